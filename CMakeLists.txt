@@ -1,0 +1,38 @@
+cmake_minimum_required(VERSION 3.22)
+project(hyfft VERSION 0.1.0 DESCRIPTION "FFTs of grids spread over many GPUs" LANGUAGES CXX)
+
+include(cmake/options.cmake)
+include(cmake/dependencies.cmake)
+include(cmake/flags.cmake)
+
+# The tests link the objects, to reach the inner floors. Everyone else links the shared library.
+add_library(hyfft_objects OBJECT)
+set_target_properties(hyfft_objects PROPERTIES
+  POSITION_INDEPENDENT_CODE ON
+  CXX_VISIBILITY_PRESET hidden
+  CUDA_VISIBILITY_PRESET hidden
+  VISIBILITY_INLINES_HIDDEN ON)
+target_include_directories(hyfft_objects PUBLIC . include)
+target_compile_definitions(hyfft_objects PRIVATE HYFFT_VERSION="${PROJECT_VERSION}")
+target_link_libraries(hyfft_objects
+  PUBLIC MPI::MPI_CXX OpenMP::OpenMP_CXX fmt::fmt
+  PRIVATE PkgConfig::hwloc nlohmann_json::nlohmann_json ${CMAKE_DL_LIBS})
+add_subdirectory(kernels)
+add_subdirectory(comm)
+add_subdirectory(framework)
+
+add_library(hyfft SHARED)
+add_library(hyfft::hyfft ALIAS hyfft)
+set_target_properties(hyfft PROPERTIES VERSION ${PROJECT_VERSION} SOVERSION ${PROJECT_VERSION_MAJOR})
+target_include_directories(hyfft INTERFACE include)
+target_compile_features(hyfft INTERFACE cxx_std_17)
+target_link_libraries(hyfft PUBLIC MPI::MPI_CXX PRIVATE hyfft_objects)
+target_link_options(hyfft PRIVATE LINKER:--version-script=${PROJECT_SOURCE_DIR}/cmake/exports.map)
+
+if(HYFFT_BUILD_APPS)
+  add_subdirectory(apps)
+endif()
+if(HYFFT_BUILD_TESTS)
+  enable_testing()
+  add_subdirectory(tests)
+endif()

@@ -1,0 +1,30 @@
+find_package(CLI11 2.1 REQUIRED)
+
+# Timing, and what hyfft is timed against. The benchmarks in tests/ use it too.
+add_library(hyfft_rig STATIC bench/rig.cpp bench/host_rig.cpp bench/timing.cpp)
+target_include_directories(hyfft_rig PUBLIC .. ../include)
+target_link_libraries(hyfft_rig PUBLIC MPI::MPI_CXX OpenMP::OpenMP_CXX)
+if(HYFFT_WITH_FFTW)
+  target_compile_definitions(hyfft_rig PRIVATE HYFFT_WITH_FFTW)
+  target_sources(hyfft_rig PRIVATE bench/fftw_baseline.cpp)
+  target_link_libraries(hyfft_rig PRIVATE PkgConfig::fftw)
+endif()
+if(HYFFT_WITH_CUDA)
+  target_compile_definitions(hyfft_rig PRIVATE HYFFT_WITH_CUDA)
+  target_sources(hyfft_rig PRIVATE bench/cuda_rig.cu)
+  target_link_libraries(hyfft_rig PRIVATE CUDA::cudart CUDA::cufft)
+endif()
+
+add_executable(hyfft_program
+  common.cpp
+  info.cpp
+  main.cpp
+  bench/bench.cpp
+  bench/signal.cpp
+  transform/npy_header.cpp
+  transform/npy_reader.cpp
+  transform/npy_writer.cpp
+  transform/transform.cpp)
+set_target_properties(hyfft_program PROPERTIES OUTPUT_NAME hyfft)
+target_compile_definitions(hyfft_program PRIVATE HYFFT_VERSION="${PROJECT_VERSION}")
+target_link_libraries(hyfft_program PRIVATE hyfft::hyfft hyfft_rig CLI11::CLI11 fmt::fmt nlohmann_json::nlohmann_json)

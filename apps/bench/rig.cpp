@@ -1,0 +1,17 @@
+// Picks among the libraries that the program was built with.
+#include "apps/bench/rig.hpp"
+
+namespace app {
+
+std::unique_ptr<Rig> make_rig(const std::vector<hyfft::Device>& devices) {
+#ifdef HYFFT_WITH_CUDA
+  if (devices.front().kind == hyfft::Device::Kind::cuda) return make_cuda_rig(devices);
+#endif
+#ifdef HYFFT_WITH_FFTW
+  return make_host_rig(devices.size(), make_fftw_baseline);
+#else
+  return make_host_rig(devices.size(), nullptr);
+#endif
+}
+
+}  // namespace app

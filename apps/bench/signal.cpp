@@ -1,0 +1,52 @@
+#include "apps/bench/signal.hpp"
+
+#include <algorithm>
+#include <numbers>
+#include <random>
+
+namespace app {
+namespace {
+
+using Precise = std::complex<long double>;
+
+// A direct sum costs a factor's length times its nonzero entries, so very long factors have fewer of those.
+constexpr Index most_products = Index{1} << 24;
+constexpr Index fewest_nonzeros = 8;
+
+std::vector<std::complex<double>> direct_transform(const std::vector<std::complex<double>>& values) {
+  const Index n = std::ssize(values);
+  std::vector<Precise> roots(n);
+  for (Index k = 0; k < n; ++k) roots[k] = std::polar(1.0L, -2 * std::numbers::pi_v<long double> * k / n);
+  std::vector<Precise> sums(n);
+  for (Index j = 0; j < n; ++j) {
+    if (values[j] == 0.0) continue;
+    for (Index k = 0; k < n; ++k) sums[k] += Precise(values[j]) * roots[j * k % n];
+  }
+  return {sums.begin(), sums.end()};
+}
+
+}  // namespace
+
+Signal Signal::random(const Index3& size, bool is_real) {
+  std::mt19937_64 random(size[0] + size[1] + size[2]);
+  std::uniform_real_distribution<double> uniform(-1, 1);
+  Signal signal;
+  for (std::array<Factor, 3>& term : signal.factors_) {
+    for (int axis = 0; axis < 3; ++axis) {
+      Factor& factor = term[axis];
+      factor.resize(size[axis]);
+      const Index nonzeros = std::min(size[axis], std::max(fewest_nonzeros, most_products / size[axis]));
+      for (Index i = 0; i < nonzeros; ++i) factor[i] = {uniform(random), is_real ? 0 : uniform(random)};
+      std::ranges::shuffle(factor, random);
+    }
+  }
+  return signal;
+}
+
+Signal Signal::spectrum() const {
+  Signal result = *this;
+  for (std::array<Factor, 3>& term : result.factors_) std::ranges::transform(term, term.begin(), direct_transform);
+  return result;
+}
+
+}  // namespace app

@@ -1,0 +1,44 @@
+#include "apps/bench/timing.hpp"
+
+#include <mpi.h>
+
+#include <algorithm>
+
+namespace app {
+namespace {
+
+constexpr int batches = 11;
+constexpr double batch_seconds = 0.01;
+constexpr double most_calls = 1000;
+
+double time_batch(const Rig& rig, const Work& work, int calls) {
+  MPI_Barrier(MPI_COMM_WORLD);
+  const double start = MPI_Wtime();
+  for (int call = 0; call < calls; ++call) work();
+  rig.synchronize();
+  double seconds = (MPI_Wtime() - start) / calls;
+  MPI_Allreduce(MPI_IN_PLACE, &seconds, 1, MPI_DOUBLE, MPI_MAX, MPI_COMM_WORLD);
+  return seconds;
+}
+
+}  // namespace
+
+std::vector<double> time_in_turns(const Rig& rig, const std::vector<Work>& works) {
+  std::vector<int> calls;
+  for (const Work& work : works) {
+    time_batch(rig, work, 2);  // loads the kernels and opens the connections
+    calls.push_back(static_cast<int>(std::min(batch_seconds / time_batch(rig, work, 1), most_calls)) + 1);
+  }
+  std::vector<std::vector<double>> samples(works.size());
+  for (int batch = 0; batch < batches; ++batch) {
+    for (std::size_t i = 0; i < works.size(); ++i) samples[i].push_back(time_batch(rig, works[i], calls[i]));
+  }
+  std::vector<double> medians;
+  for (std::vector<double>& seconds : samples) {
+    std::ranges::sort(seconds);
+    medians.push_back(seconds[batches / 2]);
+  }
+  return medians;
+}
+
+}  // namespace app

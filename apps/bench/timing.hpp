@@ -1,0 +1,15 @@
+// How every figure is timed.
+#pragma once
+
+#include <vector>
+
+#include "apps/bench/rig.hpp"
+
+namespace app {
+
+/// Collective over MPI_COMM_WORLD. The seconds that each work takes when called back to back: the median of
+/// batches, each timed on the host from a barrier until the slowest rank's streams are idle. The works take
+/// turns, so that a drift in the clocks' speed meets all alike.
+std::vector<double> time_in_turns(const Rig& rig, const std::vector<Work>& works);
+
+}  // namespace app

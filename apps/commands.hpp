@@ -1,0 +1,34 @@
+// The commands of the hyfft program. Each is collective over MPI_COMM_WORLD.
+#pragma once
+
+#include <hyfft/hyfft.hpp>
+#include <string>
+
+namespace app {
+
+struct Common {
+  bool json = false;
+  std::string layout{};  ///< slab, pencil or brick; empty leaves it to the library
+};
+
+struct TransformRequest {
+  std::string input{};
+  std::string output{};
+  bool backward = false;
+  hyfft::Index last_size = 0;  ///< 0: the result is complex
+};
+
+struct BenchRequest {
+  hyfft::Index3 size{256, 256, 256};
+  std::string kind = "c2c";
+  std::string precision = "f32";
+  std::string scaling = "none";
+  std::string baseline{};
+  bool dry_run = false;
+};
+
+void info(const Common& common);
+void transform(const Common& common, const TransformRequest& request);
+void bench(const Common& common, const BenchRequest& request);
+
+}  // namespace app

@@ -1,0 +1,55 @@
+// What the commands share.
+#pragma once
+
+#include <fmt/format.h>
+
+#include <complex>
+#include <functional>
+#include <hyfft/hyfft.hpp>
+#include <string>
+#include <type_traits>
+#include <utility>
+
+namespace app {
+
+using hyfft::Box;
+using hyfft::Index;
+using hyfft::Index3;
+
+template <class... Arguments>
+[[noreturn]] void fail(fmt::format_string<Arguments...> format, Arguments&&... arguments) {
+  throw hyfft::Error(fmt::format(format, std::forward<Arguments>(arguments)...));
+}
+
+bool is_root();
+
+/// Collective. The text that rank `from` gives.
+std::string broadcast(std::string text, int from = 0);
+
+/// Collective. Runs `work`, which is not; if it throws on any rank, all throw that rank's message.
+void on_all_ranks(const std::function<void()>& work);
+
+/// To stdout, on rank 0.
+void print(const std::string& text);
+
+/// Slabs, pencils or bricks on both sides, or for an empty `layout` the library's choice.
+hyfft::Problem make_problem(const hyfft::Context& context, const Index3& size, bool is_real, const std::string& layout);
+
+/// Rounded to `T`; a real `T` takes the real part.
+template <class T>
+T narrow(std::complex<double> value) {
+  if constexpr (std::is_floating_point_v<T>) {
+    return static_cast<T>(value.real());
+  } else {
+    return static_cast<T>(value);
+  }
+}
+
+/// Calls `visitor` with a zero of the field's type.
+template <class Visitor>
+void with_type(bool is_real, bool is_single, Visitor visitor) {
+  if (is_real) return is_single ? visitor(float{}) : visitor(double{});
+  return is_single ? visitor(std::complex<float>{}) : visitor(std::complex<double>{});
+}
+
+}  // namespace app

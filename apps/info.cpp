@@ -1,0 +1,46 @@
+// hyfft info
+#include <nlohmann/json.hpp>
+
+#include "apps/commands.hpp"
+#include "apps/common.hpp"
+
+namespace app {
+namespace {
+
+using Json = nlohmann::ordered_json;
+
+std::string text(const Json& value) { return value.is_string() ? value.get<std::string>() : value.dump(); }
+
+void print_part(const Json& part) {
+  print(fmt::format("  part {}: {}", text(part["part"]), text(part["device"])));
+  if (part.contains("name")) {
+    print(fmt::format(", {}, {:.1f} GiB, peer access to parts {}", text(part["name"]),
+                      part["memory_bytes"].get<double>() / (1 << 30), text(part["peer_access"])));
+  }
+  print("\n");
+}
+
+}  // namespace
+
+void info(const Common& common) {
+  const hyfft::Context context(MPI_COMM_WORLD);
+  const Json report = Json::parse(context.report());
+  if (common.json) return print(report.dump() + '\n');
+
+  print(fmt::format("hyfft {}\nMPI: {}, {}CUDA-aware\n", text(report["version"]), text(report["mpi"]),
+                    report["cuda_aware_mpi"] == true ? "" : "not known to be "));
+  for (const Json& rank : report["ranks"]) {
+    print(fmt::format("rank {} on {}: {} of {} cores, {} threads; MPI route {}, because {}\n", text(rank["rank"]),
+                      text(rank["host"]), text(rank["cores"]), text(rank["node_cores"]), text(rank["threads"]),
+                      text(rank["mpi_route"]), text(rank["mpi_route_reason"])));
+    for (const Json& part : report["parts"]) {
+      if (part["rank"] == rank["rank"]) print_part(part);
+    }
+  }
+  print("settings:\n");
+  for (const auto& [name, value] : report["settings"].items()) print(fmt::format("  {}={}\n", name, text(value)));
+  print(report["warnings"].empty() ? "no warnings\n" : "warnings:\n");
+  for (const Json& warning : report["warnings"]) print(fmt::format("  {}\n", text(warning)));
+}
+
+}  // namespace app

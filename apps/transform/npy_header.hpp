@@ -1,0 +1,32 @@
+// The header of NumPy's .npy format, versions 1 to 3.
+#pragma once
+
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "apps/common.hpp"
+
+namespace app {
+
+struct NpyHeader {
+  char kind = 'f';  ///< as in NumPy: b, i, u, f or c
+  Index item_bytes = 4;
+  bool is_byte_swapped = false;
+  bool is_fortran_order = false;
+  std::vector<Index> shape{};
+  Index data_offset = 0;
+
+  /// The shape with leading ones.
+  [[nodiscard]] Index3 size() const;
+  /// As NumPy's FFT: halves and floats give single precision, all else double.
+  [[nodiscard]] bool is_single() const { return (kind == 'f' && item_bytes <= 4) || (kind == 'c' && item_bytes == 8); }
+};
+
+/// Throws unless `file`, all of a file's bytes, holds a whole array that can be transformed.
+NpyHeader read_npy_header(std::string_view file);
+
+/// For an array in C order and this machine's byte order.
+std::string write_npy_header(const NpyHeader& header);
+
+}  // namespace app

@@ -1,0 +1,17 @@
+include(CheckLanguage)
+check_language(CUDA)
+if(CMAKE_CUDA_COMPILER)
+  set(has_nvcc ON)
+else()
+  set(has_nvcc OFF)
+endif()
+
+option(HYFFT_WITH_CUDA "Support NVIDIA GPUs; on if nvcc is found" ${has_nvcc})
+option(HYFFT_WITH_FFTW "Transform on the host with FFTW, which is under the GPL" ON)
+option(HYFFT_BUILD_APPS "Build the hyfft program" ${PROJECT_IS_TOP_LEVEL})
+option(HYFFT_BUILD_TESTS "Build the tests" ${PROJECT_IS_TOP_LEVEL})
+option(HYFFT_WERROR "Treat warnings as errors" OFF)
+
+if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE)
+  set(CMAKE_BUILD_TYPE Release CACHE STRING "Build type" FORCE)
+endif()

@@ -1,0 +1,80 @@
+// A private group of ranks, and the collectives that setting things up needs.
+#pragma once
+
+#include <mpi.h>
+
+#include <functional>
+#include <hyfft/types.hpp>
+#include <span>
+#include <string>
+#include <type_traits>
+#include <vector>
+
+namespace hyfft {
+
+/// Throws if an MPI call did not succeed.
+void check_mpi(int status, const char* doing);
+
+/// A duplicate of the caller's communicator, or a process on its own. With one rank it never calls MPI.
+class Communicator {
+ public:
+  Communicator() = default;
+  /// Collective.
+  explicit Communicator(MPI_Comm original);
+  Communicator(Communicator&& other) noexcept;
+  Communicator& operator=(Communicator&&) = delete;
+  ~Communicator();
+
+  [[nodiscard]] int rank() const { return rank_; }
+  [[nodiscard]] int size() const { return size_; }
+
+  /// The communicator of several ranks, once this thread is known to be allowed to use it.
+  [[nodiscard]] MPI_Comm handle() const;
+
+  /// Ends its use and keeps it from being freed, so that messages still under way can never reach a later communicator.
+  void abandon() { is_abandoned_ = true; }
+
+  // All that follows is collective.
+
+  [[nodiscard]] Communicator duplicate() const;
+  /// The ranks that share this one's memory.
+  [[nodiscard]] Communicator node() const;
+
+  /// Runs `work`, which must not be collective. If it throws on any rank, every rank throws the Error of the
+  /// lowest such rank.
+  void agree(const std::function<void()>& work) const;
+
+  /// Every rank's text, by rank.
+  [[nodiscard]] std::vector<std::string> gather(const std::string& mine) const;
+
+  /// Every rank's list, by rank.
+  template <class T>
+  [[nodiscard]] std::vector<std::vector<T>> gather_lists(const std::vector<T>& mine) const {
+    static_assert(std::is_trivially_copyable_v<T>);
+    const std::span<const std::byte> bytes = std::as_bytes(std::span(mine));
+    std::vector<std::vector<T>> lists;
+    for (const std::string& theirs : gather({reinterpret_cast<const char*>(bytes.data()), bytes.size()})) {
+      lists.emplace_back(theirs.size() / sizeof(T));
+      theirs.copy(reinterpret_cast<char*>(lists.back().data()), theirs.size());
+    }
+    return lists;
+  }
+
+  /// Every rank's value, by rank.
+  template <class T>
+  [[nodiscard]] std::vector<T> gather_values(const T& mine) const {
+    std::vector<T> values;
+    for (const std::vector<T>& list : gather_lists<T>({mine})) values.push_back(list.front());
+    return values;
+  }
+
+ private:
+  void adopt(MPI_Comm made);
+
+  MPI_Comm communicator_ = MPI_COMM_NULL;
+  int rank_ = 0;
+  int size_ = 1;
+  bool is_abandoned_ = false;
+};
+
+}  // namespace hyfft

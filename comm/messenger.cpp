@@ -1,0 +1,117 @@
+#include "comm/messenger.hpp"
+
+#include <algorithm>
+#include <array>
+#include <new>
+#include <thread>
+
+namespace hyfft {
+namespace {
+
+constexpr int notice_tag = 0;
+using Notice = std::array<char, 512>;  // short enough for MPI to send without waiting for the receiver
+
+}  // namespace
+
+Messenger::Messenger(Communicator& communicator, Index piece_bytes)
+    : communicator_(communicator), handle_(communicator.handle()), piece_bytes_(piece_bytes) {
+  int* limit = nullptr;
+  int found = 0;
+  check_mpi(MPI_Comm_get_attr(MPI_COMM_WORLD, MPI_TAG_UB, static_cast<void*>(&limit), &found), "asking for its tags");
+  max_tag_ = *limit;
+}
+
+void Messenger::reserve(std::size_t messages) {
+  requests_.reserve(messages);
+  for (std::vector<int>* list : {&tickets_, &indices_, &finished_}) list->reserve(messages);
+}
+
+void Messenger::start(const Message& message, int ticket) {
+  // Pieces share a tag: MPI matches them in the order they were started.
+  const int tag = message.number + 1;
+  for (Index done = 0; done < message.bytes; done += piece_bytes_) {
+    const auto count = static_cast<int>(std::min(piece_bytes_, message.bytes - done));
+    MPI_Request* request = &requests_.emplace_back(MPI_REQUEST_NULL);
+    tickets_.push_back(ticket);
+    if (message.way == Message::Way::out) {
+      check_mpi(MPI_Isend(message.data + done, count, MPI_BYTE, message.rank, tag, handle_, request), "sending");
+    } else {
+      check_mpi(MPI_Irecv(message.data + done, count, MPI_BYTE, message.rank, tag, handle_, request), "receiving");
+    }
+  }
+}
+
+std::span<const int> Messenger::poll() {
+  finished_.clear();
+  if (requests_.empty()) return finished_;
+  int count = 0;
+  indices_.resize(requests_.size());
+  check_mpi(MPI_Testsome(static_cast<int>(requests_.size()), requests_.data(), &count, indices_.data(),
+                         MPI_STATUSES_IGNORE),
+            "waiting for messages");
+  if (count == 0) return finished_;
+
+  std::size_t kept = 0;
+  for (std::size_t i = 0; i < requests_.size(); ++i) {
+    const int ticket = tickets_[i];
+    if (requests_[i] != MPI_REQUEST_NULL) {
+      requests_[kept] = requests_[i];
+      tickets_[kept++] = ticket;
+      continue;
+    }
+    const bool is_last_piece = i + 1 == tickets_.size() || tickets_[i + 1] != ticket;
+    if (is_last_piece && (kept == 0 || tickets_[kept - 1] != ticket)) finished_.push_back(ticket);
+  }
+  requests_.resize(kept);
+  tickets_.resize(kept);
+  return finished_;
+}
+
+void Messenger::complete(const Message& message) {
+  start(message, 0);
+  while (!requests_.empty()) {
+    if (poll().empty()) std::this_thread::yield();
+  }
+}
+
+std::optional<std::string> Messenger::find_notice() {
+  int found = 0;
+  MPI_Status status;
+  check_mpi(MPI_Iprobe(MPI_ANY_SOURCE, notice_tag, handle_, &found, &status), "waiting for messages");
+  if (found == 0) return std::nullopt;
+  Notice notice{};
+  check_mpi(MPI_Recv(notice.data(), notice.size(), MPI_CHAR, status.MPI_SOURCE, notice_tag, handle_, MPI_STATUS_IGNORE),
+            "receiving");
+  return notice.data();
+}
+
+bool Messenger::give_up(const std::optional<std::string>& notice) noexcept {
+  communicator_.abandon();
+  bool is_any_under_way = false;
+  for (MPI_Request& request : requests_) {
+    if (request == MPI_REQUEST_NULL) continue;
+    int is_done = 0;
+    MPI_Cancel(&request);
+    MPI_Test(&request, &is_done, MPI_STATUS_IGNORE);
+    if (is_done != 0) continue;
+    MPI_Request_free(&request);
+    is_any_under_way = true;
+  }
+  requests_.clear();
+  tickets_.clear();
+
+  // The text is never freed: no one can tell when a rank that may be stuck has taken it.
+  Notice* text = notice ? new (std::nothrow) Notice{} : nullptr;
+  if (text == nullptr) return is_any_under_way;
+  notice->copy(text->data(), text->size() - 1);
+  for (int rank = 0; rank < communicator_.size(); ++rank) {
+    MPI_Request request = MPI_REQUEST_NULL;
+    if (rank != communicator_.rank() &&
+        MPI_Isend(text->data(), text->size(), MPI_CHAR, rank, notice_tag, handle_, &request) == MPI_SUCCESS) {
+      MPI_Request_free(&request);
+    }
+  }
+  return is_any_under_way;
+}
+
+}  // namespace hyfft

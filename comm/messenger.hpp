@@ -1,0 +1,66 @@
+// Messages between ranks that fly while the caller does other things.
+#pragma once
+
+#include <mpi.h>
+
+#include <cstddef>
+#include <optional>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "comm/communicator.hpp"
+
+namespace hyfft {
+
+struct Message {
+  enum class Way { out, in };
+
+  Way way = Way::out;
+  std::byte* data = nullptr;
+  Index bytes = 0;
+  int rank = 0;
+  int number = 0;  ///< tells apart the messages from one rank to another; at most `max_number()`
+};
+
+/// Only the thread that may call MPI uses it, and only with several ranks.
+class Messenger {
+ public:
+  /// Longer messages go in several pieces, since MPI counts in `int`.
+  static constexpr Index default_piece_bytes = Index{1} << 30;
+
+  explicit Messenger(Communicator& communicator, Index piece_bytes = default_piece_bytes);
+
+  [[nodiscard]] int max_number() const { return max_tag_ - 1; }
+
+  /// Makes room, so that starting and polling that many messages allocates nothing.
+  void reserve(std::size_t messages);
+
+  /// `ticket` is what `poll` will call it.
+  void start(const Message& message, int ticket);
+
+  /// Moves messages along. Returns the tickets of those that have just finished, valid until the next call.
+  std::span<const int> poll();
+
+  /// Starts one message and waits for it.
+  void complete(const Message& message);
+
+  /// What another rank has told this one by `give_up`, if any has.
+  std::optional<std::string> find_notice();
+
+  /// Drops all messages under way, and sends `notice`, if any, to every other rank. MPI may go on using the
+  /// memory of those messages; returns whether there were any.
+  bool give_up(const std::optional<std::string>& notice) noexcept;
+
+ private:
+  Communicator& communicator_;
+  MPI_Comm handle_;
+  Index piece_bytes_;
+  int max_tag_ = 0;
+  std::vector<MPI_Request> requests_;  // the pieces of a message stand side by side
+  std::vector<int> tickets_;           // of each request
+  std::vector<int> indices_;
+  std::vector<int> finished_;
+};
+
+}  // namespace hyfft

@@ -1,0 +1,68 @@
+#include "comm/route.hpp"
+
+#include <dlfcn.h>
+#include <mpi.h>
+
+#include <array>
+#include <cstdlib>
+#include <string_view>
+#include <utility>
+
+#include "kernels/fail.hpp"
+
+namespace hyfft {
+namespace {
+
+std::optional<bool> ask_about_cuda() {
+  if (void* query = dlsym(RTLD_DEFAULT, "MPIX_Query_cuda_support")) return reinterpret_cast<int (*)()>(query)() != 0;
+  for (const char* name : {"MPICH_GPU_SUPPORT_ENABLED", "MV2_USE_CUDA"}) {  // Cray's and MVAPICH's switches
+    if (const char* value = std::getenv(name)) return std::string_view(value) == "1";
+  }
+  return std::nullopt;
+}
+
+// UCX learnt to serve several GPUs of one process in 1.19.
+bool has_multi_gpu_ucx() {
+  void* ucx = dlopen("libucp.so.0", RTLD_LAZY | RTLD_NOLOAD);
+  if (ucx == nullptr) return false;
+  std::pair<unsigned, unsigned> version{0, 0};
+  unsigned patch = 0;
+  if (void* query = dlsym(ucx, "ucp_get_version")) {
+    reinterpret_cast<void (*)(unsigned*, unsigned*, unsigned*)>(query)(&version.first, &version.second, &patch);
+  }
+  dlclose(ucx);
+  return version >= std::pair(1U, 19U);
+}
+
+}  // namespace
+
+MpiAbilities find_mpi_abilities() {
+  std::array<char, MPI_MAX_LIBRARY_VERSION_STRING> text{};
+  int length = 0;
+  MPI_Get_library_version(text.data(), &length);
+  const std::string_view version = text.data();
+  MpiAbilities mpi{std::string(version.substr(0, version.find_first_of(",\n"))), ask_about_cuda()};
+  mpi.takes_several_gpus = mpi.is_cuda_aware == true && version.starts_with("Open MPI") && has_multi_gpu_ucx();
+  return mpi;
+}
+
+RouteChoice choose_route(MpiRoute wanted, Peer peer, const MpiAbilities& mpi, const std::vector<Device>& devices) {
+  const bool has_gpus = !devices.empty() && devices.front().kind == Device::Kind::cuda;
+  if (wanted != MpiRoute::automatic) {
+    if (has_gpus && wanted != MpiRoute::staged && mpi.is_cuda_aware == false) {
+      fail("the MPI route '{}' hands GPU memory to MPI, but {} says that it is not CUDA-aware; set HYFFT_MPI_ROUTE "
+           "to auto or staged, or use a CUDA-aware MPI",
+           wanted == MpiRoute::direct ? "direct" : "gateway", mpi.library);
+    }
+    return {wanted, "it was asked for"};
+  }
+  if (!has_gpus) return {MpiRoute::direct, "the parts are on the host"};
+  if (!mpi.is_cuda_aware) return {MpiRoute::staged, "MPI cannot say whether it is CUDA-aware"};
+  if (!*mpi.is_cuda_aware) return {MpiRoute::staged, "MPI is not CUDA-aware"};
+  if (devices.size() == 1) return {MpiRoute::direct, "MPI is CUDA-aware and the rank has one GPU"};
+  if (mpi.takes_several_gpus) return {MpiRoute::direct, "MPI is CUDA-aware and takes several GPUs in a rank"};
+  if (peer == Peer::off) return {MpiRoute::staged, "a gateway would need copies between GPUs, which are off"};
+  return {MpiRoute::gateway, "MPI is CUDA-aware, but not known to take several GPUs in a rank"};
+}
+
+}  // namespace hyfft

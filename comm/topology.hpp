@@ -1,0 +1,25 @@
+// Which of a node's GPUs and cores are this rank's.
+#pragma once
+
+#include <hyfft/types.hpp>
+#include <optional>
+#include <string>
+#include <vector>
+
+namespace hyfft {
+
+/// The GPUs of one rank, given the UUIDs that each rank of its node sees. Ranks that see the same GPUs, in any
+/// order, share them out; where there are more ranks than GPUs, each gets one. Empty if it sees none.
+std::vector<Device> share_gpus(const std::vector<std::vector<std::string>>& seen, int rank);
+
+struct Cores {
+  int bound = 0;      ///< that this process may run on
+  int available = 0;  ///< that it could have been given
+};
+
+Cores count_cores();
+
+/// A warning, with its cure, if the launcher left too few cores for a thread to each part and one for MPI.
+std::optional<std::string> warn_about_binding(Cores cores, int parts);
+
+}  // namespace hyfft

@@ -1,0 +1,124 @@
+#include <fmt/ranges.h>
+
+#include <algorithm>
+#include <hyfft/context.hpp>
+#include <sstream>
+#include <utility>
+
+#include "framework/context_state.hpp"
+#include "framework/layouts.hpp"
+#include "framework/log.hpp"
+#include "framework/planner/block.hpp"
+#include "framework/planner/machine.hpp"
+#include "kernels/device/devices.hpp"
+#include "kernels/fail.hpp"
+
+namespace hyfft {
+namespace {
+
+using detail::ContextState;
+
+std::vector<std::vector<std::string>> gather_lines(const Communicator& communicator, const std::vector<std::string>& mine) {
+  std::vector<std::vector<std::string>> all;
+  for (const std::string& text : communicator.gather(fmt::to_string(fmt::join(mine, "\n")))) {
+    std::istringstream lines(text);
+    all.emplace_back();
+    for (std::string line; std::getline(lines, line);) all.back().push_back(line);
+  }
+  return all;
+}
+
+// Collective. A rank that names its own devices takes no share.
+void choose_devices(ContextState& context, std::vector<std::string>& warnings) {
+  std::vector<std::string> seen;
+  context.communicator.agree([&] {
+    if (context.devices.empty()) context.devices = context.settings.devices;
+    check_devices(context.devices);
+    if (!context.devices.empty()) return;
+    for (const Gpu& gpu : find_gpus().visible) seen.push_back(gpu.uuid);
+  });
+  const Communicator node = context.communicator.node();
+  const std::vector<std::vector<std::string>> seen_on_node = gather_lines(node, seen);
+  if (context.devices.empty()) context.devices = share_gpus(seen_on_node, node.rank());
+  if (!context.devices.empty()) return;
+  context.devices = {Device::host()};
+  warnings.push_back(fmt::format("no GPU was found ({}), so the host's cores compute; if that is what you want, set "
+                                 "HYFFT_DEVICES=host",
+                                 find_gpus().why_none));
+}
+
+void share_warnings(ContextState& context, const std::vector<std::string>& mine) {
+  for (const std::vector<std::string>& theirs : gather_lines(context.communicator, mine)) {
+    for (const std::string& warning : theirs) {
+      if (std::ranges::count(context.warnings, warning) == 0) context.warnings.push_back(warning);
+    }
+  }
+  if (context.communicator.rank() == 0 && context.settings.log != Log::off) std::ranges::for_each(context.warnings, warn_once);
+}
+
+std::shared_ptr<const ContextState> make_state(Communicator communicator, const std::optional<MpiAbilities>& mpi,
+                                               const std::vector<Device>& devices, const Options& options) {
+  const auto state = std::make_shared<ContextState>(std::move(communicator), mpi, options, devices);
+  ContextState& context = *state;
+  context.communicator.agree([&] {
+    context.settings = resolve(options);
+    context.cores = count_cores();
+  });
+  require_agreement(context.communicator, list_shared_settings(context.settings));
+
+  std::vector<std::string> warnings = warn_about_unknown_variables();
+  choose_devices(context, warnings);
+  const auto parts = static_cast<int>(context.devices.size());
+  context.parts_per_rank = context.communicator.gather_values(parts);
+  if (const std::optional<std::string> warning = warn_about_binding(context.cores, parts)) warnings.push_back(*warning);
+  share_warnings(context, warnings);
+  return state;
+}
+
+// Fills the zeros with factors of `parts` whose sum is least, the larger on the slower axes.
+Index3 complete_pieces(const Index3& pieces, Index parts) {
+  const auto allows = [&](int axis, Index count) { return pieces[axis] == 0 || pieces[axis] == count; };
+  const auto sum = [](const Index3& counts) { return counts[0] + counts[1] + counts[2]; };
+  std::optional<Index3> best;
+  for (Index a = parts; a >= 1; --a) {
+    for (Index b = parts % a == 0 ? parts / a : 0; b >= 1; --b) {
+      const Index3 counts{a, b, parts / a / b};
+      const bool fits = a * b * counts[2] == parts && allows(0, a) && allows(1, b) && allows(2, counts[2]);
+      if (fits && (!best || sum(counts) < sum(*best))) best = counts;
+    }
+  }
+  if (!best) {
+    fail("a grid cannot be cut into {} pieces for {} parts; their product must be {}, and 0 leaves an axis open",
+         fmt::join(pieces, "x"), parts, parts);
+  }
+  return *best;
+}
+
+}  // namespace
+
+Context::Context(MPI_Comm communicator, const std::vector<Device>& devices, const Options& options) {
+  Communicator own(communicator);
+  state_ = make_state(std::move(own), find_mpi_abilities(), devices, options);
+}
+
+Context::Context(const std::vector<Device>& devices, const Options& options)
+    : state_(make_state({}, std::nullopt, devices, options)) {}
+
+int Context::rank() const { return state_->communicator.rank(); }
+int Context::ranks() const { return state_->communicator.size(); }
+const std::vector<Device>& Context::devices() const { return state_->devices; }
+std::string Context::report() const { return write_report(*state_); }
+
+std::vector<Layout> Context::split(const Index3& size, const Index3& pieces) const {
+  check_size(size);
+  const planner::Machine machine(state_->parts_per_rank);
+  const Index3 counts = complete_pieces(pieces, machine.parts());
+  std::vector<Layout> layouts;
+  for (const Device device : devices()) {
+    const Index part = machine.first_part(rank()) + std::ssize(layouts);
+    layouts.push_back({box_of(grid_piece(planner::block_of({{}, size}), counts, part)), device});
+  }
+  return layouts;
+}
+
+}  // namespace hyfft

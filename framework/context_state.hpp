@@ -1,0 +1,30 @@
+// What stands behind a Context.
+#pragma once
+
+#include <hyfft/context.hpp>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "comm/communicator.hpp"
+#include "comm/route.hpp"
+#include "comm/topology.hpp"
+#include "framework/settings.hpp"
+
+namespace hyfft::detail {
+
+struct ContextState {
+  Communicator communicator;
+  std::optional<MpiAbilities> mpi{};  ///< nothing in a context made without MPI
+  Options options{};
+  std::vector<Device> devices{};
+  Settings settings{};
+  std::vector<int> parts_per_rank{};
+  Cores cores{};
+  std::vector<std::string> warnings{};  ///< of all ranks, each once
+};
+
+/// Collective. The text of `Context::report`.
+std::string write_report(const ContextState& context);
+
+}  // namespace hyfft::detail

@@ -1,0 +1,69 @@
+#include "framework/description.hpp"
+
+#include <fmt/ranges.h>
+
+#include <algorithm>
+#include <map>
+
+#include "kernels/fail.hpp"
+
+namespace hyfft {
+namespace {
+
+using planner::Block;
+
+std::string count_of(Index count, const char* thing) { return fmt::format("{} {}{}", count, thing, count == 1 ? "" : "s"); }
+
+std::string describe_stage(const planner::Stage& stage) {
+  std::vector<int> axes;
+  for (int axis = 0; axis < planner::grid_axes; ++axis) {
+    if (stage.axes[axis]) axes.push_back(axis);
+  }
+  const std::vector<Block>& boxes = stage.before.boxes;
+  std::string text = fmt::format(
+      "{} on {}, boxes up to {}",
+      axes.empty() ? "no transform" : fmt::format("{} {}", axes.size() == 1 ? "axis" : "axes", fmt::join(axes, ", ")),
+      count_of(std::ranges::count(boxes, false, &Block::empty), "part"),
+      fmt::join(box_of(std::ranges::max(boxes, {}, &Block::volume)).extents(), "x"));
+  if (stage.chunks > 1) text += fmt::format(", in {} chunks along axis {}", stage.chunks, stage.cut_axis);
+  return text;
+}
+
+std::string describe_links(const planner::Rank& rank) {
+  const std::map<Peer, const char*> means{
+      {Peer::store, "peer stores"}, {Peer::copy, "peer copies"}, {Peer::off, "copies through the host"}};
+  std::map<Peer, int> pairs;
+  for (int from = 0; from < rank.parts(); ++from) {
+    for (int to = 0; to < rank.parts(); ++to) {
+      if (from != to) ++pairs[rank.links[from][to]];
+    }
+  }
+  std::vector<std::string> texts;
+  texts.reserve(pairs.size());
+  for (const auto& [link, count] : pairs) texts.push_back(fmt::format("{} on {}", means.at(link), count_of(count, "link")));
+  return fmt::to_string(fmt::join(texts, ", "));
+}
+
+}  // namespace
+
+std::string describe_plan(const Placement& placement, const planner::Rank& rank, const RouteChoice& route,
+                          const Footprint& footprint) {
+  const planner::Task& task = placement.task;
+  const std::vector<planner::Stage>& stages = placement.forward.stages;
+  std::string text = fmt::format("{} {}, {}, on {} of {}; {}\n", fmt::join(task.size, "x"), name_of(task.element),
+                                 task.in_place ? "in place" : "out of place", count_of(placement.machine.parts(), "part"),
+                                 count_of(placement.machine.ranks(), "rank"), count_of(std::ssize(stages) - 1, "exchange"));
+  for (std::size_t i = 0; i < stages.size(); ++i) text += fmt::format("  stage {}: {}\n", i, describe_stage(stages[i]));
+
+  std::vector<std::string> devices;
+  devices.reserve(placement.devices.size());
+  for (const Device device : placement.devices) devices.push_back(name_of(device));
+  text += fmt::format("  rank {}: parts on [{}], each with up to {}\n", rank.number, fmt::join(devices, ", "),
+                      count_of(rank.streams, "stream"));
+  if (rank.parts() > 1) text += fmt::format("  within the rank: {}\n", describe_links(rank));
+  if (placement.machine.ranks() > 1) text += fmt::format("  between ranks: {}, because {}\n", name_of(route.route), route.reason);
+  return text + fmt::format("  {} bytes of workspace on the largest part; {} bytes exchanged\n", footprint.workspace_bytes,
+                            footprint.exchanged_bytes);
+}
+
+}  // namespace hyfft

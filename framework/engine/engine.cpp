@@ -1,0 +1,238 @@
+#include "framework/engine/engine.hpp"
+
+#include <omp.h>
+
+#include <algorithm>
+#include <thread>
+#include <utility>
+
+#include "kernels/fail.hpp"
+
+namespace hyfft::engine {
+
+Engine::Engine(Communicator& communicator, const Parts& parts, std::vector<planner::Schedule> schedules,
+               const Settings& settings)
+    : communicator_(communicator), parts_(parts), lanes_(parts.size()) {
+  if (communicator.size() > 1) courier_.emplace(communicator, parts, settings.timeout);
+  if (!settings.trace.empty()) tracer_.emplace(communicator, parts, settings.trace);
+  for (planner::Schedule& schedule : schedules) {
+    const Program& program = programs_.emplace_back(std::move(schedule), parts);
+    if (courier_) courier_->prepare_for(program);
+  }
+  for (const auto& part : parts) {
+    const Part::Scope scope(*part);
+    Lane& lane = lanes_[part->number()];
+    lane.queues.resize(settings.streams);
+    lane.queues[0] = part->make_callers_queue();
+    lane.junction = part->make_event(false);
+    for (auto& ends : ends_) ends.push_back(part->make_event(false));
+    for (const Program& program : programs_) {
+      for (const int stream : program.side_streams(part->number())) {
+        if (!lane.queues[stream]) lane.queues[stream] = part->make_queue();
+      }
+      const Arenas<Index>& needs = program.needs(part->number());
+      lane.needs = {std::max(lane.needs.device, needs.device), std::max(lane.needs.pinned, needs.pinned),
+                    std::max(lane.needs.scratch, needs.scratch)};
+    }
+  }
+}
+
+Engine::~Engine() {
+  try {
+    for (const auto& end : ends_[parity_]) end->wait();
+  } catch (const Error&) {  // NOLINT(bugprone-empty-catch): a GPU that has failed, or is shut down, runs nothing
+  }
+}
+
+Index Engine::workspace_bytes(int part) const {
+  const Arenas<Index>& needs = lanes_[part].needs;
+  return needs.device + needs.pinned + needs.scratch;
+}
+
+void Engine::allocate() {
+  std::vector<Arenas<Address>> arenas(parts_.size());
+  for (const auto& part : parts_) {
+    const Part::Scope scope(*part);
+    Lane& lane = lanes_[part->number()];
+    Arenas<Address>& arena = arenas[part->number()];
+    if (lane.needs.device + lane.needs.scratch > 0) {
+      lane.device_memory = part->allocate(lane.needs.device + lane.needs.scratch, Memory::device);
+      arena.device = lane.device_memory->address();
+      arena.scratch = arena.device + lane.needs.device;
+    }
+    if (lane.needs.pinned > 0) {
+      lane.pinned_memory = part->allocate(lane.needs.pinned, Memory::pinned);
+      arena.pinned = lane.pinned_memory->address();
+    }
+  }
+  for (Program& program : programs_) program.place(arenas);
+}
+
+void Engine::run(int schedule, const Call& call) {
+  if (failure_) fail("this plan cannot be used after its failure ({}); make a new one", *failure_);
+  if (courier_) static_cast<void>(communicator_.handle());  // throws if this thread may not call MPI
+  try {
+    is_captured_ = follow_streams(call.streams);
+  } catch (const Error& error) {
+    refuse(error.what());
+  }
+
+  try {
+    ++call_;
+    if (!is_captured_) parity_ = 1 - parity_;
+    program_ = &programs_[schedule];
+    program_->bind(call.inputs, call.outputs);
+    active_tracer_ = tracer_ && !is_captured_ ? &*tracer_ : nullptr;
+    if (active_tracer_ != nullptr) active_tracer_->begin_call(program_->schedule());
+    if (courier_) courier_->begin(*program_, call_, ends_[1 - parity_], active_tracer_);
+    run_team();
+    const bool is_host = !parts_.empty() && parts_.front()->device().kind == Device::Kind::host;
+    if (call.waits || is_host || active_tracer_ != nullptr) {
+      for (const auto& end : ends_[parity_]) end->wait();
+    }
+    if (active_tracer_ != nullptr) active_tracer_->end_call();
+  } catch (const PeerError& error) {
+    fail_call(error.what(), false);
+  } catch (const std::exception& error) {
+    fail_call(courier_ ? fmt::format("rank {}: {}", communicator_.rank(), error.what()) : error.what(), true);
+  }
+}
+
+void Engine::refuse(const std::string& cause) {
+  if (!courier_ || failure_) throw Error(cause);
+  static_cast<void>(communicator_.handle());
+  fail_call(fmt::format("rank {}: {}", communicator_.rank(), cause), true);
+}
+
+bool Engine::follow_streams(std::span<const Stream> streams) {
+  bool is_captured = false;
+  for (const auto& part : parts_) {
+    const Part::Scope scope(*part);
+    Queue& queue = *lanes_[part->number()].queues[0];
+    queue.follow(streams[part->number()]);
+    is_captured = is_captured || queue.is_capturing();
+  }
+  if (is_captured && (parts_.size() > 1 || courier_)) {
+    fail("a stream is capturing a CUDA graph, which only a plan on one part can join; end the capture first");
+  }
+  return is_captured;
+}
+
+void Engine::run_team() {
+  for (Lane& lane : lanes_) {
+    lane.next = 0;
+    lane.has_entered = lane.has_left = false;
+  }
+  const bool wants_team = !parts_.empty() && parts_.front()->wants_own_thread();
+  const auto busy_threads = static_cast<int>(parts_.size()) + (courier_ && parts_.size() > 1 ? 1 : 0);
+  static const int cores = omp_get_num_procs();
+  if (const int threads = std::min(busy_threads, cores); wants_team && threads > 1) {
+#pragma omp parallel num_threads(threads)
+    work(omp_get_thread_num(), omp_get_num_threads());
+  } else {
+    work(0, 1);
+  }
+  if (error_) std::rethrow_exception(error_);
+}
+
+// No thread ever blocks, so the call finishes on however few threads OpenMP grants. Thread 0 is the caller's,
+// and alone calls MPI; if there are enough threads, it does nothing else.
+void Engine::work(int thread, int threads) noexcept {
+  const auto parts = static_cast<int>(parts_.size());
+  const int first_part = courier_ ? (thread + threads - 1) % threads : thread;
+  try {
+    for (bool is_busy = true; is_busy && !has_failed_.load(std::memory_order_relaxed);) {
+      bool has_moved = false;
+      is_busy = false;
+      for (int part = first_part; part < parts; part += threads) {
+        has_moved |= feed(part);
+        is_busy |= !lanes_[part].has_left;
+      }
+      if (thread == 0 && courier_ && !courier_->is_done()) {
+        has_moved |= courier_->poll();
+        is_busy = true;
+      }
+      if (is_busy && !has_moved) std::this_thread::yield();
+    }
+  } catch (...) {  // an exception must not leave a parallel region
+    if (!has_failed_.exchange(true)) error_ = std::current_exception();
+  }
+}
+
+bool Engine::feed(int part) {
+  Lane& lane = lanes_[part];
+  const std::vector<int>& kernels = program_->kernels_of(part);
+  const auto is_settled = [&](int index) {
+    return program_->instruction(index).settled_in.load(std::memory_order_acquire) == call_;
+  };
+  const auto can_go_on = [&] {
+    return lane.next == kernels.size() ||
+           std::ranges::all_of(program_->instruction(kernels[lane.next]).step->waits, is_settled);
+  };
+  if (lane.has_left || !can_go_on()) return false;
+
+  const Part::Scope scope(*parts_[part]);
+  if (!lane.has_entered) enter(part);
+  while (lane.next < kernels.size() && can_go_on()) enqueue(kernels[lane.next++]);
+  if (lane.next == kernels.size()) leave(part);
+  return true;
+}
+
+// A part may write any other's mailboxes, so it starts after the last call has ended on all of them. A graph
+// cannot wait for what lies outside it; there, the caller orders the replays.
+void Engine::enter(int part) {
+  Lane& lane = lanes_[part];
+  if (!is_captured_) {
+    for (const auto& end : ends_[1 - parity_]) lane.queues[0]->wait(*end);
+  }
+  if (!program_->side_streams(part).empty()) lane.queues[0]->record(*lane.junction);
+  for (const int stream : program_->side_streams(part)) lane.queues[stream]->wait(*lane.junction);
+  lane.has_entered = true;
+}
+
+void Engine::enqueue(int index) {
+  Instruction& instruction = program_->instruction(index);
+  const planner::Step& step = *instruction.step;
+  const Part::Range range(*parts_[step.part], instruction.name.c_str());
+  Queue& queue = *lanes_[step.part].queues[step.stream];
+  for (const int wait : step.waits) {
+    if (const auto& event = program_->instruction(wait).finished) queue.wait(*event);
+  }
+  if (active_tracer_ != nullptr) active_tracer_->begin_kernel(index, queue);
+  queue.launch(*instruction.kernel, program_->operands_of(instruction));
+  if (active_tracer_ != nullptr) active_tracer_->end_kernel(index, queue);
+  if (instruction.finished) queue.record(*instruction.finished);
+  instruction.settled_in.store(call_, std::memory_order_release);
+}
+
+void Engine::leave(int part) {
+  Lane& lane = lanes_[part];
+  for (const int stream : program_->side_streams(part)) {
+    lane.queues[stream]->record(*lane.junction);
+    lane.queues[0]->wait(*lane.junction);
+  }
+  if (!is_captured_) lane.queues[0]->record(*ends_[parity_][part]);
+  lane.has_left = true;
+}
+
+void Engine::fail_call(const std::string& message, bool is_news) {
+  failure_ = message;
+  const bool mpi_holds_memory = courier_ && courier_->give_up(is_news ? failure_ : std::nullopt);
+  for (const auto& part : parts_) {
+    Lane& lane = lanes_[part->number()];
+    if (mpi_holds_memory) {  // better lost than reused while MPI may still touch it
+      static_cast<void>(lane.device_memory.release());
+      static_cast<void>(lane.pinned_memory.release());
+    }
+    try {  // nothing may touch the caller's arrays after the call has thrown
+      const Part::Scope scope(*part);
+      for (const auto& queue : lane.queues) {
+        if (queue && !is_captured_) queue->synchronize();
+      }
+    } catch (const Error&) {  // NOLINT(bugprone-empty-catch): the first failure is the one to report
+    }
+  }
+  throw Error(message);
+}
+
+}  // namespace hyfft::engine

@@ -1,0 +1,98 @@
+// Runs schedules, on GPUs and on the host alike.
+#pragma once
+
+#include <array>
+#include <atomic>
+#include <cstdint>
+#include <deque>
+#include <exception>
+#include <memory>
+#include <optional>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "comm/communicator.hpp"
+#include "framework/engine/courier.hpp"
+#include "framework/engine/program.hpp"
+#include "framework/engine/tracer.hpp"
+
+namespace hyfft::engine {
+
+/// The caller's side of a call, by part.
+struct Call {
+  std::span<void* const> inputs;
+  std::span<void* const> outputs;
+  std::span<const Stream> streams;
+  bool waits = false;  ///< for the result, before returning
+};
+
+class Engine {
+ public:
+  struct Settings {
+    int streams = 1;
+    double timeout = 0;
+    std::string trace{};
+  };
+
+  /// Prepares the kernels of schedules that will run one at a time, and so can share their memory.
+  Engine(Communicator& communicator, const Parts& parts, std::vector<planner::Schedule> schedules, const Settings& settings);
+  Engine(const Engine&) = delete;
+  Engine& operator=(const Engine&) = delete;
+  /// Waits for the last call.
+  ~Engine();
+
+  [[nodiscard]] Index workspace_bytes(int part) const;
+  /// Once, before the first call.
+  void allocate();
+
+  /// Collective. If it throws, other ranks that wait for this one throw too, and the engine is spent.
+  void run(int schedule, const Call& call);
+
+  /// Throws `cause` for a call that cannot start. With several ranks, it does so as a failure of `run`.
+  [[noreturn]] void refuse(const std::string& cause);
+
+ private:
+  /// One part's queues, and how far it is in the current call.
+  struct Lane {
+    std::vector<std::unique_ptr<Queue>> queues;  // the caller's first
+    std::unique_ptr<Event> junction;             // where the other queues leave the caller's, and join it again
+    Arenas<Index> needs;
+    std::unique_ptr<Allocation> device_memory;
+    std::unique_ptr<Allocation> pinned_memory;
+    std::size_t next = 0;
+    bool has_entered = false;
+    bool has_left = false;
+  };
+
+  [[nodiscard]] bool follow_streams(std::span<const Stream> streams);
+  void run_team();
+  void work(int thread, int threads) noexcept;
+  /// Enqueues what a part can without waiting. Returns whether there was anything.
+  bool feed(int part);
+  void enter(int part);
+  void enqueue(int index);
+  void leave(int part);
+  [[noreturn]] void fail_call(const std::string& message, bool is_news);
+
+  Communicator& communicator_;
+  const Parts& parts_;
+  std::deque<Program> programs_;
+  std::optional<Courier> courier_;
+  std::optional<Tracer> tracer_;
+  /// The end of each part's work, in even and in odd calls: a call waits for one set while it records the other.
+  std::array<std::vector<std::unique_ptr<Event>>, 2> ends_;
+  std::vector<Lane> lanes_;
+  std::optional<std::string> failure_;
+
+  // The current call.
+  std::uint64_t call_ = 0;
+  std::size_t parity_ = 0;
+  Program* program_ = nullptr;
+  Tracer* active_tracer_ = nullptr;
+  bool is_captured_ = false;
+  std::atomic<bool> has_failed_ = false;
+  std::exception_ptr error_;
+};
+
+}  // namespace hyfft::engine

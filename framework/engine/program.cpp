@@ -1,0 +1,101 @@
+#include "framework/engine/program.hpp"
+
+#include <algorithm>
+#include <utility>
+
+namespace hyfft::engine {
+
+using planner::Buffer;
+using planner::Step;
+
+Program::Program(planner::Schedule schedule, const Parts& parts)
+    : schedule_(std::move(schedule)),
+      parts_(parts),
+      instructions_(schedule_.steps.size()),
+      kernels_(parts.size()),
+      side_streams_(parts.size()),
+      needs_(parts.size()),
+      buffers_(schedule_.buffers.size()),
+      transforms_(parts.size()) {
+  lay_out_buffers();
+  for (int index = 0; index < std::ssize(instructions_); ++index) {
+    const Step& step = schedule_.steps[index];
+    instructions_[index].step = &step;
+    prepare(instructions_[index]);
+    (step.is_message() ? messages_ : kernels_[step.part]).push_back(index);
+    std::vector<int>& streams = side_streams_[step.part];
+    if (step.stream != 0 && std::ranges::count(streams, step.stream) == 0) streams.push_back(step.stream);
+  }
+}
+
+void Program::lay_out_buffers() {
+  constexpr Index alignment = 256;
+  for (const Buffer& buffer : schedule_.buffers) {
+    Index& used = buffer.kind == Buffer::Kind::pinned ? needs_[buffer.part].pinned : needs_[buffer.part].device;
+    offsets_.push_back(used);
+    if (!buffer.is_callers()) used += divide_up(buffer.bytes, alignment) * alignment;
+  }
+}
+
+void Program::prepare(Instruction& instruction) {
+  const Step& step = *instruction.step;
+  instruction.name = to_string(step);
+  instruction.operands.loads.resize(step.loads.size());
+  instruction.operands.stores.resize(step.stores.size());
+  for (const int wait : step.waits) {
+    Instruction& earlier = instructions_[wait];
+    if (earlier.step->is_message() || earlier.finished) continue;
+    const Part::Scope scope(*parts_[earlier.step->part]);
+    earlier.finished = parts_[earlier.step->part]->make_event(false);
+  }
+  if (step.is_message()) return;
+  const Part::Scope scope(*parts_[step.part]);
+  instruction.kernel = make_kernel(step);
+  needs_[step.part].scratch = std::max(needs_[step.part].scratch, instruction.kernel->scratch_bytes());
+}
+
+std::shared_ptr<Kernel> Program::make_kernel(const Step& step) {
+  const Part& part = *parts_[step.part];
+  if (step.kind == Step::Kind::transfer) return part.make_transfer(schedule_.bytes_of(step.loads[0]));
+  if (step.operations.empty()) {
+    CopyShape shape{schedule_.array_of(step.loads[0]).element, step.scale};
+    for (std::size_t i = 0; i < step.loads.size(); ++i) shape.boxes.push_back(schedule_.nest(step.loads[i], step.stores[i]));
+    return part.make_copy(shape);
+  }
+  // Chunks of one shape share a kernel. They are on one stream, so it never runs twice at once.
+  const TransformShape shape = schedule_.shape(step.loads[0], step.operations[0], step.stores[0]).value();
+  for (const auto& [known, kernel] : transforms_[step.part]) {
+    if (known == shape) return kernel;
+  }
+  return transforms_[step.part].emplace_back(shape, part.make_transform(shape)).second;
+}
+
+void Program::place(const std::vector<Arenas<Address>>& arenas) {
+  for (std::size_t i = 0; i < buffers_.size(); ++i) {
+    const Buffer& buffer = schedule_.buffers[i];
+    const Arenas<Address>& arena = arenas[buffer.part];
+    if (!buffer.is_callers()) buffers_[i] = (buffer.kind == Buffer::Kind::pinned ? arena.pinned : arena.device) + offsets_[i];
+  }
+  for (Instruction& instruction : instructions_) instruction.operands.scratch = arenas[instruction.step->part].scratch;
+}
+
+void Program::bind(std::span<void* const> inputs, std::span<void* const> outputs) {
+  for (std::size_t i = 0; i < buffers_.size(); ++i) {
+    const Buffer& buffer = schedule_.buffers[i];
+    if (!buffer.is_callers()) continue;
+    void* pointer = (buffer.kind == Buffer::Kind::input ? inputs : outputs)[buffer.part];
+    buffers_[i] = {static_cast<std::byte*>(pointer), parts_[buffer.part].get()};
+  }
+}
+
+const Operands& Program::operands_of(Instruction& instruction) const {
+  const auto address_of = [&](const planner::Region& region) {
+    const planner::Access access = schedule_.access(region, false);
+    return buffers_[access.buffer] + access.begin;
+  };
+  std::ranges::transform(instruction.step->loads, instruction.operands.loads.begin(), address_of);
+  std::ranges::transform(instruction.step->stores, instruction.operands.stores.begin(), address_of);
+  return instruction.operands;
+}
+
+}  // namespace hyfft::engine

@@ -1,0 +1,74 @@
+// A schedule made ready to run: a kernel for each step, an event for each that is waited for.
+#pragma once
+
+#include <atomic>
+#include <cstdint>
+#include <memory>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "framework/planner/schedule.hpp"
+#include "kernels/device/part.hpp"
+
+namespace hyfft::engine {
+
+/// What a part must allocate, or the addresses that it got.
+template <class T>
+struct Arenas {
+  T device{};
+  T pinned{};
+  T scratch{};  ///< of the kernels on stream 0, the only ones that have any
+};
+
+struct Instruction {
+  const planner::Step* step = nullptr;
+  std::string name;
+  std::shared_ptr<Kernel> kernel;
+  Operands operands;
+  std::unique_ptr<Event> finished;
+
+  /// The last call in which others could start to wait for it: a kernel's event was recorded, or a message had
+  /// arrived. A CUDA stream that waits for an event not yet recorded does not wait at all.
+  std::atomic<std::uint64_t> settled_in = 0;
+};
+
+class Program {
+ public:
+  Program(planner::Schedule schedule, const Parts& parts);
+
+  [[nodiscard]] const planner::Schedule& schedule() const { return schedule_; }
+  [[nodiscard]] const Arenas<Index>& needs(int part) const { return needs_[part]; }
+
+  Instruction& instruction(int index) { return instructions_[index]; }
+  /// Indices of instructions, in order.
+  [[nodiscard]] const std::vector<int>& kernels_of(int part) const { return kernels_[part]; }
+  [[nodiscard]] const std::vector<int>& messages() const { return messages_; }
+  /// The streams besides the caller's that a part uses.
+  [[nodiscard]] const std::vector<int>& side_streams(int part) const { return side_streams_[part]; }
+
+  /// Says where the memory is, by part: hyfft's once, the caller's before each call.
+  void place(const std::vector<Arenas<Address>>& arenas);
+  void bind(std::span<void* const> inputs, std::span<void* const> outputs);
+
+  /// Brings an instruction's operands up to date with `bind`.
+  const Operands& operands_of(Instruction& instruction) const;
+
+ private:
+  void lay_out_buffers();
+  void prepare(Instruction& instruction);
+  [[nodiscard]] std::shared_ptr<Kernel> make_kernel(const planner::Step& step);
+
+  planner::Schedule schedule_;
+  const Parts& parts_;
+  std::vector<Instruction> instructions_;
+  std::vector<std::vector<int>> kernels_;
+  std::vector<std::vector<int>> side_streams_;
+  std::vector<int> messages_;
+  std::vector<Arenas<Index>> needs_;
+  std::vector<Index> offsets_;    // of each buffer in its arena
+  std::vector<Address> buffers_;
+  std::vector<std::vector<std::pair<TransformShape, std::shared_ptr<Kernel>>>> transforms_;  // by part
+};
+
+}  // namespace hyfft::engine

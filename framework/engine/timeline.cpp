@@ -1,0 +1,104 @@
+#include "framework/engine/timeline.hpp"
+
+#include <unistd.h>
+
+#include <algorithm>
+#include <cerrno>
+#include <filesystem>
+#include <fstream>
+#include <map>
+#include <nlohmann/json.hpp>
+#include <set>
+#include <system_error>
+
+#include "framework/log.hpp"
+#include "kernels/fail.hpp"
+
+namespace hyfft::engine {
+
+Timeline& Timeline::open(const std::string& path) {
+  // Never destroyed, so that a plan in a static object can still save.
+  static auto& timelines = *new std::map<std::string, Timeline>;
+  static std::mutex mutex;
+  const std::scoped_lock lock(mutex);
+  Timeline& timeline = timelines.try_emplace(path, path).first->second;
+  if (std::filesystem::exists(path) && !std::filesystem::is_regular_file(path)) {
+    fail("the trace '{}' exists and is not a plain file; set HYFFT_TRACE to a file's path", path);
+  }
+  if (!std::ofstream(timeline.draft_path())) {
+    fail("cannot write the trace '{}': {}; change HYFFT_TRACE", path, std::generic_category().message(errno));
+  }
+  std::filesystem::remove(timeline.draft_path());
+  return timeline;
+}
+
+std::string Timeline::draft_path() const { return fmt::format("{}.{}.draft", path_, getpid()); }
+
+void Timeline::add(const std::vector<std::vector<Span>>& by_rank) {
+  const std::scoped_lock lock(mutex_);
+  std::size_t total = spans_.size();
+  for (const std::vector<Span>& spans : by_rank) total += spans.size();
+  if (total > max_spans) {
+    warn_once(fmt::format("the trace '{}' holds at most {} steps; later calls are left out", path_, max_spans));
+    return;
+  }
+  for (int rank = 0; rank < std::ssize(by_rank); ++rank) {
+    for (const Span& span : by_rank[rank]) spans_.emplace_back(rank, span);
+  }
+  is_saved_ = spans_.empty();
+}
+
+void Timeline::save() noexcept {
+  const std::scoped_lock lock(mutex_);
+  if (std::exchange(is_saved_, true)) return;
+  try {
+    std::ofstream file(draft_path());
+    write(file);
+    file.close();
+    if (!file) fail("{}", std::generic_category().message(errno));
+    std::filesystem::rename(draft_path(), path_);
+  } catch (const std::exception& error) {
+    unlink(draft_path().c_str());
+    warn_once(fmt::format("cannot write the trace '{}': {}", path_, error.what()));
+  }
+}
+
+// A rank is a process and a stream a thread. Messages overlap, so they are asynchronous events of their rank.
+void Timeline::write(std::ostream& file) const {
+  using nlohmann::json;
+  const char* separator = "{\"traceEvents\": [\n";
+  const auto put = [&](const json& event) { file << std::exchange(separator, ",\n") << event; };
+
+  const double origin = std::ranges::min(spans_, {}, [](const auto& entry) { return entry.second.begin; }).second.begin;
+  const auto microseconds = [&](double time) { return (time - origin) * 1e6; };
+  std::set<int> named_processes;
+  std::map<std::array<int, 3>, std::size_t> threads;
+  int messages = 0;
+  for (const auto& [rank, span] : spans_) {
+    const int process = rank + 1;  // Perfetto takes 0 for the idle process
+    if (named_processes.insert(process).second) {
+      put({{"ph", "M"}, {"name", "process_name"}, {"pid", process}, {"args", {{"name", fmt::format("rank {}", rank)}}}});
+    }
+    json event{{"name", span.name.data()}, {"pid", process}, {"ts", microseconds(span.begin)},
+               {"args", {{"stage", span.stage}, {"chunk", span.chunk}, {"part", span.part}, {"bytes", span.bytes}}}};
+    if (span.peer >= 0) {
+      event["args"]["peer"] = span.peer;
+      event.update({{"ph", "b"}, {"cat", "message"}, {"id", ++messages}, {"tid", process}});
+      put(event);
+      event.update({{"ph", "e"}, {"ts", microseconds(span.end)}});
+      put(event);
+      continue;
+    }
+    constexpr std::size_t first_thread = 1'000'000;  // clear of the processes' numbers
+    const auto [thread, is_new] = threads.try_emplace({rank, span.part, span.stream}, first_thread + threads.size());
+    if (is_new) {
+      const std::string name = fmt::format("part {} ({}), stream {}", span.part, name_of(span.device), span.stream);
+      put({{"ph", "M"}, {"name", "thread_name"}, {"pid", process}, {"tid", thread->second}, {"args", {{"name", name}}}});
+    }
+    event.update({{"ph", "X"}, {"cat", "kernel"}, {"tid", thread->second}, {"dur", (span.end - span.begin) * 1e6}});
+    put(event);
+  }
+  file << "\n]}\n";
+}
+
+}  // namespace hyfft::engine

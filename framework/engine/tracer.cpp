@@ -1,0 +1,63 @@
+#include "framework/engine/tracer.hpp"
+
+#include <chrono>
+#include <string_view>
+
+namespace hyfft::engine {
+
+Tracer::Tracer(const Communicator& communicator, const Parts& parts, const std::string& path)
+    : communicator_(communicator), parts_(parts) {
+  if (communicator.rank() == 0) timeline_ = &Timeline::open(path);
+  for (const auto& part : parts) {
+    const Part::Scope scope(*part);
+    origins_.push_back({part->make_queue(), part->make_event(true)});
+  }
+}
+
+Tracer::~Tracer() {
+  if (timeline_ != nullptr) timeline_->save();
+}
+
+// The wall clock, since it is the one that nodes share.
+double Tracer::now() {
+  return std::chrono::duration<double>(std::chrono::system_clock::now().time_since_epoch()).count();
+}
+
+void Tracer::begin_call(const planner::Schedule& schedule) {
+  schedule_ = &schedule;
+  watches_ = &all_watches_[&schedule];
+  while (watches_->size() < schedule.steps.size()) {
+    const Part& part = *parts_[schedule.steps[watches_->size()].part];
+    const Part::Scope scope(part);
+    watches_->push_back({part.make_event(true), part.make_event(true)});
+  }
+  for (const auto& part : parts_) {
+    const Part::Scope scope(*part);
+    Origin& origin = origins_[part->number()];
+    origin.queue->record(*origin.event);
+    origin.event->wait();
+    origin.time = now();
+  }
+}
+
+void Tracer::end_call() {
+  std::vector<Span> spans;
+  for (std::size_t index = 0; index < watches_->size(); ++index) {
+    const planner::Step& step = schedule_->steps[index];
+    const Watch& watch = (*watches_)[index];
+    Span span{.stage = step.stage, .chunk = step.chunk, .part = step.part, .device = parts_[step.part]->device(),
+              .stream = step.stream, .peer = step.is_message() ? step.peer : -1, .begin = watch.began, .end = watch.ended};
+    std::string_view(step.name).copy(span.name.data(), span.name.size() - 1);
+    for (const planner::Region& region : step.loads.empty() ? step.stores : step.loads) span.bytes += schedule_->bytes_of(region);
+    if (!step.is_message()) {
+      const Origin& origin = origins_[step.part];
+      span.begin = origin.time + watch.begin->seconds_since(*origin.event);
+      span.end = origin.time + watch.end->seconds_since(*origin.event);
+    }
+    spans.push_back(span);
+  }
+  const std::vector<std::vector<Span>> by_rank = communicator_.gather_lists(spans);
+  if (timeline_ != nullptr) timeline_->add(by_rank);
+}
+
+}  // namespace hyfft::engine

@@ -1,0 +1,60 @@
+// Times every step of a call, for HYFFT_TRACE.
+#pragma once
+
+#include <map>
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "comm/communicator.hpp"
+#include "framework/engine/timeline.hpp"
+#include "framework/planner/schedule.hpp"
+#include "kernels/device/part.hpp"
+
+namespace hyfft::engine {
+
+class Tracer {
+ public:
+  /// Throws on rank 0 if it cannot write to `path`.
+  Tracer(const Communicator& communicator, const Parts& parts, const std::string& path);
+  Tracer(const Tracer&) = delete;
+  Tracer& operator=(const Tracer&) = delete;
+  /// Writes the file.
+  ~Tracer();
+
+  void begin_call(const planner::Schedule& schedule);
+  void begin_kernel(int step, Queue& queue) { queue.record(*(*watches_)[step].begin); }
+  void end_kernel(int step, Queue& queue) { queue.record(*(*watches_)[step].end); }
+  void begin_message(int step) { (*watches_)[step].began = now(); }
+  void end_message(int step) { (*watches_)[step].ended = now(); }
+  /// Collective, once all steps have finished.
+  void end_call();
+
+ private:
+  /// Kernels are timed by events, messages by the host's clock.
+  struct Watch {
+    std::unique_ptr<Event> begin;
+    std::unique_ptr<Event> end;
+    double began = 0;
+    double ended = 0;
+  };
+
+  /// Ties a part's events to the host's clock.
+  struct Origin {
+    std::unique_ptr<Queue> queue;
+    std::unique_ptr<Event> event;
+    double time = 0;
+  };
+
+  static double now();
+
+  const Communicator& communicator_;
+  const Parts& parts_;
+  Timeline* timeline_ = nullptr;  // on rank 0
+  std::vector<Origin> origins_;
+  std::map<const planner::Schedule*, std::vector<Watch>> all_watches_;
+  const planner::Schedule* schedule_ = nullptr;
+  std::vector<Watch>* watches_ = nullptr;
+};
+
+}  // namespace hyfft::engine

@@ -1,0 +1,220 @@
+#include <algorithm>
+#include <cmath>
+#include <hyfft/field.hpp>
+#include <numeric>
+#include <utility>
+
+#include "comm/agreement.hpp"
+#include "comm/messenger.hpp"
+#include "framework/field_state.hpp"
+#include "framework/layouts.hpp"
+#include "kernels/device/host_part.hpp"
+#include "kernels/fail.hpp"
+
+namespace hyfft::detail {
+namespace {
+
+/// Towards the field or away from it.
+enum class Way { in, out };
+
+Nest nest_of(const Layout& load, const Layout& store) {
+  const planner::Coordinates from = planner::strides_of(load);
+  const planner::Coordinates to = planner::strides_of(store);
+  Nest nest;
+  for (int axis = 0; axis < planner::grid_axes; ++axis) nest.push_back({load.box.extents()[axis], from[axis], to[axis]});
+  return nest;
+}
+
+Operands operands_for(Way way, Address outer, Address inner) {
+  return way == Way::in ? Operands{{outer}, {inner}} : Operands{{inner}, {outer}};
+}
+
+CopyShape copy_for(Way way, Element element, const Layout& outer, const Layout& inner) {
+  return {element, 1, {way == Way::in ? nest_of(outer, inner) : nest_of(inner, outer)}};
+}
+
+const Layout& layout_at(const FieldState& field, std::size_t array) {
+  if (array >= field.arrays.layouts.size()) fail("there is no array {}: this rank has {}", array, field.arrays.layouts.size());
+  return field.arrays.layouts[array];
+}
+
+// Between one array and its box in host memory. A strided array goes through a dense copy on its device.
+void move_box(const FieldState& field, std::size_t array, Way way, const void* box) {
+  const Layout& layout = layout_at(field, array);
+  const Index bytes = layout.box.volume() * size_of(field.arrays.element);
+  if (bytes == 0) return;
+  if (box == nullptr) fail("the host pointer for array {} is null", array);
+  const Part& part = *field.site->parts[field.arrays.parts[array]];
+  const Part::Scope scope(part);
+  const Address host{static_cast<std::byte*>(const_cast<void*>(box))};
+  const Address own = field.memory[part.number()]->address();
+  const std::unique_ptr<Kernel> transfer = part.make_transfer(bytes);
+
+  const CopyShape shape = copy_for(way, field.arrays.element, {layout.box}, layout);
+  if (std::ranges::all_of(shape.boxes[0], [](const Loop& loop) { return loop.extent == 1 || loop.load_stride == loop.store_stride; })) {
+    run_once(*transfer, operands_for(way, host, own));
+    return;
+  }
+  const std::unique_ptr<Allocation> dense = part.allocate(bytes, Memory::device);
+  if (way == Way::in) run_once(*transfer, operands_for(way, host, dense->address()));
+  run_once(*part.make_copy(shape), operands_for(way, dense->address(), own));
+  if (way == Way::out) run_once(*transfer, operands_for(way, host, dense->address()));
+}
+
+/// Moves the whole grid between one rank's host memory and all ranks' arrays, box by box.
+class GridMover {
+ public:
+  GridMover(const FieldState& field, Way way, const void* grid, int root)
+      : field_(field), communicator_(field.site->communicator), way_(way), root_(root),
+        grid_{static_cast<std::byte*>(const_cast<void*>(grid))} {}
+
+  void run() {
+    require_agreement(communicator_, {{"the root", fmt::to_string(root_)}});
+    if (root_ < 0 || root_ >= communicator_.size()) fail("the root is {}, but the ranks are 0 to {}", root_, communicator_.size() - 1);
+    const std::vector<std::vector<Layout>> layouts = communicator_.gather_lists(field_.arrays.layouts);
+    communicator_.agree([&] { prepare(layouts); });
+
+    for (int rank = 0; rank < communicator_.size(); ++rank) {
+      if (rank != communicator_.rank() && !is_root()) continue;
+      for (std::size_t array = 0; array < layouts[rank].size(); ++array) move(rank, array, layouts[rank][array].box);
+    }
+    communicator_.agree([&] {
+      if (failure_) std::rethrow_exception(failure_);
+    });
+  }
+
+ private:
+  [[nodiscard]] bool is_root() const { return communicator_.rank() == root_; }
+
+  void prepare(const std::vector<std::vector<Layout>>& layouts) {
+    if (is_root() && grid_.pointer == nullptr) fail("the root's pointer to the whole grid is null");
+    Index largest = 0;
+    for (int rank = 0; rank < communicator_.size(); ++rank) {
+      if (rank != communicator_.rank() && !is_root()) continue;
+      for (const Layout& layout : layouts[rank]) largest = std::max(largest, layout.box.volume());
+    }
+    buffer_.resize(largest * size_of(field_.arrays.element));
+  }
+
+  void move(int rank, std::size_t array, const Box& box) {
+    if (box.volume() == 0) return;
+    const bool is_mine = rank == communicator_.rank();
+    const bool is_source = way_ == Way::in ? is_root() : is_mine;
+    if (is_root() && way_ == Way::in) copy_with_grid(box);
+    if (is_mine && way_ == Way::out) copy_with_array(array);
+    if (rank != root_) {
+      Messenger(communicator_).complete({is_source ? Message::Way::out : Message::Way::in, buffer_.data(),
+                                         box.volume() * size_of(field_.arrays.element), is_mine ? root_ : rank});
+    }
+    if (is_mine && way_ == Way::in) copy_with_array(array);
+    if (is_root() && way_ == Way::out) copy_with_grid(box);
+  }
+
+  void copy_with_grid(const Box& box) {
+    const Layout whole{{{}, field_.arrays.size}};
+    const Layout in_grid = with_strides({box}, planner::strides_of(whole));
+    const Address corner = grid_ + whole.offset(box.lower) * size_of(field_.arrays.element);
+    const Part::Scope scope(*host_.front());
+    host_.front()->make_copy(copy_for(way_, field_.arrays.element, in_grid, {box}))
+        ->run(nullptr, operands_for(way_, corner, {buffer_.data()}));
+  }
+
+  // A rank that fails here still takes part in the messages, so that no other waits for it.
+  void copy_with_array(std::size_t array) {
+    try {
+      move_box(field_, array, way_, buffer_.data());
+    } catch (const Error&) {
+      failure_ = std::current_exception();
+    }
+  }
+
+  const FieldState& field_;
+  Communicator& communicator_;
+  Way way_;
+  int root_;
+  Address grid_;
+  Parts host_ = open_host_parts(1);
+  std::vector<std::byte> buffer_;
+  std::exception_ptr failure_;
+};
+
+double square_sum(const FieldState& field, const FieldState* other, std::size_t array) {
+  const Layout& layout = field.arrays.layouts[array];
+  if (layout.box.volume() == 0) return 0;
+  const Part& part = *field.site->parts[field.arrays.parts[array]];
+  const Part::Scope scope(part);
+  const std::unique_ptr<Allocation> sum = part.allocate(sizeof(double), Memory::pinned);
+  Operands operands{.stores = {sum->address()}};
+  for (const FieldState* term : {&field, other}) {
+    if (term != nullptr) operands.loads.push_back({static_cast<std::byte*>(term->pointers[array]), &part});
+  }
+  const Nest nest = nest_of(layout, other == nullptr ? layout : other->arrays.layouts[array]);
+  run_once(*part.make_square_sum(field.arrays.element, nest), operands);
+  return *sum->address().as<double>();
+}
+
+}  // namespace
+
+Field make_field(const std::shared_ptr<Site>& site, const Placement& placement, Side side, const FieldState* sharing) {
+  auto field = std::make_unique<FieldState>(FieldState{site, placement[side]});
+  site->communicator.agree([&] {
+    if (sharing != nullptr) {
+      if (!placement.task.in_place || sharing->site != site) {
+        fail("a spectrum can share only the memory of a field that the same in-place plan made; set Problem::in_place");
+      }
+      field->memory = sharing->memory;
+      return;
+    }
+    for (const auto& part : site->parts) {
+      const Index bytes = std::max(placement[side].bytes_on(part->number()),
+                                   placement.task.in_place ? placement[other(side)].bytes_on(part->number()) : 0);
+      const Part::Scope scope(*part);
+      field->memory.push_back(bytes == 0 ? nullptr : part->allocate(bytes, Memory::device));
+      if (bytes > 0) run_once(*part->make_transfer(bytes), {.stores = {field->memory.back()->address()}});
+    }
+  });
+  for (const int part : field->arrays.parts) {
+    field->pointers.push_back(field->memory[part] ? field->memory[part]->address().pointer : nullptr);
+  }
+  return Field(std::move(field));
+}
+
+Field::Field(std::unique_ptr<FieldState> state) : state_(std::move(state)) {}
+Field::Field(Field&& other) noexcept = default;
+Field& Field::operator=(Field&& other) noexcept = default;
+Field::~Field() = default;
+
+const FieldState& Field::state() const {
+  if (!state_) fail("this field was moved from");
+  return *state_;
+}
+
+const std::vector<Layout>& Field::layouts() const { return state().arrays.layouts; }
+const std::vector<void*>& Field::pointers() const { return state().pointers; }
+
+void* Field::data(std::size_t array) const {
+  layout_at(state(), array);
+  return state().pointers[array];
+}
+
+void Field::upload(std::size_t array, const void* box) { move_box(state(), array, Way::in, box); }
+void Field::download(std::size_t array, void* box) const { move_box(state(), array, Way::out, box); }
+void Field::scatter_from(const void* grid, int root) { GridMover(state(), Way::in, grid, root).run(); }
+void Field::gather_to(void* grid, int root) const { GridMover(state(), Way::out, grid, root).run(); }
+
+double Field::distance(const Field* other) const {
+  const Communicator& communicator = state().site->communicator;
+  double mine = 0;
+  communicator.agree([&] {
+    if (other != nullptr && !std::ranges::equal(layouts(), other->layouts(), is_same_box)) {
+      fail("the two fields have different boxes or devices; make both with one plan");
+    }
+    for (std::size_t array = 0; array < layouts().size(); ++array) {
+      mine += square_sum(state(), other == nullptr ? nullptr : &other->state(), array);
+    }
+  });
+  const std::vector<double> sums = communicator.gather_values(mine);
+  return std::sqrt(std::accumulate(sums.begin(), sums.end(), 0.0));
+}
+
+}  // namespace hyfft::detail

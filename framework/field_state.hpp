@@ -1,0 +1,23 @@
+// What stands behind a Field.
+#pragma once
+
+#include <hyfft/field.hpp>
+#include <memory>
+#include <vector>
+
+#include "framework/placement.hpp"
+#include "framework/site.hpp"
+
+namespace hyfft::detail {
+
+struct FieldState {
+  std::shared_ptr<Site> site;
+  Arrangement arrays;
+  std::vector<std::shared_ptr<Allocation>> memory{};  ///< by part; null where there is none
+  std::vector<void*> pointers{};                      ///< by array
+};
+
+/// Collective. New, zeroed arrays; or those of `sharing`, if that is not null.
+Field make_field(const std::shared_ptr<Site>& site, const Placement& placement, Side side, const FieldState* sharing);
+
+}  // namespace hyfft::detail

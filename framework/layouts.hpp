@@ -1,0 +1,38 @@
+// Checking the sizes, boxes and strides that a caller gives.
+#pragma once
+
+#include <hyfft/types.hpp>
+#include <string_view>
+#include <vector>
+
+#include "framework/planner/block.hpp"
+#include "framework/planner/machine.hpp"
+
+namespace hyfft {
+
+/// Throws unless a grid of that size is within the limits.
+void check_size(const Index3& size);
+
+/// Throws unless each box lies in the grid and its strides give every element a place of its own.
+/// `side` is "field" or "spectrum".
+void check_layouts(const std::vector<Layout>& layouts, const Index3& size, std::string_view side);
+
+/// Throws if a box of this rank overlaps any other. `boxes` are by part.
+void check_no_overlap(const std::vector<planner::Block>& boxes, const planner::Machine& machine, int rank,
+                      std::string_view side);
+
+/// Throws if boxes that do not overlap leave a gap.
+void check_no_gap(const std::vector<planner::Block>& boxes, const Index3& size, std::string_view side);
+
+/// The same box on the same device, whatever the strides.
+inline bool is_same_box(const Layout& a, const Layout& b) {
+  return a.box.lower == b.box.lower && a.box.upper == b.box.upper && a.device == b.device;
+}
+
+/// The layout with its strides filled in.
+Layout with_strides(Layout layout, const planner::Coordinates& strides);
+
+/// Elements from a layout's first to its last, with all padding between.
+Index span_of(const Layout& layout);
+
+}  // namespace hyfft

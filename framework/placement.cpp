@@ -1,0 +1,132 @@
+#include "framework/placement.hpp"
+
+#include <fmt/ranges.h>
+
+#include <algorithm>
+#include <array>
+#include <cmath>
+
+#include "framework/layouts.hpp"
+#include "kernels/device/devices.hpp"
+#include "kernels/fail.hpp"
+
+namespace hyfft {
+namespace {
+
+using planner::Block;
+
+constexpr std::array sides{Side::field, Side::spectrum};
+
+void require_same_problem(const Communicator& communicator, const Problem& problem, Element element,
+                          const Settings& settings) {
+  constexpr std::array scalings{"none", "forward", "backward", "symmetric"};
+  std::vector<Fact> facts = list_shared_settings(settings);
+  facts.insert(facts.begin(), {{"the size", fmt::to_string(fmt::join(problem.size, "x"))},
+                               {"the field's type", name_of(element)},
+                               {"Problem::scaling", scalings.at(static_cast<std::size_t>(problem.scaling))},
+                               {"Problem::in_place", fmt::to_string(problem.in_place)},
+                               {"Problem::overwrite_input", fmt::to_string(problem.overwrite_input)}});
+  require_agreement(communicator, facts);
+}
+
+planner::Task make_task(const Problem& problem, Element element, const Settings& settings) {
+  planner::Task task{.size = problem.size, .element = element, .in_place = problem.in_place,
+                     .overwrite_input = problem.overwrite_input, .chunks = settings.chunks};
+  const auto points = static_cast<double>(Box{{}, problem.size}.volume());
+  switch (problem.scaling) {
+    case Scaling::none: return task;
+    case Scaling::forward: task.forward_scale = 1 / points; return task;
+    case Scaling::backward: task.backward_scale = 1 / points; return task;
+    case Scaling::symmetric: task.forward_scale = task.backward_scale = 1 / std::sqrt(points); return task;
+  }
+  fail("Problem::scaling is {}, which is no Scaling", static_cast<int>(problem.scaling));
+}
+
+// A layout takes the first part on its device that its side has not used, or else a new one.
+void assign_parts(Arrangement& side, std::vector<Device>& devices) {
+  for (const Layout& layout : side.layouts) {
+    int part = 0;
+    while (part < std::ssize(devices) && (devices[part] != layout.device || std::ranges::count(side.parts, part) > 0)) ++part;
+    if (part == std::ssize(devices)) devices.push_back(layout.device);
+    side.parts.push_back(part);
+  }
+}
+
+// Collective. Every part's box, or none if no rank has a layout on that side.
+std::vector<Block> gather_boxes(const Communicator& communicator, const Placement& placement, Side side) {
+  const Arrangement& arrays = placement[side];
+  if (std::ranges::max(communicator.gather_values(arrays.layouts.size())) == 0) return {};
+  std::vector<Block> mine(placement.devices.size());
+  for (std::size_t i = 0; i < arrays.layouts.size(); ++i) mine[arrays.parts[i]] = planner::block_of(arrays.layouts[i].box);
+  std::vector<Block> all;
+  for (const std::vector<Block>& theirs : communicator.gather_lists(mine)) all.insert(all.end(), theirs.begin(), theirs.end());
+
+  communicator.agree([&] { check_no_overlap(all, placement.machine, communicator.rank(), name_of(side)); });
+  check_no_gap(all, arrays.size, name_of(side));
+  return all;
+}
+
+// The planner's boxes, dense; but real rows that are transformed in place have room for their spectrum.
+void fill_open_side(Placement& placement, Side side, int rank) {
+  const std::vector<planner::Stage>& stages = placement.forward.stages;
+  const planner::Spread& spread = side == Side::field ? stages.front().before : stages.back().after;
+  const bool pads = placement.task.in_place && is_real(spread.element);
+  Arrangement& arrays = placement[side];
+  for (int part = 0; part < std::ssize(placement.devices); ++part) {
+    const int number = placement.machine.first_part(rank) + part;
+    const planner::Coordinates strides = dense_strides((pads ? stages.front().after : spread).boxes[number], planner::c_order);
+    arrays.layouts.push_back(with_strides({box_of(spread.boxes[number]), placement.devices[part]},
+                                          pads ? planner::padded_strides(strides) : strides));
+    arrays.parts.push_back(part);
+  }
+}
+
+}  // namespace
+
+Index Arrangement::bytes_on(int part) const {
+  const auto found = std::ranges::find(parts, part);
+  return found == parts.end() ? 0 : span_of(layouts[found - parts.begin()]) * size_of(element);
+}
+
+std::vector<planner::Coordinates> Placement::strides(Side side) const {
+  const Arrangement& arrays = (*this)[side];
+  std::vector<planner::Coordinates> all(devices.size());
+  for (std::size_t i = 0; i < arrays.layouts.size(); ++i) all[arrays.parts[i]] = planner::strides_of(arrays.layouts[i]);
+  return all;
+}
+
+Placement place(const Communicator& communicator, const Problem& problem, Element element, const Settings& settings,
+                const std::vector<Device>& devices) {
+  Placement placement;
+  communicator.agree([&] {
+    check_size(problem.size);
+    placement.task = make_task(problem, element, settings);
+  });
+  require_same_problem(communicator, problem, element, settings);
+
+  placement.field = {element, problem.size, problem.field};
+  placement.spectrum = {complex_of(element), placement.task.spectrum_size(), problem.spectrum};
+  communicator.agree([&] {
+    for (const Side side : sides) {
+      Arrangement& arrays = placement[side];
+      check_part_count(arrays.layouts.size());
+      check_layouts(arrays.layouts, arrays.size, name_of(side));
+      for (Layout& layout : arrays.layouts) layout = with_strides(layout, planner::strides_of(layout));
+      assign_parts(arrays, placement.devices);
+    }
+    check_devices(placement.devices);
+  });
+  if (std::ranges::max(communicator.gather_values(placement.devices.size())) == 0) placement.devices = devices;
+  placement.machine = planner::Machine(communicator.gather_values(static_cast<int>(placement.devices.size())));
+
+  placement.task.field = gather_boxes(communicator, placement, Side::field);
+  placement.task.spectrum = gather_boxes(communicator, placement, Side::spectrum);
+  communicator.agree([&] {
+    placement.forward = choose_itinerary(placement.task, placement.machine);
+    if (placement.task.field.empty()) fill_open_side(placement, Side::field, communicator.rank());
+    if (placement.task.spectrum.empty()) fill_open_side(placement, Side::spectrum, communicator.rank());
+  });
+  return placement;
+}
+
+}  // namespace hyfft

@@ -1,0 +1,144 @@
+#include <algorithm>
+#include <atomic>
+#include <hyfft/plan.hpp>
+#include <optional>
+#include <utility>
+
+#include "framework/arguments.hpp"
+#include "framework/context_state.hpp"
+#include "framework/description.hpp"
+#include "framework/engine/engine.hpp"
+#include "framework/field_state.hpp"
+#include "framework/log.hpp"
+#include "framework/planner/planner.hpp"
+#include "kernels/device/devices.hpp"
+#include "kernels/fail.hpp"
+
+namespace hyfft::detail {
+
+struct PlanState {
+  std::shared_ptr<Site> site;
+  Settings settings;
+  Placement placement;
+  Problem problem;
+  Footprint footprint;
+  std::string description;
+  std::unique_ptr<Arguments> arguments;
+  std::unique_ptr<engine::Engine> engine;  ///< its schedules are indexed by Direction
+  std::atomic_flag is_busy;
+};
+
+namespace {
+
+Peer connect(Part& from, const Part& to, Peer wanted) {
+  if (&from == &to) return Peer::store;
+  if (wanted == Peer::off) return Peer::off;
+  // Copies work without peer access too, but with it they need not pass through the host.
+  if (from.connect(to)) return wanted == Peer::copy ? Peer::copy : Peer::store;
+  if (wanted == Peer::store) {
+    fail("HYFFT_PEER is store, but {} has no peer access to {}; use auto or copy", name_of(from.device()), name_of(to.device()));
+  }
+  return Peer::copy;
+}
+
+std::vector<std::vector<Peer>> connect_all(const Parts& parts, Peer wanted) {
+  std::vector<std::vector<Peer>> links(parts.size());
+  for (const auto& from : parts) {
+    for (const auto& to : parts) links[from->number()].push_back(connect(*from, *to, wanted));
+  }
+  return links;
+}
+
+std::vector<planner::Schedule> make_schedules(const Placement& placement, const planner::Rank& rank) {
+  const std::vector<planner::Coordinates> field = placement.strides(Side::field);
+  const std::vector<planner::Coordinates> spectrum = placement.strides(Side::spectrum);
+  std::vector<planner::Schedule> schedules;
+  schedules.push_back(make_schedule(placement.forward, placement.machine, rank, field, spectrum));
+  schedules.push_back(make_schedule(reverse(placement.forward, placement.task), placement.machine, rank, spectrum, field));
+  return schedules;
+}
+
+// Collective. Everything but the workspace.
+std::unique_ptr<PlanState> prepare(const ContextState& context, Element element, const Problem& problem, const Options& options) {
+  auto plan = std::make_unique<PlanState>();
+  plan->site = std::make_shared<Site>(context.communicator.duplicate());
+  Communicator& communicator = plan->site->communicator;
+  Parts& parts = plan->site->parts;
+  const Settings& settings = plan->settings;
+  const Placement& placement = plan->placement;
+
+  communicator.agree([&] { plan->settings = resolve(options, context.options); });
+  plan->placement = place(communicator, problem, element, settings, context.devices);
+  plan->problem = problem;
+  plan->problem.field = placement.field.layouts;
+  plan->problem.spectrum = placement.spectrum.layouts;
+
+  RouteChoice route;
+  planner::Rank rank;
+  Footprint mine;
+  communicator.agree([&] {
+    if (context.mpi) route = choose_route(settings.mpi_route, settings.peer, *context.mpi, placement.devices);
+    parts = open_parts(placement.devices);
+    rank = {communicator.rank(), connect_all(parts, settings.peer), route.route, settings.streams};
+    std::vector<planner::Schedule> schedules = make_schedules(placement, rank);
+    mine.exchanged_bytes = schedules.front().exchanged_bytes;
+    plan->arguments = std::make_unique<Arguments>(placement, parts);
+    plan->engine = std::make_unique<engine::Engine>(communicator, parts, std::move(schedules),
+                                                    engine::Engine::Settings{settings.streams, settings.timeout, settings.trace});
+    for (int part = 0; part < rank.parts(); ++part) {
+      mine.workspace_bytes = std::max(mine.workspace_bytes, plan->engine->workspace_bytes(part));
+    }
+  });
+  for (const Footprint& theirs : communicator.gather_values(mine)) {
+    plan->footprint.workspace_bytes = std::max(plan->footprint.workspace_bytes, theirs.workspace_bytes);
+    plan->footprint.exchanged_bytes += theirs.exchanged_bytes;
+  }
+  plan->description = describe_plan(placement, rank, route, plan->footprint);
+  if (settings.log == Log::info && communicator.rank() == 0) inform(plan->description);
+  return plan;
+}
+
+}  // namespace
+
+Plan::Plan(const Context& context, Element field, const Problem& problem, const Options& options)
+    : state_(prepare(*context.state_, field, problem, options)) {
+  state_->site->communicator.agree([&] { state_->engine->allocate(); });
+}
+
+Plan::Plan(Plan&& other) noexcept = default;
+Plan& Plan::operator=(Plan&& other) noexcept = default;
+Plan::~Plan() = default;
+
+Footprint Plan::dry_run(const Context& context, Element field, const Problem& problem, const Options& options) {
+  return prepare(*context.state_, field, problem, options)->footprint;
+}
+
+PlanState& Plan::state() const {
+  if (!state_) fail("this plan was moved from");
+  return *state_;
+}
+
+const Problem& Plan::problem() const { return state().problem; }
+const std::vector<Device>& Plan::devices() const { return state().placement.devices; }
+Footprint Plan::footprint() const { return state().footprint; }
+std::string Plan::describe() const { return state().description; }
+
+Field Plan::make(Side side, const Field* sharing) const {
+  return make_field(state().site, state().placement, side, sharing == nullptr ? nullptr : &sharing->state());
+}
+
+void Plan::run(Direction direction, const Pointers& inputs, const Pointers& outputs, const Pointers* streams) {
+  PlanState& plan = state();
+  if (plan.is_busy.test_and_set()) fail("two threads are using one plan at once; give each thread a plan of its own");
+  const std::unique_ptr<std::atomic_flag, void (*)(std::atomic_flag*)> busy(&plan.is_busy, [](auto* flag) { flag->clear(); });
+
+  engine::Call call;
+  try {
+    call = plan.arguments->check(direction == Direction::forward ? Side::field : Side::spectrum, inputs, outputs, streams);
+  } catch (const Error& error) {
+    plan.engine->refuse(error.what());
+  }
+  plan.engine->run(static_cast<int>(direction), call);
+}
+
+}  // namespace hyfft::detail

@@ -1,0 +1,58 @@
+// Takes steps in an order that would be right on a single stream, and works out what each must wait for.
+#pragma once
+
+#include <map>
+#include <tuple>
+#include <vector>
+
+#include "framework/planner/machine.hpp"
+#include "framework/planner/schedule.hpp"
+
+namespace hyfft::planner {
+
+/// How many chunks have memory at one time: one being computed, one on the wire, and one ready to follow it.
+constexpr int chunks_in_flight = 3;
+
+/// What a buffer is for. Buffers of one part, use and slot are the same memory.
+enum class Use { grid, tile, outbox, inbox, outgoing_relay, incoming_relay };
+
+/// Which way a step moves data. Each has streams of its own if there are enough.
+enum class Traffic { outgoing, local, incoming };
+
+class Builder {
+ public:
+  Builder(const Machine& machine, const Rank& rank);
+
+  [[nodiscard]] const Machine& machine() const { return machine_; }
+  [[nodiscard]] const Rank& rank() const { return rank_; }
+  [[nodiscard]] int first_part() const { return machine_.first_part(rank_.number); }
+  [[nodiscard]] Schedule& schedule() { return schedule_; }
+
+  int add_buffer(int part, Buffer::Kind kind);
+  int buffer_for(int part, Buffer::Kind kind, Use use, int slot);
+
+  /// Grows the array's buffer to hold it. Returns all of it.
+  Region add_array(const Array& array);
+
+  [[nodiscard]] int stream_for(Traffic traffic, int chunk) const;
+
+  /// Two ranks that count their messages in the same order give each the same number.
+  int next_number(Step::Kind kind, int peer) { return message_counts_[{kind, peer}]++; }
+
+  /// Ignores a step that touches nothing.
+  void add(Step step);
+
+ private:
+  [[nodiscard]] int lane_of(const Step& step) const { return step.part * rank_.streams + step.stream; }
+  [[nodiscard]] std::vector<int> fewest_waits(const Step& step, std::vector<int> conflicts);
+
+  const Machine& machine_;
+  const Rank& rank_;
+  Schedule schedule_;
+  std::map<std::tuple<int, Buffer::Kind, Use, int>, int> buffers_;
+  std::map<std::pair<Step::Kind, int>, int> message_counts_;
+  std::vector<std::vector<std::pair<Access, int>>> history_;  // by buffer: each access, and its step
+  std::map<std::pair<int, int>, int> awaited_;                // by two lanes: the last step of one that the other waited for
+};
+
+}  // namespace hyfft::planner

@@ -1,0 +1,136 @@
+#include "framework/planner/checker.hpp"
+
+#include <algorithm>
+#include <cstdint>
+#include <string_view>
+#include <utility>
+
+#include "framework/planner/rehearsal.hpp"
+
+namespace hyfft::planner {
+namespace {
+
+/// What can be said of one rank's schedule without looking at the others.
+class RankCheck {
+ public:
+  RankCheck(const Schedule& schedule, const Rank& rank, const Itinerary& itinerary)
+      : schedule_(schedule), rank_(rank), itinerary_(itinerary) {}
+
+  void run() const {
+    for (int index = 0; index < std::ssize(schedule_.steps); ++index) {
+      const Step& step = schedule_.steps[index];
+      require(std::ranges::all_of(step.waits, [&](int wait) { return wait >= 0 && wait < index; }), step,
+              "waits for a step that is not before it");
+      require(step.stream < rank_.streams && (step.operations.empty() || step.stream == 0), step, "is on a wrong stream");
+      check_form(step);
+      for (const Access& access : schedule_.accesses(step)) check_access(step, access);
+    }
+    check_races();
+  }
+
+ private:
+  void require(bool holds, const Step& step, std::string_view fault) const {
+    if (!holds) report(rank_.number, step, fault);
+  }
+
+  void check_form(const Step& step) const {
+    if (step.kind != Step::Kind::compute) {
+      for (const Access& access : schedule_.accesses(step)) {
+        require(access.end - access.begin == schedule_.bytes_of(access.region), step, "moves bytes that have gaps");
+      }
+      require(step.is_message() || are_laid_out_alike(schedule_, step.loads[0], schedule_, step.stores[0]), step,
+              "moves bytes between different layouts");
+    } else if (step.operations.empty()) {
+      require(std::ranges::equal(step.loads, step.stores, {}, &Region::box, &Region::box), step,
+              "copies between different boxes");
+      check_copy_does_not_overlap(step);
+    } else {
+      require(schedule_.shape(step.loads[0], step.operations[0], step.stores[0]).has_value() && step.scale == 1, step,
+              "is not a transform that a kernel can do");
+    }
+  }
+
+  // The threads of one kernel are in no order, so it may write only the very elements that it reads, or others.
+  void check_copy_does_not_overlap(const Step& step) const {
+    const std::vector<Access> accesses = schedule_.accesses(step);
+    const std::size_t boxes = step.loads.size();
+    for (std::size_t store = boxes; store < accesses.size(); ++store) {
+      for (std::size_t other = 0; other < store; ++other) {
+        const bool is_in_place = other + boxes == store && accesses[other].begin == accesses[store].begin &&
+                                 are_laid_out_alike(schedule_, accesses[other].region, schedule_, accesses[store].region);
+        require(is_in_place || !may_overlap(accesses[other], accesses[store]), step, "races with itself");
+      }
+    }
+  }
+
+  void check_access(const Step& step, const Access& access) const {
+    const Buffer& buffer = schedule_.buffers[access.buffer];
+    require(contains(schedule_.array_of(access.region).box, access.region.box) && access.begin >= 0 &&
+                access.end <= buffer.bytes && !access.region.box.empty(),
+            step, "goes out of bounds");
+    require(can_reach(step, buffer), step, "touches memory that it cannot reach");
+    require(!access.writes || buffer.kind != Buffer::Kind::input || itinerary_.overwrite_input || itinerary_.in_place,
+            step, "overwrites the input");
+  }
+
+  [[nodiscard]] bool can_reach(const Step& step, const Buffer& buffer) const {
+    const bool is_own = buffer.part == step.part;
+    if (buffer.is_callers()) return is_own && step.kind == Step::Kind::compute;
+    const bool is_pinned = buffer.kind == Buffer::Kind::pinned;
+    const Peer link = rank_.links[step.part][buffer.part];
+    if (step.kind == Step::Kind::compute) return !is_pinned && link == Peer::store;
+    if (step.kind == Step::Kind::transfer) {
+      return is_pinned || link != Peer::off || (rank_.route == MpiRoute::gateway && buffer.part == 0);
+    }
+    return is_own && is_pinned == (rank_.route == MpiRoute::staged) &&
+           (rank_.route != MpiRoute::gateway || buffer.part == 0);
+  }
+
+  // Only streams and waits order steps. The order in which a thread enqueues them does not.
+  void check_races() const {
+    constexpr std::size_t word = 64;
+    const std::vector<Step>& steps = schedule_.steps;
+    std::vector<std::vector<std::uint64_t>> finished_before(steps.size());  // a bit for each earlier step
+    std::vector<int> last_on_stream(static_cast<std::size_t>(rank_.parts()) * rank_.streams, -1);
+    std::vector<std::vector<std::pair<Access, std::size_t>>> history(schedule_.buffers.size());
+
+    for (std::size_t index = 0; index < steps.size(); ++index) {
+      const Step& step = steps[index];
+      std::vector<std::uint64_t>& before = finished_before[index];
+      before.resize(index / word + 1);
+      const auto follow = [&](int earlier) {
+        if (earlier < 0) return;
+        for (std::size_t i = 0; i < finished_before[earlier].size(); ++i) before[i] |= finished_before[earlier][i];
+        before[earlier / word] |= std::uint64_t{1} << earlier % word;
+      };
+      std::ranges::for_each(step.waits, follow);
+      if (!step.is_message()) {
+        follow(std::exchange(last_on_stream[step.part * rank_.streams + step.stream], static_cast<int>(index)));
+      }
+
+      const std::vector<Access> accesses = schedule_.accesses(step);
+      for (const Access& access : accesses) {
+        for (const auto& [other, earlier] : history[access.buffer]) {
+          if (conflict(access, other) && (before[earlier / word] >> earlier % word & 1U) == 0) {
+            report(rank_.number, step, "races with " + to_string(steps[earlier]));
+          }
+        }
+      }
+      for (const Access& access : accesses) history[access.buffer].emplace_back(access, index);
+    }
+  }
+
+  const Schedule& schedule_;
+  const Rank& rank_;
+  const Itinerary& itinerary_;
+};
+
+}  // namespace
+
+void check(const std::vector<Schedule>& schedules, const std::vector<Rank>& ranks, const Itinerary& itinerary) {
+  for (const Rank& rank : ranks) RankCheck(schedules[rank.number], rank, itinerary).run();
+  // With no races, every legal order computes the same, so one rehearsal speaks for all.
+  rehearse(schedules, itinerary);
+}
+
+}  // namespace hyfft::planner

@@ -1,0 +1,82 @@
+#include "framework/planner/itinerary.hpp"
+
+#include <algorithm>
+#include <utility>
+
+#include "framework/planner/search.hpp"
+
+namespace hyfft::planner {
+namespace {
+
+// Smaller chunks cost more in launches, and smaller messages more in latency, than their overlap gains.
+constexpr Index least_chunk_bytes = Index{16} << 20;
+constexpr Index least_message_bytes = Index{1} << 20;
+constexpr Index most_automatic_chunks = 8;
+
+std::vector<Block> with_rows_of(Index length, std::vector<Block> boxes) {
+  for (Block& box : boxes) {
+    if (!box.empty()) box.upper[halved_axis] = length;
+  }
+  return boxes;
+}
+
+// A library transforms one batch, so the other axes must lie side by side. Rows stay rows: long runs to peers.
+Order order_for(Axes axes) {
+  constexpr Order middle_axis_first{3, 4, 1, 0, 2};
+  return axes[0] == axes[2] && axes[0] != axes[1] ? middle_axis_first : c_order;
+}
+
+Stage make_stage(const Task& task, const Visit& visit, Element element) {
+  Stage stage{{element, visit.boxes}, {element, visit.boxes}, visit.axes, order_for(visit.axes)};
+  if (is_real(element) && visit.axes[halved_axis]) {
+    stage.before.boxes = with_rows_of(task.size[halved_axis], visit.boxes);
+    stage.after = {complex_of(element), with_rows_of(task.spectrum_size()[halved_axis], visit.boxes)};
+  }
+  return stage;
+}
+
+void cut(Stage& stage, int wanted_chunks) {
+  stage.is_cut = true;
+  while (stage.cut_axis < grid_axes && stage.axes[stage.cut_axis]) ++stage.cut_axis;
+  if (stage.cut_axis == grid_axes) return;
+
+  Index thickest = 1;
+  Index bytes = 0;
+  for (const Block& box : stage.after.boxes) {
+    thickest = std::max(thickest, box.extent(stage.cut_axis));
+    bytes = std::max(bytes, box.volume() * size_of(stage.after.element));
+  }
+  const Index least_bytes = std::max(least_chunk_bytes, least_message_bytes * std::ssize(stage.after.boxes));
+  const Index by_size = std::clamp<Index>(bytes / least_bytes, 1, most_automatic_chunks);
+  stage.chunks = static_cast<int>(std::min(thickest, wanted_chunks > 0 ? wanted_chunks : by_size));
+}
+
+// The even stages or the odd ones: whichever have more work to hide the exchanges behind.
+void cut_every_other(std::vector<Stage>& stages, int wanted_chunks) {
+  std::array<std::size_t, 2> work{};
+  for (std::size_t i = 0; i < stages.size(); ++i) work[i % 2] += stages[i].axes.count();
+  for (std::size_t i = work[1] > work[0] ? 1 : 0; i < stages.size(); i += 2) cut(stages[i], wanted_chunks);
+}
+
+}  // namespace
+
+Itinerary choose_itinerary(const Task& task, const Machine& machine) {
+  Itinerary itinerary{.scale = task.forward_scale, .in_place = task.in_place, .overwrite_input = task.overwrite_input};
+  Element element = task.element;
+  for (const Visit& visit : find_visits(task, machine)) {
+    itinerary.stages.push_back(make_stage(task, visit, element));
+    element = itinerary.stages.back().after.element;
+  }
+  if (itinerary.stages.size() > 1) cut_every_other(itinerary.stages, task.chunks);
+  return itinerary;
+}
+
+Itinerary reverse(Itinerary forward, const Task& task) {
+  std::ranges::reverse(forward.stages);
+  for (Stage& stage : forward.stages) std::swap(stage.before, stage.after);
+  forward.direction = Direction::backward;
+  forward.scale = task.backward_scale;
+  return forward;
+}
+
+}  // namespace hyfft::planner

@@ -1,0 +1,70 @@
+// Where the grid lies at each stage of a transform. Every rank works out the same itinerary.
+#pragma once
+
+#include <vector>
+
+#include "framework/planner/block.hpp"
+#include "framework/planner/machine.hpp"
+#include "kernels/shape.hpp"
+
+namespace hyfft::planner {
+
+/// The axis that a real transform halves.
+constexpr int halved_axis = grid_axes - 1;
+
+/// The whole of a problem, over all ranks.
+struct Task {
+  Index3 size{};
+  Element element = Element::complex32;  ///< of the field
+  std::vector<Block> field{};            ///< by part; none if the planner is to choose
+  std::vector<Block> spectrum{};
+  double forward_scale = 1;
+  double backward_scale = 1;
+  bool in_place = false;
+  bool overwrite_input = false;
+  int chunks = 0;  ///< 0: by size
+
+  [[nodiscard]] Index3 spectrum_size() const {
+    return {size[0], size[1], is_real(element) ? size[halved_axis] / 2 + 1 : size[halved_axis]};
+  }
+};
+
+/// The grid spread over all parts.
+struct Spread {
+  Element element = Element::complex32;
+  std::vector<Block> boxes{};
+};
+
+/// What happens between two exchanges: each part transforms its box along axes that are whole on every part.
+struct Stage {
+  Spread before{};
+  Spread after{};
+  Axes axes{};
+  Order order = c_order;  ///< of the arrays that hyfft keeps for it
+
+  /// Every other stage is cut into chunks, and sets the pace of the exchanges on both of its sides.
+  bool is_cut = false;
+  int cut_axis = 0;
+  int chunks = 1;
+
+  /// A part's box in one chunk; for a stage that is not cut, its whole box in any chunk.
+  [[nodiscard]] Block tile(const Spread& spread, int part, int chunk) const {
+    return chunks == 1 ? spread.boxes[part] : slice(spread.boxes[part], cut_axis, chunks, chunk);
+  }
+};
+
+struct Itinerary {
+  std::vector<Stage> stages{};
+  Direction direction = Direction::forward;
+  double scale = 1;
+  bool in_place = false;
+  bool overwrite_input = false;
+};
+
+/// Forward: the fewest exchanges, and then the fewest bytes, that keep the load spread.
+Itinerary choose_itinerary(const Task& task, const Machine& machine);
+
+/// Backward is the same stages in the other order.
+Itinerary reverse(Itinerary forward, const Task& task);
+
+}  // namespace hyfft::planner

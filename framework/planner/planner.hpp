@@ -1,0 +1,16 @@
+// From an itinerary to one rank's schedule. Nothing in this folder calls CUDA or MPI.
+#pragma once
+
+#include <vector>
+
+#include "framework/planner/itinerary.hpp"
+#include "framework/planner/machine.hpp"
+#include "framework/planner/schedule.hpp"
+
+namespace hyfft::planner {
+
+/// The strides are those of the caller's arrays, by part of this rank.
+Schedule make_schedule(const Itinerary& itinerary, const Machine& machine, const Rank& rank,
+                       const std::vector<Coordinates>& input_strides, const std::vector<Coordinates>& output_strides);
+
+}  // namespace hyfft::planner

@@ -1,0 +1,268 @@
+#include "framework/planner/rehearsal.hpp"
+
+#include <algorithm>
+#include <map>
+#include <optional>
+#include <tuple>
+#include <utility>
+
+#include "kernels/fail.hpp"
+
+namespace hyfft::planner {
+namespace {
+
+/// What has been done to the input to get some data.
+struct Provenance {
+  Axes transformed{};
+  double scale = 1;
+
+  bool operator==(const Provenance&) const = default;
+};
+
+/// What one rank's memory holds.
+class Contents {
+ public:
+  explicit Contents(const Schedule& schedule) : schedule_(schedule), buffers_(schedule.buffers.size()) {
+    for (const Region& input : schedule.inputs) {
+      if (!input.box.empty()) write(input, {});
+    }
+  }
+
+  /// Nothing unless all of the region holds data, all of one provenance.
+  [[nodiscard]] std::optional<Provenance> read(const Region& region) const {
+    std::optional<Provenance> found;
+    Index volume = 0;
+    for (const auto& [access, provenance] : buffers_[schedule_.array_of(region).buffer]) {
+      const Index shared = access.region.array == region.array ? intersect(access.region.box, region.box).volume() : 0;
+      if (shared == 0) continue;
+      if (found && *found != provenance) return std::nullopt;
+      found = provenance;
+      volume += shared;
+    }
+    return volume == region.box.volume() ? found : std::nullopt;
+  }
+
+  void write(const Region& region, Provenance provenance) {
+    const Access access = schedule_.access(region, true);
+    spoil(access);
+    buffers_[access.buffer].emplace_back(access, provenance);
+  }
+
+  void spoil(const Access& written) {
+    std::vector<Patch>& patches = buffers_[written.buffer];
+    const auto hit = std::ranges::partition(patches, [&](const Patch& patch) { return !may_overlap(patch.first, written); });
+    const std::vector<Patch> spoilt(hit.begin(), hit.end());
+    patches.erase(hit.begin(), hit.end());
+    for (const Patch& patch : spoilt) {
+      if (patch.first.region.array == written.region.array) keep_outside(patch, written.region.box, patches);
+    }
+  }
+
+ private:
+  using Patch = std::pair<Access, Provenance>;
+
+  void keep_outside(const Patch& patch, const Block& hole, std::vector<Patch>& patches) const {
+    Region rest = patch.first.region;
+    for (int axis = 0; axis < dimensions; ++axis) {
+      Region below = rest;
+      Region above = rest;
+      below.box.upper[axis] = rest.box.lower[axis] = std::max(rest.box.lower[axis], hole.lower[axis]);
+      above.box.lower[axis] = rest.box.upper[axis] = std::min(rest.box.upper[axis], hole.upper[axis]);
+      for (const Region& side : {below, above}) {
+        if (!side.box.empty()) patches.emplace_back(schedule_.access(side, true), patch.second);
+      }
+    }
+  }
+
+  const Schedule& schedule_;
+  std::vector<std::vector<Patch>> buffers_;
+};
+
+class Rehearsal {
+ public:
+  Rehearsal(const std::vector<Schedule>& schedules, const Itinerary& itinerary)
+      : schedules_(schedules), itinerary_(itinerary) {
+    for (const Schedule& schedule : schedules) {
+      contents_.emplace_back(schedule);
+      first_nodes_.push_back(static_cast<int>(nodes_.size()));
+      add_nodes(static_cast<int>(contents_.size()) - 1);
+    }
+    match_messages();
+  }
+
+  void run() {
+    for (int node = 0; node < std::ssize(nodes_); ++node) {
+      if (nodes_[node].missing == 0) ready_.push_back(node);
+    }
+    while (!ready_.empty()) {
+      const int node = ready_.back();
+      ready_.pop_back();
+      start(node);
+    }
+    for (const Node& node : nodes_) {
+      if (!node.is_finished) report(node.rank, *node.step, "never finishes: a deadlock");
+    }
+    for (int rank = 0; rank < std::ssize(schedules_); ++rank) check_outputs(rank);
+  }
+
+ private:
+  struct Node {
+    int rank;
+    const Step* step;
+    int missing = 0;  // steps that it still waits for
+    std::vector<int> followers{};
+    int partner = -1;  // the other end of a message
+    bool is_started = false;
+    bool is_finished = false;
+  };
+
+  // The least that the engine promises: a part's steps one after another, and a message once its waits are over.
+  void add_nodes(int rank) {
+    std::map<int, int> last_of_part;
+    for (const Step& step : schedules_[rank].steps) {
+      const auto node = static_cast<int>(nodes_.size());
+      nodes_.push_back({rank, &step});
+      const auto follow = [&](int earlier) {
+        nodes_[earlier].followers.push_back(node);
+        ++nodes_[node].missing;
+      };
+      for (const int wait : step.waits) follow(first_nodes_[rank] + wait);
+      if (step.is_message()) continue;
+      if (last_of_part.contains(step.part)) follow(last_of_part[step.part]);
+      last_of_part[step.part] = node;
+    }
+  }
+
+  void match_messages() {
+    std::map<std::tuple<int, int, int>, int> first_ends;
+    for (int index = 0; index < std::ssize(nodes_); ++index) {
+      Node& node = nodes_[index];
+      if (!node.step->is_message()) continue;
+      const bool sends = node.step->kind == Step::Kind::send;
+      const auto [first, is_new] = first_ends.try_emplace(
+          {sends ? node.rank : node.step->peer, sends ? node.step->peer : node.rank, node.step->number}, index);
+      if (is_new) continue;
+      Node& other = nodes_[first->second];
+      if (other.partner >= 0 || other.step->kind == node.step->kind) {
+        report(node.rank, *node.step, "has the number of another message");
+      }
+      other.partner = index;
+      node.partner = first->second;
+    }
+    for (const Node& node : nodes_) {
+      if (node.step->is_message() && node.partner < 0) report(node.rank, *node.step, "has no matching message");
+    }
+  }
+
+  void start(int index) {
+    Node& node = nodes_[index];
+    node.is_started = true;
+    if (!node.step->is_message()) {
+      compute(node);
+      finish(node);
+    } else if (Node& partner = nodes_[node.partner]; partner.is_started) {
+      node.step->kind == Step::Kind::send ? deliver(node, partner) : deliver(partner, node);
+      finish(node);
+      finish(partner);
+    }
+  }
+
+  void finish(Node& node) {
+    node.is_finished = true;
+    for (const int follower : node.followers) {
+      if (--nodes_[follower].missing == 0) ready_.push_back(follower);
+    }
+  }
+
+  [[nodiscard]] Provenance read(const Node& node, const Region& region) const {
+    const std::optional<Provenance> found = contents_[node.rank].read(region);
+    if (!found) report(node.rank, *node.step, "reads what was not written");
+    return *found;
+  }
+
+  void deliver(const Node& sender, const Node& receiver) {
+    const Region& from = sender.step->loads[0];
+    const Region& to = receiver.step->stores[0];
+    if (!are_laid_out_alike(schedules_[sender.rank], from, schedules_[receiver.rank], to)) {
+      report(sender.rank, *sender.step, "does not match what its receiver expects");
+    }
+    contents_[receiver.rank].write(to, read(sender, from));
+  }
+
+  void compute(const Node& node) {
+    const Step& step = *node.step;
+    const std::vector<Access> accesses = schedules_[node.rank].accesses(step);
+    for (std::size_t i = 0; i < step.loads.size(); ++i) {
+      Provenance result = read(node, step.loads[i]);
+      for (const Transform& transform : step.operations) {
+        check_transform(node, transform, result.transformed);
+        result.transformed |= transform.axes;
+      }
+      result.scale *= step.scale;
+      if (accesses[i].writes) contents_[node.rank].spoil(accesses[i]);
+      contents_[node.rank].write(step.stores[i], result);
+    }
+  }
+
+  void check_transform(const Node& node, const Transform& transform, Axes done) const {
+    const Block& load = node.step->loads[0].box;
+    const Block& store = node.step->stores[0].box;
+    bool is_right = (transform.axes & done).none() && transform.direction == itinerary_.direction;
+    for (int axis = 0; axis < dimensions; ++axis) {
+      is_right = is_right && load.lower[axis] == store.lower[axis] &&
+                 (transform.axes[axis] ? std::max(load.extent(axis), store.extent(axis)) == size_[axis]
+                                       : load.upper[axis] == store.upper[axis]);
+    }
+    if (!is_right) report(node.rank, *node.step, "is not the transform that its data needs");
+  }
+
+  void check_outputs(int rank) const {
+    for (const Region& output : schedules_[rank].outputs) {
+      if (output.box.empty()) continue;
+      const std::optional<Provenance> found = contents_[rank].read(output);
+      if (!found) fail("rank {}: the output {} is not all written", rank, to_string(box_of(output.box)));
+      for (int axis = 0; axis < grid_axes; ++axis) {
+        if (size_[axis] > 1 && !found->transformed[axis]) fail("rank {}: axis {} is not transformed", rank, axis);
+      }
+      if (found->scale != itinerary_.scale) fail("rank {}: the output has the wrong scale", rank);
+    }
+  }
+
+  [[nodiscard]] Coordinates grid_size() const {
+    Coordinates size{};
+    for (const Spread* end : {&itinerary_.stages.front().before, &itinerary_.stages.back().after}) {
+      for (const Block& box : end->boxes) {
+        for (int axis = 0; axis < dimensions; ++axis) size[axis] = std::max(size[axis], box.upper[axis]);
+      }
+    }
+    return size;
+  }
+
+  const std::vector<Schedule>& schedules_;
+  const Itinerary& itinerary_;
+  Coordinates size_ = grid_size();
+  std::vector<Contents> contents_;  // by rank
+  std::vector<int> first_nodes_;    // by rank
+  std::vector<Node> nodes_;
+  std::vector<int> ready_;
+};
+
+}  // namespace
+
+void rehearse(const std::vector<Schedule>& schedules, const Itinerary& itinerary) {
+  Rehearsal(schedules, itinerary).run();
+}
+
+bool are_laid_out_alike(const Schedule& first, const Region& a, const Schedule& second, const Region& b) {
+  if (a.box != b.box || first.array_of(a).element != second.array_of(b).element) return false;
+  for (int axis = 0; axis < dimensions; ++axis) {
+    if (a.box.extent(axis) > 1 && first.array_of(a).strides[axis] != second.array_of(b).strides[axis]) return false;
+  }
+  return true;
+}
+
+void report(int rank, const Step& step, std::string_view fault) {
+  fail("rank {}, part {}: {} {}", rank, step.part, to_string(step), fault);
+}
+
+}  // namespace hyfft::planner

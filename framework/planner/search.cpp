@@ -1,0 +1,171 @@
+#include "framework/planner/search.hpp"
+
+#include <algorithm>
+#include <limits>
+#include <optional>
+#include <utility>
+
+namespace hyfft::planner {
+namespace {
+
+constexpr Axes all_axes{0b111};
+
+struct Distribution {
+  std::vector<Block> boxes;
+  Axes whole = all_axes;  ///< on every part that has a box
+  Index largest = 0;
+
+  Distribution(std::vector<Block> all, const Index3& size) : boxes(std::move(all)) {
+    for (const Block& box : boxes) {
+      if (box.empty()) continue;
+      largest = std::max(largest, box.volume());
+      for (int axis = 0; axis < grid_axes; ++axis) whole[axis] = whole[axis] && box.extent(axis) == size[axis];
+    }
+  }
+};
+
+// In order of preference: slabs, then pencils from the squarest grid of parts on.
+std::vector<Distribution> slabs_and_pencils(const Index3& size, int parts) {
+  std::vector<Distribution> found;
+  const auto add = [&](const Index3& pieces, const Order& order) {
+    std::vector<Block> boxes;
+    boxes.reserve(parts);
+    for (int part = 0; part < parts; ++part) boxes.push_back(grid_piece(block_of({{}, size}), pieces, part, order));
+    found.emplace_back(std::move(boxes), size);
+  };
+  for (const Index3& pieces : {Index3{parts, 1, 1}, Index3{1, parts, 1}, Index3{1, 1, parts}}) add(pieces, c_order);
+
+  std::vector<std::pair<Index, Index>> grids;
+  for (Index rows = 2; rows < parts; ++rows) {
+    if (parts % rows == 0) grids.emplace_back(rows, parts / rows);
+  }
+  std::ranges::stable_sort(grids, {}, [](const auto& grid) { return grid.first + grid.second; });
+  for (const auto& [a, b] : grids) {
+    for (const Order& order : {c_order, Order{3, 4, 2, 1, 0}}) {
+      for (const Index3& pieces : {Index3{a, b, 1}, Index3{a, 1, b}, Index3{1, a, b}}) add(pieces, order);
+    }
+  }
+  return found;
+}
+
+// Drops those that give a part twice what the hardest axis makes unavoidable. Without this rule, everything on
+// one part would always have the fewest exchanges.
+std::vector<Distribution> well_spread(std::vector<Distribution> candidates) {
+  Index unavoidable = 0;
+  for (int axis = 0; axis < grid_axes; ++axis) {
+    Index least = std::numeric_limits<Index>::max();
+    for (const Distribution& candidate : candidates) {
+      if (candidate.whole[axis]) least = std::min(least, candidate.largest);
+    }
+    unavoidable = std::max(unavoidable, least);
+  }
+  std::erase_if(candidates, [&](const Distribution& candidate) { return candidate.largest >= 2 * unavoidable; });
+  return candidates;
+}
+
+class Search {
+ public:
+  Search(const Task& task, const Machine& machine)
+      : task_(task), machine_(machine), options_(well_spread(slabs_and_pencils(task.spectrum_size(), machine.parts()))),
+        candidates_(static_cast<int>(options_.size())) {
+    const auto add_given = [&](const std::vector<Block>& boxes, const Index3& size) -> std::optional<int> {
+      if (boxes.empty()) return std::nullopt;
+      options_.emplace_back(boxes, size);
+      return static_cast<int>(options_.size()) - 1;
+    };
+    field_ = add_given(task.field, task.size);
+    spectrum_ = add_given(task.spectrum, task.spectrum_size());
+    costs_.resize(options_.size() * options_.size());
+  }
+
+  std::vector<Visit> run() {
+    // A transform of length 1 changes nothing, unless it turns reals into complex numbers.
+    Axes trivial;
+    for (int axis = 0; axis < grid_axes; ++axis) trivial[axis] = task_.size[axis] == 1;
+    if (is_real(task_.element)) trivial.reset(halved_axis);
+    for (length_ = 1; best_.empty(); ++length_) extend(trivial, 0);
+
+    std::vector<Visit> visits;
+    visits.reserve(best_.size());
+    for (const auto& [option, axes] : best_) visits.push_back({options_[option].boxes, axes});
+    return visits;
+  }
+
+ private:
+  using Path = std::vector<std::pair<int, Axes>>;
+
+  // Tries every way to make `path_` exactly `length_` long.
+  void extend(Axes done, double cost) {
+    if (path_.size() == length_) {
+      // A later path must save a tenth, so that a slightly uneven grid still gets the usual layouts.
+      if (done == all_axes && ends_at_spectrum() && (best_.empty() || cost < 0.9 * best_cost_)) {
+        best_ = path_;
+        best_cost_ = cost;
+      }
+      return;
+    }
+    const bool is_last = path_.size() + 1 == length_;
+    const std::optional<int> forced = path_.empty() && field_ ? field_ : is_last ? spectrum_ : std::nullopt;
+    for (int option = forced.value_or(0); option < (forced ? *forced + 1 : candidates_); ++option) {
+      const Axes axes = transformable(options_[option], done);
+      if (!forced && axes.none() && done != all_axes) continue;
+      const double added = path_.empty() ? 0 : exchange_cost(path_.back().first, option);
+      path_.emplace_back(option, axes);
+      extend(done | axes, cost + added);
+      path_.pop_back();
+    }
+  }
+
+  [[nodiscard]] Axes transformable(const Distribution& distribution, Axes done) const {
+    const bool stays_real = is_real(task_.element) && !done[halved_axis] && !distribution.whole[halved_axis];
+    return stays_real ? Axes{} : distribution.whole & ~done;
+  }
+
+  // A lone visit has the whole grid on one part, which must then be the spectrum's too.
+  [[nodiscard]] bool ends_at_spectrum() const {
+    return !spectrum_ ||
+           std::ranges::equal(options_[path_.back().first].boxes, task_.spectrum, {}, &Block::empty, &Block::empty);
+  }
+
+  // Elements that change part, those that change rank counting more. A sample of the ranks is enough to tell
+  // apart paths of one length.
+  double exchange_cost(int from, int to) {
+    constexpr int sampled_ranks = 16;
+    constexpr double network_surcharge = 3;
+    std::optional<double>& cost = costs_[from * options_.size() + to];
+    if (cost) return *cost;
+    double sum = 0;
+    for (int rank = 0; rank < machine_.ranks(); rank += machine_.ranks() / sampled_ranks + 1) {
+      const int first = machine_.first_part(rank);
+      const int last = machine_.first_part(rank + 1);
+      for (int receiver = first; receiver < last; ++receiver) {
+        const Block& wanted = options_[to].boxes[receiver];
+        sum += (1 + network_surcharge) * static_cast<double>(wanted.volume());
+        for (int sender = first; sender < last; ++sender) {
+          const auto near = static_cast<double>(intersect(options_[from].boxes[sender], wanted).volume());
+          sum -= (network_surcharge + (sender == receiver ? 1 : 0)) * near;
+        }
+      }
+    }
+    return cost.emplace(sum);
+  }
+
+  const Task& task_;
+  const Machine& machine_;
+  std::vector<Distribution> options_;  // the candidates, then the given ends
+  int candidates_;
+  std::optional<int> field_;
+  std::optional<int> spectrum_;
+  std::vector<std::optional<double>> costs_;
+
+  std::size_t length_ = 0;
+  Path path_;
+  Path best_;
+  double best_cost_ = 0;
+};
+
+}  // namespace
+
+std::vector<Visit> find_visits(const Task& task, const Machine& machine) { return Search(task, machine).run(); }
+
+}  // namespace hyfft::planner

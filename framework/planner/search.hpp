@@ -1,0 +1,19 @@
+// The search for slabs and pencils that lead from the field's boxes to the spectrum's.
+#pragma once
+
+#include <vector>
+
+#include "framework/planner/itinerary.hpp"
+
+namespace hyfft::planner {
+
+/// Boxes by part, and the axes that are transformed while the grid lies in them.
+struct Visit {
+  std::vector<Block> boxes;
+  Axes axes;
+};
+
+/// At the visit that halves an axis, the boxes may have either length along it.
+std::vector<Visit> find_visits(const Task& task, const Machine& machine);
+
+}  // namespace hyfft::planner

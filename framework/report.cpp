@@ -1,0 +1,68 @@
+// Context::report: what `hyfft info` prints.
+#include <omp.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <array>
+#include <nlohmann/json.hpp>
+
+#include "framework/context_state.hpp"
+#include "kernels/device/devices.hpp"
+#include "kernels/fail.hpp"
+
+namespace hyfft::detail {
+namespace {
+
+using Json = nlohmann::ordered_json;
+
+std::string text_of(const Json& json) { return json.dump(-1, ' ', false, Json::error_handler_t::replace); }
+
+Json describe_part(const ContextState& context, int part) {
+  const Device device = context.devices[part];
+  Json json{{"rank", context.communicator.rank()}, {"part", part}, {"device", name_of(device)}};
+  if (device.kind == Device::Kind::host) return json;
+  const Gpu& gpu = find_gpus().visible[device.ordinal];
+  std::vector<int> peers;
+  for (int other = 0; other < std::ssize(context.devices); ++other) {
+    const int ordinal = context.devices[other].ordinal;
+    if (other != part && (ordinal == device.ordinal || std::ranges::count(gpu.peers, ordinal) > 0)) peers.push_back(other);
+  }
+  json.update({{"name", gpu.name}, {"uuid", gpu.uuid}, {"memory_bytes", gpu.memory_bytes}, {"peer_access", peers}});
+  return json;
+}
+
+Json describe_rank(const ContextState& context) {
+  std::array<char, 256> host{};
+  gethostname(host.data(), host.size() - 1);
+  Json json{{"rank", context.communicator.rank()}, {"host", host.data()}, {"cores", context.cores.bound},
+            {"node_cores", context.cores.available}, {"threads", omp_get_max_threads()}};
+  if (context.mpi) {
+    const RouteChoice choice = choose_route(context.settings.mpi_route, context.settings.peer, *context.mpi, context.devices);
+    json.update({{"mpi_route", name_of(choice.route)}, {"mpi_route_reason", choice.reason}});
+  }
+  for (int part = 0; part < std::ssize(context.devices); ++part) json["parts"].push_back(describe_part(context, part));
+  return json;
+}
+
+}  // namespace
+
+std::string write_report(const ContextState& context) {
+  const MpiAbilities mpi = context.mpi.value_or(MpiAbilities{"none", false});
+  Json report{{"version", HYFFT_VERSION},
+              {"mpi", mpi.library},
+              {"cuda_aware_mpi", mpi.is_cuda_aware == true},
+              {"mpi_takes_several_gpus", mpi.takes_several_gpus}};
+  std::string mine;
+  context.communicator.agree([&] { mine = text_of(describe_rank(context)); });
+  for (const std::string& text : context.communicator.gather(mine)) {
+    Json rank = Json::parse(text);
+    for (const Json& part : rank["parts"]) report["parts"].push_back(part);
+    rank.erase("parts");
+    report["ranks"].push_back(rank);
+  }
+  for (const Fact& setting : list_settings(context.settings)) report["settings"][setting.name] = setting.value;
+  report["warnings"] = context.warnings;
+  return text_of(report);
+}
+
+}  // namespace hyfft::detail

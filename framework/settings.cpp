@@ -1,0 +1,202 @@
+#include "framework/settings.hpp"
+
+#include <fmt/ranges.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <array>
+#include <cctype>
+#include <charconv>
+#include <cstdlib>
+#include <functional>
+#include <optional>
+#include <span>
+#include <string_view>
+
+#include "kernels/fail.hpp"
+
+namespace hyfft {
+namespace {
+
+// Indexed by the enumerations.
+constexpr std::array<std::string_view, 4> peer_names{"auto", "store", "copy", "off"};
+constexpr std::array<std::string_view, 4> route_names{"auto", "direct", "gateway", "staged"};
+constexpr std::array<std::string_view, 3> log_names{"off", "warn", "info"};
+
+std::string_view trim(std::string_view text) {
+  constexpr std::string_view blanks = " \t\r\n";
+  text.remove_prefix(std::min(text.size(), text.find_first_not_of(blanks)));
+  return text.substr(0, text.find_last_not_of(blanks) + 1);
+}
+
+bool is_word(std::string_view text, std::string_view lower_case) {
+  return std::ranges::equal(text, lower_case, {}, [](unsigned char letter) { return std::tolower(letter); });
+}
+
+template <class Number>
+std::optional<Number> read_number(std::string_view text, Number least, Number most) {
+  Number number{};
+  const auto [end, status] = std::from_chars(text.begin(), text.end(), number);
+  if (status == std::errc{} && end == text.end() && number >= least && number <= most) return number;
+  return std::nullopt;
+}
+
+/// How the values of one setting are written.
+template <class T>
+struct Syntax {
+  std::string valid;
+  std::function<std::optional<T>(std::string_view)> read;
+  std::function<std::string(const T&)> write;
+};
+
+/// `zero` is the word that stands for 0, if 0 is allowed.
+template <class Number>
+Syntax<Number> numbers(Number least, Number most, std::string_view zero = "") {
+  return {fmt::format("{}{} to {}", zero.empty() ? "" : std::string(zero) + ", or ", least, most),
+          [=](std::string_view text) -> std::optional<Number> {
+            const bool is_zero = !zero.empty() && (is_word(text, zero) || text == "0");
+            return is_zero ? Number{0} : read_number(text, least, most);
+          },
+          [=](Number number) { return number == 0 && !zero.empty() ? std::string(zero) : fmt::to_string(number); }};
+}
+
+template <class Enum>
+Syntax<Enum> words(std::span<const std::string_view> names) {
+  return {fmt::to_string(fmt::join(names, ", ")),
+          [=](std::string_view text) -> std::optional<Enum> {
+            const auto found = std::ranges::find_if(names, [&](std::string_view name) { return is_word(text, name); });
+            if (found == names.end()) return std::nullopt;
+            return static_cast<Enum>(found - names.begin());
+          },
+          [=](Enum value) {
+            const auto index = static_cast<std::size_t>(value);
+            return index < names.size() ? std::string(names[index]) : fmt::to_string(index);
+          }};
+}
+
+Syntax<std::string> paths() {
+  return {"a path, or off", [](std::string_view text) { return std::string(is_word(text, "off") ? "" : text); },
+          [](const std::string& path) { return path.empty() ? "off" : path; }};
+}
+
+std::optional<std::vector<Device>> read_devices(std::string_view text) {
+  constexpr int max_ordinal = 1 << 16;
+  std::vector<Device> devices;
+  if (is_word(text, "auto")) return devices;
+  for (std::size_t start = 0; start <= text.size();) {
+    const std::size_t comma = std::min(text.find(',', start), text.size());
+    const std::string_view name = trim(text.substr(start, comma - start));
+    const std::optional<int> ordinal = read_number(name, 0, max_ordinal);
+    if (!ordinal && !is_word(name, "host")) return std::nullopt;
+    devices.push_back(ordinal ? Device::cuda(*ordinal) : Device::host());
+    start = comma + 1;
+  }
+  return devices;
+}
+
+std::string write_devices(const std::vector<Device>& devices) {
+  std::vector<std::string> names;
+  names.reserve(devices.size());
+  for (const Device device : devices) {
+    names.push_back(device.kind == Device::Kind::host ? "host" : fmt::to_string(device.ordinal));
+  }
+  return names.empty() ? "auto" : fmt::to_string(fmt::join(names, ","));
+}
+
+Syntax<std::vector<Device>> device_lists() {
+  return {"auto, or a list such as 0,1,2,3 or host,host", read_devices, write_devices};
+}
+
+enum class Reach { own_rank, all_ranks };
+
+struct Setting {
+  const char* name;
+  Reach reach;
+  std::string valid;
+  /// An option goes through its text, so that it is checked as its variable is.
+  std::function<std::optional<std::string>(const Options&)> option_text;
+  std::function<bool(std::string_view, Settings&)> read;
+  std::function<std::string(const Settings&)> write;
+
+  template <class T>
+  Setting(const char* variable, Reach how_far, T Settings::*value, std::type_identity_t<std::optional<T> Options::*> option,
+          const Syntax<T>& syntax)
+      : name(variable),
+        reach(how_far),
+        valid(syntax.valid),
+        option_text([=](const Options& options) -> std::optional<std::string> {
+          if (option == nullptr || !(options.*option)) return std::nullopt;
+          return syntax.write((options.*option).value());
+        }),
+        read([=](std::string_view text, Settings& settings) {
+          const std::optional<T> found = syntax.read(text);
+          if (found) settings.*value = *found;
+          return found.has_value();
+        }),
+        write([=](const Settings& settings) { return syntax.write(settings.*value); }) {}
+};
+
+const std::vector<Setting>& table() {
+  static const std::vector<Setting> settings{
+      {"HYFFT_DEVICES", Reach::own_rank, &Settings::devices, nullptr, device_lists()},
+      {"HYFFT_STREAMS", Reach::own_rank, &Settings::streams, &Options::streams, numbers(1, 32)},
+      {"HYFFT_CHUNKS", Reach::all_ranks, &Settings::chunks, &Options::chunks, numbers(1, 64, "auto")},
+      {"HYFFT_PEER", Reach::all_ranks, &Settings::peer, &Options::peer, words<Peer>(peer_names)},
+      {"HYFFT_MPI_ROUTE", Reach::all_ranks, &Settings::mpi_route, &Options::mpi_route, words<MpiRoute>(route_names)},
+      {"HYFFT_TIMEOUT", Reach::own_rank, &Settings::timeout, &Options::timeout, numbers(0.001, 1e9, "off")},
+      {"HYFFT_TRACE", Reach::all_ranks, &Settings::trace, &Options::trace, paths()},
+      {"HYFFT_LOG", Reach::own_rank, &Settings::log, &Options::log, words<Log>(log_names)},
+  };
+  return settings;
+}
+
+}  // namespace
+
+Settings resolve(const Options& options, const Options& defaults) {
+  Settings settings;
+  for (const Setting& setting : table()) {
+    std::optional<std::string> option = setting.option_text(options);
+    if (!option) option = setting.option_text(defaults);
+    const char* variable = std::getenv(setting.name);
+    const std::string_view text = option ? *option : trim(variable == nullptr ? "" : variable);
+    if (!text.empty() && !setting.read(text, settings)) {
+      fail("{}{} is '{}'; valid values are {}", option ? "the option that stands for " : "", setting.name, text,
+           setting.valid);
+    }
+  }
+  return settings;
+}
+
+std::vector<Fact> list_settings(const Settings& settings) {
+  std::vector<Fact> facts;
+  for (const Setting& setting : table()) facts.push_back({setting.name, setting.write(settings)});
+  return facts;
+}
+
+std::vector<Fact> list_shared_settings(const Settings& settings) {
+  std::vector<Fact> facts;
+  for (const Setting& setting : table()) {
+    if (setting.reach == Reach::all_ranks) facts.push_back({setting.name, setting.write(settings)});
+  }
+  return facts;
+}
+
+std::vector<std::string> warn_about_unknown_variables() {
+  std::vector<std::string_view> known;
+  for (const Setting& setting : table()) known.emplace_back(setting.name);
+  std::vector<std::string> warnings;
+  for (char* const* entry = environ; *entry != nullptr; ++entry) {
+    const std::string_view assignment = *entry;
+    const std::string_view name = assignment.substr(0, assignment.find('='));
+    constexpr std::string_view prefix = "hyfft_";
+    if (is_word(name.substr(0, prefix.size()), prefix) && std::ranges::count(known, name) == 0) {
+      warnings.push_back(fmt::format("{} is not a setting and is ignored; the settings are {}", name, fmt::join(known, ", ")));
+    }
+  }
+  return warnings;
+}
+
+std::string name_of(Peer peer) { return words<Peer>(peer_names).write(peer); }
+std::string name_of(MpiRoute route) { return words<MpiRoute>(route_names).write(route); }
+
+}  // namespace hyfft

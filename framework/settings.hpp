@@ -1,0 +1,38 @@
+// Options and environment variables, merged and checked.
+#pragma once
+
+#include <hyfft/options.hpp>
+#include <hyfft/types.hpp>
+#include <string>
+#include <vector>
+
+#include "comm/agreement.hpp"
+
+namespace hyfft {
+
+struct Settings {
+  std::vector<Device> devices{};  ///< none: this rank's share of the node
+  int streams = 4;
+  int chunks = 0;  ///< 0: by size
+  Peer peer = Peer::automatic;
+  MpiRoute mpi_route = MpiRoute::automatic;
+  double timeout = 0;
+  std::string trace{};
+  Log log = Log::warn;
+};
+
+/// Each value comes from the first that has it: `options`, `defaults`, the environment. Throws for a bad one.
+Settings resolve(const Options& options, const Options& defaults = {});
+
+/// Each variable with its value, written as it would be set.
+std::vector<Fact> list_settings(const Settings& settings);
+/// Those of them that must be the same on all ranks.
+std::vector<Fact> list_shared_settings(const Settings& settings);
+
+/// A warning for each variable that starts with HYFFT_ and is no setting.
+std::vector<std::string> warn_about_unknown_variables();
+
+std::string name_of(Peer peer);
+std::string name_of(MpiRoute route);
+
+}  // namespace hyfft

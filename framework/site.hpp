@@ -1,0 +1,14 @@
+// The ranks and parts of one plan, which its fields share and may keep alive.
+#pragma once
+
+#include "comm/communicator.hpp"
+#include "kernels/device/part.hpp"
+
+namespace hyfft {
+
+struct Site {
+  Communicator communicator;
+  Parts parts{};
+};
+
+}  // namespace hyfft

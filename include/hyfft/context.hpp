@@ -1,0 +1,49 @@
+// The ranks and devices that plans are made for.
+#pragma once
+
+#include <mpi.h>
+
+#include <hyfft/options.hpp>
+#include <hyfft/types.hpp>
+#include <memory>
+#include <string>
+#include <vector>
+
+namespace hyfft {
+
+namespace detail {
+struct ContextState;
+class Plan;
+}  // namespace detail
+
+/// A group of ranks, each with a list of parts. A part is one device's share of a grid; a device named twice
+/// is two parts. Copies share one state, and plans may outlive the context.
+class HYFFT_API Context {
+ public:
+  /// Collective over `communicator`, which is duplicated. With no `devices`, HYFFT_DEVICES applies, or else
+  /// this rank's share of the node's GPUs, or else one host part. `options` are the defaults of its plans.
+  explicit Context(MPI_Comm communicator, const std::vector<Device>& devices = {}, const Options& options = {});
+
+  /// This process alone. It calls no MPI function, so it needs no `MPI_Init`.
+  explicit Context(const std::vector<Device>& devices = {}, const Options& options = {});
+
+  [[nodiscard]] int rank() const;
+  [[nodiscard]] int ranks() const;
+
+  /// The device of each of this rank's parts.
+  [[nodiscard]] const std::vector<Device>& devices() const;
+
+  /// This rank's dense layouts when a grid is cut evenly into one box for each part of each rank.
+  /// `pieces` says how many lie along each axis; zeros are chosen to be as equal as they can be. So `{0, 1, 1}`
+  /// gives slabs, `{0, 0, 1}` pencils and `{0, 0, 0}` bricks. Parts take the boxes in C order.
+  [[nodiscard]] std::vector<Layout> split(const Index3& size, const Index3& pieces) const;
+
+  /// Collective. A JSON object of devices, peer access, MPI's abilities, cores, settings and warnings.
+  [[nodiscard]] std::string report() const;
+
+ private:
+  friend class detail::Plan;
+  std::shared_ptr<const detail::ContextState> state_;
+};
+
+}  // namespace hyfft

@@ -1,0 +1,8 @@
+// hyfft: FFTs of grids spread over many GPUs. This header brings in the whole interface.
+#pragma once
+
+#include <hyfft/context.hpp>
+#include <hyfft/field.hpp>
+#include <hyfft/options.hpp>
+#include <hyfft/plan.hpp>
+#include <hyfft/types.hpp>

@@ -1,0 +1,39 @@
+// Settings that change how a transform is carried out, never what it computes beyond rounding.
+#pragma once
+
+#include <optional>
+#include <string>
+
+namespace hyfft {
+
+/// How data moves between the GPUs of one rank.
+enum class Peer {
+  automatic,  ///< `store` where the GPUs have peer access, `copy` elsewhere
+  store,      ///< kernels write into the peer's memory
+  copy,       ///< packed, then moved by the copy engines
+  off,        ///< through pinned host memory
+};
+
+/// Which memory MPI sends from and receives into.
+enum class MpiRoute {
+  automatic,  ///< the first of the following that this MPI is known to handle
+  direct,     ///< each GPU's own
+  gateway,    ///< that of the rank's first GPU
+  staged,     ///< pinned host memory
+};
+
+/// What is printed to stderr.
+enum class Log { off, warn, info };
+
+/// A field left unset takes the context's value, then its environment variable, then the default.
+struct Options {
+  std::optional<int> streams{};         ///< HYFFT_STREAMS: per part, the caller's included; 1 to 32; default 4
+  std::optional<int> chunks{};          ///< HYFFT_CHUNKS: pieces of an exchange; 1 to 64; default 0, by size
+  std::optional<Peer> peer{};           ///< HYFFT_PEER; default automatic
+  std::optional<MpiRoute> mpi_route{};  ///< HYFFT_MPI_ROUTE; default automatic
+  std::optional<double> timeout{};      ///< HYFFT_TIMEOUT: seconds that a call waits for a peer; default 0, off
+  std::optional<std::string> trace{};   ///< HYFFT_TRACE: path of a timeline file; default empty, none
+  std::optional<Log> log{};             ///< HYFFT_LOG; default warn
+};
+
+}  // namespace hyfft

@@ -1,0 +1,143 @@
+// A 3-D transform, planned once and run many times.
+#pragma once
+
+#include <hyfft/arguments.hpp>
+#include <hyfft/context.hpp>
+#include <hyfft/field.hpp>
+#include <hyfft/options.hpp>
+#include <hyfft/types.hpp>
+#include <memory>
+#include <string>
+#include <type_traits>
+#include <vector>
+
+namespace hyfft {
+
+/// Which direction is divided by the number of grid points.
+enum class Scaling {
+  none,
+  forward,
+  backward,   ///< as NumPy does
+  symmetric,  ///< both, by its square root
+};
+
+/// What to transform. Everything but the layouts must be the same on all ranks.
+struct Problem {
+  /// The field's extents. The spectrum of a real field keeps `size[2] / 2 + 1` modes of the last axis.
+  Index3 size{};
+
+  /// This rank's arrays on each side. Over all ranks, a side's boxes must tile its grid exactly.
+  /// A side that every rank leaves empty gets the layout with the fewest exchanges: on the other side's
+  /// devices if that is given, else on the context's.
+  std::vector<Layout> field{};
+  std::vector<Layout> spectrum{};
+
+  Scaling scaling = Scaling::none;
+
+  /// Each field array starts at the same address as its spectrum array, and has room for both.
+  bool in_place = false;
+
+  /// A call may leave anything in its input. This can save a complex-to-real transform its workspace.
+  bool overwrite_input = false;
+};
+
+/// What a plan takes, the same on every rank.
+struct Footprint {
+  Index workspace_bytes = 0;  ///< allocated for the part that needs most: mailboxes, scratch and pinned memory
+  Index exchanged_bytes = 0;  ///< sent from one part to another in one transform, over all parts
+};
+
+namespace detail {
+
+enum class Side { field, spectrum };
+struct PlanState;
+
+/// `hyfft::Plan` without its element types.
+class HYFFT_API Plan {
+ public:
+  Plan(const Context& context, Element field, const Problem& problem, const Options& options);
+  Plan(Plan&& other) noexcept;
+  Plan& operator=(Plan&& other) noexcept;
+  Plan(const Plan&) = delete;
+  Plan& operator=(const Plan&) = delete;
+  ~Plan();
+
+  static Footprint dry_run(const Context& context, Element field, const Problem& problem, const Options& options);
+
+  [[nodiscard]] const Problem& problem() const;
+  [[nodiscard]] const std::vector<Device>& devices() const;
+  [[nodiscard]] Footprint footprint() const;
+  [[nodiscard]] std::string describe() const;
+  [[nodiscard]] Field make(Side side, const Field* sharing) const;
+  void run(Direction direction, const Pointers& inputs, const Pointers& outputs, const Pointers* streams);
+
+ private:
+  [[nodiscard]] PlanState& state() const;
+  std::unique_ptr<PlanState> state_;
+};
+
+}  // namespace detail
+
+/// Transforms between a field of `Value` and its spectrum of `Mode`. Forward is exp(-i...). A real `Value`
+/// gives the half spectrum; going back, the imaginary parts that a real field cannot have are ignored, as in
+/// NumPy. One thread at a time may use a plan.
+template <class Value, class Mode = typename detail::Traits<Value>::Complex>
+class Plan {
+  static_assert(std::is_same_v<Mode, typename detail::Traits<Value>::Complex>,
+                "a spectrum is complex and has its field's precision");
+
+ public:
+  /// Collective over the context.
+  Plan(const Context& context, const Problem& problem, const Options& options = {})
+      : core_(context, detail::Traits<Value>::element, problem, options) {}
+
+  /// Collective. What such a plan would take, without allocating its workspace.
+  static Footprint dry_run(const Context& context, const Problem& problem, const Options& options = {}) {
+    return detail::Plan::dry_run(context, detail::Traits<Value>::element, problem, options);
+  }
+
+  /// The problem with all of this rank's layouts and strides filled in.
+  [[nodiscard]] const Problem& problem() const { return core_.problem(); }
+
+  /// The device of each of this rank's parts: those of the field's layouts, then those of the spectrum's
+  /// layouts that are left when the n-th on a device is paired with the field's n-th on that device.
+  [[nodiscard]] const std::vector<Device>& devices() const { return core_.devices(); }
+
+  [[nodiscard]] Footprint footprint() const { return core_.footprint(); }
+
+  /// What the plan chose, and why, for people to read.
+  [[nodiscard]] std::string describe() const { return core_.describe(); }
+
+  /// Collective. New arrays in the plan's layouts; for an in-place plan, with room for both sides.
+  [[nodiscard]] Field<Value> make_field() const { return Field<Value>(core_.make(detail::Side::field, nullptr)); }
+  [[nodiscard]] Field<Mode> make_spectrum() const {
+    return Field<Mode>(core_.make(detail::Side::spectrum, nullptr));
+  }
+
+  /// Collective. For an in-place plan: the spectrum that shares the memory of a field that the plan made.
+  [[nodiscard]] Field<Mode> make_spectrum(Field<Value>& field) const {
+    return Field<Mode>(core_.make(detail::Side::spectrum, &field.core_));
+  }
+
+  /// Collective. The transform, ordered on `streams`. It allocates nothing, and waits on the host only for
+  /// messages between ranks. Pointers are aligned to their element; those of empty boxes are ignored.
+  void forward(Arrays<const Value> field, Arrays<Mode> spectrum, Streams streams) {
+    core_.run(detail::Direction::forward, field.pointers_, spectrum.pointers_, &streams.pointers_);
+  }
+  void backward(Arrays<const Mode> spectrum, Arrays<Value> field, Streams streams) {
+    core_.run(detail::Direction::backward, spectrum.pointers_, field.pointers_, &streams.pointers_);
+  }
+
+  /// Collective. The same on CUDA's stream 0, returning when the result is ready.
+  void forward(Arrays<const Value> field, Arrays<Mode> spectrum) {
+    core_.run(detail::Direction::forward, field.pointers_, spectrum.pointers_, nullptr);
+  }
+  void backward(Arrays<const Mode> spectrum, Arrays<Value> field) {
+    core_.run(detail::Direction::backward, spectrum.pointers_, field.pointers_, nullptr);
+  }
+
+ private:
+  detail::Plan core_;
+};
+
+}  // namespace hyfft

@@ -1,0 +1,17 @@
+// Turns the CUDA runtime's status codes into Errors.
+#pragma once
+
+#include <cuda_runtime_api.h>
+
+#include <hyfft/types.hpp>
+#include <string>
+
+namespace hyfft::cuda {
+
+inline void check(cudaError_t status, const char* doing) {
+  if (status == cudaSuccess) return;
+  cudaGetLastError();  // reported here, so the caller's next check must not find it again
+  throw Error(std::string("CUDA failed while ") + doing + ": " + cudaGetErrorString(status));
+}
+
+}  // namespace hyfft::cuda

@@ -1,0 +1,238 @@
+#include "kernels/device/cuda_part.hpp"
+
+#include <cuda_runtime_api.h>
+#include <nvtx3/nvToolsExt.h>
+
+#include "kernels/cuda/check.hpp"
+#include "kernels/cuda/kernels.hpp"
+#include "kernels/device/cuda_driver.hpp"
+#include "kernels/device/host_part.hpp"
+#include "kernels/fail.hpp"
+
+// Destructors here ignore CUDA's status: they may run after a failure, or while the process exits.
+namespace hyfft {
+namespace {
+
+using cuda::check;
+
+class CudaEvent final : public Event {
+ public:
+  explicit CudaEvent(bool timed) {
+    check(cudaEventCreateWithFlags(&event_, timed ? cudaEventDefault : cudaEventDisableTiming), "making an event");
+  }
+  ~CudaEvent() override { cudaEventDestroy(event_); }
+
+  [[nodiscard]] bool is_reached() const override {
+    const Part::Scope scope(owner());
+    const cudaError_t status = cudaEventQuery(event_);
+    if (status == cudaErrorNotReady) return false;
+    check(status, "running a step");
+    return true;
+  }
+
+  void wait() const override {
+    const Part::Scope scope(owner());
+    check(cudaEventSynchronize(event_), "running a step");
+  }
+
+  [[nodiscard]] double seconds_since(const Event& earlier) const override {
+    const Part::Scope scope(owner());
+    float milliseconds = 0;
+    check(cudaEventElapsedTime(&milliseconds, static_cast<const CudaEvent&>(earlier).event_, event_), "timing a step");
+    return milliseconds / 1e3;
+  }
+
+  [[nodiscard]] cudaEvent_t handle() const { return event_; }
+
+ private:
+  cudaEvent_t event_ = nullptr;
+};
+
+class CudaQueue final : public Queue {
+ public:
+  /// Takes over `own`, unless it is null.
+  explicit CudaQueue(cudaStream_t own) : own_(own), stream_(own) {}
+  ~CudaQueue() override {
+    if (own_ != nullptr) cudaStreamDestroy(own_);
+  }
+
+  void follow(Stream stream) override { stream_ = stream; }
+
+  [[nodiscard]] bool is_capturing() const override {
+    cudaStreamCaptureStatus status = cudaStreamCaptureStatusNone;
+    check(cudaStreamIsCapturing(stream_, &status), "looking at the caller's stream");
+    return status != cudaStreamCaptureStatusNone;
+  }
+
+ private:
+  void do_launch(Kernel& kernel, const Operands& operands) override { kernel.run(stream_, operands); }
+  void do_record(Event& event) override {
+    check(cudaEventRecord(static_cast<CudaEvent&>(event).handle(), stream_),
+          "recording an event (each stream must be of its own array's GPU)");
+  }
+  void do_wait(const Event& event) override {
+    check(cudaStreamWaitEvent(stream_, static_cast<const CudaEvent&>(event).handle()), "waiting for an event");
+  }
+  void do_synchronize() override { check(cudaStreamSynchronize(stream_), "running a step"); }
+
+  cudaStream_t own_;
+  cudaStream_t stream_;
+};
+
+class CudaAllocation final : public Allocation {
+ public:
+  CudaAllocation(void* pointer, Memory memory, CUcontext context)
+      : pointer_(pointer), memory_(memory), context_(context) {}
+
+  ~CudaAllocation() override {
+    CUcontext outer = cuda::current_context();
+    cuda::set_current_context(context_);
+    (memory_ == Memory::device ? cudaFree : cudaFreeHost)(pointer_);
+    cuda::set_current_context(outer);
+  }
+
+ private:
+  [[nodiscard]] std::byte* pointer() const override { return static_cast<std::byte*>(pointer_); }
+
+  void* pointer_;
+  Memory memory_;
+  CUcontext context_;
+};
+
+class CudaTransfer final : public Kernel {
+ public:
+  explicit CudaTransfer(Index bytes) : bytes_(static_cast<std::size_t>(bytes)) {}
+
+  [[nodiscard]] bool uses_copy_engine() const override { return true; }
+  void run(Stream stream, const Operands& operands) override {
+    void* to = operands.stores[0].pointer;
+    check(operands.loads.empty() ? cudaMemsetAsync(to, 0, bytes_, stream)
+                                 : cudaMemcpyAsync(to, operands.loads[0].pointer, bytes_, cudaMemcpyDefault, stream),
+          "copying");
+  }
+
+ private:
+  std::size_t bytes_;
+};
+
+class CudaPart final : public Part {
+ public:
+  CudaPart(Device device, int number) : Part(device, number), context_(cuda::context_for(device.ordinal)) {}
+
+  [[nodiscard]] Index free_bytes(Memory memory) const override {
+    if (memory == Memory::pinned) return free_host_bytes();
+    std::size_t free = 0;
+    std::size_t total = 0;
+    check(cudaMemGetInfo(&free, &total), "asking for free memory");
+    return static_cast<Index>(free);
+  }
+
+  [[nodiscard]] bool can_hold(const void* pointer) const override {
+    cudaPointerAttributes attributes{};
+    check(cudaPointerGetAttributes(&attributes, pointer), "looking at a pointer");
+    return attributes.type == cudaMemoryTypeManaged ||
+           (attributes.type == cudaMemoryTypeDevice && attributes.device == device().ordinal);
+  }
+
+  [[nodiscard]] std::unique_ptr<Queue> make_queue() const override {
+    int lowest = 0;
+    int highest = 0;
+    check(cudaDeviceGetStreamPriorityRange(&lowest, &highest), "making a stream");
+    cudaStream_t stream = nullptr;
+    check(cudaStreamCreateWithPriority(&stream, cudaStreamNonBlocking, highest), "making a stream");
+    return std::make_unique<CudaQueue>(stream);
+  }
+  [[nodiscard]] std::unique_ptr<Queue> make_callers_queue() const override {
+    return std::make_unique<CudaQueue>(nullptr);
+  }
+  [[nodiscard]] std::unique_ptr<Event> make_event(bool timed) const override {
+    return std::make_unique<CudaEvent>(timed);
+  }
+
+  [[nodiscard]] std::unique_ptr<Kernel> make_copy(const CopyShape& shape) const override {
+    return cuda::make_copy(shape);
+  }
+  [[nodiscard]] std::unique_ptr<Kernel> make_transform(const TransformShape& shape) const override {
+    return cuda::make_transform(shape);
+  }
+  [[nodiscard]] std::unique_ptr<Kernel> make_transfer(Index bytes) const override {
+    return std::make_unique<CudaTransfer>(bytes);
+  }
+  [[nodiscard]] std::unique_ptr<Kernel> make_square_sum(Element element, const Nest& box) const override {
+    return cuda::make_square_sum(element, box);
+  }
+
+  [[nodiscard]] bool wants_own_thread() const override { return true; }
+
+ private:
+  void begin_range(const char* name) const override { nvtxRangePushA(name); }
+  void end_range() const override { nvtxRangePop(); }
+
+  [[nodiscard]] void* enter() const override {
+    CUcontext outer = cuda::current_context();
+    if (outer != context_ && !cuda::set_current_context(context_)) {
+      fail("cannot make {} current; was its context destroyed?", name_of(device()));
+    }
+    return outer;
+  }
+
+  void leave(void* outer_context) const noexcept override {
+    if (outer_context != context_) cuda::set_current_context(static_cast<CUcontext>(outer_context));
+  }
+
+  [[nodiscard]] bool enable_access(const Part& peer) const override {
+    return peer.device() == device() || cuda::enable_peer_access(static_cast<const CudaPart&>(peer).context_);
+  }
+
+  // Not from a pool: peers and MPI cannot count on reaching a pool's memory.
+  [[nodiscard]] std::unique_ptr<Allocation> try_allocate(Index bytes, Memory memory) const override {
+    void* pointer = nullptr;
+    const auto size = static_cast<std::size_t>(bytes);
+    const cudaError_t status =
+        memory == Memory::device ? cudaMalloc(&pointer, size) : cudaHostAlloc(&pointer, size, cudaHostAllocPortable);
+    if (status == cudaErrorMemoryAllocation) {
+      cudaGetLastError();
+      return nullptr;
+    }
+    check(status, "allocating");
+    return std::make_unique<CudaAllocation>(pointer, memory, context_);
+  }
+
+  CUcontext context_;
+};
+
+Gpu describe_gpu(int ordinal, int count) {
+  cudaDeviceProp properties{};
+  check(cudaGetDeviceProperties(&properties, ordinal), "listing the GPUs");
+  Gpu gpu{properties.name, "", static_cast<Index>(properties.totalGlobalMem), {}};
+  for (const char byte : properties.uuid.bytes) gpu.uuid += fmt::format("{:02x}", static_cast<unsigned char>(byte));
+  for (int peer = 0; peer < count; ++peer) {
+    int can_access = 0;
+    if (peer != ordinal) check(cudaDeviceCanAccessPeer(&can_access, ordinal, peer), "listing the GPUs");
+    if (can_access != 0) gpu.peers.push_back(peer);
+  }
+  return gpu;
+}
+
+}  // namespace
+
+Gpus list_cuda_gpus() {
+  int count = 0;
+  if (const cudaError_t status = cudaGetDeviceCount(&count); status != cudaSuccess) {
+    cudaGetLastError();
+    return {{}, cudaGetErrorString(status)};
+  }
+  Gpus gpus;
+  for (int ordinal = 0; ordinal < count; ++ordinal) gpus.visible.push_back(describe_gpu(ordinal, count));
+  return gpus;
+}
+
+Parts open_cuda_parts(const std::vector<Device>& devices) {
+  Parts parts;
+  for (const Device device : devices) {
+    parts.push_back(std::make_unique<CudaPart>(device, static_cast<int>(parts.size())));
+  }
+  return parts;
+}
+
+}  // namespace hyfft

@@ -1,0 +1,36 @@
+// Finding devices and opening parts on them.
+#pragma once
+
+#include <hyfft/types.hpp>
+#include <string>
+#include <vector>
+
+#include "kernels/device/part.hpp"
+
+namespace hyfft {
+
+struct Gpu {
+  std::string name;
+  std::string uuid;
+  Index memory_bytes = 0;
+  std::vector<int> peers;  ///< the ordinals whose memory its kernels can be given access to
+};
+
+struct Gpus {
+  std::vector<Gpu> visible;  ///< by ordinal
+  std::string why_none;
+};
+
+/// Looks once per process, and makes no CUDA context.
+const Gpus& find_gpus();
+
+/// Throws if that is more parts than a rank may have.
+void check_part_count(std::size_t parts);
+
+/// Throws unless the devices exist, are all of one kind and are not too many.
+void check_devices(const std::vector<Device>& devices);
+
+/// One part for each entry of `devices`.
+Parts open_parts(const std::vector<Device>& devices);
+
+}  // namespace hyfft

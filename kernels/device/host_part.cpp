@@ -1,0 +1,134 @@
+#include "kernels/device/host_part.hpp"
+
+#include <cstdlib>
+#include <cstring>
+#include <fstream>
+#include <limits>
+#include <string>
+#include <utility>
+
+#include "kernels/device/host_queues.hpp"
+#include "kernels/host/kernels.hpp"
+
+namespace hyfft {
+namespace {
+
+std::optional<unsigned> shuffle_seed;
+
+class HostEvent final : public Event {
+ public:
+  explicit HostEvent(HostQueues& queues) : queues_(queues) {}
+  ~HostEvent() override { queues_.run_until(mark_); }
+
+  [[nodiscard]] bool is_reached() const override { return queues_.is_reached(mark_); }
+  void wait() const override { queues_.run_until(mark_); }
+  [[nodiscard]] double seconds_since(const Event& earlier) const override {
+    return std::chrono::duration<double>(time_ - static_cast<const HostEvent&>(earlier).time_).count();
+  }
+
+  void record(std::size_t queue) { mark_ = queues_.push(queue, &time_); }
+  [[nodiscard]] HostQueues::Mark mark() const { return mark_; }
+
+ private:
+  HostQueues& queues_;
+  HostQueues::Mark mark_;
+  HostQueues::Time time_;
+};
+
+class HostQueue final : public Queue {
+ public:
+  explicit HostQueue(HostQueues& queues) : queues_(queues), number_(queues.add_queue()) {}
+  ~HostQueue() override { queues_.remove_queue(number_); }
+
+  void follow(Stream /*stream*/) override {}
+  [[nodiscard]] bool is_capturing() const override { return false; }
+
+ private:
+  void do_launch(Kernel& kernel, const Operands& operands) override {
+    queues_.push(number_, HostQueues::Launch{&kernel, &operands});
+  }
+  void do_record(Event& event) override { static_cast<HostEvent&>(event).record(number_); }
+  void do_wait(const Event& event) override { queues_.push(number_, static_cast<const HostEvent&>(event).mark()); }
+  void do_synchronize() override { queues_.run_until(queues_.end_of(number_)); }
+
+  HostQueues& queues_;
+  std::size_t number_;
+};
+
+class HostAllocation final : public Allocation {
+ public:
+  explicit HostAllocation(void* memory) : memory_(memory) {}
+  ~HostAllocation() override { std::free(memory_); }
+
+ private:
+  [[nodiscard]] std::byte* pointer() const override { return static_cast<std::byte*>(memory_); }
+  void* memory_;
+};
+
+class HostPart final : public Part {
+ public:
+  HostPart(int number, std::shared_ptr<HostQueues> queues)
+      : Part(Device::host(), number), queues_(std::move(queues)) {}
+
+  [[nodiscard]] Index free_bytes(Memory /*memory*/) const override { return free_host_bytes(); }
+  [[nodiscard]] bool can_hold(const void* /*pointer*/) const override { return true; }
+
+  [[nodiscard]] std::unique_ptr<Queue> make_queue() const override { return std::make_unique<HostQueue>(*queues_); }
+  [[nodiscard]] std::unique_ptr<Queue> make_callers_queue() const override { return make_queue(); }
+  [[nodiscard]] std::unique_ptr<Event> make_event(bool /*timed*/) const override {
+    return std::make_unique<HostEvent>(*queues_);
+  }
+
+  [[nodiscard]] std::unique_ptr<Kernel> make_copy(const CopyShape& shape) const override {
+    return host::make_copy(shape);
+  }
+  [[nodiscard]] std::unique_ptr<Kernel> make_transform(const TransformShape& shape) const override {
+    return host::make_transform(shape);
+  }
+  [[nodiscard]] std::unique_ptr<Kernel> make_transfer(Index bytes) const override {
+    return host::make_transfer(bytes);
+  }
+  [[nodiscard]] std::unique_ptr<Kernel> make_square_sum(Element element, const Nest& box) const override {
+    return host::make_square_sum(element, box);
+  }
+
+  // Inside a team of threads that enqueue, a kernel's own team would shrink to one thread.
+  [[nodiscard]] bool wants_own_thread() const override { return queues_->is_shuffled(); }
+  void advance() const override { queues_->advance(); }
+
+ private:
+  [[nodiscard]] bool enable_access(const Part& /*peer*/) const override { return true; }
+
+  [[nodiscard]] std::unique_ptr<Allocation> try_allocate(Index bytes, Memory /*memory*/) const override {
+    constexpr Index alignment = 256;
+    const auto size = static_cast<std::size_t>(divide_up(bytes, alignment) * alignment);
+    void* memory = std::aligned_alloc(alignment, size);
+    if (memory == nullptr) return nullptr;
+    std::memset(memory, 0xff, size);  // takes the pages now; all ones is NaN, should anything read it unwritten
+    return std::make_unique<HostAllocation>(memory);
+  }
+
+  std::shared_ptr<HostQueues> queues_;
+};
+
+}  // namespace
+
+Parts open_host_parts(int count) {
+  const auto queues = std::make_shared<HostQueues>(shuffle_seed);
+  Parts parts;
+  for (int number = 0; number < count; ++number) parts.push_back(std::make_unique<HostPart>(number, queues));
+  return parts;
+}
+
+void shuffle_host_queues(std::optional<unsigned> seed) { shuffle_seed = seed; }
+
+Index free_host_bytes() {
+  std::ifstream table("/proc/meminfo");
+  std::string word;
+  while (table >> word) {
+    if (Index kibibytes = 0; word == "MemAvailable:" && table >> kibibytes) return kibibytes * 1024;
+  }
+  return std::numeric_limits<Index>::max();
+}
+
+}  // namespace hyfft

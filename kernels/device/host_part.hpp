@@ -1,0 +1,20 @@
+// Parts on the host's cores and memory.
+#pragma once
+
+#include <optional>
+
+#include "kernels/device/part.hpp"
+
+namespace hyfft {
+
+/// Parts whose queues can wait for each other. Their kernels take turns, each on all of the rank's threads.
+Parts open_host_parts(int count);
+
+/// For tests. Parts opened from now on run their queues in a random legal order and, like GPUs, are each fed
+/// by a thread of their own. With no seed, they no longer do.
+void shuffle_host_queues(std::optional<unsigned> seed);
+
+/// What the kernel can hand out without swapping.
+Index free_host_bytes();
+
+}  // namespace hyfft

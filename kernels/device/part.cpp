@@ -1,0 +1,102 @@
+#include "kernels/device/part.hpp"
+
+#include <algorithm>
+
+#include "kernels/fail.hpp"
+
+namespace hyfft {
+namespace {
+
+thread_local const Part* current_part = nullptr;
+
+void require_reachable(const Address& address, const Kernel& kernel) {
+  const Part& part = kernel.owner();
+  if (address.owner == &part) return;
+  if (address.owner == nullptr) {
+    if (kernel.uses_copy_engine()) return;
+    fail("internal error: a kernel of part {} was given memory that belongs to no part", part.number());
+  }
+  if (address.is_mailbox && (kernel.uses_copy_engine() || part.is_connected(*address.owner))) return;
+  fail("internal error: a kernel of part {} was given memory of part {} that it cannot reach", part.number(),
+       address.owner->number());
+}
+
+}  // namespace
+
+Owned::Owned() : owner_(current_part) {
+  if (owner_ == nullptr) fail("internal error: a device's object was made with no part current");
+}
+
+void Owned::require_current(const char* what) const {
+  if (owner_ == current_part) return;
+  fail("internal error: {} of part {} was used under {}", what, owner_->number(),
+       current_part == nullptr ? "no part" : fmt::format("part {}", current_part->number()));
+}
+
+void Queue::launch(Kernel& kernel, const Operands& operands) {
+  require_current("a queue");
+  kernel.require_current("a kernel");
+  for (const Address& address : operands.loads) require_reachable(address, kernel);
+  for (const Address& address : operands.stores) require_reachable(address, kernel);
+  if (kernel.scratch_bytes() > 0) require_reachable(operands.scratch, kernel);
+  do_launch(kernel, operands);
+}
+
+void Queue::record(Event& event) {
+  require_current("a queue");
+  event.require_current("an event");
+  do_record(event);
+}
+
+void Queue::wait(const Event& event) {
+  require_current("a queue");
+  do_wait(event);
+}
+
+void Queue::synchronize() {
+  require_current("a queue");
+  do_synchronize();
+}
+
+Part::Scope::Scope(const Part& part) : part_(part), outer_part_(current_part), outer_context_(part.enter()) {
+  current_part = &part;
+}
+
+Part::Scope::~Scope() {
+  current_part = outer_part_;
+  part_.leave(outer_context_);
+}
+
+bool Part::connect(const Part& peer) {
+  const Scope scope(*this);
+  if (!enable_access(peer)) return false;
+  peers_.push_back(&peer);
+  return true;
+}
+
+bool Part::is_connected(const Part& peer) const { return std::ranges::find(peers_, &peer) != peers_.end(); }
+
+std::unique_ptr<Allocation> Part::allocate(Index bytes, Memory memory) const {
+  // Asking first matters on the host, where an allocation that is too large succeeds and kills later.
+  const Index free = free_bytes(memory);
+  std::unique_ptr<Allocation> allocation = bytes <= free ? try_allocate(bytes, memory) : nullptr;
+  if (!allocation) {
+    fail("out of memory on {}: {} bytes are needed and {} are free; use more devices or a smaller grid",
+         memory == Memory::pinned ? "the host" : name_of(device_), bytes, free);
+  }
+  return allocation;
+}
+
+void run_once(Kernel& kernel, Operands operands) {
+  const Part& part = kernel.owner();
+  std::unique_ptr<Allocation> scratch;
+  if (kernel.scratch_bytes() > 0) {
+    scratch = part.allocate(kernel.scratch_bytes(), Memory::device);
+    operands.scratch = scratch->address();
+  }
+  const std::unique_ptr<Queue> queue = part.make_callers_queue();
+  queue->launch(kernel, operands);
+  queue->synchronize();
+}
+
+}  // namespace hyfft

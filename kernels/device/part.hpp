@@ -1,0 +1,144 @@
+// The interface behind which the two kinds of device stand: CUDA and the host.
+#pragma once
+
+#include <hyfft/types.hpp>
+#include <memory>
+#include <vector>
+
+#include "kernels/device/owned.hpp"
+#include "kernels/kernel.hpp"
+#include "kernels/shape.hpp"
+
+namespace hyfft {
+
+/// A point in a queue. One that was never recorded counts as reached. Any thread may ask about it.
+class Event : public Owned {
+ public:
+  [[nodiscard]] virtual bool is_reached() const = 0;
+  virtual void wait() const = 0;
+  /// Both events are timed, reached and of one part.
+  [[nodiscard]] virtual double seconds_since(const Event& earlier) const = 0;
+};
+
+/// Work that runs in order, some time after it is enqueued: a CUDA stream, or the host's likeness of one.
+class Queue : public Owned {
+ public:
+  /// `operands` must stay unchanged until the queue is synchronised, if the part is the host's.
+  void launch(Kernel& kernel, const Operands& operands);
+  void record(Event& event);
+  /// Waits for what `event`, of any part, stands for now. Recording it again later changes nothing.
+  void wait(const Event& event);
+  void synchronize();
+
+  /// From now on, this queue is the caller's stream.
+  virtual void follow(Stream stream) = 0;
+  [[nodiscard]] virtual bool is_capturing() const = 0;
+
+ private:
+  virtual void do_launch(Kernel& kernel, const Operands& operands) = 0;
+  virtual void do_record(Event& event) = 0;
+  virtual void do_wait(const Event& event) = 0;
+  virtual void do_synchronize() = 0;
+};
+
+/// Memory that is freed with the object.
+class Allocation : public Owned {
+ public:
+  [[nodiscard]] Address address() const { return {pointer(), &owner(), true}; }
+
+ private:
+  [[nodiscard]] virtual std::byte* pointer() const = 0;
+};
+
+enum class Memory { device, pinned };
+
+/// One logical device. Two parts on one GPU are as separate as two GPUs. Everything that a part makes is made
+/// and used inside its `Scope`, and is destroyed before it.
+class Part {
+ public:
+  /// Makes a part this thread's current one, then restores whatever was current, the caller's GPU included.
+  class Scope {
+   public:
+    explicit Scope(const Part& part);
+    Scope(const Scope&) = delete;
+    Scope& operator=(const Scope&) = delete;
+    ~Scope();
+
+   private:
+    const Part& part_;
+    const Part* outer_part_;
+    void* outer_context_;
+  };
+
+  /// Names a stretch of this thread's time for profilers.
+  class Range {
+   public:
+    Range(const Part& part, const char* name) : part_(part) { part.begin_range(name); }
+    Range(const Range&) = delete;
+    Range& operator=(const Range&) = delete;
+    ~Range() { part_.end_range(); }
+
+   private:
+    const Part& part_;
+  };
+
+  Part(Device device, int number) : device_(device), number_(number) {}
+  Part(const Part&) = delete;
+  Part& operator=(const Part&) = delete;
+  virtual ~Part() = default;
+
+  [[nodiscard]] Device device() const { return device_; }
+  [[nodiscard]] int number() const { return number_; }
+
+  /// Lets this part's kernels touch the mailboxes of `peer`. False if the hardware cannot.
+  bool connect(const Part& peer);
+  [[nodiscard]] bool is_connected(const Part& peer) const;
+
+  /// Throws, with the bytes needed and the bytes free, if they do not fit.
+  [[nodiscard]] std::unique_ptr<Allocation> allocate(Index bytes, Memory memory) const;
+  [[nodiscard]] virtual Index free_bytes(Memory memory) const = 0;
+
+  /// Whether a caller's pointer can be memory of this part.
+  [[nodiscard]] virtual bool can_hold(const void* pointer) const = 0;
+
+  /// A queue of its own, whose work goes ahead of the caller's where both are ready.
+  [[nodiscard]] virtual std::unique_ptr<Queue> make_queue() const = 0;
+  /// A queue that stands for the caller's stream: stream 0 until it is told to follow another.
+  [[nodiscard]] virtual std::unique_ptr<Queue> make_callers_queue() const = 0;
+  [[nodiscard]] virtual std::unique_ptr<Event> make_event(bool timed) const = 0;
+
+  [[nodiscard]] virtual std::unique_ptr<Kernel> make_copy(const CopyShape& shape) const = 0;
+  /// A complex-to-real transform leaves anything in what it loads.
+  [[nodiscard]] virtual std::unique_ptr<Kernel> make_transform(const TransformShape& shape) const = 0;
+  /// Moves contiguous bytes from its load to its store. Given no load, it stores zeros.
+  [[nodiscard]] virtual std::unique_ptr<Kernel> make_transfer(Index bytes) const = 0;
+  /// Stores one double: the sum of |a|^2 over `box` if it has one load, of |a - b|^2 if it has two.
+  /// The store strides of `box` are those of b.
+  [[nodiscard]] virtual std::unique_ptr<Kernel> make_square_sum(Element element, const Nest& box) const = 0;
+
+  /// Whether it pays to give each part a thread that enqueues its work.
+  [[nodiscard]] virtual bool wants_own_thread() const = 0;
+  /// Lends the calling thread to queues that have none. A loop that polls events must call it.
+  virtual void advance() const {}
+
+ private:
+  virtual void begin_range(const char* /*name*/) const {}
+  virtual void end_range() const {}
+  /// Makes the device current and returns what `leave` needs to undo that.
+  [[nodiscard]] virtual void* enter() const { return nullptr; }
+  virtual void leave(void* /*outer_context*/) const noexcept {}
+  [[nodiscard]] virtual bool enable_access(const Part& peer) const = 0;
+  /// Null if there is not enough memory.
+  [[nodiscard]] virtual std::unique_ptr<Allocation> try_allocate(Index bytes, Memory memory) const = 0;
+
+  Device device_;
+  int number_;
+  std::vector<const Part*> peers_;
+};
+
+using Parts = std::vector<std::unique_ptr<Part>>;
+
+/// Launches a kernel of the current part on stream 0, with scratch of its own, and waits for it.
+void run_once(Kernel& kernel, Operands operands);
+
+}  // namespace hyfft

@@ -1,0 +1,128 @@
+#include "kernels/host/kernels.hpp"
+
+#include <algorithm>
+#include <cstring>
+#include <utility>
+
+namespace hyfft::host {
+namespace {
+
+/// A box as rows of reals, so that one loop serves real and complex elements.
+class Rows {
+ public:
+  Rows(Element element, Nest box) {
+    const Index reals = is_real(element) ? 1 : 2;
+    for (Loop& loop : box) loop = {loop.extent, loop.load_stride * reals, loop.store_stride * reals};
+    box.push_back({reals, 1, 1});
+    outer_ = simplify(std::move(box));
+    if (outer_.empty()) return;
+    row_ = outer_.back();
+    outer_.pop_back();
+  }
+
+  [[nodiscard]] Index count() const { return volume(outer_); }
+  [[nodiscard]] const Loop& row() const { return row_; }
+
+  /// Where a row starts in the load and in the store.
+  [[nodiscard]] std::pair<Index, Index> start(Index row) const {
+    std::pair<Index, Index> offsets{0, 0};
+    for (auto loop = outer_.rbegin(); loop != outer_.rend(); row /= loop->extent, ++loop) {
+      offsets.first += row % loop->extent * loop->load_stride;
+      offsets.second += row % loop->extent * loop->store_stride;
+    }
+    return offsets;
+  }
+
+ private:
+  Nest outer_;
+  Loop row_;
+};
+
+template <class Real>
+class Copy final : public Kernel {
+ public:
+  explicit Copy(const CopyShape& shape) : scale_(static_cast<Real>(shape.scale)) {
+    for (const Nest& box : shape.boxes) boxes_.emplace_back(shape.element, box);
+  }
+
+  void run(Stream /*stream*/, const Operands& operands) override {
+    for (std::size_t i = 0; i < boxes_.size(); ++i) {
+      copy_box(boxes_[i], operands.loads[i].as<const Real>(), operands.stores[i].as<Real>());
+    }
+  }
+
+ private:
+  void copy_box(const Rows& rows, const Real* from, Real* to) const {
+    const Loop row = rows.row();
+    const Index pieces = divide_up(row.extent, threaded_elements);  // so that threads can share a long row
+    const Index tasks = rows.count() * pieces;
+#pragma omp parallel for if (rows.count() * row.extent >= threaded_elements)
+    for (Index task = 0; task < tasks; ++task) {
+      const auto [load, store] = rows.start(task / pieces);
+      const Index first = task % pieces * threaded_elements;
+      const Index last = std::min(first + threaded_elements, row.extent);
+      for (Index i = first; i < last; ++i) to[store + i * row.store_stride] = from[load + i * row.load_stride] * scale_;
+    }
+  }
+
+  Real scale_;
+  std::vector<Rows> boxes_;
+};
+
+template <class Real>
+class SquareSum final : public Kernel {
+ public:
+  SquareSum(Element element, const Nest& box) : rows_(element, box) {}
+
+  void run(Stream /*stream*/, const Operands& operands) override {
+    const Real* a = operands.loads[0].as<const Real>();
+    const Real* b = operands.loads.size() > 1 ? operands.loads[1].as<const Real>() : nullptr;
+    const Loop row = rows_.row();
+    double sum = 0;
+    for (Index r = 0; r < rows_.count(); ++r) {
+      const auto [in_a, in_b] = rows_.start(r);
+      for (Index i = 0; i < row.extent; ++i) {
+        double difference = a[in_a + i * row.load_stride];
+        if (b != nullptr) difference -= b[in_b + i * row.store_stride];
+        sum += difference * difference;
+      }
+    }
+    *operands.stores[0].as<double>() = sum;
+  }
+
+ private:
+  Rows rows_;
+};
+
+class Transfer final : public Kernel {
+ public:
+  explicit Transfer(Index bytes) : bytes_(static_cast<std::size_t>(bytes)) {}
+
+  [[nodiscard]] bool uses_copy_engine() const override { return true; }
+  void run(Stream /*stream*/, const Operands& operands) override {
+    if (operands.loads.empty()) {
+      std::memset(operands.stores[0].pointer, 0, bytes_);
+    } else {
+      std::memcpy(operands.stores[0].pointer, operands.loads[0].pointer, bytes_);
+    }
+  }
+
+ private:
+  std::size_t bytes_;
+};
+
+}  // namespace
+
+std::unique_ptr<Kernel> make_copy(const CopyShape& shape) {
+  if (is_single(shape.element)) return std::make_unique<Copy<float>>(shape);
+  return std::make_unique<Copy<double>>(shape);
+}
+
+std::unique_ptr<Kernel> make_square_sum(Element element, const Nest& box) {
+  if (is_single(element)) return std::make_unique<SquareSum<float>>(element, box);
+  return std::make_unique<SquareSum<double>>(element, box);
+}
+
+std::unique_ptr<Kernel> make_transfer(Index bytes) { return std::make_unique<Transfer>(bytes); }
+
+}  // namespace hyfft::host

@@ -1,0 +1,47 @@
+// A piece of work for one device, prepared once and launched on any addresses.
+#pragma once
+
+#include <cstddef>
+#include <hyfft/types.hpp>
+#include <vector>
+
+#include "kernels/device/owned.hpp"
+
+namespace hyfft {
+
+/// A pointer that knows whose memory it is.
+struct Address {
+  std::byte* pointer = nullptr;
+  const Part* owner = nullptr;  ///< null for host memory that belongs to no part
+  bool is_mailbox = false;      ///< allocated by hyfft, so that other parts may touch it
+
+  friend Address operator+(Address address, Index bytes) {
+    address.pointer += bytes;
+    return address;
+  }
+
+  template <class T>
+  [[nodiscard]] T* as() const {
+    return reinterpret_cast<T*>(pointer);
+  }
+};
+
+struct Operands {
+  std::vector<Address> loads{};
+  std::vector<Address> stores{};
+  Address scratch{};
+};
+
+class Kernel : public Owned {
+ public:
+  /// What `Operands::scratch` must hold. Kernels in one queue may share it.
+  [[nodiscard]] virtual Index scratch_bytes() const { return 0; }
+
+  /// Copy engines reach a peer's mailbox, and plain host memory, without peer access.
+  [[nodiscard]] virtual bool uses_copy_engine() const { return false; }
+
+  /// A GPU's kernel enqueues itself on `stream`; the host's runs now.
+  virtual void run(Stream stream, const Operands& operands) = 0;
+};
+
+}  // namespace hyfft

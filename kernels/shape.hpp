@@ -1,0 +1,70 @@
+// What a kernel does, in extents and strides: everything but the addresses. No device is involved.
+#pragma once
+
+#include <hyfft/types.hpp>
+#include <optional>
+#include <vector>
+
+namespace hyfft {
+
+using detail::Direction;
+using detail::Element;
+
+constexpr bool is_real(Element element) { return element == Element::real32 || element == Element::real64; }
+constexpr bool is_single(Element element) { return element == Element::real32 || element == Element::complex32; }
+constexpr Element complex_of(Element element) {
+  return is_single(element) ? Element::complex32 : Element::complex64;
+}
+constexpr Element real_of(Element element) { return is_single(element) ? Element::real32 : Element::real64; }
+constexpr Index size_of(Element element) { return Index{is_single(element) ? 4 : 8} * (is_real(element) ? 1 : 2); }
+
+constexpr Index divide_up(Index count, Index unit) { return (count + unit - 1) / unit; }
+
+/// One loop of a kernel. Strides count the elements of their own side.
+struct Loop {
+  Index extent = 1;
+  Index load_stride = 1;
+  Index store_stride = 1;
+
+  friend bool operator==(const Loop& a, const Loop& b) {
+    return a.extent == b.extent && a.load_stride == b.load_stride && a.store_stride == b.store_stride;
+  }
+};
+
+/// Nested loops, the outermost first.
+using Nest = std::vector<Loop>;
+
+Index volume(const Nest& nest);
+
+/// The same accesses in the fewest loops, in the order that walks the stores forwards.
+Nest simplify(Nest nest);
+
+/// Copies box i from load i to store i, times `scale`. It packs, unpacks and transposes alike.
+struct CopyShape {
+  Element element = Element::real32;
+  double scale = 1;
+  std::vector<Nest> boxes{};
+};
+
+/// A batch of transforms in the form that one call of an FFT library takes.
+struct TransformShape {
+  Element load = Element::complex32;
+  Element store = Element::complex32;
+  Direction direction = Direction::forward;
+  /// On both sides each stride is a multiple of the next. A real transform halves the last axis, which has
+  /// its real extent here and strides of 1.
+  Nest axes{};
+  Loop batch{};
+  bool in_place = false;
+
+  friend bool operator==(const TransformShape& a, const TransformShape& b) {
+    return a.load == b.load && a.store == b.store && a.direction == b.direction && a.axes == b.axes &&
+           a.batch == b.batch && a.in_place == b.in_place;
+  }
+};
+
+/// `wanted`, with its axes in any order (but a halved one last) and repeated over `others`, as one library
+/// call; nothing if its strides do not allow that.
+std::optional<TransformShape> as_library_call(TransformShape wanted, const Nest& others);
+
+}  // namespace hyfft

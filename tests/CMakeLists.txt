@@ -1,0 +1,74 @@
+find_package(GTest REQUIRED)
+
+add_executable(hyfft_tests
+  support/cases.cpp
+  support/main.cpp
+  support/reference.cpp
+  support/trial.cpp
+  unit/checker_test.cpp
+  unit/comm_test.cpp
+  unit/device_test.cpp
+  unit/planner_test.cpp
+  unit/settings_test.cpp
+  library/bad_input_test.cpp
+  library/engine_test.cpp
+  library/field_test.cpp
+  library/kernel_test.cpp
+  library/transform_test.cpp)
+target_link_libraries(hyfft_tests PRIVATE hyfft_objects GTest::gtest nlohmann_json::nlohmann_json)
+if(HYFFT_WITH_CUDA)
+  target_sources(hyfft_tests PRIVATE library/stream_test.cpp)
+  target_link_libraries(hyfft_tests PRIVATE CUDA::cudart)
+endif()
+
+# Lets Open MPI 4 and 5 start more ranks than there are cores, in containers too.
+set(environment
+  OMPI_ALLOW_RUN_AS_ROOT=1
+  OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1
+  OMPI_MCA_rmaps_base_oversubscribe=1
+  OMPI_MCA_hwloc_base_binding_policy=none
+  PRTE_MCA_rmaps_default_mapping_policy=:oversubscribe
+  PRTE_MCA_hwloc_default_binding_policy=none
+  OMPI_MCA_mpi_yield_when_idle=1
+  OMP_WAIT_POLICY=passive)
+set(launcher ${MPIEXEC_EXECUTABLE} ${MPIEXEC_PREFLAGS} ${MPIEXEC_NUMPROC_FLAG})
+
+function(hyfft_test name)
+  cmake_parse_arguments(PARSE_ARGV 1 test "" "" "COMMAND;ENVIRONMENT")
+  add_test(NAME ${name} COMMAND ${test_COMMAND})
+  set_tests_properties(${name} PROPERTIES
+    ENVIRONMENT "${environment};${test_ENVIRONMENT}"
+    SKIP_REGULAR_EXPRESSION "skipped: there is no GPU"
+    TIMEOUT 900)
+endfunction()
+
+# Suites named Unit* need neither a device nor a second rank. All others run on any device and any ranks.
+set(tests $<TARGET_FILE:hyfft_tests>)
+hyfft_test(unit COMMAND ${tests} --gtest_filter=Unit*)
+foreach(device host gpu)
+  set(library ${tests} --gtest_filter=-Unit* --device=${device})
+  foreach(ranks 1 2 3 4)
+    hyfft_test(${device}_${ranks}_ranks COMMAND ${launcher} ${ranks} ${library})
+  endforeach()
+  hyfft_test(${device}_one_thread COMMAND ${launcher} 2 ${library} ENVIRONMENT OMP_THREAD_LIMIT=1 CUDA_DEVICE_MAX_CONNECTIONS=1)
+endforeach()
+
+# The README's program, built as a user builds it: C++17, public headers, the shared library.
+add_executable(hyfft_example ../docs/example.cpp)
+set_target_properties(hyfft_example PROPERTIES CXX_STANDARD 17)
+target_link_libraries(hyfft_example PRIVATE hyfft::hyfft)
+hyfft_test(example COMMAND ${launcher} 2 $<TARGET_FILE:hyfft_example>)
+set_tests_properties(example PROPERTIES PASS_REGULAR_EXPRESSION "mean = 1\n")
+
+add_executable(hyfft_lifetime_test library/lifetime_test.cpp)
+target_link_libraries(hyfft_lifetime_test PRIVATE hyfft::hyfft GTest::gtest_main)
+hyfft_test(lifetime COMMAND ${launcher} 2 $<TARGET_FILE:hyfft_lifetime_test>)
+
+if(HYFFT_BUILD_APPS)
+  add_subdirectory(benchmarks)
+
+  find_program(HYFFT_PYTHON python3 REQUIRED DOC "A Python that has NumPy, for testing the program")
+  hyfft_test(program
+    COMMAND ${HYFFT_PYTHON} ${CMAKE_CURRENT_SOURCE_DIR}/program/test_program.py
+    ENVIRONMENT TEST_PROGRAM=$<TARGET_FILE:hyfft_program> TEST_MPIEXEC=${MPIEXEC_EXECUTABLE})
+endif()

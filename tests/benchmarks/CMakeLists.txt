@@ -1,0 +1,6 @@
+# Built with the tests, but never run by them: they measure speed.
+add_executable(hyfft_copy_benchmark copy.cpp)
+target_link_libraries(hyfft_copy_benchmark PRIVATE hyfft_objects hyfft_rig)
+
+add_executable(hyfft_overlap_benchmark overlap.cpp slow_link.cpp)
+target_link_libraries(hyfft_overlap_benchmark PRIVATE hyfft_objects hyfft_rig)

@@ -1,0 +1,99 @@
+// How much of a slow exchange is hidden: mpirun -n 2 hyfft_overlap_benchmark [SIDE [TRACE]]
+// The link is slowed until the bare exchange takes as long as the computing. Perfect overlap is 0.5 of their sum.
+// GPUs need a CUDA-aware MPI.
+#include <fmt/format.h>
+
+#include <hyfft/hyfft.hpp>
+#include <random>
+
+#include "apps/bench/timing.hpp"
+#include "comm/messenger.hpp"
+#include "tests/benchmarks/slow_link.hpp"
+
+namespace hyfft {
+namespace {
+
+using Complex = std::complex<float>;
+
+class Overlap {
+ public:
+  explicit Overlap(Index n) : problem_{.size = {n, n, n}, .scaling = Scaling::backward} {
+    std::minstd_rand random(context_.rank() + 1);
+    for (std::size_t i = 0; i < field_.layouts().size(); ++i) {
+      std::vector<Complex> values(field_.layouts()[i].box.volume());
+      for (Complex& value : values) value = {static_cast<float>(random()), static_cast<float>(random())};
+      field_.upload(i, values.data());
+    }
+  }
+
+  /// Prints a row, and leaves the link slow.
+  void measure(int streams) {
+    Plan<Complex> plan(context_, problem_, {.streams = streams});
+    const std::vector<app::Work> directions{[&] { plan.forward(field_, spectrum_, rig_->streams()); },
+                                            [&] { plan.backward(spectrum_, result_, rig_->streams()); }};
+    slow_link::set_rate(std::numeric_limits<double>::infinity());
+    Index bytes = -slow_link::bytes_sent();
+    plan.forward(field_, spectrum_);
+    bytes += slow_link::bytes_sent();
+    plan.backward(spectrum_, result_);  // both directions have now filled their mailboxes with real data
+
+    for (const int direction : {0, 1}) {
+      slow_link::set_rate(0);
+      const double computing = app::time_in_turns(*rig_, {directions[direction]})[0];
+      slow_link::set_rate(static_cast<double>(bytes) / computing);
+      const std::vector<double> seconds = app::time_in_turns(*rig_, {[&] { exchange(bytes); }, directions[direction]});
+      if (context_.rank() != 0) continue;
+      fmt::print("{} streams, {:8}: computing {:.3f} ms, bare exchange {:.3f} ms, together {:.3f} ms = {:.2f} of their sum\n", streams,
+                 direction == 0 ? "forward" : "backward", 1e3 * computing, 1e3 * seconds[0], 1e3 * seconds[1],
+                 seconds[1] / (computing + seconds[0]));
+    }
+  }
+
+  void trace(const std::string& path) {
+    Plan<Complex> plan(context_, problem_, {.trace = path});
+    for (int call = 0; call < 3; ++call) plan.forward(field_, spectrum_, rig_->streams());
+  }
+
+ private:
+  // In many messages, a few at a time, so that the real MPI's own time hides behind the slow link's.
+  void exchange(Index bytes) {
+    constexpr int messages = 32;
+    constexpr int at_once = 4;
+    const Index piece = bytes / messages;
+    const int other = 1 - context_.rank();
+    for (int started = 0, finished = 0; finished < 2 * messages; finished += static_cast<int>(messenger_.poll().size())) {
+      for (; started < messages && started < finished / 2 + at_once; ++started) {
+        messenger_.start({Message::Way::in, reinterpret_cast<std::byte*>(result_.data(0)), piece, other, started}, 2 * started);
+        messenger_.start({Message::Way::out, reinterpret_cast<std::byte*>(field_.data(0)), piece, other, started}, 2 * started + 1);
+      }
+    }
+  }
+
+  Context context_{MPI_COMM_WORLD};
+  Problem problem_;
+  Field<Complex> field_ = Plan<Complex>(context_, problem_).make_field();
+  Field<Complex> result_ = Plan<Complex>(context_, problem_).make_field();
+  Field<Complex> spectrum_ = Plan<Complex>(context_, problem_).make_spectrum();
+  std::unique_ptr<app::Rig> rig_ = app::make_rig(context_.devices());
+  Communicator communicator_{MPI_COMM_WORLD};
+  Messenger messenger_{communicator_};
+};
+
+}  // namespace
+}  // namespace hyfft
+
+int main(int argc, char** argv) {
+  int level = 0;
+  int ranks = 0;
+  MPI_Init_thread(&argc, &argv, MPI_THREAD_FUNNELED, &level);
+  MPI_Comm_size(MPI_COMM_WORLD, &ranks);
+  if (ranks == 2) {
+    hyfft::Overlap overlap(argc > 1 ? std::stoll(argv[1]) : 512);
+    for (const int streams : {1, 2, 4, 8}) overlap.measure(streams);
+    if (argc > 2) overlap.trace(argv[2]);
+  } else {
+    fmt::print(stderr, "this benchmark needs 2 ranks\n");
+  }
+  MPI_Finalize();
+  return ranks == 2 ? 0 : 2;
+}

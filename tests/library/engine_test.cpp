@@ -1,0 +1,159 @@
+// Order, threads, failures and traces while a plan runs.
+#include "framework/engine/engine.hpp"
+
+#include <unistd.h>
+
+#include <algorithm>
+#include <cstring>
+#include <filesystem>
+#include <fstream>
+#include <map>
+#include <nlohmann/json.hpp>
+#include <numeric>
+#include <set>
+#include <thread>
+
+#include "kernels/device/devices.hpp"
+#include "kernels/device/host_part.hpp"
+#include "tests/support/invented.hpp"
+#include "tests/support/trial.hpp"
+
+namespace hyfft::test {
+namespace {
+
+/// Runs a lone rank's schedule on host parts. Returns the bytes of its outputs.
+Bytes run_schedule(const planner::Schedule& schedule, unsigned seed) {
+  shuffle_host_queues(seed);
+  const Parts parts = open_host_parts(static_cast<int>(schedule.inputs.size()));
+  std::vector<std::vector<float>> arrays;
+  std::array<std::vector<void*>, 2> pointers;
+  for (const auto& part : parts) {
+    for (const auto& peer : parts) part->connect(*peer);
+    for (const int side : {0, 1}) {
+      arrays.emplace_back(schedule.buffer_of((side == 0 ? schedule.inputs : schedule.outputs)[part->number()]).bytes / 4);
+      if (side == 0) std::iota(arrays.back().begin(), arrays.back().end(), static_cast<float>(part->number()));
+      pointers[side].push_back(arrays.back().data());
+    }
+  }
+  Communicator alone;
+  engine::Engine engine(alone, parts, {schedule}, {.streams = 4});
+  engine.allocate();
+  engine.run(0, {pointers[0], pointers[1], std::vector<Stream>(parts.size()), true});
+  Bytes outputs;
+  for (std::size_t i = 1; i < arrays.size(); i += 2) std::ranges::copy(std::as_bytes(std::span(arrays[i])), std::back_inserter(outputs));
+  return outputs;
+}
+
+// The second safeguard at work: the fault is planted, the checker is not asked, and running finds it.
+TEST(UnitEngine, ShuffledQueuesExposeAMissingWait) {
+  planner::Schedule schedule =
+      Invented({.size = {8, 4, 4}, .element = Element::complex32, .parts_per_rank = {2}, .options = {.chunks = 4}}, Direction::forward).schedules[0];
+  const Bytes right = run_schedule(schedule, 0);
+  const auto wrong_runs = [&] {
+    int count = 0;
+    for (unsigned seed = 1; seed <= 40; ++seed) count += run_schedule(schedule, seed) == right ? 0 : 1;
+    return count;
+  };
+  EXPECT_EQ(wrong_runs(), 0);
+  // The last transform of a part no longer waits for its peer's stores.
+  std::erase_if(schedule.steps.back().waits, [&](int wait) { return schedule.steps[wait].part != schedule.steps.back().part; });
+  EXPECT_GT(wrong_runs(), 0);
+}
+
+TEST(UnitEngine, RunsRegionsWithABatchAndAnAxisInTwoFactors) {
+  // Two rows of 6 points, each seen as 2 x 3 and stored as 3 x 2.
+  const planner::Block box{{}, {1, 1, 3, 2, 2}};
+  const planner::Schedule schedule{
+      .buffers = {{0, planner::Buffer::Kind::input, 48}, {0, planner::Buffer::Kind::output, 48}},
+      .arrays = {{0, 0, Element::real32, box, {1, 1, 1, 6, 3}}, {1, 0, Element::real32, box, {1, 1, 2, 6, 1}}},
+      .steps = {{.loads = {{0, box}}, .stores = {{1, box}}}},
+      .inputs = {{0, box}},
+      .outputs = {{1, box}}};
+  const std::array<float, 12> expected{0, 3, 1, 4, 2, 5, 6, 9, 7, 10, 8, 11};
+  EXPECT_TRUE(std::ranges::equal(run_schedule(schedule, 0), std::as_bytes(std::span(expected))));
+}
+
+TEST(Engine, LongMessagesGoInPieces) {
+  if (ranks() == 1) GTEST_SKIP() << "it needs several ranks";
+  Communicator communicator(MPI_COMM_WORLD);
+  Messenger messenger(communicator, 7);
+  const auto payload = [](int sender) {
+    Bytes bytes(100);
+    for (std::size_t i = 0; i < bytes.size(); ++i) bytes[i] = static_cast<std::byte>(i + sender);
+    return bytes;
+  };
+  const int left = (rank() + ranks() - 1) % ranks();
+  Bytes sent = payload(rank());
+  Bytes received(sent.size());
+  messenger.start({Message::Way::out, sent.data(), std::ssize(sent), (rank() + 1) % ranks()}, 10);
+  messenger.start({Message::Way::in, received.data(), std::ssize(sent), left}, 20);
+  std::multiset<int> tickets;
+  while (tickets.size() < 2) std::ranges::copy(messenger.poll(), std::inserter(tickets, tickets.end()));
+  EXPECT_EQ(tickets, (std::multiset{10, 20}));
+  EXPECT_TRUE(received == payload(left));
+}
+
+TEST(Engine, ATimeoutNamesTheRankThatIsLateAndSpendsThePlan) {
+  if (ranks() != 2) GTEST_SKIP() << "it needs two ranks";
+  Plan<float> plan(Context(MPI_COMM_WORLD, devices(1)), {{8, 8, 8}}, {.timeout = 0.2});
+  auto field = plan.make_field();
+  auto spectrum = plan.make_spectrum();
+  if (rank() == 0) {
+    EXPECT_TRUE(says(error_of([&] { plan.forward(field, spectrum); }), "rank 0: waited 0.2 s for rank 1"));
+    EXPECT_TRUE(says(error_of([&] { plan.forward(field, spectrum); }), "cannot be used after its failure"));
+  }
+  MPI_Barrier(MPI_COMM_WORLD);
+}
+
+TEST(Engine, RunsInsideTheCallersParallelRegion) {
+#pragma omp parallel num_threads(2)
+  {
+#pragma omp master
+    run_trial(open_case({12, 10, 8}, Element::real32, 4));
+  }
+}
+
+TEST(Engine, ThreadsMayEachRunAPlanOfTheirOwn) {
+  const auto work = [](double value) {
+    Plan<double> plan(Context(devices(2)), {.size = {16, 16, 16}, .scaling = Scaling::forward});
+    auto field = plan.make_field();
+    auto spectrum = plan.make_spectrum();
+    field.scatter_from(std::vector<double>(16 * 16 * 16, value).data());
+    for (int call = 0; call < 50; ++call) plan.forward(field, spectrum);
+    EXPECT_NEAR(spectrum.norm(), value, 1e-14);
+  };
+  const std::jthread first(work, 1);
+  const std::jthread second(work, 2);
+}
+
+TEST(Engine, TraceHasEveryRankPartAndMessage) {
+  const std::string name = Communicator(MPI_COMM_WORLD).gather("hyfft \"trace\" " + std::to_string(getpid()) + ".json")[0];
+  const std::filesystem::path path = std::filesystem::temp_directory_path() / name;
+  {
+    Plan<float> plan(Context(MPI_COMM_WORLD, devices(2)), {{16, 16, 16}}, {.chunks = 2, .trace = path});
+    auto field = plan.make_field();
+    auto spectrum = plan.make_spectrum();
+    plan.forward(field, spectrum);
+  }
+  if (rank() != 0) return;
+  const nlohmann::json trace = nlohmann::json::parse(std::ifstream(path));
+  std::filesystem::remove(path);
+
+  std::map<std::string, int> counts;
+  std::set<int> threads;
+  for (const nlohmann::json& event : trace["traceEvents"]) {
+    ++counts[event["ph"].get<std::string>() + ' ' + event["name"].get<std::string>()];
+    if (event["ph"] != "X") continue;
+    threads.insert(event["tid"].get<int>());
+    EXPECT_GE(event["dur"], 0);
+  }
+  const int parts = 2 * ranks();
+  EXPECT_EQ(counts["M process_name"], ranks());
+  EXPECT_EQ(counts["M thread_name"], threads.size());
+  EXPECT_EQ(counts["X transform"], 3 * parts);
+  EXPECT_EQ(counts["X store to peers"], 2 * parts);
+  for (const char* kind : {"b send", "e send", "b receive", "e receive"}) EXPECT_EQ(counts[kind], 2 * parts * (parts - 2)) << kind;
+}
+
+}  // namespace
+}  // namespace hyfft::test

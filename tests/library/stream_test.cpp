@@ -1,0 +1,162 @@
+// What only a GPU has: the caller's streams, graphs and kinds of memory.
+#include <cuda_runtime.h>
+
+#include <chrono>
+#include <thread>
+
+#include "tests/support/reference.hpp"
+#include "tests/support/testing.hpp"
+
+namespace hyfft::test {
+namespace {
+
+using Complex = std::complex<double>;
+constexpr Index3 size{12, 10, 9};
+
+#define EXPECT_CUDA(call) EXPECT_EQ((call), cudaSuccess)
+
+class CallersStreams : public ::testing::Test {
+ protected:
+  void SetUp() override {
+    if (!on_gpu()) GTEST_SKIP() << "it needs --device=gpu";
+  }
+
+  void TearDown() override {
+    for (cudaStream_t stream : streams_) EXPECT_CUDA(cudaStreamDestroy(stream));
+    for (Complex* memory : pinned_) EXPECT_CUDA(cudaFreeHost(memory));
+  }
+
+  void make_streams(const Plan<Complex>& plan) {
+    for (const Device device : plan.devices()) {
+      EXPECT_CUDA(cudaSetDevice(device.ordinal));
+      EXPECT_CUDA(cudaStreamCreateWithFlags(&streams_.emplace_back(), cudaStreamNonBlocking));
+    }
+  }
+
+  /// Pinned, so that copying it does not wait on the host.
+  Complex* pinned(const Box& box, const Grid& values) {
+    EXPECT_CUDA(cudaMallocHost(&pinned_.emplace_back(), bytes_of(box) + 1));
+    for_each_point(box, [&](const Index3& point) { pinned_.back()[Layout{box}.offset(point)] = Complex(values[point]); });
+    return pinned_.back();
+  }
+
+  static std::size_t bytes_of(const Box& box) { return box.volume() * sizeof(Complex); }
+
+  static void expect_spectrum(const Complex* modes, const Box& box, const Grid& expected) {
+    double worst = 0;
+    for_each_point(box, [&](const Index3& point) {
+      const double error = std::abs(modes[Layout{box}.offset(point)] - Complex(expected[point]));
+      if (!(error <= worst)) worst = std::isnan(error) ? INFINITY : error;
+    });
+    EXPECT_LT(worst, 1e-12);
+  }
+
+  std::vector<cudaStream_t> streams_;
+  std::vector<Complex*> pinned_;
+};
+
+TEST_F(CallersStreams, CallsFollowASlowProducerAndPrecedeAConsumerWithNoSynchronisation) {
+  Plan<Complex> plan(Context(MPI_COMM_WORLD, devices(3)), {size}, {.chunks = 2});
+  make_streams(plan);
+  auto field = plan.make_field();
+  auto spectrum = plan.make_spectrum();
+  constexpr unsigned rounds = 8;
+  std::vector<std::vector<std::pair<Complex*, Complex*>>> hosts(rounds);
+  for (unsigned round = 0; round < rounds; ++round) {
+    for (std::size_t i = 0; i < streams_.size(); ++i) {
+      hosts[round].emplace_back(pinned(field.layouts()[i].box, random_grid(size, false, round)), pinned(spectrum.layouts()[i].box, Grid(size)));
+    }
+  }
+
+  const auto dawdle = [](void* /*nothing*/) { std::this_thread::sleep_for(std::chrono::milliseconds(5)); };
+  for (unsigned round = 0; round < rounds; ++round) {
+    EXPECT_CUDA(cudaLaunchHostFunc(streams_[(round + rank()) % streams_.size()], dawdle, nullptr));
+    for (std::size_t i = 0; i < streams_.size(); ++i) {
+      EXPECT_CUDA(cudaMemcpyAsync(field.data(i), hosts[round][i].first, bytes_of(field.layouts()[i].box), cudaMemcpyDefault, streams_[i]));
+    }
+    plan.forward(field, spectrum, streams_);
+    for (std::size_t i = 0; i < streams_.size(); ++i) {
+      EXPECT_CUDA(cudaMemcpyAsync(hosts[round][i].second, spectrum.data(i), bytes_of(spectrum.layouts()[i].box), cudaMemcpyDefault, streams_[i]));
+    }
+  }
+  for (cudaStream_t stream : streams_) EXPECT_CUDA(cudaStreamSynchronize(stream));
+  for (unsigned round = 0; round < rounds; ++round) {
+    const Grid expected = reference_forward(random_grid(size, false, round), false);
+    for (std::size_t i = 0; i < streams_.size(); ++i) expect_spectrum(hosts[round][i].second, spectrum.layouts()[i].box, expected);
+  }
+}
+
+TEST_F(CallersStreams, APlanOnOnePartJoinsTheCallersGraph) {
+  Plan<Complex> plan(Context(devices(1)), {size});
+  make_streams(plan);
+  auto field = plan.make_field();
+  auto spectrum = plan.make_spectrum();
+  plan.forward(field, spectrum, streams_[0]);
+  cudaGraph_t graph = nullptr;
+  cudaGraphExec_t replay = nullptr;
+  EXPECT_CUDA(cudaStreamBeginCapture(streams_[0], cudaStreamCaptureModeGlobal));
+  plan.forward(field.data(0), spectrum.data(0), streams_[0]);
+  EXPECT_CUDA(cudaStreamEndCapture(streams_[0], &graph));
+  EXPECT_CUDA(cudaGraphInstantiateWithFlags(&replay, graph, 0));
+  EXPECT_CUDA(cudaStreamSynchronize(streams_[0]));
+
+  for (const unsigned seed : {1, 2}) {
+    const Grid values = random_grid(size, false, seed);
+    Complex* host = pinned({{}, size}, values);
+    field.upload(0, host);
+    EXPECT_CUDA(cudaGraphLaunch(replay, streams_[0]));
+    EXPECT_CUDA(cudaStreamSynchronize(streams_[0]));
+    spectrum.download(0, host);
+    expect_spectrum(host, {{}, size}, reference_forward(values, false));
+  }
+  EXPECT_CUDA(cudaGraphExecDestroy(replay));
+  EXPECT_CUDA(cudaGraphDestroy(graph));
+  EXPECT_EQ(error_of([&] { plan.forward(field, spectrum); }), "no error");
+}
+
+TEST_F(CallersStreams, APlanOnSeveralPartsRefusesToBeCaptured) {
+  Plan<Complex> plan(Context(devices(2)), {size});
+  make_streams(plan);
+  auto field = plan.make_field();
+  auto spectrum = plan.make_spectrum();
+  cudaGraph_t graph = nullptr;
+  EXPECT_CUDA(cudaStreamBeginCapture(streams_[1], cudaStreamCaptureModeGlobal));
+  EXPECT_TRUE(says(error_of([&] { plan.forward(field, spectrum, streams_); }), "capturing a CUDA graph"));
+  EXPECT_CUDA(cudaStreamEndCapture(streams_[1], &graph));
+  EXPECT_CUDA(cudaGraphDestroy(graph));
+}
+
+TEST_F(CallersStreams, TakesPoolAndManagedMemoryAndLeavesTheCurrentDevice) {
+  Plan<Complex> plan(Context(MPI_COMM_WORLD, devices(2)), {size});
+  make_streams(plan);
+  const Grid values = random_grid(size, false, 1);
+  std::vector<Complex*> inputs(2);
+  std::vector<Complex*> outputs(2);
+  for (std::size_t i = 0; i < 2; ++i) {
+    const Box& box = plan.problem().field[i].box;
+    EXPECT_CUDA(cudaSetDevice(plan.devices()[i].ordinal));
+    EXPECT_CUDA(cudaMallocAsync(&inputs[i], bytes_of(box), streams_[i]));
+    EXPECT_CUDA(cudaMallocManaged(&outputs[i], bytes_of(plan.problem().spectrum[i].box)));
+    EXPECT_CUDA(cudaMemcpyAsync(inputs[i], pinned(box, values), bytes_of(box), cudaMemcpyDefault, streams_[i]));
+  }
+  plan.forward(inputs, outputs, streams_);
+  int current = -1;
+  EXPECT_CUDA(cudaGetDevice(&current));
+  EXPECT_EQ(current, plan.devices()[1].ordinal);
+  for (std::size_t i = 0; i < 2; ++i) {
+    EXPECT_CUDA(cudaFreeAsync(inputs[i], streams_[i]));
+    EXPECT_CUDA(cudaStreamSynchronize(streams_[i]));
+    expect_spectrum(outputs[i], plan.problem().spectrum[i].box, reference_forward(values, false));
+    EXPECT_CUDA(cudaFree(outputs[i]));
+  }
+}
+
+TEST_F(CallersStreams, RefusesHostMemory) {
+  Plan<Complex> plan(Context(devices(1)), {size});
+  auto spectrum = plan.make_spectrum();
+  const std::vector<Complex> host(Box{{}, size}.volume());
+  EXPECT_TRUE(says(error_of([&] { plan.forward(host.data(), spectrum); }), "field array 0 is not in the memory of GPU"));
+}
+
+}  // namespace
+}  // namespace hyfft::test

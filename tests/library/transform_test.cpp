@@ -1,0 +1,144 @@
+// Transforms against the reference.
+#include <algorithm>
+#include <cstdio>
+
+#include "tests/support/reference.hpp"
+#include "tests/support/trial.hpp"
+
+namespace hyfft::test {
+namespace {
+
+constexpr std::array elements{Element::real32, Element::real64, Element::complex32, Element::complex64};
+
+/// The parts to a rank that are worth trying on this many ranks.
+std::vector<int> part_counts() {
+  if (ranks() == 1) return {1, 4};
+  return {ranks() < 4 ? 2 : 1};
+}
+
+std::vector<MpiRoute> routes_that_matter() { return ranks() == 1 ? std::vector{MpiRoute::automatic} : usable_routes(); }
+
+TEST(Transform, MatchesTheReferenceOnEveryRoute) {
+  std::array<double, 2> worst{};
+  for (const int parts : part_counts()) {
+    for (const MpiRoute route : routes_that_matter()) {
+      for (const Element element : elements) {
+        Case problem = open_case({48, 40, 36}, element, parts);
+        problem.options = {.chunks = 5, .mpi_route = route};
+        double& error = worst[is_single(element) ? 0 : 1];
+        error = std::max(error, run_trial(problem).error);
+      }
+    }
+  }
+  if (rank() == 0) std::printf("largest relative error: %.2e in f32, %.2e in f64\n", worst[0], worst[1]);
+}
+
+TEST(Transform, RandomProblems) {
+  const std::vector<MpiRoute> routes = usable_routes();
+  for (int seed = 0; seed < seeds(on_gpu() ? 60 : 400) && !HasFailure(); ++seed) {
+    Case problem = random_case(1000 * ranks() + seed, ranks(), seed % 8 == 0 ? 36 : 14);
+    problem.options.mpi_route = routes[seed % routes.size()];
+    run_trial(problem, 2);
+  }
+}
+
+TEST(Transform, GivesTheSameBitsWithAnyNumberOfStreams) {
+  for (const MpiRoute route : routes_that_matter()) {
+    for (const Element element : {Element::real32, Element::complex64}) {
+      Case problem = open_case({40, 24, 18}, element, part_counts().back());
+      problem.options = {.streams = 1, .chunks = 7, .mpi_route = route};
+      const Bytes serial = run_trial(problem).bits;
+      for (const int streams : {2, 8}) {
+        problem.options.streams = streams;
+        EXPECT_TRUE(run_trial(problem, 3).bits == serial) << streams << " streams";
+      }
+    }
+  }
+}
+
+TEST(Transform, EveryLinkWithinARank) {
+  for (const Peer peer : {Peer::store, Peer::copy, Peer::off}) {
+    Case problem = open_case({20, 18, 16}, Element::real64, 4);
+    problem.field = even_boxes(problem.size, {ranks(), 2, 2});
+    problem.spectrum = even_boxes(problem.spectrum_size(), {2, 2, ranks()});
+    problem.scaling = Scaling::symmetric;
+    problem.options = {.chunks = 4, .peer = peer};
+    run_trial(problem, 2);
+  }
+}
+
+TEST(Transform, LinesPlanesAndPrimes) {
+  for (const Index3& size : {Index3{64, 1, 1}, {1, 64, 1}, {1, 1, 64}, {16, 16, 1}, {1, 1, 1}, {3, 4, 5}, {131, 6, 10}}) {
+    for (const Element element : {Element::real32, Element::complex64}) run_trial(open_case(size, element, 2));
+  }
+}
+
+TEST(Transform, FromOneRankToAnother) {
+  Case problem = open_case({8, 8, 8}, Element::complex64, 2);
+  problem.field = problem.spectrum = std::vector<Layout>(problem.parts());
+  problem.field.front().box = problem.spectrum.back().box = {{}, problem.size};
+  for (const MpiRoute route : routes_that_matter()) {
+    problem.options.mpi_route = route;
+    run_trial(problem);
+  }
+}
+
+TEST(Transform, RealArraysThatAreNotAlignedLikeComplexOnes) {
+  for (const Element element : {Element::real32, Element::real64}) {
+    for (const int parts : {1, 2}) {
+      for (const int shift : {0, 1}) {
+        Case problem = open_case({35, 35, 35}, element, parts);
+        problem.shift = shift;
+        problem.options.chunks = 6;
+        run_trial(problem);
+      }
+    }
+  }
+}
+
+// At this length, cuFFT on its own does not ignore the imaginary parts at zero and Nyquist.
+TEST(Transform, IgnoresWhatNoRealFieldHasAtAnyLength) { run_trial(open_case({2, 1, 8192}, Element::real32, 1)); }
+
+TEST(Transform, InPlaceWithPaddedRows) {
+  for (const Element element : elements) {
+    for (const int parts : part_counts()) {
+      Case problem = open_case({12, 10, 9}, element, parts);
+      problem.in_place = true;
+      problem.scaling = Scaling::backward;
+      run_trial(problem);
+    }
+  }
+}
+
+TEST(Transform, APlaneWaveIsOnePeakWhereTheLayoutSays) {
+  MPI_Comm reversed = MPI_COMM_NULL;
+  MPI_Comm_split(MPI_COMM_WORLD, 0, -rank(), &reversed);
+  const Context context(reversed, devices(2));
+  MPI_Comm_free(&reversed);
+  const Index3 size{6, 10, 14};
+  const Index3 wave{1, 2, 3};
+  Plan<std::complex<double>> plan(context, {size, context.split(size, {0, 0, 1}), {}, Scaling::forward});
+
+  std::vector<std::complex<double>> values;
+  for_each_point({{}, size}, [&](const Index3& point) {
+    double turns = 0;
+    for (int axis = 0; axis < 3; ++axis) turns += static_cast<double>(wave[axis] * point[axis]) / static_cast<double>(size[axis]);
+    values.push_back(std::polar(1.0, 2 * M_PI * turns));
+  });
+  auto field = plan.make_field();
+  auto spectrum = plan.make_spectrum();
+  field.scatter_from(values.data());
+  plan.forward(field, spectrum);
+
+  for (std::size_t i = 0; i < spectrum.layouts().size(); ++i) {
+    const Layout dense{spectrum.layouts()[i].box};
+    spectrum.download(i, values.data());
+    for_each_point(dense.box, [&](const Index3& mode) {
+      EXPECT_NEAR(std::abs(values[dense.offset(mode)] - (mode == wave ? 1.0 : 0.0)), 0, 1e-14);
+    });
+  }
+  EXPECT_NEAR(spectrum.norm(), 1, 1e-14);
+}
+
+}  // namespace
+}  // namespace hyfft::test

@@ -1,0 +1,117 @@
+#include "tests/support/cases.hpp"
+
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
+#include <algorithm>
+#include <cmath>
+#include <numeric>
+#include <random>
+
+#include "framework/planner/block.hpp"
+#include "framework/settings.hpp"
+#include "kernels/fail.hpp"
+
+namespace hyfft::test {
+namespace {
+
+class Dice {
+ public:
+  explicit Dice(unsigned seed) : random_(seed) {}
+
+  int below(Index count) { return static_cast<int>(random_() % count); }
+  bool one_in(int count) { return below(count) == 0; }
+
+  // Cuts boxes in two, anywhere, along the allowed axes. So it makes slabs, pencils, bricks and empty boxes.
+  std::vector<Layout> tiling(const Index3& size, int parts) {
+    std::vector<int> axes{0, 1, 2};
+    std::ranges::shuffle(axes, random_);
+    axes.resize(1 + below(3));
+    std::vector<Layout> layouts{{{{}, size}}};
+    while (std::ssize(layouts) < parts) {
+      Layout& old = layouts[below(std::ssize(layouts))];
+      Layout cut = old;
+      const int axis = axes[below(std::ssize(axes))];
+      old.box.upper[axis] = cut.box.lower[axis] = old.box.lower[axis] + below(old.box.extents()[axis] + 1);
+      layouts.push_back(cut);
+    }
+    std::ranges::shuffle(layouts, random_);
+    for (Layout& layout : layouts) {
+      if (!one_in(3)) layout.strides = strides(layout.box);
+    }
+    return layouts;
+  }
+
+ private:
+  Index3 strides(const Box& box) {
+    std::array order{2, 1, 0};
+    if (one_in(2)) std::ranges::shuffle(order, random_);
+    Index3 result{};
+    Index stride = one_in(6) ? 2 : 1;
+    for (const int axis : order) {
+      result[axis] = stride;
+      stride = stride * (std::max<Index>(box.extents()[axis], 1) + below(2) * below(4)) + (one_in(6) ? 1 : 0);
+    }
+    return result;
+  }
+
+  std::mt19937 random_;
+};
+
+std::string to_string(const std::vector<Layout>& layouts) {
+  std::string text;
+  for (const Layout& layout : layouts) text += fmt::format(" {} by ({})", planner::to_string(layout.box), fmt::join(layout.strides, ","));
+  return layouts.empty() ? " open" : text;
+}
+
+}  // namespace
+
+int Case::parts() const { return std::accumulate(parts_per_rank.begin(), parts_per_rank.end(), 0); }
+
+std::pair<double, double> Case::scales() const {
+  const auto points = static_cast<double>(size[0] * size[1] * size[2]);
+  if (scaling == Scaling::symmetric) return {1 / std::sqrt(points), 1 / std::sqrt(points)};
+  return {scaling == Scaling::forward ? 1 / points : 1, scaling == Scaling::backward ? 1 / points : 1};
+}
+
+std::string to_string(const Case& problem) {
+  const Options& options = problem.options;
+  return fmt::format("seed {}: {} {}, parts {}, in place {}, overwrite {}, scaling {}, shift {}, streams {}, chunks {}, peer {}, "
+                     "route {}\n  field{}\n  spectrum{}",
+                     problem.seed, fmt::join(problem.size, "x"), name_of(problem.element), fmt::join(problem.parts_per_rank, "+"),
+                     problem.in_place, problem.overwrite_input, static_cast<int>(problem.scaling), problem.shift,
+                     options.streams.value_or(0), options.chunks.value_or(0), name_of(options.peer.value_or(Peer::automatic)),
+                     name_of(options.mpi_route.value_or(MpiRoute::automatic)), to_string(problem.field), to_string(problem.spectrum));
+}
+
+std::vector<Layout> even_boxes(const Index3& size, const Index3& pieces) {
+  std::vector<Layout> layouts;
+  layouts.reserve(pieces[0] * pieces[1] * pieces[2]);
+  for (Index i = 0; i < pieces[0] * pieces[1] * pieces[2]; ++i) {
+    layouts.push_back({box_of(grid_piece(planner::block_of({{}, size}), pieces, i))});
+  }
+  return layouts;
+}
+
+Case random_case(unsigned seed, int ranks, Index longest) {
+  Dice dice(seed);
+  Case problem{.seed = seed};
+  for (Index& extent : problem.size) extent = dice.one_in(8) ? 1 : 1 + dice.below(longest);
+  problem.element = static_cast<Element>(dice.below(4));
+  const bool gives_field = !dice.one_in(4);
+  const bool gives_spectrum = !dice.one_in(4);
+  for (int rank = 0; rank < ranks; ++rank) {
+    const bool has_none = rank > 0 && (gives_field || gives_spectrum) && dice.one_in(8);
+    problem.parts_per_rank.push_back(has_none ? 0 : 1 + dice.below(4));
+  }
+  if (gives_field) problem.field = dice.tiling(problem.size, problem.parts());
+  if (gives_spectrum) problem.spectrum = dice.tiling(problem.spectrum_size(), problem.parts());
+  problem.scaling = static_cast<Scaling>(dice.below(4));
+  problem.in_place = dice.one_in(3);
+  problem.overwrite_input = dice.one_in(4);
+  problem.shift = dice.below(2);
+  problem.options = {.streams = 1 + dice.below(8), .chunks = 1 + dice.below(6), .peer = static_cast<Peer>(dice.below(4))};
+  return problem;
+}
+
+}  // namespace hyfft::test

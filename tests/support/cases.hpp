@@ -1,0 +1,39 @@
+// Problems as all ranks see them together, drawn at random or cut evenly.
+#pragma once
+
+#include <hyfft/hyfft.hpp>
+#include <string>
+#include <vector>
+
+#include "kernels/shape.hpp"
+
+namespace hyfft::test {
+
+struct Case {
+  Index3 size{};
+  Element element = Element::complex64;
+  std::vector<int> parts_per_rank{};
+  std::vector<Layout> field{};  ///< by part of the whole machine, without devices; none leaves the side open
+  std::vector<Layout> spectrum{};
+  Scaling scaling = Scaling::none;
+  bool in_place = false;
+  bool overwrite_input = false;
+  Options options{};
+  int shift = 0;  ///< elements by which the arrays miss the allocator's alignment
+  unsigned seed = 1;
+
+  [[nodiscard]] Index3 spectrum_size() const { return {size[0], size[1], is_real(element) ? size[2] / 2 + 1 : size[2]}; }
+  [[nodiscard]] int parts() const;
+  /// Its forward and its backward scale.
+  [[nodiscard]] std::pair<double, double> scales() const;
+};
+
+std::string to_string(const Case& problem);
+
+/// A grid cut into that many pieces along each axis.
+std::vector<Layout> even_boxes(const Index3& size, const Index3& pieces);
+
+/// Any size up to `longest`, any tiling, strides and settings. Some ranks may have no part.
+Case random_case(unsigned seed, int ranks, Index longest);
+
+}  // namespace hyfft::test

@@ -1,0 +1,119 @@
+#include <algorithm>
+#include <cstdio>
+#include <cstdlib>
+#include <string_view>
+#include <utility>
+
+#include "comm/communicator.hpp"
+#include "comm/route.hpp"
+#include "kernels/device/devices.hpp"
+#include "kernels/device/host_part.hpp"
+#include "tests/support/testing.hpp"
+
+namespace hyfft::test {
+namespace {
+
+bool uses_gpu = false;
+double effort = 1;
+
+/// A rank that leaves a test early would leave the others waiting.
+class EndJobOnFailure : public ::testing::EmptyTestEventListener {
+  void OnTestStart(const ::testing::TestInfo& /*test*/) override { shuffle_host_queues(1); }
+  void OnTestPartResult(const ::testing::TestPartResult& result) override {
+    if (!result.failed() || ranks() == 1) return;
+    std::fprintf(stderr, "rank %d, %s:%d: %s\n", rank(), result.file_name(), result.line_number(), result.message());
+    MPI_Abort(MPI_COMM_WORLD, 1);
+  }
+};
+
+int run_tests(const std::vector<std::string_view>& flags) {
+  for (const std::string_view flag : flags) {
+    if (flag.starts_with("--effort=")) {
+      effort = std::stod(std::string(flag.substr(flag.find('=') + 1)));
+    } else if (flag == "--device=gpu" || flag == "--device=host") {
+      uses_gpu = flag == "--device=gpu";
+    } else {
+      std::fputs("the flags are GoogleTest's, --device=host|gpu and --effort=FACTOR\n", stderr);
+      return 2;
+    }
+  }
+  if (uses_gpu && find_gpus().visible.empty()) {
+    std::puts("skipped: there is no GPU");
+    return 0;
+  }
+  ::testing::TestEventListeners& listeners = ::testing::UnitTest::GetInstance()->listeners();
+  if (rank() != 0) delete listeners.Release(listeners.default_result_printer());
+  listeners.Append(new EndJobOnFailure);
+  return RUN_ALL_TESTS();
+}
+
+}  // namespace
+
+int rank() {
+  int value = 0;
+  MPI_Comm_rank(MPI_COMM_WORLD, &value);
+  return value;
+}
+
+int ranks() {
+  int value = 0;
+  MPI_Comm_size(MPI_COMM_WORLD, &value);
+  return value;
+}
+
+bool on_gpu() { return uses_gpu; }
+
+std::vector<Device> devices(int parts) {
+  std::vector<Device> list(parts);
+  if (!uses_gpu) return list;
+  // Backwards, so that a part's number is never taken for its ordinal.
+  const auto gpus = static_cast<int>(find_gpus().visible.size());
+  for (int part = 0; part < parts; ++part) list[part] = Device::cuda(gpus - 1 - (rank() * parts + part) % gpus);
+  return list;
+}
+
+int seeds(int usual) { return std::max(1, static_cast<int>(usual * effort)); }
+
+std::vector<MpiRoute> usable_routes() {
+  if (uses_gpu && find_mpi_abilities().is_cuda_aware != true) return {MpiRoute::staged};
+  return {MpiRoute::direct, MpiRoute::gateway, MpiRoute::staged};
+}
+
+std::string error_of(const std::function<void()>& work) {
+  try {
+    work();
+  } catch (const Error& error) {
+    return error.what();
+  }
+  return "no error";
+}
+
+::testing::AssertionResult says(const std::string& text, const std::string& words) {
+  if (text.find(words) != std::string::npos) return ::testing::AssertionSuccess();
+  return ::testing::AssertionFailure() << "'" << text << "' does not say '" << words << "'";
+}
+
+::testing::AssertionResult fails_alike_everywhere(const std::function<void()>& work, const std::string& words) {
+  const std::string mine = error_of(work);
+  for (const std::string& theirs : Communicator(MPI_COMM_WORLD).gather(mine)) {
+    if (theirs != mine) return ::testing::AssertionFailure() << "'" << mine << "' here, but '" << theirs << "' elsewhere";
+  }
+  return says(mine, words);
+}
+
+Variable::Variable(std::string name, const std::string& value) : name_(std::move(name)) {
+  setenv(name_.c_str(), value.c_str(), 1);
+}
+
+Variable::~Variable() { unsetenv(name_.c_str()); }
+
+}  // namespace hyfft::test
+
+int main(int argc, char** argv) {
+  int level = 0;
+  MPI_Init_thread(&argc, &argv, MPI_THREAD_FUNNELED, &level);
+  ::testing::InitGoogleTest(&argc, argv);
+  const int status = hyfft::test::run_tests({argv + 1, argv + argc});
+  MPI_Finalize();
+  return status;
+}

@@ -1,0 +1,33 @@
+// The reference: transforms by their definition, in long double, sharing no code with the library.
+#pragma once
+
+#include <complex>
+#include <functional>
+#include <hyfft/types.hpp>
+#include <vector>
+
+namespace hyfft::test {
+
+using Precise = std::complex<long double>;
+
+/// A whole grid in C order.
+struct Grid {
+  Index3 size;
+  std::vector<Precise> values;
+
+  explicit Grid(const Index3& extents) : size(extents), values(extents[0] * extents[1] * extents[2]) {}
+  Precise& operator[](const Index3& p) { return values[(p[0] * size[1] + p[1]) * size[2] + p[2]]; }
+  const Precise& operator[](const Index3& p) const { return values[(p[0] * size[1] + p[1]) * size[2] + p[2]]; }
+};
+
+void for_each_point(const Box& box, const std::function<void(const Index3&)>& visit);
+
+/// Values that a float holds exactly.
+Grid random_grid(const Index3& size, bool is_real, unsigned seed);
+
+/// NumPy's fftn or rfftn.
+Grid reference_forward(const Grid& field, bool is_real);
+/// NumPy's ifftn or irfftn, but unscaled. The spectrum of a real field need not be Hermitian.
+Grid reference_backward(const Grid& spectrum, const Index3& size, bool is_real);
+
+}  // namespace hyfft::test

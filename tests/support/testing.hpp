@@ -1,0 +1,46 @@
+// What all tests share. Unless its suite is named Unit*, a test is collective and runs on any number of ranks.
+#pragma once
+
+#include <gtest/gtest.h>
+
+#include <functional>
+#include <hyfft/hyfft.hpp>
+#include <string>
+#include <vector>
+
+#include "kernels/shape.hpp"
+
+namespace hyfft::test {
+
+int rank();
+int ranks();
+
+/// Whether the program was started with --device=gpu.
+bool on_gpu();
+/// Host parts, or the visible GPUs in turn.
+std::vector<Device> devices(int parts);
+/// How many seeds a random test tries: `usual` times the value of --effort.
+int seeds(int usual);
+
+/// The routes that this MPI can take with these devices.
+std::vector<MpiRoute> usable_routes();
+
+/// The message of the Error that `work` throws, or "no error".
+std::string error_of(const std::function<void()>& work);
+::testing::AssertionResult says(const std::string& text, const std::string& words);
+/// Collective.
+::testing::AssertionResult fails_alike_everywhere(const std::function<void()>& work, const std::string& words);
+
+/// Sets an environment variable for as long as it lives.
+class Variable {
+ public:
+  Variable(std::string name, const std::string& value);
+  Variable(const Variable&) = delete;
+  Variable& operator=(const Variable&) = delete;
+  ~Variable();
+
+ private:
+  std::string name_;
+};
+
+}  // namespace hyfft::test

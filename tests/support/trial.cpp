@@ -1,0 +1,198 @@
+#include "tests/support/trial.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <cstring>
+#include <numeric>
+
+#include "framework/layouts.hpp"
+#include "kernels/device/devices.hpp"
+#include "kernels/device/host_part.hpp"
+#include "tests/support/reference.hpp"
+
+namespace hyfft::test {
+namespace {
+
+constexpr Index guard_bytes = 256;
+constexpr std::byte poison{0xff};
+
+template <class T>
+T narrow(Precise value) {
+  if constexpr (std::is_floating_point_v<T>) {
+    return static_cast<T>(value.real());
+  } else {
+    return static_cast<T>(value);
+  }
+}
+
+/// One side's arrays, between guards.
+template <class T>
+struct Arrays {
+  const std::vector<Layout>& layouts;
+  std::vector<Mirror>& memory;
+  Index start;  // in bytes
+
+  [[nodiscard]] std::vector<T*> pointers() const {
+    std::vector<T*> all;
+    all.reserve(layouts.size());
+    for (std::size_t i = 0; i < layouts.size(); ++i) {
+      all.push_back(layouts[i].box.volume() == 0 ? nullptr : (memory[i].address() + start).template as<T>());
+    }
+    return all;
+  }
+
+  template <class Visit>
+  void for_each_element(Visit visit) const {
+    for (std::size_t i = 0; i < layouts.size(); ++i) {
+      for_each_point(layouts[i].box, [&](const Index3& point) {
+        visit(point, &memory[i].host()[start + layouts[i].offset(point) * sizeof(T)]);
+      });
+    }
+  }
+
+  void poison_boxes() const {
+    for_each_element([](const Index3& /*point*/, std::byte* element) { std::fill_n(element, sizeof(T), poison); });
+  }
+};
+
+template <class Value>
+class Trial {
+  using Mode = typename detail::Traits<Value>::Complex;
+
+ public:
+  Trial(const Case& problem, int repeats)
+      : case_(problem), repeats_(repeats), devices_(devices(problem.parts_per_rank[rank()])),
+        parts_(open_parts(devices_)), plan_(Context(MPI_COMM_WORLD, devices(std::max<int>(1, std::ssize(devices_)))), make_problem(), problem.options) {}
+
+  Outcome run() {
+    const bool real = is_real(case_.element);
+    const Problem& problem = plan_.problem();
+    const Grid field = random_grid(case_.size, real, case_.seed);
+    run_one_way<Value, Mode>(problem.field, field, problem.spectrum, reference_forward(field, real), case_.scales().first,
+                             [&](const auto& in, const auto& out) { plan_.forward(in, out); });
+    const Grid spectrum = random_grid(case_.spectrum_size(), false, case_.seed + 1);
+    run_one_way<Mode, Value>(problem.spectrum, spectrum, problem.field, reference_backward(spectrum, case_.size, real),
+                             case_.scales().second, [&](const auto& in, const auto& out) { plan_.backward(in, out); });
+    return outcome_;
+  }
+
+ private:
+  [[nodiscard]] Problem make_problem() const {
+    const int first = std::accumulate(case_.parts_per_rank.begin(), case_.parts_per_rank.begin() + rank(), 0);
+    const auto mine = [&](const std::vector<Layout>& all) {
+      std::vector<Layout> layouts;
+      for (std::size_t i = 0; i < devices_.size() && !all.empty(); ++i) {
+        layouts.push_back({all[first + i].box, devices_[i], all[first + i].strides});
+      }
+      return layouts;
+    };
+    return {case_.size, mine(case_.field), mine(case_.spectrum), case_.scaling, case_.in_place, case_.overwrite_input};
+  }
+
+  [[nodiscard]] std::vector<Mirror> allocate() const {
+    std::vector<Mirror> memory;
+    for (const auto& part : parts_) {
+      const Index span = std::max(span_of(plan_.problem().field[part->number()]), span_of(plan_.problem().spectrum[part->number()]));
+      memory.emplace_back(*part, 2 * guard_bytes + (span + case_.shift) * Index{sizeof(Mode)});
+    }
+    return memory;
+  }
+
+  template <class In, class Out, class Call>
+  void run_one_way(const std::vector<Layout>& input_layouts, const Grid& input, const std::vector<Layout>& output_layouts,
+                   const Grid& expected, double scale, Call call) {
+    std::vector<Mirror> input_memory = allocate();
+    std::vector<Mirror> output_memory = allocate();
+    const auto start = [&](Index element_bytes) { return guard_bytes + case_.shift * (case_.in_place ? Index{sizeof(Mode)} : element_bytes); };
+    const Arrays<In> in{input_layouts, input_memory, start(sizeof(In))};
+    const Arrays<Out> out{output_layouts, case_.in_place ? input_memory : output_memory, start(sizeof(Out))};
+    in.for_each_element([&](const Index3& point, std::byte* element) {
+      const In value = narrow<In>(input[point]);
+      std::memcpy(element, &value, sizeof value);
+    });
+    for (int repeat = 0; repeat < repeats_; ++repeat) {
+      for (std::vector<Mirror>* memory : {&input_memory, &output_memory}) std::ranges::for_each(*memory, &Mirror::push);
+      call(in.pointers(), out.pointers());
+    }
+
+    for (Mirror& mirror : input_memory) {
+      const Bytes before = mirror.host();
+      mirror.pull();
+      EXPECT_TRUE(case_.in_place || case_.overwrite_input || mirror.host() == before) << "the input was changed";
+    }
+    std::ranges::for_each(output_memory, &Mirror::pull);
+    compare(out, expected, scale);
+    in.poison_boxes();
+    out.poison_boxes();
+    for (std::vector<Mirror>* memory : {&input_memory, &output_memory}) {
+      for (Mirror& mirror : *memory) {
+        EXPECT_EQ(std::ranges::count(mirror.host(), poison), std::ssize(mirror.host())) << "written outside the boxes";
+      }
+    }
+  }
+
+  template <class Out>
+  void compare(const Arrays<Out>& out, const Grid& expected, long double scale) {
+    std::array<double, 3> sums{};  // of squared errors, squared values, and ones
+    out.for_each_element([&](const Index3& point, const std::byte* element) {
+      Out value;
+      std::memcpy(static_cast<void*>(&value), element, sizeof value);
+      outcome_.bits.insert(outcome_.bits.end(), element, element + sizeof value);
+      sums[0] += static_cast<double>(std::norm(Precise(value) - scale * expected[point]));
+      sums[1] += static_cast<double>(std::norm(scale * expected[point]));
+      ++sums[2];
+    });
+    MPI_Allreduce(MPI_IN_PLACE, sums.data(), sums.size(), MPI_DOUBLE, MPI_SUM, MPI_COMM_WORLD);
+    EXPECT_EQ(sums[2], static_cast<double>(expected.values.size())) << "the layouts do not cover the grid";
+    const double error = std::sqrt(sums[0] / sums[1]);
+    EXPECT_LE(error, is_single(case_.element) ? 1e-6 : 2e-15) << plan_.describe();
+    outcome_.error = std::max(outcome_.error, error);
+  }
+
+  const Case& case_;
+  int repeats_;
+  std::vector<Device> devices_;
+  Parts parts_;
+  Plan<Value> plan_;
+  Outcome outcome_;
+};
+
+}  // namespace
+
+Mirror::Mirror(const Part& part, Index bytes) : host_(bytes, poison) {
+  const Part::Scope scope(part);
+  memory_ = part.allocate(bytes, Memory::device);
+  push();
+}
+
+void Mirror::push() {
+  const Part::Scope scope(memory_->owner());
+  run_once(*memory_->owner().make_transfer(std::ssize(host_)), {{{host_.data()}}, {address()}});
+}
+
+void Mirror::pull() {
+  const Part::Scope scope(memory_->owner());
+  run_once(*memory_->owner().make_transfer(std::ssize(host_)), {{address()}, {{host_.data()}}});
+}
+
+Outcome run_trial(const Case& problem, int repeats) {
+  SCOPED_TRACE(to_string(problem));
+  shuffle_host_queues(problem.seed + rank());
+  try {
+    switch (problem.element) {
+      case Element::real32: return Trial<float>(problem, repeats).run();
+      case Element::real64: return Trial<double>(problem, repeats).run();
+      case Element::complex32: return Trial<std::complex<float>>(problem, repeats).run();
+      case Element::complex64: return Trial<std::complex<double>>(problem, repeats).run();
+    }
+  } catch (const Error& error) {
+    ADD_FAILURE() << error.what();
+  }
+  return {};
+}
+
+Case open_case(const Index3& size, Element element, int parts) {
+  return {.size = size, .element = element, .parts_per_rank = std::vector<int>(ranks(), parts)};
+}
+
+}  // namespace hyfft::test

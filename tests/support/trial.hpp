@@ -1,0 +1,42 @@
+// Runs a case as a caller who owns the memory would, and checks all that hyfft promises of it.
+#pragma once
+
+#include <memory>
+#include <vector>
+
+#include "kernels/device/part.hpp"
+#include "tests/support/cases.hpp"
+#include "tests/support/testing.hpp"
+
+namespace hyfft::test {
+
+using Bytes = std::vector<std::byte>;
+
+/// Memory of a part, with a copy on the host. It starts out poisoned: every real in it is a NaN.
+class Mirror {
+ public:
+  Mirror(const Part& part, Index bytes);
+
+  [[nodiscard]] Address address() const { return memory_->address(); }
+  Bytes& host() { return host_; }
+  void push();
+  void pull();
+
+ private:
+  Bytes host_;
+  std::unique_ptr<Allocation> memory_;
+};
+
+struct Outcome {
+  double error = 0;  ///< relative L2 over all ranks, the larger of the two directions'
+  Bytes bits;        ///< of this rank's outputs
+};
+
+/// Collective. Transforms random data each way, `repeats` times over, into poisoned arrays. Fails the test unless
+/// the result is the reference's to 1e-6 or 2e-15, the input is intact, and nothing outside the boxes is written.
+Outcome run_trial(const Case& problem, int repeats = 1);
+
+/// Each rank with that many parts, and both sides open.
+Case open_case(const Index3& size, Element element, int parts);
+
+}  // namespace hyfft::test

@@ -1,0 +1,109 @@
+// The first safeguard: each kind of fault, planted in right schedules, is caught by the checker.
+#include <algorithm>
+#include <string_view>
+
+#include "tests/support/invented.hpp"
+#include "tests/support/testing.hpp"
+
+namespace hyfft::test {
+namespace {
+
+using planner::Step;
+
+class UnitChecker : public ::testing::Test {
+ protected:
+  void SetUp() override { ASSERT_EQ(verdict(), "no error"); }
+
+  [[nodiscard]] std::string verdict() const { return error_of([&] { plan_.check(); }); }
+  std::vector<Step>& steps(int rank = 0) { return plan_.schedules[rank].steps; }
+  Step& first(std::string_view name, int rank = 0) { return *std::ranges::find(steps(rank), name, &Step::name); }
+
+  Invented plan_{{.size = {32, 16, 12}, .parts_per_rank = {2, 2}, .scaling = Scaling::forward, .options = {.chunks = 8}},
+                 Direction::forward};
+};
+
+TEST_F(UnitChecker, CatchesAMissingWait) {
+  first("pack").waits.clear();
+  EXPECT_TRUE(says(verdict(), "pack (stage 0, chunk 0) races with transform"));
+}
+
+TEST_F(UnitChecker, CatchesAMailboxReusedBeforeItWasSent) {
+  for (Step& step : steps()) {
+    if (step.name == std::string_view("pack")) std::erase_if(step.waits, [&](int wait) { return steps()[wait].is_message(); });
+  }
+  EXPECT_TRUE(says(verdict(), "races with send"));
+}
+
+TEST_F(UnitChecker, CatchesAReadOfWhatWasNotWritten) {
+  Step& store = first("store to peers");
+  store.loads.pop_back();
+  store.stores.pop_back();
+  EXPECT_TRUE(says(verdict(), "reads what was not written"));
+}
+
+TEST_F(UnitChecker, CatchesAnOutputLeftUnwritten) {
+  steps().pop_back();
+  EXPECT_TRUE(says(verdict(), "is not all written"));
+}
+
+TEST_F(UnitChecker, CatchesAnAxisLeftOut) {
+  steps().back().operations.clear();
+  EXPECT_TRUE(says(verdict(), "axis 0 is not transformed"));
+}
+
+TEST_F(UnitChecker, CatchesATransformOfHalfAnAxis) {
+  first("transform").operations[0].axes.set(0);
+  EXPECT_TRUE(says(verdict(), "is not the transform that its data needs"));
+}
+
+TEST_F(UnitChecker, CatchesALostScale) {
+  for (const int rank : {0, 1}) {
+    for (Step& step : steps(rank)) step.scale = 1;
+  }
+  EXPECT_TRUE(says(verdict(), "wrong scale"));
+}
+
+TEST_F(UnitChecker, CatchesAMessageWithNoReceiver) {
+  first("send").number = 1000;
+  EXPECT_TRUE(says(verdict(), "has no matching message"));
+}
+
+TEST_F(UnitChecker, CatchesMessagesThatAreMixedUp) {
+  Step& one = first("receive");
+  std::swap(one.number, (&one + 1)->number);
+  EXPECT_TRUE(says(verdict(), "does not match what its receiver expects"));
+}
+
+TEST_F(UnitChecker, CatchesADeadlock) {
+  for (const int rank : {0, 1}) {  // each receives only once it has sent
+    const auto send = static_cast<int>(&first("send", rank) - steps(rank).data());
+    for (Step& step : steps(rank)) {
+      if (step.kind == Step::Kind::receive) step.waits.push_back(send);
+    }
+  }
+  EXPECT_TRUE(says(verdict(), "deadlock"));
+}
+
+TEST_F(UnitChecker, CatchesAStoreWithoutPeerAccess) {
+  plan_.ranks[0].links[0][1] = Peer::copy;
+  EXPECT_TRUE(says(verdict(), "cannot reach"));
+}
+
+TEST_F(UnitChecker, CatchesDeviceMemoryHandedToAStagingMpi) {
+  plan_.ranks[1].route = MpiRoute::staged;
+  EXPECT_TRUE(says(verdict(), "cannot reach"));
+}
+
+TEST_F(UnitChecker, CatchesABufferThatIsTooShort) {
+  planner::Schedule& schedule = plan_.schedules[0];
+  --schedule.buffers[schedule.array_of(first("transform").stores[0]).buffer].bytes;
+  EXPECT_TRUE(says(verdict(), "out of bounds"));
+}
+
+TEST_F(UnitChecker, CatchesAnOverwrittenInput) {
+  first("transform").stores = first("transform").loads;
+  EXPECT_TRUE(says(verdict(), "overwrites the input"));
+}
+
+}  // namespace
+}  // namespace hyfft::test

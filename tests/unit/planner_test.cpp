@@ -1,0 +1,130 @@
+// The planner on invented machines, proved by the checker.
+#include <algorithm>
+
+#include "tests/support/invented.hpp"
+#include "tests/support/testing.hpp"
+
+namespace hyfft::test {
+namespace {
+
+using planner::Step;
+
+constexpr std::array routes{MpiRoute::direct, MpiRoute::gateway, MpiRoute::staged};
+
+void expect_proved(const Case& problem) {
+  for (const Direction direction : {Direction::forward, Direction::backward}) {
+    EXPECT_EQ(error_of([&] { Invented(problem, direction).check(); }), "no error")
+        << (direction == Direction::forward ? "forward, " : "backward, ") << to_string(problem);
+  }
+}
+
+Case on_nodes(int nodes, int parts, const Index3& size, Element element = Element::complex32) {
+  return {.size = size, .element = element, .parts_per_rank = std::vector<int>(nodes, parts)};
+}
+
+Case cut(Case problem, const Index3& field, const Index3& spectrum) {
+  problem.field = even_boxes(problem.size, field);
+  problem.spectrum = even_boxes(problem.spectrum_size(), spectrum);
+  return problem;
+}
+
+Index exchanges(const Case& problem) { return std::ssize(Invented(problem, Direction::forward).itinerary.stages) - 1; }
+
+/// How many times copy kernels move the whole spectrum.
+double copy_passes(const Case& problem, Direction direction) {
+  Index bytes = 0;
+  for (const planner::Schedule& schedule : Invented(problem, direction).schedules) {
+    for (const Step& step : schedule.steps) {
+      if (step.kind != Step::Kind::compute || !step.operations.empty()) continue;
+      for (const planner::Region& load : step.loads) bytes += schedule.bytes_of(load);
+    }
+  }
+  return static_cast<double>(bytes) / static_cast<double>(Box{{}, problem.spectrum_size()}.volume() * size_of(complex_of(problem.element)));
+}
+
+TEST(UnitPlanner, RandomProblemsAreProved) {
+  for (int seed = 0; seed < seeds(4000) && !HasFailure(); ++seed) {
+    Case problem = random_case(seed, 1 + seed % 5, seed % 2 == 0 ? 12 : 60);
+    problem.options.mpi_route = routes[seed % routes.size()];
+    expect_proved(problem);
+  }
+}
+
+TEST(UnitPlanner, SlabsOn64NodesOf8AreProved) { expect_proved(on_nodes(64, 8, {1024, 1024, 1024}, Element::real32)); }
+
+TEST(UnitPlanner, PencilsAndBricksOn64NodesOf8AreProvedOnEveryRoute) {
+  for (const MpiRoute route : routes) {
+    Case problem = on_nodes(64, 8, {250, 256, 243}, Element::real64);
+    problem.options = {.chunks = 4, .peer = Peer::automatic, .mpi_route = route};
+    problem.scaling = Scaling::backward;
+    expect_proved(problem);
+    problem.in_place = true;
+    expect_proved(cut(problem, {8, 8, 8}, {8, 8, 8}));
+  }
+}
+
+TEST(UnitPlanner, UnevenNodesAreProved) {
+  for (const MpiRoute route : routes) {
+    expect_proved({.size = {97, 64, 50}, .parts_per_rank = {8, 1, 3, 4, 7, 2}, .options = {.chunks = 5, .peer = Peer::automatic, .mpi_route = route}});
+  }
+}
+
+TEST(UnitPlanner, EveryNumberOfRanksTo64Plans) {
+  for (int nodes = 1; nodes <= 64; ++nodes) expect_proved(on_nodes(nodes, 1, {256, 256, 256}));
+}
+
+TEST(UnitPlanner, TakesTheFewestExchanges) {
+  const Case four = on_nodes(2, 2, {32, 32, 32});
+  EXPECT_EQ(exchanges(on_nodes(1, 1, {32, 32, 32})), 0);
+  EXPECT_EQ(exchanges(four), 1);
+  EXPECT_EQ(exchanges(cut(four, {4, 1, 1}, {1, 4, 1})), 1);
+  EXPECT_EQ(exchanges(cut(four, {2, 2, 1}, {1, 1, 4})), 1);
+  EXPECT_EQ(exchanges(cut(four, {4, 1, 1}, {4, 1, 1})), 2);
+  EXPECT_EQ(exchanges(cut(four, {2, 2, 1}, {1, 2, 2})), 2);
+  EXPECT_EQ(exchanges(cut(on_nodes(2, 4, {32, 32, 32}), {2, 2, 2}, {2, 2, 2})), 3);
+
+  Case pencils_then_open = cut(four, {2, 2, 1}, {1, 1, 1});
+  pencils_then_open.spectrum.clear();
+  EXPECT_EQ(exchanges(pencils_then_open), 1);
+}
+
+TEST(UnitPlanner, TurnsToPencilsWhenSlabsWouldIdleHalfTheParts) {
+  const Invented plan(on_nodes(16, 4, {16, 16, 16}), Direction::forward);
+  ASSERT_EQ(plan.itinerary.stages.size(), 3);
+  for (const planner::Stage& stage : plan.itinerary.stages) {
+    EXPECT_TRUE(std::ranges::none_of(stage.before.boxes, &planner::Block::empty));
+  }
+}
+
+TEST(UnitPlanner, WholeAxesAreTransformedTogether) {
+  const Invented plan(on_nodes(1, 1, {8, 8, 8}, Element::real32), Direction::forward);
+  ASSERT_EQ(plan.schedules[0].steps.size(), 1);
+  EXPECT_EQ(plan.schedules[0].steps[0].operations.at(0).axes.count(), 3);
+}
+
+TEST(UnitPlanner, AnExchangeOfSlabsCostsOneCopyEvenWhenScaledOrAcrossRanks) {
+  for (const Element element : {Element::complex32, Element::real32}) {
+    for (const int nodes : {1, 2, 4}) {
+      Case problem = on_nodes(nodes, 4 / nodes, {512, 512, 512}, element);
+      problem.scaling = Scaling::backward;
+      EXPECT_EQ(copy_passes(problem, Direction::forward), 1);
+      EXPECT_EQ(copy_passes(problem, Direction::backward), 1);
+    }
+  }
+}
+
+TEST(UnitPlanner, MessagesStartBeforeCopiesWithinTheRank) {
+  const Invented plan(on_nodes(2, 2, {64, 64, 64}), Direction::forward);
+  const std::vector<Step>& steps = plan.schedules[0].steps;
+  const auto store = std::ranges::find(steps, std::string_view("store to peers"), &Step::name);
+  ASSERT_NE(store, steps.end());
+  EXPECT_LT(std::ranges::find(steps, Step::Kind::send, &Step::kind), store);
+}
+
+TEST(UnitPlanner, CountsBytesPast32Bits) {
+  const Invented plan(on_nodes(1, 1, {2048, 1024, 1024}), Direction::forward);
+  EXPECT_EQ(plan.schedules[0].buffer_of(plan.schedules[0].outputs[0]).bytes, Index{1} << 34);
+}
+
+}  // namespace
+}  // namespace hyfft::test

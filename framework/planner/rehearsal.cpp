@@ -30,14 +30,15 @@ class Contents {
 
   /// Nothing unless all of the region holds data, all of one provenance.
   [[nodiscard]] std::optional<Provenance> read(const Region& region) const {
+    const Access access = schedule_.access(region, false);
     std::optional<Provenance> found;
     Index volume = 0;
-    for (const auto& [access, provenance] : buffers_[schedule_.array_of(region).buffer]) {
-      const Index shared = access.region.array == region.array ? intersect(access.region.box, region.box).volume() : 0;
-      if (shared == 0) continue;
-      if (found && *found != provenance) return std::nullopt;
-      found = provenance;
-      volume += shared;
+    for (const Patch& patch : buffers_[access.buffer]) {
+      if (patch.access.region.array != region.array || !may_overlap(patch.access, access)) continue;
+      const bool is_scarred = std::ranges::any_of(patch.scars, [&](const Access& scar) { return may_overlap(scar, access); });
+      if (is_scarred || (found && *found != patch.provenance)) return std::nullopt;
+      found = patch.provenance;
+      volume += intersect(patch.access.region.box, region.box).volume();
     }
     return volume == region.box.volume() ? found : std::nullopt;
   }
@@ -45,34 +46,27 @@ class Contents {
   void write(const Region& region, Provenance provenance) {
     const Access access = schedule_.access(region, true);
     spoil(access);
-    buffers_[access.buffer].emplace_back(access, provenance);
+    buffers_[access.buffer].push_back({access, provenance});
   }
 
   void spoil(const Access& written) {
     std::vector<Patch>& patches = buffers_[written.buffer];
-    const auto hit = std::ranges::partition(patches, [&](const Patch& patch) { return !may_overlap(patch.first, written); });
-    const std::vector<Patch> spoilt(hit.begin(), hit.end());
-    patches.erase(hit.begin(), hit.end());
-    for (const Patch& patch : spoilt) {
-      if (patch.first.region.array == written.region.array) keep_outside(patch, written.region.box, patches);
+    std::erase_if(patches, [&](const Patch& patch) {
+      return patch.access.region.array == written.region.array
+                 ? contains(written.region.box, patch.access.region.box)
+                 : written.begin <= patch.access.begin && patch.access.end <= written.end;
+    });
+    for (Patch& patch : patches) {
+      if (may_overlap(patch.access, written)) patch.scars.push_back(written);
     }
   }
 
  private:
-  using Patch = std::pair<Access, Provenance>;
-
-  void keep_outside(const Patch& patch, const Block& hole, std::vector<Patch>& patches) const {
-    Region rest = patch.first.region;
-    for (int axis = 0; axis < dimensions; ++axis) {
-      Region below = rest;
-      Region above = rest;
-      below.box.upper[axis] = rest.box.lower[axis] = std::max(rest.box.lower[axis], hole.lower[axis]);
-      above.box.lower[axis] = rest.box.upper[axis] = std::min(rest.box.upper[axis], hole.upper[axis]);
-      for (const Region& side : {below, above}) {
-        if (!side.box.empty()) patches.emplace_back(schedule_.access(side, true), patch.second);
-      }
-    }
-  }
+  struct Patch {
+    Access access;
+    Provenance provenance;
+    std::vector<Access> scars{};  // later writes to some of its memory
+  };
 
   const Schedule& schedule_;
   std::vector<std::vector<Patch>> buffers_;

@@ -67,7 +67,9 @@ void Tiles::transform_tile(int part, int chunk) {
     const Region inside = workspace(part, chunk).before;
     // The way in can often do a complex transform's first axis for nothing.
     const Axes first = axes & Axes{1};
-    const Axes on_the_way = !is_real(stage_.before.element) && is_one_call(from, first, inside) ? first : Axes{};
+    const bool can_split = !is_real(stage_.before.element) && is_one_call(from, first, inside) &&
+                           is_one_call(inside, axes & ~first, workspace(part, chunk).after);
+    const Axes on_the_way = can_split ? first : Axes{};
     add_step(part, chunk, from, on_the_way, inside);
     from = inside;
     axes &= ~on_the_way;

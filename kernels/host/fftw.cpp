@@ -2,6 +2,7 @@
 #include <fftw3.h>
 #include <omp.h>
 
+#include <algorithm>
 #include <array>
 #include <mutex>
 
@@ -39,6 +40,17 @@ std::mutex planner_mutex;
 
 fftw_iodim64 dimension_of(const Loop& loop) { return {loop.extent, loop.load_stride, loop.store_stride}; }
 
+// FFTW 3.3.10 stores the floats of a contiguous, even, complex axis four at a time, and crashes if an odd stride
+// leaves them unaligned.
+bool needs_unaligned_plan(const TransformShape& shape) {
+  const auto stride = is_real(shape.store) ? &Loop::load_stride : &Loop::store_stride;
+  const auto is_even_row = [&](const Loop& loop) { return loop.*stride == 1 && loop.extent % 2 == 0; };
+  const auto is_odd_step = [&](const Loop& loop) { return loop.*stride > 1 && loop.*stride % 2 == 1; };
+  const auto complex_end = shape.axes.end() - (shape.load == shape.store ? 0 : 1);
+  return is_single(shape.load) && std::any_of(shape.axes.begin(), complex_end, is_even_row) &&
+         (is_odd_step(shape.batch) || std::ranges::any_of(shape.axes, is_odd_step));
+}
+
 template <class Real>
 class Transform final : public Kernel {
   using Api = Fftw<Real>;
@@ -54,7 +66,7 @@ class Transform final : public Kernel {
 
  public:
   explicit Transform(const TransformShape& shape)
-      : shape_(shape), aligned_(make_plan(shape, 0)), unaligned_(make_plan(shape, FFTW_UNALIGNED)) {}
+      : shape_(shape), aligned_(make_plan(shape, needs_unaligned_plan(shape) ? FFTW_UNALIGNED : 0)), unaligned_(make_plan(shape, FFTW_UNALIGNED)) {}
 
   void run(Stream /*stream*/, const Operands& operands) override {
     const Address from = operands.loads[0];

@@ -99,6 +99,14 @@ TEST(Transform, RealArraysThatAreNotAlignedLikeComplexOnes) {
 // At this length, cuFFT on its own does not ignore the imaginary parts at zero and Nyquist.
 TEST(Transform, IgnoresWhatNoRealFieldHasAtAnyLength) { run_trial(open_case({2, 1, 8192}, Element::real32, 1)); }
 
+TEST(Transform, EvenRowsAnOddStrideApart) {
+  if (ranks() > 1) GTEST_SKIP() << "one rank is enough";
+  Case problem = open_case({8, 12, 1}, Element::complex32, 1);
+  problem.field = {{.box = {{}, problem.size}}};
+  problem.spectrum = {{.box = {{}, problem.size}, .strides = {1, 11, 1}}};
+  run_trial(problem);
+}
+
 TEST(Transform, InPlaceWithPaddedRows) {
   for (const Element element : elements) {
     for (const int parts : part_counts()) {

@@ -41,6 +41,22 @@ TEST_F(UnitChecker, CatchesAReadOfWhatWasNotWritten) {
   EXPECT_TRUE(says(verdict(), "reads what was not written"));
 }
 
+TEST_F(UnitChecker, CatchesDataOverwrittenBeforeItIsRead) {
+  // Once all has arrived, one point of something else lands in the middle of it.
+  planner::Schedule& schedule = plan_.schedules[0];
+  Step last = steps().back();
+  planner::Array intruder = schedule.array_of(last.loads[0]);
+  intruder.offset += 800;
+  intruder.box = schedule.inputs[last.part].box;
+  intruder.box.upper = {intruder.box.lower[0] + 1, 1, 1, 1, 1};
+  schedule.arrays.push_back(intruder);
+  steps().back().operations.clear();
+  steps().back().loads = {{schedule.inputs[last.part].array, intruder.box}};
+  steps().back().stores = {{static_cast<int>(schedule.arrays.size()) - 1, intruder.box}};
+  steps().push_back(last);
+  EXPECT_TRUE(says(verdict(), "reads what was not written"));
+}
+
 TEST_F(UnitChecker, CatchesAnOutputLeftUnwritten) {
   steps().pop_back();
   EXPECT_TRUE(says(verdict(), "is not all written"));

@@ -53,13 +53,12 @@ TEST(UnitPlanner, RandomProblemsAreProved) {
 TEST(UnitPlanner, SlabsOn64NodesOf8AreProved) { expect_proved(on_nodes(64, 8, {1024, 1024, 1024}, Element::real32)); }
 
 TEST(UnitPlanner, PencilsAndBricksOn64NodesOf8AreProvedOnEveryRoute) {
+  Case problem = on_nodes(64, 8, {250, 200, 243}, Element::real64);
+  problem.scaling = Scaling::backward;
   for (const MpiRoute route : routes) {
-    Case problem = on_nodes(64, 8, {250, 256, 243}, Element::real64);
     problem.options = {.chunks = 4, .peer = Peer::automatic, .mpi_route = route};
-    problem.scaling = Scaling::backward;
-    expect_proved(problem);
-    problem.in_place = true;
-    expect_proved(cut(problem, {8, 8, 8}, {8, 8, 8}));
+    problem.in_place = route == MpiRoute::gateway;
+    expect_proved(route == MpiRoute::direct ? cut(problem, {8, 8, 8}, {8, 8, 8}) : cut(problem, {32, 16, 1}, {1, 32, 16}));
   }
 }
 

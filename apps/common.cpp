@@ -27,7 +27,8 @@ void on_all_ranks(const std::function<void()>& work) {
   try {
     work();
   } catch (const std::exception& error) {
-    message = dynamic_cast<const std::bad_alloc*>(&error) == nullptr ? error.what() : "out of memory on the host";
+    message =
+        dynamic_cast<const std::bad_alloc*>(&error) == nullptr ? error.what() : "out of memory on the host";
     MPI_Comm_rank(MPI_COMM_WORLD, &culprit);
   }
   MPI_Allreduce(MPI_IN_PLACE, &culprit, 1, MPI_INT, MPI_MIN, MPI_COMM_WORLD);
@@ -39,13 +40,16 @@ void print(const std::string& text) {
   if (is_root()) std::fputs(text.c_str(), stdout);
 }
 
-hyfft::Problem make_problem(const hyfft::Context& context, const Index3& size, bool is_real, const std::string& layout) {
+hyfft::Problem make_problem(const hyfft::Context& context, const Index3& size, bool is_real,
+                            const std::string& layout) {
   hyfft::Problem problem{size};
   if (layout.empty()) return problem;
-  const std::map<std::string, std::pair<Index3, Index3>> pieces{
-      {"slab", {{0, 1, 1}, {1, 0, 1}}}, {"pencil", {{0, 0, 1}, {1, 0, 0}}}, {"brick", {{0, 0, 0}, {0, 0, 0}}}};
+  const std::map<std::string, std::pair<Index3, Index3>> pieces{{"slab", {{0, 1, 1}, {1, 0, 1}}},
+                                                                {"pencil", {{0, 0, 1}, {1, 0, 0}}},
+                                                                {"brick", {{0, 0, 0}, {0, 0, 0}}}};
   problem.field = context.split(size, pieces.at(layout).first);
-  problem.spectrum = context.split({size[0], size[1], is_real ? size[2] / 2 + 1 : size[2]}, pieces.at(layout).second);
+  problem.spectrum =
+      context.split({size[0], size[1], is_real ? size[2] / 2 + 1 : size[2]}, pieces.at(layout).second);
   return problem;
 }
 

@@ -30,15 +30,16 @@ void info(const Common& common) {
   print(fmt::format("hyfft {}\nMPI: {}, {}CUDA-aware\n", text(report["version"]), text(report["mpi"]),
                     report["cuda_aware_mpi"] == true ? "" : "not known to be "));
   for (const Json& rank : report["ranks"]) {
-    print(fmt::format("rank {} on {}: {} of {} cores, {} threads; MPI route {}, because {}\n", text(rank["rank"]),
-                      text(rank["host"]), text(rank["cores"]), text(rank["node_cores"]), text(rank["threads"]),
-                      text(rank["mpi_route"]), text(rank["mpi_route_reason"])));
+    print(fmt::format("rank {} on {}: {} of {} cores, {} threads; MPI route {}, because {}\n",
+                      text(rank["rank"]), text(rank["host"]), text(rank["cores"]), text(rank["node_cores"]),
+                      text(rank["threads"]), text(rank["mpi_route"]), text(rank["mpi_route_reason"])));
     for (const Json& part : report["parts"]) {
       if (part["rank"] == rank["rank"]) print_part(part);
     }
   }
   print("settings:\n");
-  for (const auto& [name, value] : report["settings"].items()) print(fmt::format("  {}={}\n", name, text(value)));
+  for (const auto& [name, value] : report["settings"].items())
+    print(fmt::format("  {}={}\n", name, text(value)));
   print(report["warnings"].empty() ? "no warnings\n" : "warnings:\n");
   for (const Json& warning : report["warnings"]) print(fmt::format("  {}\n", text(warning)));
 }

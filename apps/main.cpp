@@ -16,19 +16,24 @@ constexpr int usage_status = 2;
 
 hyfft::Index3 read_size(const std::string& text) {
   constexpr std::size_t longest = 200;
-  static const std::regex form(R"(\s*(\d{1,18})\s*(?:(?:[xX,*]|×)\s*(\d{1,18})\s*(?:[xX,*]|×)\s*(\d{1,18})\s*)?)");
+  static const std::regex form(
+      R"(\s*(\d{1,18})\s*(?:(?:[xX,*]|×)\s*(\d{1,18})\s*(?:[xX,*]|×)\s*(\d{1,18})\s*)?)");
   std::smatch match;
   if (text.size() > longest || !std::regex_match(text, match, form)) {
-    throw CLI::ValidationError("--size", "'" + text + "' is not a size such as 256x128x128, or 256 for a cube");
+    throw CLI::ValidationError("--size",
+                               "'" + text + "' is not a size such as 256x128x128, or 256 for a cube");
   }
   const auto extent = [&](int axis) { return std::stoll(match[match[2].matched ? axis + 1 : 1]); };
   return {extent(0), extent(1), extent(2)};
 }
 
-void add_choice(CLI::App& command, const std::string& flag, std::string& value, const std::vector<std::string>& choices,
-                const std::string& help) {
+void add_choice(CLI::App& command, const std::string& flag, std::string& value,
+                const std::vector<std::string>& choices, const std::string& help) {
   const CLI::Validator trim([](std::string& text) { return CLI::detail::trim(text), std::string(); }, "");
-  command.add_option(flag, value, help)->transform(CLI::IsMember(choices, CLI::ignore_case))->transform(trim)->capture_default_str();
+  command.add_option(flag, value, help)
+      ->transform(CLI::IsMember(choices, CLI::ignore_case))
+      ->transform(trim)
+      ->capture_default_str();
 }
 
 class CommandLine {
@@ -36,28 +41,37 @@ class CommandLine {
   CommandLine() {
     program_.require_subcommand(1);
     program_.set_version_flag("--version", HYFFT_VERSION);
-    program_.footer("Runs with or without mpirun. HYFFT_DEVICES and the other settings apply; `hyfft info` lists them.");
+    program_.footer(
+        "Runs with or without mpirun. HYFFT_DEVICES and the other settings apply; `hyfft info` lists them.");
 
-    transform_->add_option("IN", transform_request_.input, "A .npy file of up to three dimensions")->required();
+    transform_->add_option("IN", transform_request_.input, "A .npy file of up to three dimensions")
+        ->required();
     transform_->add_option("OUT", transform_request_.output, "The .npy file to write")->required();
-    CLI::Option* backward = transform_->add_flag("--backward", transform_request_.backward, "As NumPy's ifftn");
-    transform_->add_option("--last-size", transform_request_.last_size, "As irfftn, with this length of the last axis")
+    CLI::Option* backward =
+        transform_->add_flag("--backward", transform_request_.backward, "As NumPy's ifftn");
+    transform_
+        ->add_option("--last-size", transform_request_.last_size,
+                     "As irfftn, with this length of the last axis")
         ->check(CLI::Range(1, std::numeric_limits<int>::max()))
         ->needs(backward);
 
     bench_->add_option_function<std::string>(
-        "--size", [&](const std::string& text) { bench_request_.size = read_size(text); }, "The grid; default 256x256x256");
+        "--size", [&](const std::string& text) { bench_request_.size = read_size(text); },
+        "The grid; default 256x256x256");
     add_choice(*bench_, "--kind", bench_request_.kind, {"c2c", "r2c"}, "A complex or a real field");
     add_choice(*bench_, "--precision", bench_request_.precision, {"f32", "f64"}, "Float or double");
     add_choice(*bench_, "--scaling", bench_request_.scaling, {"none", "forward", "backward", "symmetric"},
                "Which direction is divided by the number of points");
-    add_choice(*bench_, "--vs", bench_request_.baseline, {"cufft", "fftw"}, "Also time that library on the undivided grid");
+    add_choice(*bench_, "--vs", bench_request_.baseline, {"cufft", "fftw"},
+               "Also time that library on the undivided grid");
     bench_->add_flag("--dry-run", bench_request_.dry_run, "Plan without allocating");
 
     for (CLI::App* command : {transform_, bench_}) {
-      add_choice(*command, "--layout", common_.layout, {"slab", "pencil", "brick"}, "Default: the fewest exchanges");
+      add_choice(*command, "--layout", common_.layout, {"slab", "pencil", "brick"},
+                 "Default: the fewest exchanges");
     }
-    for (CLI::App* command : {info_, transform_, bench_}) command->add_flag("--json", common_.json, "Print one JSON object");
+    for (CLI::App* command : {info_, transform_, bench_})
+      command->add_flag("--json", common_.json, "Print one JSON object");
   }
 
   int run(int argc, char** argv) {
@@ -76,15 +90,18 @@ class CommandLine {
 
  private:
   CLI::App program_{"FFTs of grids spread over many GPUs", "hyfft"};
-  CLI::App* info_ = program_.add_subcommand("info", "Show devices, MPI's abilities, cores, settings and warnings");
-  CLI::App* transform_ = program_.add_subcommand("transform", "Transform a .npy file as NumPy's fftn or rfftn does");
+  CLI::App* info_ =
+      program_.add_subcommand("info", "Show devices, MPI's abilities, cores, settings and warnings");
+  CLI::App* transform_ =
+      program_.add_subcommand("transform", "Transform a .npy file as NumPy's fftn or rfftn does");
   CLI::App* bench_ = program_.add_subcommand("bench", "Check a transform's result, then time it");
   app::Common common_;
   app::TransformRequest transform_request_;
   app::BenchRequest bench_request_;
 };
 
-// Nearly every error reaches all ranks, and is printed once. One that does not must not leave the others waiting.
+// Nearly every error reaches all ranks, and is printed once. One that does not must not leave the others
+// waiting.
 int end_with(const char* message, MPI_Comm ending) {
   MPI_Request request = MPI_REQUEST_NULL;
   MPI_Ibarrier(ending, &request);

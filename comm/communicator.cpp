@@ -20,15 +20,18 @@ bool is_finalized() {
 void require_usable_mpi() {
   int initialized = 0;
   MPI_Initialized(&initialized);
-  if (initialized == 0) fail("MPI is not initialised; call MPI_Init first, or make the Context with no communicator");
+  if (initialized == 0)
+    fail("MPI is not initialised; call MPI_Init first, or make the Context with no communicator");
   if (is_finalized()) fail("MPI is already finalised; work across ranks must end before MPI_Finalize");
   int level = MPI_THREAD_SINGLE;
   int is_main = 0;
   MPI_Query_thread(&level);
   MPI_Is_thread_main(&is_main);
   if (is_main == 0 && level < MPI_THREAD_SERIALIZED) {
-    fail("this thread may not call MPI; call hyfft from the thread that initialised MPI, or ask MPI_Init_thread "
-         "for MPI_THREAD_SERIALIZED or more");
+    fail(
+        "this thread may not call MPI; call hyfft from the thread that initialised MPI, or ask "
+        "MPI_Init_thread "
+        "for MPI_THREAD_SERIALIZED or more");
   }
 }
 
@@ -55,7 +58,8 @@ void check_mpi(int status, const char* doing) {
 
 Communicator::Communicator(MPI_Comm original) {
   require_usable_mpi();
-  if (original == MPI_COMM_NULL) fail("the communicator is MPI_COMM_NULL; only a group's members make its Context");
+  if (original == MPI_COMM_NULL)
+    fail("the communicator is MPI_COMM_NULL; only a group's members make its Context");
   int size = 0;
   check_mpi(MPI_Comm_size(original, &size), "looking at the communicator");
   if (size == 1) return;
@@ -83,7 +87,8 @@ void Communicator::adopt(MPI_Comm made) {
 
 MPI_Comm Communicator::handle() const {
   require_usable_mpi();
-  if (is_abandoned_) fail("a call of this plan has failed, so its ranks can no longer work together; make a new plan");
+  if (is_abandoned_)
+    fail("a call of this plan has failed, so its ranks can no longer work together; make a new plan");
   return communicator_;
 }
 
@@ -125,10 +130,11 @@ std::vector<std::string> Communicator::gather(const std::string& mine) const {
     starts.push_back(static_cast<int>(total));
     total += theirs;
   }
-  if (total > std::numeric_limits<int>::max()) fail("the ranks have {} bytes to share, and the limit is 2 GiB", total);
+  if (total > std::numeric_limits<int>::max())
+    fail("the ranks have {} bytes to share, and the limit is 2 GiB", total);
   std::string all(total, '\0');
-  check_mpi(MPI_Allgatherv(mine.data(), counts[rank_], MPI_BYTE, all.data(), counts.data(), starts.data(), MPI_BYTE,
-                           handle()),
+  check_mpi(MPI_Allgatherv(mine.data(), counts[rank_], MPI_BYTE, all.data(), counts.data(), starts.data(),
+                           MPI_BYTE, handle()),
             "gathering");
 
   std::vector<std::string> texts;

@@ -31,7 +31,8 @@ class Communicator {
   /// The communicator of several ranks, once this thread is known to be allowed to use it.
   [[nodiscard]] MPI_Comm handle() const;
 
-  /// Ends its use and keeps it from being freed, so that messages still under way can never reach a later communicator.
+  /// Ends its use and keeps it from being freed, so that messages still under way can never reach a later
+  /// communicator.
   void abandon() { is_abandoned_ = true; }
 
   // All that follows is collective.

@@ -17,7 +17,8 @@ Messenger::Messenger(Communicator& communicator, Index piece_bytes)
     : communicator_(communicator), handle_(communicator.handle()), piece_bytes_(piece_bytes) {
   int* limit = nullptr;
   int found = 0;
-  check_mpi(MPI_Comm_get_attr(MPI_COMM_WORLD, MPI_TAG_UB, static_cast<void*>(&limit), &found), "asking for its tags");
+  check_mpi(MPI_Comm_get_attr(MPI_COMM_WORLD, MPI_TAG_UB, static_cast<void*>(&limit), &found),
+            "asking for its tags");
   max_tag_ = *limit;
 }
 
@@ -34,9 +35,11 @@ void Messenger::start(const Message& message, int ticket) {
     MPI_Request* request = &requests_.emplace_back(MPI_REQUEST_NULL);
     tickets_.push_back(ticket);
     if (message.way == Message::Way::out) {
-      check_mpi(MPI_Isend(message.data + done, count, MPI_BYTE, message.rank, tag, handle_, request), "sending");
+      check_mpi(MPI_Isend(message.data + done, count, MPI_BYTE, message.rank, tag, handle_, request),
+                "sending");
     } else {
-      check_mpi(MPI_Irecv(message.data + done, count, MPI_BYTE, message.rank, tag, handle_, request), "receiving");
+      check_mpi(MPI_Irecv(message.data + done, count, MPI_BYTE, message.rank, tag, handle_, request),
+                "receiving");
     }
   }
 }
@@ -80,7 +83,8 @@ std::optional<std::string> Messenger::find_notice() {
   check_mpi(MPI_Iprobe(MPI_ANY_SOURCE, notice_tag, handle_, &found, &status), "waiting for messages");
   if (found == 0) return std::nullopt;
   Notice notice{};
-  check_mpi(MPI_Recv(notice.data(), notice.size(), MPI_CHAR, status.MPI_SOURCE, notice_tag, handle_, MPI_STATUS_IGNORE),
+  check_mpi(MPI_Recv(notice.data(), notice.size(), MPI_CHAR, status.MPI_SOURCE, notice_tag, handle_,
+                     MPI_STATUS_IGNORE),
             "receiving");
   return notice.data();
 }

@@ -14,7 +14,8 @@ namespace hyfft {
 namespace {
 
 std::optional<bool> ask_about_cuda() {
-  if (void* query = dlsym(RTLD_DEFAULT, "MPIX_Query_cuda_support")) return reinterpret_cast<int (*)()>(query)() != 0;
+  if (void* query = dlsym(RTLD_DEFAULT, "MPIX_Query_cuda_support"))
+    return reinterpret_cast<int (*)()>(query)() != 0;
   for (const char* name : {"MPICH_GPU_SUPPORT_ENABLED", "MV2_USE_CUDA"}) {  // Cray's and MVAPICH's switches
     if (const char* value = std::getenv(name)) return std::string_view(value) == "1";
   }
@@ -28,7 +29,8 @@ bool has_multi_gpu_ucx() {
   std::pair<unsigned, unsigned> version{0, 0};
   unsigned patch = 0;
   if (void* query = dlsym(ucx, "ucp_get_version")) {
-    reinterpret_cast<void (*)(unsigned*, unsigned*, unsigned*)>(query)(&version.first, &version.second, &patch);
+    reinterpret_cast<void (*)(unsigned*, unsigned*, unsigned*)>(query)(&version.first, &version.second,
+                                                                       &patch);
   }
   dlclose(ucx);
   return version >= std::pair(1U, 19U);
@@ -42,17 +44,21 @@ MpiAbilities find_mpi_abilities() {
   MPI_Get_library_version(text.data(), &length);
   const std::string_view version = text.data();
   MpiAbilities mpi{std::string(version.substr(0, version.find_first_of(",\n"))), ask_about_cuda()};
-  mpi.takes_several_gpus = mpi.is_cuda_aware == true && version.starts_with("Open MPI") && has_multi_gpu_ucx();
+  mpi.takes_several_gpus =
+      mpi.is_cuda_aware == true && version.starts_with("Open MPI") && has_multi_gpu_ucx();
   return mpi;
 }
 
-RouteChoice choose_route(MpiRoute wanted, Peer peer, const MpiAbilities& mpi, const std::vector<Device>& devices) {
+RouteChoice choose_route(MpiRoute wanted, Peer peer, const MpiAbilities& mpi,
+                         const std::vector<Device>& devices) {
   const bool has_gpus = !devices.empty() && devices.front().kind == Device::Kind::cuda;
   if (wanted != MpiRoute::automatic) {
     if (has_gpus && wanted != MpiRoute::staged && mpi.is_cuda_aware == false) {
-      fail("the MPI route '{}' hands GPU memory to MPI, but {} says that it is not CUDA-aware; set HYFFT_MPI_ROUTE "
-           "to auto or staged, or use a CUDA-aware MPI",
-           wanted == MpiRoute::direct ? "direct" : "gateway", mpi.library);
+      fail(
+          "the MPI route '{}' hands GPU memory to MPI, but {} says that it is not CUDA-aware; set "
+          "HYFFT_MPI_ROUTE "
+          "to auto or staged, or use a CUDA-aware MPI",
+          wanted == MpiRoute::direct ? "direct" : "gateway", mpi.library);
     }
     return {wanted, "it was asked for"};
   }

@@ -26,6 +26,7 @@ struct RouteChoice {
 };
 
 /// Never `automatic`. Throws if a route that was asked for would crash.
-RouteChoice choose_route(MpiRoute wanted, Peer peer, const MpiAbilities& mpi, const std::vector<Device>& devices);
+RouteChoice choose_route(MpiRoute wanted, Peer peer, const MpiAbilities& mpi,
+                         const std::vector<Device>& devices);
 
 }  // namespace hyfft

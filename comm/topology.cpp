@@ -12,7 +12,9 @@ namespace hyfft {
 
 std::vector<Device> share_gpus(const std::vector<std::vector<std::string>>& seen, int rank) {
   const std::vector<std::string>& mine = seen[rank];
-  const auto is_sharer = [&](const std::vector<std::string>& theirs) { return std::ranges::is_permutation(theirs, mine); };
+  const auto is_sharer = [&](const std::vector<std::string>& theirs) {
+    return std::ranges::is_permutation(theirs, mine);
+  };
   const Index sharers = std::ranges::count_if(seen, is_sharer);
   const Index place = std::count_if(seen.begin(), seen.begin() + rank, is_sharer);
   const std::vector<std::string>& order = *std::ranges::find_if(seen, is_sharer);
@@ -31,8 +33,10 @@ Cores count_cores() {
   hwloc_topology_t topology = nullptr;
   if (hwloc_topology_init(&topology) != 0) fail("hwloc cannot start");
   const std::unique_ptr<hwloc_topology, void (*)(hwloc_topology_t)> owner(topology, hwloc_topology_destroy);
-  const std::unique_ptr<hwloc_bitmap_s, void (*)(hwloc_bitmap_t)> bound(hwloc_bitmap_alloc(), hwloc_bitmap_free);
-  if (hwloc_topology_load(topology) != 0 || hwloc_get_cpubind(topology, bound.get(), HWLOC_CPUBIND_PROCESS) != 0) {
+  const std::unique_ptr<hwloc_bitmap_s, void (*)(hwloc_bitmap_t)> bound(hwloc_bitmap_alloc(),
+                                                                        hwloc_bitmap_free);
+  if (hwloc_topology_load(topology) != 0 ||
+      hwloc_get_cpubind(topology, bound.get(), HWLOC_CPUBIND_PROCESS) != 0) {
     fail("hwloc cannot read this machine's cores");
   }
   // Under OMP_PROC_BIND this thread has only the first of the places that its team will spread over.
@@ -45,7 +49,8 @@ Cores count_cores() {
   const int depth = hwloc_get_type_or_below_depth(topology, HWLOC_OBJ_CORE);
   Cores cores{0, static_cast<int>(hwloc_get_nbobjs_by_depth(topology, depth))};
   for (int core = 0; core < cores.available; ++core) {
-    cores.bound += hwloc_bitmap_intersects(hwloc_get_obj_by_depth(topology, depth, core)->cpuset, bound.get());
+    cores.bound +=
+        hwloc_bitmap_intersects(hwloc_get_obj_by_depth(topology, depth, core)->cpuset, bound.get());
   }
   return cores;
 }
@@ -53,7 +58,8 @@ Cores count_cores() {
 std::optional<std::string> warn_about_binding(Cores cores, int parts) {
   if (cores.bound > parts || cores.bound == cores.available) return std::nullopt;
   return fmt::format(
-      "a rank is bound to {} of its node's {} cores, but needs {}: one for each part and one for MPI; start it "
+      "a rank is bound to {} of its node's {} cores, but needs {}: one for each part and one for MPI; start "
+      "it "
       "with `mpirun --bind-to none`, or `srun --cpus-per-task={}`",
       cores.bound, cores.available, parts + 1, parts + 1);
 }

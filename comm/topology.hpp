@@ -8,8 +8,8 @@
 
 namespace hyfft {
 
-/// The GPUs of one rank, given the UUIDs that each rank of its node sees. Ranks that see the same GPUs, in any
-/// order, share them out; where there are more ranks than GPUs, each gets one. Empty if it sees none.
+/// The GPUs of one rank, given the UUIDs that each rank of its node sees. Ranks that see the same GPUs, in
+/// any order, share them out; where there are more ranks than GPUs, each gets one. Empty if it sees none.
 std::vector<Device> share_gpus(const std::vector<std::vector<std::string>>& seen, int rank);
 
 struct Cores {

@@ -12,7 +12,8 @@ namespace {
 void* pointer_at(const detail::Pointers& pointers, std::size_t index) {
   if (pointers.list == nullptr) return const_cast<void*>(pointers.lone);
   void* pointer = nullptr;  // copied, since the list holds pointers of some other type
-  std::memcpy(static_cast<void*>(&pointer), static_cast<const std::byte*>(pointers.list) + index * sizeof pointer, sizeof pointer);
+  std::memcpy(static_cast<void*>(&pointer),
+              static_cast<const std::byte*>(pointers.list) + index * sizeof pointer, sizeof pointer);
   return pointer;
 }
 
@@ -21,7 +22,11 @@ bool is_same_layout(const Layout& a, const Layout& b) { return is_same_box(a, b)
 }  // namespace
 
 Arguments::Arguments(const Placement& placement, const Parts& parts)
-    : placement_(placement), parts_(parts), inputs_(parts.size()), outputs_(parts.size()), streams_(parts.size()) {}
+    : placement_(placement),
+      parts_(parts),
+      inputs_(parts.size()),
+      outputs_(parts.size()),
+      streams_(parts.size()) {}
 
 engine::Call Arguments::check(Side input, const detail::Pointers& inputs, const detail::Pointers& outputs,
                               const detail::Pointers* streams) {
@@ -29,8 +34,8 @@ engine::Call Arguments::check(Side input, const detail::Pointers& inputs, const 
   take_arrays(other(input), outputs, outputs_);
   check_sharing(input);
   if (streams != nullptr && streams->count != parts_.size()) {
-    fail("the call has {} streams, but the plan has {} parts here; give one for each of plan.devices()", streams->count,
-         parts_.size());
+    fail("the call has {} streams, but the plan has {} parts here; give one for each of plan.devices()",
+         streams->count, parts_.size());
   }
   for (std::size_t part = 0; part < parts_.size(); ++part) {
     streams_[part] = streams == nullptr ? nullptr : static_cast<Stream>(pointer_at(*streams, part));
@@ -41,8 +46,8 @@ engine::Call Arguments::check(Side input, const detail::Pointers& inputs, const 
 void Arguments::take_arrays(Side side, const detail::Pointers& given, std::vector<void*>& by_part) const {
   const Arrangement& arrays = placement_[side];
   if (given.count != arrays.layouts.size()) {
-    fail("the call has {0} {1} arrays, but the plan has {2} {1} layouts here; give one pointer for each", given.count,
-         name_of(side), arrays.layouts.size());
+    fail("the call has {0} {1} arrays, but the plan has {2} {1} layouts here; give one pointer for each",
+         given.count, name_of(side), arrays.layouts.size());
   }
   if (given.field != nullptr && !std::ranges::equal(given.field->layouts(), arrays.layouts, is_same_layout)) {
     fail("the {0} was made for other layouts than this plan's; make it with plan.make_{0}()", name_of(side));
@@ -54,13 +59,15 @@ void Arguments::take_arrays(Side side, const detail::Pointers& given, std::vecto
     void* pointer = by_part[part.number()] = pointer_at(given, i);
     if (pointer == nullptr) fail("{} array {} is null, but its box is not empty", name_of(side), i);
     // A GPU loads a complex number as one word.
-    const Index alignment = size_of(part.device().kind == Device::Kind::cuda ? arrays.element : real_of(arrays.element));
+    const Index alignment =
+        size_of(part.device().kind == Device::Kind::cuda ? arrays.element : real_of(arrays.element));
     if (reinterpret_cast<Index>(pointer) % alignment != 0) {
       fail("{} array {} is not aligned to {} bytes, as its elements must be", name_of(side), i, alignment);
     }
     const Part::Scope scope(part);
     if (!part.can_hold(pointer)) {
-      fail("{} array {} is not in the memory of {}, where its layout puts it", name_of(side), i, name_of(part.device()));
+      fail("{} array {} is not in the memory of {}, where its layout puts it", name_of(side), i,
+           name_of(part.device()));
     }
   }
 }
@@ -75,10 +82,14 @@ void Arguments::check_sharing(Side input) const {
       if (written == 0) continue;
       if (placement_.task.in_place) {
         if (from == to && read != written) {
-          fail("the plan is in place, but part {} has two different arrays; pass the same address twice", from);
+          fail("the plan is in place, but part {} has two different arrays; pass the same address twice",
+               from);
         }
       } else if (written < read_end && read < written + placement_[other(input)].bytes_on(to)) {
-        fail("the input of part {} overlaps the output of part {}; use separate arrays, or set Problem::in_place", from, to);
+        fail(
+            "the input of part {} overlaps the output of part {}; use separate arrays, or set "
+            "Problem::in_place",
+            from, to);
       }
     }
   }

@@ -18,7 +18,8 @@ namespace {
 
 using detail::ContextState;
 
-std::vector<std::vector<std::string>> gather_lines(const Communicator& communicator, const std::vector<std::string>& mine) {
+std::vector<std::vector<std::string>> gather_lines(const Communicator& communicator,
+                                                   const std::vector<std::string>& mine) {
   std::vector<std::vector<std::string>> all;
   for (const std::string& text : communicator.gather(fmt::to_string(fmt::join(mine, "\n")))) {
     std::istringstream lines(text);
@@ -42,9 +43,10 @@ void choose_devices(ContextState& context, std::vector<std::string>& warnings) {
   if (context.devices.empty()) context.devices = share_gpus(seen_on_node, node.rank());
   if (!context.devices.empty()) return;
   context.devices = {Device::host()};
-  warnings.push_back(fmt::format("no GPU was found ({}), so the host's cores compute; if that is what you want, set "
-                                 "HYFFT_DEVICES=host",
-                                 find_gpus().why_none));
+  warnings.push_back(
+      fmt::format("no GPU was found ({}), so the host's cores compute; if that is what you want, set "
+                  "HYFFT_DEVICES=host",
+                  find_gpus().why_none));
 }
 
 void share_warnings(ContextState& context, const std::vector<std::string>& mine) {
@@ -53,10 +55,12 @@ void share_warnings(ContextState& context, const std::vector<std::string>& mine)
       if (std::ranges::count(context.warnings, warning) == 0) context.warnings.push_back(warning);
     }
   }
-  if (context.communicator.rank() == 0 && context.settings.log != Log::off) std::ranges::for_each(context.warnings, warn_once);
+  if (context.communicator.rank() == 0 && context.settings.log != Log::off)
+    std::ranges::for_each(context.warnings, warn_once);
 }
 
-std::shared_ptr<const ContextState> make_state(Communicator communicator, const std::optional<MpiAbilities>& mpi,
+std::shared_ptr<const ContextState> make_state(Communicator communicator,
+                                               const std::optional<MpiAbilities>& mpi,
                                                const std::vector<Device>& devices, const Options& options) {
   const auto state = std::make_shared<ContextState>(std::move(communicator), mpi, options, devices);
   ContextState& context = *state;
@@ -70,7 +74,8 @@ std::shared_ptr<const ContextState> make_state(Communicator communicator, const 
   choose_devices(context, warnings);
   const auto parts = static_cast<int>(context.devices.size());
   context.parts_per_rank = context.communicator.gather_values(parts);
-  if (const std::optional<std::string> warning = warn_about_binding(context.cores, parts)) warnings.push_back(*warning);
+  if (const std::optional<std::string> warning = warn_about_binding(context.cores, parts))
+    warnings.push_back(*warning);
   share_warnings(context, warnings);
   return state;
 }
@@ -88,8 +93,10 @@ Index3 complete_pieces(const Index3& pieces, Index parts) {
     }
   }
   if (!best) {
-    fail("a grid cannot be cut into {} pieces for {} parts; their product must be {}, and 0 leaves an axis open",
-         fmt::join(pieces, "x"), parts, parts);
+    fail(
+        "a grid cannot be cut into {} pieces for {} parts; their product must be {}, and 0 leaves an axis "
+        "open",
+        fmt::join(pieces, "x"), parts, parts);
   }
   return *best;
 }

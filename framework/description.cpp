@@ -12,7 +12,9 @@ namespace {
 
 using planner::Block;
 
-std::string count_of(Index count, const char* thing) { return fmt::format("{} {}{}", count, thing, count == 1 ? "" : "s"); }
+std::string count_of(Index count, const char* thing) {
+  return fmt::format("{} {}{}", count, thing, count == 1 ? "" : "s");
+}
 
 std::string describe_stage(const planner::Stage& stage) {
   std::vector<int> axes;
@@ -22,7 +24,8 @@ std::string describe_stage(const planner::Stage& stage) {
   const std::vector<Block>& boxes = stage.before.boxes;
   std::string text = fmt::format(
       "{} on {}, boxes up to {}",
-      axes.empty() ? "no transform" : fmt::format("{} {}", axes.size() == 1 ? "axis" : "axes", fmt::join(axes, ", ")),
+      axes.empty() ? "no transform"
+                   : fmt::format("{} {}", axes.size() == 1 ? "axis" : "axes", fmt::join(axes, ", ")),
       count_of(std::ranges::count(boxes, false, &Block::empty), "part"),
       fmt::join(box_of(std::ranges::max(boxes, {}, &Block::volume)).extents(), "x"));
   if (stage.chunks > 1) text += fmt::format(", in {} chunks along axis {}", stage.chunks, stage.cut_axis);
@@ -40,7 +43,8 @@ std::string describe_links(const planner::Rank& rank) {
   }
   std::vector<std::string> texts;
   texts.reserve(pairs.size());
-  for (const auto& [link, count] : pairs) texts.push_back(fmt::format("{} on {}", means.at(link), count_of(count, "link")));
+  for (const auto& [link, count] : pairs)
+    texts.push_back(fmt::format("{} on {}", means.at(link), count_of(count, "link")));
   return fmt::to_string(fmt::join(texts, ", "));
 }
 
@@ -50,10 +54,12 @@ std::string describe_plan(const Placement& placement, const planner::Rank& rank,
                           const Footprint& footprint) {
   const planner::Task& task = placement.task;
   const std::vector<planner::Stage>& stages = placement.forward.stages;
-  std::string text = fmt::format("{} {}, {}, on {} of {}; {}\n", fmt::join(task.size, "x"), name_of(task.element),
-                                 task.in_place ? "in place" : "out of place", count_of(placement.machine.parts(), "part"),
-                                 count_of(placement.machine.ranks(), "rank"), count_of(std::ssize(stages) - 1, "exchange"));
-  for (std::size_t i = 0; i < stages.size(); ++i) text += fmt::format("  stage {}: {}\n", i, describe_stage(stages[i]));
+  std::string text =
+      fmt::format("{} {}, {}, on {} of {}; {}\n", fmt::join(task.size, "x"), name_of(task.element),
+                  task.in_place ? "in place" : "out of place", count_of(placement.machine.parts(), "part"),
+                  count_of(placement.machine.ranks(), "rank"), count_of(std::ssize(stages) - 1, "exchange"));
+  for (std::size_t i = 0; i < stages.size(); ++i)
+    text += fmt::format("  stage {}: {}\n", i, describe_stage(stages[i]));
 
   std::vector<std::string> devices;
   devices.reserve(placement.devices.size());
@@ -61,9 +67,10 @@ std::string describe_plan(const Placement& placement, const planner::Rank& rank,
   text += fmt::format("  rank {}: parts on [{}], each with up to {}\n", rank.number, fmt::join(devices, ", "),
                       count_of(rank.streams, "stream"));
   if (rank.parts() > 1) text += fmt::format("  within the rank: {}\n", describe_links(rank));
-  if (placement.machine.ranks() > 1) text += fmt::format("  between ranks: {}, because {}\n", name_of(route.route), route.reason);
-  return text + fmt::format("  {} bytes of workspace on the largest part; {} bytes exchanged\n", footprint.workspace_bytes,
-                            footprint.exchanged_bytes);
+  if (placement.machine.ranks() > 1)
+    text += fmt::format("  between ranks: {}, because {}\n", name_of(route.route), route.reason);
+  return text + fmt::format("  {} bytes of workspace on the largest part; {} bytes exchanged\n",
+                            footprint.workspace_bytes, footprint.exchanged_bytes);
 }
 
 }  // namespace hyfft

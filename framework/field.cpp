@@ -21,7 +21,8 @@ Nest nest_of(const Layout& load, const Layout& store) {
   const planner::Coordinates from = planner::strides_of(load);
   const planner::Coordinates to = planner::strides_of(store);
   Nest nest;
-  for (int axis = 0; axis < planner::grid_axes; ++axis) nest.push_back({load.box.extents()[axis], from[axis], to[axis]});
+  for (int axis = 0; axis < planner::grid_axes; ++axis)
+    nest.push_back({load.box.extents()[axis], from[axis], to[axis]});
   return nest;
 }
 
@@ -34,7 +35,8 @@ CopyShape copy_for(Way way, Element element, const Layout& outer, const Layout& 
 }
 
 const Layout& layout_at(const FieldState& field, std::size_t array) {
-  if (array >= field.arrays.layouts.size()) fail("there is no array {}: this rank has {}", array, field.arrays.layouts.size());
+  if (array >= field.arrays.layouts.size())
+    fail("there is no array {}: this rank has {}", array, field.arrays.layouts.size());
   return field.arrays.layouts[array];
 }
 
@@ -51,7 +53,9 @@ void move_box(const FieldState& field, std::size_t array, Way way, const void* b
   const std::unique_ptr<Kernel> transfer = part.make_transfer(bytes);
 
   const CopyShape shape = copy_for(way, field.arrays.element, {layout.box}, layout);
-  if (std::ranges::all_of(shape.boxes[0], [](const Loop& loop) { return loop.extent == 1 || loop.load_stride == loop.store_stride; })) {
+  if (std::ranges::all_of(shape.boxes[0], [](const Loop& loop) {
+        return loop.extent == 1 || loop.load_stride == loop.store_stride;
+      })) {
     run_once(*transfer, operands_for(way, host, own));
     return;
   }
@@ -65,18 +69,23 @@ void move_box(const FieldState& field, std::size_t array, Way way, const void* b
 class GridMover {
  public:
   GridMover(const FieldState& field, Way way, const void* grid, int root)
-      : field_(field), communicator_(field.site->communicator), way_(way), root_(root),
+      : field_(field),
+        communicator_(field.site->communicator),
+        way_(way),
+        root_(root),
         grid_{static_cast<std::byte*>(const_cast<void*>(grid))} {}
 
   void run() {
     require_agreement(communicator_, {{"the root", fmt::to_string(root_)}});
-    if (root_ < 0 || root_ >= communicator_.size()) fail("the root is {}, but the ranks are 0 to {}", root_, communicator_.size() - 1);
+    if (root_ < 0 || root_ >= communicator_.size())
+      fail("the root is {}, but the ranks are 0 to {}", root_, communicator_.size() - 1);
     const std::vector<std::vector<Layout>> layouts = communicator_.gather_lists(field_.arrays.layouts);
     communicator_.agree([&] { prepare(layouts); });
 
     for (int rank = 0; rank < communicator_.size(); ++rank) {
       if (rank != communicator_.rank() && !is_root()) continue;
-      for (std::size_t array = 0; array < layouts[rank].size(); ++array) move(rank, array, layouts[rank][array].box);
+      for (std::size_t array = 0; array < layouts[rank].size(); ++array)
+        move(rank, array, layouts[rank][array].box);
     }
     communicator_.agree([&] {
       if (failure_) std::rethrow_exception(failure_);
@@ -103,8 +112,9 @@ class GridMover {
     if (is_root() && way_ == Way::in) copy_with_grid(box);
     if (is_mine && way_ == Way::out) copy_with_array(array);
     if (rank != root_) {
-      Messenger(communicator_).complete({is_source ? Message::Way::out : Message::Way::in, buffer_.data(),
-                                         box.volume() * size_of(field_.arrays.element), is_mine ? root_ : rank});
+      Messenger(communicator_)
+          .complete({is_source ? Message::Way::out : Message::Way::in, buffer_.data(),
+                     box.volume() * size_of(field_.arrays.element), is_mine ? root_ : rank});
     }
     if (is_mine && way_ == Way::in) copy_with_array(array);
     if (is_root() && way_ == Way::out) copy_with_grid(box);
@@ -115,7 +125,8 @@ class GridMover {
     const Layout in_grid = with_strides({box}, planner::strides_of(whole));
     const Address corner = grid_ + whole.offset(box.lower) * size_of(field_.arrays.element);
     const Part::Scope scope(*host_.front());
-    host_.front()->make_copy(copy_for(way_, field_.arrays.element, in_grid, {box}))
+    host_.front()
+        ->make_copy(copy_for(way_, field_.arrays.element, in_grid, {box}))
         ->run(nullptr, operands_for(way_, corner, {buffer_.data()}));
   }
 
@@ -155,19 +166,23 @@ double square_sum(const FieldState& field, const FieldState* other, std::size_t 
 
 }  // namespace
 
-Field make_field(const std::shared_ptr<Site>& site, const Placement& placement, Side side, const FieldState* sharing) {
+Field make_field(const std::shared_ptr<Site>& site, const Placement& placement, Side side,
+                 const FieldState* sharing) {
   auto field = std::make_unique<FieldState>(FieldState{site, placement[side]});
   site->communicator.agree([&] {
     if (sharing != nullptr) {
       if (!placement.task.in_place || sharing->site != site) {
-        fail("a spectrum can share only the memory of a field that the same in-place plan made; set Problem::in_place");
+        fail(
+            "a spectrum can share only the memory of a field that the same in-place plan made; set "
+            "Problem::in_place");
       }
       field->memory = sharing->memory;
       return;
     }
     for (const auto& part : site->parts) {
-      const Index bytes = std::max(placement[side].bytes_on(part->number()),
-                                   placement.task.in_place ? placement[other(side)].bytes_on(part->number()) : 0);
+      const Index bytes =
+          std::max(placement[side].bytes_on(part->number()),
+                   placement.task.in_place ? placement[other(side)].bytes_on(part->number()) : 0);
       const Part::Scope scope(*part);
       field->memory.push_back(bytes == 0 ? nullptr : part->allocate(bytes, Memory::device));
       if (bytes > 0) run_once(*part->make_transfer(bytes), {.stores = {field->memory.back()->address()}});

@@ -18,6 +18,7 @@ struct FieldState {
 };
 
 /// Collective. New, zeroed arrays; or those of `sharing`, if that is not null.
-Field make_field(const std::shared_ptr<Site>& site, const Placement& placement, Side side, const FieldState* sharing);
+Field make_field(const std::shared_ptr<Site>& site, const Placement& placement, Side side,
+                 const FieldState* sharing);
 
 }  // namespace hyfft::detail

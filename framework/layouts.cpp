@@ -27,12 +27,15 @@ void check_strides(const Layout& layout, const std::string& name) {
     const Index steps = layout.box.extents()[axis] - 1;
     if (steps == 0) continue;
     if (layout.strides[axis] < span) {
-      fail("{} has the strides ({}), but its box {} needs at least {} on axis {}, or elements would share memory; "
-           "strides count elements and are positive",
-           name, fmt::join(layout.strides, ", "), to_string(layout.box), span, axis);
+      fail(
+          "{} has the strides ({}), but its box {} needs at least {} on axis {}, or elements would share "
+          "memory; "
+          "strides count elements and are positive",
+          name, fmt::join(layout.strides, ", "), to_string(layout.box), span, axis);
     }
     if (layout.strides[axis] > (max_elements - span) / steps) {
-      fail("{} has the strides ({}), which span more than the limit of 2^48 elements", name, fmt::join(layout.strides, ", "));
+      fail("{} has the strides ({}), which span more than the limit of 2^48 elements", name,
+           fmt::join(layout.strides, ", "));
     }
     span += layout.strides[axis] * steps;
   }
@@ -54,9 +57,11 @@ Block find_gap(const std::vector<Block>& boxes, Block short_of_points) {
 }  // namespace
 
 void check_size(const Index3& size) {
-  if (std::ranges::min(size) < 1) fail("the size is {}, but every axis needs at least 1 point", fmt::join(size, "x"));
+  if (std::ranges::min(size) < 1)
+    fail("the size is {}, but every axis needs at least 1 point", fmt::join(size, "x"));
   if (std::ranges::max(size) > max_axis || size[0] * size[1] > max_elements / size[2]) {
-    fail("the size is {}, but the limits are 2^31 - 1 points on an axis and 2^48 in all", fmt::join(size, "x"));
+    fail("the size is {}, but the limits are 2^31 - 1 points on an axis and 2^48 in all",
+         fmt::join(size, "x"));
   }
 }
 
@@ -66,20 +71,23 @@ void check_layouts(const std::vector<Layout>& layouts, const Index3& size, std::
     const std::string name = fmt::format("{} layout {}", side, index);
     for (int axis = 0; axis < grid_axes; ++axis) {
       if (box.lower[axis] < 0 || box.lower[axis] > box.upper[axis] || box.upper[axis] > size[axis]) {
-        fail("{} has the box {}, which is not within the {}'s grid of {}; boxes are half-open, with lower <= upper", name,
-             to_string(box), side, fmt::join(size, "x"));
+        fail(
+            "{} has the box {}, which is not within the {}'s grid of {}; boxes are half-open, with lower <= "
+            "upper",
+            name, to_string(box), side, fmt::join(size, "x"));
       }
     }
     check_strides(layouts[index], name);
   }
 }
 
-void check_no_overlap(const std::vector<Block>& boxes, const planner::Machine& machine, int rank, std::string_view side) {
+void check_no_overlap(const std::vector<Block>& boxes, const planner::Machine& machine, int rank,
+                      std::string_view side) {
   for (int mine = machine.first_part(rank); mine < machine.first_part(rank + 1); ++mine) {
     for (int other = mine + 1; other < machine.parts(); ++other) {
       if (intersect(boxes[mine], boxes[other]).empty()) continue;
-      fail("the {} box {} overlaps the box {} of rank {}; boxes are half-open, and each point belongs to one", side,
-           to_string(box_of(boxes[mine])), to_string(box_of(boxes[other])), machine.rank_of(other));
+      fail("the {} box {} overlaps the box {} of rank {}; boxes are half-open, and each point belongs to one",
+           side, to_string(box_of(boxes[mine])), to_string(box_of(boxes[other])), machine.rank_of(other));
     }
   }
 }
@@ -89,9 +97,11 @@ void check_no_gap(const std::vector<Block>& boxes, const Index3& size, std::stri
   Index missing = grid.volume();
   for (const Block& box : boxes) missing -= box.volume();
   if (missing == 0) return;
-  fail("the {} boxes leave a gap: {} points of the grid of {} are in none, such as ({}); boxes are half-open, and each "
-       "point belongs to one",
-       side, missing, fmt::join(size, "x"), fmt::join(box_of(find_gap(boxes, grid)).lower, ", "));
+  fail(
+      "the {} boxes leave a gap: {} points of the grid of {} are in none, such as ({}); boxes are half-open, "
+      "and each "
+      "point belongs to one",
+      side, missing, fmt::join(size, "x"), fmt::join(box_of(find_gap(boxes, grid)).lower, ", "));
 }
 
 Layout with_strides(Layout layout, const planner::Coordinates& strides) {

@@ -30,8 +30,11 @@ void require_same_problem(const Communicator& communicator, const Problem& probl
 }
 
 planner::Task make_task(const Problem& problem, Element element, const Settings& settings) {
-  planner::Task task{.size = problem.size, .element = element, .in_place = problem.in_place,
-                     .overwrite_input = problem.overwrite_input, .chunks = settings.chunks};
+  planner::Task task{.size = problem.size,
+                     .element = element,
+                     .in_place = problem.in_place,
+                     .overwrite_input = problem.overwrite_input,
+                     .chunks = settings.chunks};
   const auto points = static_cast<double>(Box{{}, problem.size}.volume());
   switch (problem.scaling) {
     case Scaling::none: return task;
@@ -46,7 +49,9 @@ planner::Task make_task(const Problem& problem, Element element, const Settings&
 void assign_parts(Arrangement& side, std::vector<Device>& devices) {
   for (const Layout& layout : side.layouts) {
     int part = 0;
-    while (part < std::ssize(devices) && (devices[part] != layout.device || std::ranges::count(side.parts, part) > 0)) ++part;
+    while (part < std::ssize(devices) &&
+           (devices[part] != layout.device || std::ranges::count(side.parts, part) > 0))
+      ++part;
     if (part == std::ssize(devices)) devices.push_back(layout.device);
     side.parts.push_back(part);
   }
@@ -57,9 +62,11 @@ std::vector<Block> gather_boxes(const Communicator& communicator, const Placemen
   const Arrangement& arrays = placement[side];
   if (std::ranges::max(communicator.gather_values(arrays.layouts.size())) == 0) return {};
   std::vector<Block> mine(placement.devices.size());
-  for (std::size_t i = 0; i < arrays.layouts.size(); ++i) mine[arrays.parts[i]] = planner::block_of(arrays.layouts[i].box);
+  for (std::size_t i = 0; i < arrays.layouts.size(); ++i)
+    mine[arrays.parts[i]] = planner::block_of(arrays.layouts[i].box);
   std::vector<Block> all;
-  for (const std::vector<Block>& theirs : communicator.gather_lists(mine)) all.insert(all.end(), theirs.begin(), theirs.end());
+  for (const std::vector<Block>& theirs : communicator.gather_lists(mine))
+    all.insert(all.end(), theirs.begin(), theirs.end());
 
   communicator.agree([&] { check_no_overlap(all, placement.machine, communicator.rank(), name_of(side)); });
   check_no_gap(all, arrays.size, name_of(side));
@@ -74,7 +81,8 @@ void fill_open_side(Placement& placement, Side side, int rank) {
   Arrangement& arrays = placement[side];
   for (int part = 0; part < std::ssize(placement.devices); ++part) {
     const int number = placement.machine.first_part(rank) + part;
-    const planner::Coordinates strides = dense_strides((pads ? stages.front().after : spread).boxes[number], planner::c_order);
+    const planner::Coordinates strides =
+        dense_strides((pads ? stages.front().after : spread).boxes[number], planner::c_order);
     arrays.layouts.push_back(with_strides({box_of(spread.boxes[number]), placement.devices[part]},
                                           pads ? planner::padded_strides(strides) : strides));
     arrays.parts.push_back(part);
@@ -91,12 +99,13 @@ Index Arrangement::bytes_on(int part) const {
 std::vector<planner::Coordinates> Placement::strides(Side side) const {
   const Arrangement& arrays = (*this)[side];
   std::vector<planner::Coordinates> all(devices.size());
-  for (std::size_t i = 0; i < arrays.layouts.size(); ++i) all[arrays.parts[i]] = planner::strides_of(arrays.layouts[i]);
+  for (std::size_t i = 0; i < arrays.layouts.size(); ++i)
+    all[arrays.parts[i]] = planner::strides_of(arrays.layouts[i]);
   return all;
 }
 
-Placement place(const Communicator& communicator, const Problem& problem, Element element, const Settings& settings,
-                const std::vector<Device>& devices) {
+Placement place(const Communicator& communicator, const Problem& problem, Element element,
+                const Settings& settings, const std::vector<Device>& devices) {
   Placement placement;
   communicator.agree([&] {
     check_size(problem.size);
@@ -116,8 +125,10 @@ Placement place(const Communicator& communicator, const Problem& problem, Elemen
     }
     check_devices(placement.devices);
   });
-  if (std::ranges::max(communicator.gather_values(placement.devices.size())) == 0) placement.devices = devices;
-  placement.machine = planner::Machine(communicator.gather_values(static_cast<int>(placement.devices.size())));
+  if (std::ranges::max(communicator.gather_values(placement.devices.size())) == 0)
+    placement.devices = devices;
+  placement.machine =
+      planner::Machine(communicator.gather_values(static_cast<int>(placement.devices.size())));
 
   placement.task.field = gather_boxes(communicator, placement, Side::field);
   placement.task.spectrum = gather_boxes(communicator, placement, Side::spectrum);

@@ -34,15 +34,18 @@ struct Placement {
   Arrangement field{};
   Arrangement spectrum{};
 
-  [[nodiscard]] const Arrangement& operator[](Side side) const { return side == Side::field ? field : spectrum; }
+  [[nodiscard]] const Arrangement& operator[](Side side) const {
+    return side == Side::field ? field : spectrum;
+  }
   Arrangement& operator[](Side side) { return side == Side::field ? field : spectrum; }
 
   /// By part.
   [[nodiscard]] std::vector<planner::Coordinates> strides(Side side) const;
 };
 
-/// Collective. `devices` serve if no rank gives any layout. Throws on all ranks if the problem is wrong on any.
-Placement place(const Communicator& communicator, const Problem& problem, Element element, const Settings& settings,
-                const std::vector<Device>& devices);
+/// Collective. `devices` serve if no rank gives any layout. Throws on all ranks if the problem is wrong on
+/// any.
+Placement place(const Communicator& communicator, const Problem& problem, Element element,
+                const Settings& settings, const std::vector<Device>& devices);
 
 }  // namespace hyfft

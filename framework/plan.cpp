@@ -36,7 +36,8 @@ Peer connect(Part& from, const Part& to, Peer wanted) {
   // Copies work without peer access too, but with it they need not pass through the host.
   if (from.connect(to)) return wanted == Peer::copy ? Peer::copy : Peer::store;
   if (wanted == Peer::store) {
-    fail("HYFFT_PEER is store, but {} has no peer access to {}; use auto or copy", name_of(from.device()), name_of(to.device()));
+    fail("HYFFT_PEER is store, but {} has no peer access to {}; use auto or copy", name_of(from.device()),
+         name_of(to.device()));
   }
   return Peer::copy;
 }
@@ -54,12 +55,14 @@ std::vector<planner::Schedule> make_schedules(const Placement& placement, const 
   const std::vector<planner::Coordinates> spectrum = placement.strides(Side::spectrum);
   std::vector<planner::Schedule> schedules;
   schedules.push_back(make_schedule(placement.forward, placement.machine, rank, field, spectrum));
-  schedules.push_back(make_schedule(reverse(placement.forward, placement.task), placement.machine, rank, spectrum, field));
+  schedules.push_back(
+      make_schedule(reverse(placement.forward, placement.task), placement.machine, rank, spectrum, field));
   return schedules;
 }
 
 // Collective. Everything but the workspace.
-std::unique_ptr<PlanState> prepare(const ContextState& context, Element element, const Problem& problem, const Options& options) {
+std::unique_ptr<PlanState> prepare(const ContextState& context, Element element, const Problem& problem,
+                                   const Options& options) {
   auto plan = std::make_unique<PlanState>();
   plan->site = std::make_shared<Site>(context.communicator.duplicate());
   Communicator& communicator = plan->site->communicator;
@@ -83,8 +86,9 @@ std::unique_ptr<PlanState> prepare(const ContextState& context, Element element,
     std::vector<planner::Schedule> schedules = make_schedules(placement, rank);
     mine.exchanged_bytes = schedules.front().exchanged_bytes;
     plan->arguments = std::make_unique<Arguments>(placement, parts);
-    plan->engine = std::make_unique<engine::Engine>(communicator, parts, std::move(schedules),
-                                                    engine::Engine::Settings{settings.streams, settings.timeout, settings.trace});
+    plan->engine = std::make_unique<engine::Engine>(
+        communicator, parts, std::move(schedules),
+        engine::Engine::Settings{settings.streams, settings.timeout, settings.trace});
     for (int part = 0; part < rank.parts(); ++part) {
       mine.workspace_bytes = std::max(mine.workspace_bytes, plan->engine->workspace_bytes(part));
     }
@@ -109,7 +113,8 @@ Plan::Plan(Plan&& other) noexcept = default;
 Plan& Plan::operator=(Plan&& other) noexcept = default;
 Plan::~Plan() = default;
 
-Footprint Plan::dry_run(const Context& context, Element field, const Problem& problem, const Options& options) {
+Footprint Plan::dry_run(const Context& context, Element field, const Problem& problem,
+                        const Options& options) {
   return prepare(*context.state_, field, problem, options)->footprint;
 }
 
@@ -127,14 +132,18 @@ Field Plan::make(Side side, const Field* sharing) const {
   return make_field(state().site, state().placement, side, sharing == nullptr ? nullptr : &sharing->state());
 }
 
-void Plan::run(Direction direction, const Pointers& inputs, const Pointers& outputs, const Pointers* streams) {
+void Plan::run(Direction direction, const Pointers& inputs, const Pointers& outputs,
+               const Pointers* streams) {
   PlanState& plan = state();
-  if (plan.is_busy.test_and_set()) fail("two threads are using one plan at once; give each thread a plan of its own");
-  const std::unique_ptr<std::atomic_flag, void (*)(std::atomic_flag*)> busy(&plan.is_busy, [](auto* flag) { flag->clear(); });
+  if (plan.is_busy.test_and_set())
+    fail("two threads are using one plan at once; give each thread a plan of its own");
+  const std::unique_ptr<std::atomic_flag, void (*)(std::atomic_flag*)> busy(
+      &plan.is_busy, [](auto* flag) { flag->clear(); });
 
   engine::Call call;
   try {
-    call = plan.arguments->check(direction == Direction::forward ? Side::field : Side::spectrum, inputs, outputs, streams);
+    call = plan.arguments->check(direction == Direction::forward ? Side::field : Side::spectrum, inputs,
+                                 outputs, streams);
   } catch (const Error& error) {
     plan.engine->refuse(error.what());
   }

@@ -25,22 +25,29 @@ Json describe_part(const ContextState& context, int part) {
   std::vector<int> peers;
   for (int other = 0; other < std::ssize(context.devices); ++other) {
     const int ordinal = context.devices[other].ordinal;
-    if (other != part && (ordinal == device.ordinal || std::ranges::count(gpu.peers, ordinal) > 0)) peers.push_back(other);
+    if (other != part && (ordinal == device.ordinal || std::ranges::count(gpu.peers, ordinal) > 0))
+      peers.push_back(other);
   }
-  json.update({{"name", gpu.name}, {"uuid", gpu.uuid}, {"memory_bytes", gpu.memory_bytes}, {"peer_access", peers}});
+  json.update(
+      {{"name", gpu.name}, {"uuid", gpu.uuid}, {"memory_bytes", gpu.memory_bytes}, {"peer_access", peers}});
   return json;
 }
 
 Json describe_rank(const ContextState& context) {
   std::array<char, 256> host{};
   gethostname(host.data(), host.size() - 1);
-  Json json{{"rank", context.communicator.rank()}, {"host", host.data()}, {"cores", context.cores.bound},
-            {"node_cores", context.cores.available}, {"threads", omp_get_max_threads()}};
+  Json json{{"rank", context.communicator.rank()},
+            {"host", host.data()},
+            {"cores", context.cores.bound},
+            {"node_cores", context.cores.available},
+            {"threads", omp_get_max_threads()}};
   if (context.mpi) {
-    const RouteChoice choice = choose_route(context.settings.mpi_route, context.settings.peer, *context.mpi, context.devices);
+    const RouteChoice choice =
+        choose_route(context.settings.mpi_route, context.settings.peer, *context.mpi, context.devices);
     json.update({{"mpi_route", name_of(choice.route)}, {"mpi_route_reason", choice.reason}});
   }
-  for (int part = 0; part < std::ssize(context.devices); ++part) json["parts"].push_back(describe_part(context, part));
+  for (int part = 0; part < std::ssize(context.devices); ++part)
+    json["parts"].push_back(describe_part(context, part));
   return json;
 }
 
@@ -60,7 +67,8 @@ std::string write_report(const ContextState& context) {
     rank.erase("parts");
     report["ranks"].push_back(rank);
   }
-  for (const Fact& setting : list_settings(context.settings)) report["settings"][setting.name] = setting.value;
+  for (const Fact& setting : list_settings(context.settings))
+    report["settings"][setting.name] = setting.value;
   report["warnings"] = context.warnings;
   return text_of(report);
 }

@@ -57,14 +57,17 @@ Syntax<Number> numbers(Number least, Number most, std::string_view zero = "") {
             const bool is_zero = !zero.empty() && (is_word(text, zero) || text == "0");
             return is_zero ? Number{0} : read_number(text, least, most);
           },
-          [=](Number number) { return number == 0 && !zero.empty() ? std::string(zero) : fmt::to_string(number); }};
+          [=](Number number) {
+            return number == 0 && !zero.empty() ? std::string(zero) : fmt::to_string(number);
+          }};
 }
 
 template <class Enum>
 Syntax<Enum> words(std::span<const std::string_view> names) {
   return {fmt::to_string(fmt::join(names, ", ")),
           [=](std::string_view text) -> std::optional<Enum> {
-            const auto found = std::ranges::find_if(names, [&](std::string_view name) { return is_word(text, name); });
+            const auto found =
+                std::ranges::find_if(names, [&](std::string_view name) { return is_word(text, name); });
             if (found == names.end()) return std::nullopt;
             return static_cast<Enum>(found - names.begin());
           },
@@ -75,7 +78,8 @@ Syntax<Enum> words(std::span<const std::string_view> names) {
 }
 
 Syntax<std::string> paths() {
-  return {"a path, or off", [](std::string_view text) { return std::string(is_word(text, "off") ? "" : text); },
+  return {"a path, or off",
+          [](std::string_view text) { return std::string(is_word(text, "off") ? "" : text); },
           [](const std::string& path) { return path.empty() ? "off" : path; }};
 }
 
@@ -119,8 +123,8 @@ struct Setting {
   std::function<std::string(const Settings&)> write;
 
   template <class T>
-  Setting(const char* variable, Reach how_far, T Settings::*value, std::type_identity_t<std::optional<T> Options::*> option,
-          const Syntax<T>& syntax)
+  Setting(const char* variable, Reach how_far, T Settings::* value,
+          std::type_identity_t<std::optional<T> Options::*> option, const Syntax<T>& syntax)
       : name(variable),
         reach(how_far),
         valid(syntax.valid),
@@ -142,7 +146,8 @@ const std::vector<Setting>& table() {
       {"HYFFT_STREAMS", Reach::own_rank, &Settings::streams, &Options::streams, numbers(1, 32)},
       {"HYFFT_CHUNKS", Reach::all_ranks, &Settings::chunks, &Options::chunks, numbers(1, 64, "auto")},
       {"HYFFT_PEER", Reach::all_ranks, &Settings::peer, &Options::peer, words<Peer>(peer_names)},
-      {"HYFFT_MPI_ROUTE", Reach::all_ranks, &Settings::mpi_route, &Options::mpi_route, words<MpiRoute>(route_names)},
+      {"HYFFT_MPI_ROUTE", Reach::all_ranks, &Settings::mpi_route, &Options::mpi_route,
+       words<MpiRoute>(route_names)},
       {"HYFFT_TIMEOUT", Reach::own_rank, &Settings::timeout, &Options::timeout, numbers(0.001, 1e9, "off")},
       {"HYFFT_TRACE", Reach::all_ranks, &Settings::trace, &Options::trace, paths()},
       {"HYFFT_LOG", Reach::own_rank, &Settings::log, &Options::log, words<Log>(log_names)},
@@ -160,8 +165,8 @@ Settings resolve(const Options& options, const Options& defaults) {
     const char* variable = std::getenv(setting.name);
     const std::string_view text = option ? *option : trim(variable == nullptr ? "" : variable);
     if (!text.empty() && !setting.read(text, settings)) {
-      fail("{}{} is '{}'; valid values are {}", option ? "the option that stands for " : "", setting.name, text,
-           setting.valid);
+      fail("{}{} is '{}'; valid values are {}", option ? "the option that stands for " : "", setting.name,
+           text, setting.valid);
     }
   }
   return settings;
@@ -190,7 +195,8 @@ std::vector<std::string> warn_about_unknown_variables() {
     const std::string_view name = assignment.substr(0, assignment.find('='));
     constexpr std::string_view prefix = "hyfft_";
     if (is_word(name.substr(0, prefix.size()), prefix) && std::ranges::count(known, name) == 0) {
-      warnings.push_back(fmt::format("{} is not a setting and is ignored; the settings are {}", name, fmt::join(known, ", ")));
+      warnings.push_back(fmt::format("{} is not a setting and is ignored; the settings are {}", name,
+                                     fmt::join(known, ", ")));
     }
   }
   return warnings;

@@ -16,7 +16,8 @@ bool is_nested(const Nest& axes) {
 // In place, every row must start at the same byte before and after the transform.
 bool rows_stay_put(const TransformShape& shape) {
   const auto stays = [&](const Loop& loop) {
-    return loop.extent == 1 || loop.load_stride * size_of(shape.load) == loop.store_stride * size_of(shape.store);
+    return loop.extent == 1 ||
+           loop.load_stride * size_of(shape.load) == loop.store_stride * size_of(shape.store);
   };
   const bool halves = shape.load != shape.store;
   return stays(shape.batch) && std::all_of(shape.axes.begin(), shape.axes.end() - (halves ? 1 : 0), stays);
@@ -56,7 +57,8 @@ std::optional<TransformShape> as_library_call(TransformShape wanted, const Nest&
     if (halved.extent == 1) halved = {};
     if (halved.load_stride != 1 || halved.store_stride != 1) return std::nullopt;
   }
-  std::ranges::sort(wanted.axes.begin(), wanted.axes.end() - (halves ? 1 : 0), std::greater{}, &Loop::store_stride);
+  std::ranges::sort(wanted.axes.begin(), wanted.axes.end() - (halves ? 1 : 0), std::greater{},
+                    &Loop::store_stride);
   if (!is_nested(wanted.axes) || (wanted.in_place && !rows_stay_put(wanted))) return std::nullopt;
   return wanted;
 }

@@ -11,12 +11,16 @@ using detail::Direction;
 using detail::Element;
 
 constexpr bool is_real(Element element) { return element == Element::real32 || element == Element::real64; }
-constexpr bool is_single(Element element) { return element == Element::real32 || element == Element::complex32; }
+constexpr bool is_single(Element element) {
+  return element == Element::real32 || element == Element::complex32;
+}
 constexpr Element complex_of(Element element) {
   return is_single(element) ? Element::complex32 : Element::complex64;
 }
 constexpr Element real_of(Element element) { return is_single(element) ? Element::real32 : Element::real64; }
-constexpr Index size_of(Element element) { return Index{is_single(element) ? 4 : 8} * (is_real(element) ? 1 : 2); }
+constexpr Index size_of(Element element) {
+  return Index{is_single(element) ? 4 : 8} * (is_real(element) ? 1 : 2);
+}
 
 constexpr Index divide_up(Index count, Index unit) { return (count + unit - 1) / unit; }
 

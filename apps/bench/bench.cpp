@@ -32,12 +32,14 @@ Scales scales_of(const BenchRequest& request) {
 template <class T>
 void fill(hyfft::Field<T>& field, const Signal& signal, double scale) {
   on_all_ranks([&] {
-    for (std::size_t i = 0; i < field.layouts().size(); ++i) field.upload(i, signal.sample<T>(field.layouts()[i].box, scale).data());
+    for (std::size_t i = 0; i < field.layouts().size(); ++i)
+      field.upload(i, signal.sample<T>(field.layouts()[i].box, scale).data());
   });
 }
 
 template <class T>
-double relative_error(const hyfft::Field<T>& result, hyfft::Field<T> expected, const Signal& signal, double scale) {
+double relative_error(const hyfft::Field<T>& result, hyfft::Field<T> expected, const Signal& signal,
+                      double scale) {
   fill(expected, signal, scale);
   return result.distance(expected) / expected.norm();
 }
@@ -46,7 +48,10 @@ template <class Value>
 class Benchmark {
  public:
   Benchmark(const hyfft::Context& context, const hyfft::Problem& problem, const BenchRequest& request)
-      : request_(request), plan_(context, problem), field_(plan_.make_field()), spectrum_(plan_.make_spectrum()) {}
+      : request_(request),
+        plan_(context, problem),
+        field_(plan_.make_field()),
+        spectrum_(plan_.make_spectrum()) {}
 
   [[nodiscard]] const hyfft::Plan<Value>& plan() const { return plan_; }
 
@@ -67,9 +72,11 @@ class Benchmark {
 
     const double limit = request_.precision == "f32" ? 1e-5 : 1e-13;
     if (forward <= limit && backward <= limit) return std::max(forward, backward);
-    fail("the result is wrong: its relative error is {:.1e} forward and {:.1e} backward; try HYFFT_PEER=off and "
-         "HYFFT_MPI_ROUTE=staged to find the link at fault",
-         forward, backward);
+    fail(
+        "the result is wrong: its relative error is {:.1e} forward and {:.1e} backward; try HYFFT_PEER=off "
+        "and "
+        "HYFFT_MPI_ROUTE=staged to find the link at fault",
+        forward, backward);
   }
 
   Json time() {
@@ -78,12 +85,14 @@ class Benchmark {
     on_all_ranks([&] {
       rig = make_rig(plan_.devices());
       if (request_.baseline.empty() || !is_root()) return;
-      baseline = rig->make_baseline({request_.baseline, request_.size, request_.kind == "r2c", request_.precision == "f32"});
+      baseline = rig->make_baseline(
+          {request_.baseline, request_.size, request_.kind == "r2c", request_.precision == "f32"});
     });
     auto result = plan_.make_field();  // backward must not feed forward, or unscaled values would overflow
-    const std::vector<double> seconds = time_in_turns(
-        *rig, {[&] { plan_.forward(field_, spectrum_, rig->streams()); }, [&] { plan_.backward(spectrum_, result, rig->streams()); },
-               [&] { copy(*rig, result); }, baseline});
+    const std::vector<double> seconds =
+        time_in_turns(*rig, {[&] { plan_.forward(field_, spectrum_, rig->streams()); },
+                             [&] { plan_.backward(spectrum_, result, rig->streams()); },
+                             [&] { copy(*rig, result); }, baseline});
     return {{"seconds", seconds[0]},
             {"backward_seconds", seconds[1]},
             {"passes", seconds[0] / seconds[2]},
@@ -105,12 +114,14 @@ class Benchmark {
 
 std::string summarise(const Json& report, const BenchRequest& request) {
   const auto milliseconds = [&](const char* key) { return 1e3 * report[key].get<double>(); };
-  std::string text = fmt::format("relative error {:.1e}\nforward  {:.4f} ms ({:.1f} passes over the grid)\nbackward {:.4f} ms\n",
-                                 report["error"].get<double>(), milliseconds("seconds"), report["passes"].get<double>(),
-                                 milliseconds("backward_seconds"));
+  std::string text = fmt::format(
+      "relative error {:.1e}\nforward  {:.4f} ms ({:.1f} passes over the grid)\nbackward {:.4f} ms\n",
+      report["error"].get<double>(), milliseconds("seconds"), report["passes"].get<double>(),
+      milliseconds("backward_seconds"));
   if (request.baseline.empty()) return text;
-  return text + fmt::format("{:8} {:.4f} ms forward on the undivided grid; hyfft is {:.2f} times as fast\n", request.baseline,
-                            milliseconds("baseline_seconds"), milliseconds("baseline_seconds") / milliseconds("seconds"));
+  return text + fmt::format("{:8} {:.4f} ms forward on the undivided grid; hyfft is {:.2f} times as fast\n",
+                            request.baseline, milliseconds("baseline_seconds"),
+                            milliseconds("baseline_seconds") / milliseconds("seconds"));
 }
 
 }  // namespace
@@ -122,16 +133,22 @@ void bench(const Common& common, const BenchRequest& request) {
   problem.scaling = scales_of(request).scaling;
 
   const bool is_gpu = context.devices().front().kind == hyfft::Device::Kind::cuda;
-  Json report{{"size", request.size}, {"kind", request.kind}, {"precision", request.precision}, {"device", is_gpu ? "cuda" : "host"},
-              {"seconds", nullptr}, {"backward_seconds", nullptr}, {"baseline_seconds", nullptr}, {"passes", nullptr},
+  Json report{{"size", request.size},
+              {"kind", request.kind},
+              {"precision", request.precision},
+              {"device", is_gpu ? "cuda" : "host"},
+              {"seconds", nullptr},
+              {"backward_seconds", nullptr},
+              {"baseline_seconds", nullptr},
+              {"passes", nullptr},
               {"error", nullptr}};
   std::string text = is_gpu ? "on GPUs: " : "on host parts: ";
   with_type(is_real, request.precision == "f32", [&]<class Value>(Value /*zero*/) {
     hyfft::Footprint footprint;
     if (request.dry_run) {
       footprint = hyfft::Plan<Value>::dry_run(context, problem);
-      text += fmt::format("{} bytes of workspace on the largest part; {} bytes exchanged\n", footprint.workspace_bytes,
-                          footprint.exchanged_bytes);
+      text += fmt::format("{} bytes of workspace on the largest part; {} bytes exchanged\n",
+                          footprint.workspace_bytes, footprint.exchanged_bytes);
     } else {
       Benchmark<Value> benchmark(context, problem, request);
       footprint = benchmark.plan().footprint();
@@ -139,7 +156,8 @@ void bench(const Common& common, const BenchRequest& request) {
       report.update(benchmark.time());
       text += benchmark.plan().describe() + summarise(report, request);
     }
-    report.update({{"workspace_bytes", footprint.workspace_bytes}, {"exchanged_bytes", footprint.exchanged_bytes}});
+    report.update(
+        {{"workspace_bytes", footprint.workspace_bytes}, {"exchanged_bytes", footprint.exchanged_bytes}});
   });
   print(common.json ? report.dump() + '\n' : text);
 }

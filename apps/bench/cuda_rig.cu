@@ -14,11 +14,13 @@ using hyfft::Index;
 constexpr int block_threads = 256;
 
 void check(cudaError_t status) {
-  if (status != cudaSuccess) throw hyfft::Error(std::string("CUDA failed in the benchmark: ") + cudaGetErrorString(status));
+  if (status != cudaSuccess)
+    throw hyfft::Error(std::string("CUDA failed in the benchmark: ") + cudaGetErrorString(status));
 }
 
 void check(cufftResult status) {
-  if (status != CUFFT_SUCCESS) throw hyfft::Error("cuFFT failed in the benchmark, with status " + std::to_string(status));
+  if (status != CUFFT_SUCCESS)
+    throw hyfft::Error("cuFFT failed in the benchmark, with status " + std::to_string(status));
 }
 
 unsigned blocks_for(Index threads) { return static_cast<unsigned>(threads / block_threads + 1); }
@@ -64,29 +66,35 @@ class CudaRig final : public Rig {
   void copy(std::size_t part, const void* from, void* to, Index bytes) const override {
     select(part);
     const Index words = bytes / Index{sizeof(float4)};
-    copy_words<<<blocks_for(words), block_threads, 0, streams_[part]>>>(static_cast<const float4*>(from), static_cast<float4*>(to), words);
+    copy_words<<<blocks_for(words), block_threads, 0, streams_[part]>>>(static_cast<const float4*>(from),
+                                                                        static_cast<float4*>(to), words);
     check(cudaGetLastError());
   }
 
   [[nodiscard]] Work make_baseline(const Baseline& baseline) const override {
-    if (baseline.library != "cufft") throw hyfft::Error("--vs fftw needs host parts; set HYFFT_DEVICES=host, or use --vs cufft");
+    if (baseline.library != "cufft")
+      throw hyfft::Error("--vs fftw needs host parts; set HYFFT_DEVICES=host, or use --vs cufft");
     select(0);
     const auto [x, y, z] = baseline.size;
     const Index real_bytes = baseline.is_single ? 4 : 8;
     const Index reals = x * y * z * (baseline.is_real ? 1 : 2);
     const std::shared_ptr<void> input = allocate(reals * real_bytes);
-    const std::shared_ptr<void> output = allocate(x * y * (baseline.is_real ? z / 2 + 1 : z) * 2 * real_bytes);
+    const std::shared_ptr<void> output =
+        allocate(x * y * (baseline.is_real ? z / 2 + 1 : z) * 2 * real_bytes);
     if (baseline.is_single) {
-      fill_randomly<<<blocks_for(reals), block_threads, 0, streams_[0]>>>(static_cast<float*>(input.get()), reals);
+      fill_randomly<<<blocks_for(reals), block_threads, 0, streams_[0]>>>(static_cast<float*>(input.get()),
+                                                                          reals);
     } else {
-      fill_randomly<<<blocks_for(reals), block_threads, 0, streams_[0]>>>(static_cast<double*>(input.get()), reals);
+      fill_randomly<<<blocks_for(reals), block_threads, 0, streams_[0]>>>(static_cast<double*>(input.get()),
+                                                                          reals);
     }
     check(cudaGetLastError());
 
     const cufftType real_type = baseline.is_single ? CUFFT_R2C : CUFFT_D2Z;
     const cufftType complex_type = baseline.is_single ? CUFFT_C2C : CUFFT_Z2Z;
     cufftHandle plan = 0;
-    check(cufftPlan3d(&plan, static_cast<int>(x), static_cast<int>(y), static_cast<int>(z), baseline.is_real ? real_type : complex_type));
+    check(cufftPlan3d(&plan, static_cast<int>(x), static_cast<int>(y), static_cast<int>(z),
+                      baseline.is_real ? real_type : complex_type));
     const std::shared_ptr<void> owner(nullptr, [plan](void* /*nothing*/) { cufftDestroy(plan); });
     check(cufftSetStream(plan, streams_[0]));
     return [this, input, output, plan, owner] {
@@ -104,6 +112,8 @@ class CudaRig final : public Rig {
 
 }  // namespace
 
-std::unique_ptr<Rig> make_cuda_rig(const std::vector<hyfft::Device>& devices) { return std::make_unique<CudaRig>(devices); }
+std::unique_ptr<Rig> make_cuda_rig(const std::vector<hyfft::Device>& devices) {
+  return std::make_unique<CudaRig>(devices);
+}
 
 }  // namespace app

@@ -23,9 +23,12 @@ Work make_work(const Baseline& baseline, Plan (*plan_real)(int, int, int, Real*,
   std::ranges::copy(baseline.size, n.begin());
   const std::shared_ptr<std::remove_pointer_t<Plan>> plan(
       baseline.is_real ? plan_real(n[0], n[1], n[2], input->data(), to, FFTW_MEASURE)
-                       : plan_complex(n[0], n[1], n[2], reinterpret_cast<Complex*>(input->data()), to, FFTW_FORWARD, FFTW_MEASURE),
+                       : plan_complex(n[0], n[1], n[2], reinterpret_cast<Complex*>(input->data()), to,
+                                      FFTW_FORWARD, FFTW_MEASURE),
       destroy);
-  std::ranges::generate(*input, [random = std::minstd_rand()]() mutable { return std::uniform_real_distribution<Real>(-1, 1)(random); });
+  std::ranges::generate(*input, [random = std::minstd_rand()]() mutable {
+    return std::uniform_real_distribution<Real>(-1, 1)(random);
+  });
   return [input, output, plan, execute] { execute(plan.get()); };
 }
 

@@ -19,12 +19,14 @@ class HostRig final : public Rig {
     constexpr Index piece = Index{1} << 20;
 #pragma omp parallel for if (bytes > piece)
     for (Index done = 0; done < bytes; done += piece) {
-      std::memcpy(static_cast<char*>(to) + done, static_cast<const char*>(from) + done, std::min(piece, bytes - done));
+      std::memcpy(static_cast<char*>(to) + done, static_cast<const char*>(from) + done,
+                  std::min(piece, bytes - done));
     }
   }
 
   [[nodiscard]] Work make_baseline(const Baseline& baseline) const override {
-    if (baseline.library != "fftw") throw hyfft::Error("--vs cufft needs GPU parts, and these are on the host; use --vs fftw");
+    if (baseline.library != "fftw")
+      throw hyfft::Error("--vs cufft needs GPU parts, and these are on the host; use --vs fftw");
     if (make_fftw_ == nullptr) throw hyfft::Error("--vs fftw needs a build with -DHYFFT_WITH_FFTW=ON");
     return make_fftw_(baseline);
   }

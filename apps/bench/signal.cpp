@@ -45,7 +45,8 @@ Signal Signal::random(const Index3& size, bool is_real) {
 
 Signal Signal::spectrum() const {
   Signal result = *this;
-  for (std::array<Factor, 3>& term : result.factors_) std::ranges::transform(term, term.begin(), direct_transform);
+  for (std::array<Factor, 3>& term : result.factors_)
+    std::ranges::transform(term, term.begin(), direct_transform);
   return result;
 }
 

@@ -9,7 +9,8 @@
 
 namespace app {
 
-/// A sum of a few products a(x) b(y) c(z). The transform of a product is the product of its factors' transforms.
+/// A sum of a few products a(x) b(y) c(z). The transform of a product is the product of its factors'
+/// transforms.
 class Signal {
  public:
   /// The same on every rank.
@@ -27,7 +28,8 @@ class Signal {
     for (Index row = 0; row < extents[0] * extents[1]; ++row) {
       std::array<std::complex<double>, terms> weights{};
       for (int term = 0; term < terms; ++term) {
-        weights[term] = scale * factors_[term][0][box.lower[0] + row / extents[1]] * factors_[term][1][box.lower[1] + row % extents[1]];
+        weights[term] = scale * factors_[term][0][box.lower[0] + row / extents[1]] *
+                        factors_[term][1][box.lower[1] + row % extents[1]];
       }
       for (Index z = 0; z < extents[2]; ++z) {
         std::complex<double> sum;

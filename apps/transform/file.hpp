@@ -19,7 +19,8 @@ inline void require(bool succeeded) {
 
 class File {
  public:
-  File(const std::string& path, int flags) : descriptor_(open(path.c_str(), flags, everyone_reads_and_writes)) {
+  File(const std::string& path, int flags)
+      : descriptor_(open(path.c_str(), flags, everyone_reads_and_writes)) {
     require(descriptor_ >= 0);
   }
   File(const File&) = delete;

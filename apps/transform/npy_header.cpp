@@ -17,7 +17,8 @@ constexpr char native_order = std::endian::native == std::endian::little ? '<' :
 // The header is a Python dictionary. Returns what the one group of `pattern` matches in a key's value.
 std::string value_of(const std::string& dictionary, const char* key, const char* pattern) {
   std::smatch match;
-  if (!std::regex_search(dictionary, match, std::regex(fmt::format(R"(['"]{}['"]\s*:\s*{})", key, pattern)))) {
+  if (!std::regex_search(dictionary, match,
+                         std::regex(fmt::format(R"(['"]{}['"]\s*:\s*{})", key, pattern)))) {
     fail("its header is damaged: it has no valid '{}'", key);
   }
   return match[1];
@@ -44,7 +45,8 @@ void read_shape(const std::string& dictionary, NpyHeader& header) {
   if (header.shape.empty() || header.shape.size() > 3) {
     fail("it has {} dimensions, and hyfft transforms 1 to 3", header.shape.size());
   }
-  if (std::ranges::min(header.shape) == 0) fail("its shape is ({}), so it has no elements", fmt::join(header.shape, ", "));
+  if (std::ranges::min(header.shape) == 0)
+    fail("its shape is ({}), so it has no elements", fmt::join(header.shape, ", "));
 }
 
 }  // namespace
@@ -63,14 +65,17 @@ NpyHeader read_npy_header(std::string_view file) {
     return static_cast<unsigned char>(file[index]);
   };
   const std::size_t version = byte(magic.size());
-  if (version < 1 || version > 3) fail("it has version {} of the .npy format, and hyfft reads 1 to 3", version);
+  if (version < 1 || version > 3)
+    fail("it has version {} of the .npy format, and hyfft reads 1 to 3", version);
 
   const std::size_t length_at = magic.size() + 2;
   const std::size_t start = length_at + (version == 1 ? 2 : 4);
   std::size_t length = 0;
   for (std::size_t index = start; index-- > length_at;) length = length << 8U | byte(index);
-  if (length > longest_header) fail("its header claims {} bytes, and the limit is {}", length, longest_header);
-  if (byte(start + length - 1) != '\n') fail("its header is damaged: it does not end where it says; was the file copied as text?");
+  if (length > longest_header)
+    fail("its header claims {} bytes, and the limit is {}", length, longest_header);
+  if (byte(start + length - 1) != '\n')
+    fail("its header is damaged: it does not end where it says; was the file copied as text?");
 
   const std::string dictionary(file.substr(start, length));
   NpyHeader header{.data_offset = static_cast<Index>(start + length)};
@@ -82,8 +87,8 @@ NpyHeader read_npy_header(std::string_view file) {
   Index room = data_bytes / header.item_bytes;  // divided, since a damaged shape's product may overflow
   for (const Index extent : header.shape) room /= extent;
   if (room == 0) {
-    fail("it is cut short: {} bytes of data are too few for the shape ({}) with elements of {} bytes", data_bytes,
-         fmt::join(header.shape, ", "), header.item_bytes);
+    fail("it is cut short: {} bytes of data are too few for the shape ({}) with elements of {} bytes",
+         data_bytes, fmt::join(header.shape, ", "), header.item_bytes);
   }
   return header;
 }
@@ -93,8 +98,8 @@ std::string write_npy_header(const NpyHeader& header) {
   constexpr std::array<char, 4> version_and_length{1, 0, total - magic.size() - 4, 0};
   std::string text(magic);
   text.append(version_and_length.begin(), version_and_length.end());
-  text += fmt::format("{{'descr': '{}{}{}', 'fortran_order': False, 'shape': ({},), }}", native_order, header.kind,
-                      header.item_bytes, fmt::join(header.shape, ", "));
+  text += fmt::format("{{'descr': '{}{}{}', 'fortran_order': False, 'shape': ({},), }}", native_order,
+                      header.kind, header.item_bytes, fmt::join(header.shape, ", "));
   text.resize(total - 1, ' ');
   return text + '\n';
 }

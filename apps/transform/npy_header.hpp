@@ -20,7 +20,9 @@ struct NpyHeader {
   /// The shape with leading ones.
   [[nodiscard]] Index3 size() const;
   /// As NumPy's FFT: halves and floats give single precision, all else double.
-  [[nodiscard]] bool is_single() const { return (kind == 'f' && item_bytes <= 4) || (kind == 'c' && item_bytes == 8); }
+  [[nodiscard]] bool is_single() const {
+    return (kind == 'f' && item_bytes <= 4) || (kind == 'c' && item_bytes == 8);
+  }
 };
 
 /// Throws unless `file`, all of a file's bytes, holds a whole array that can be transformed.

@@ -41,11 +41,11 @@ double decode_half(const char* bytes, bool is_swapped) {
 /// Of an element or, for a complex one, of each half.
 Decoder decoder_of(const NpyHeader& header) {
   static const std::map<std::pair<char, Index>, Decoder> decoders{
-      {{'b', 1}, decode_bool},
-      {{'i', 1}, decode<std::int8_t>},  {{'i', 2}, decode<std::int16_t>},  {{'i', 4}, decode<std::int32_t>},  {{'i', 8}, decode<std::int64_t>},
-      {{'u', 1}, decode<std::uint8_t>}, {{'u', 2}, decode<std::uint16_t>}, {{'u', 4}, decode<std::uint32_t>}, {{'u', 8}, decode<std::uint64_t>},
-      {{'f', 2}, decode_half},          {{'f', 4}, decode<float>},         {{'f', 8}, decode<double>},
-      {{'c', 8}, decode<float>},        {{'c', 16}, decode<double>}};
+      {{'b', 1}, decode_bool},           {{'i', 1}, decode<std::int8_t>},   {{'i', 2}, decode<std::int16_t>},
+      {{'i', 4}, decode<std::int32_t>},  {{'i', 8}, decode<std::int64_t>},  {{'u', 1}, decode<std::uint8_t>},
+      {{'u', 2}, decode<std::uint16_t>}, {{'u', 4}, decode<std::uint32_t>}, {{'u', 8}, decode<std::uint64_t>},
+      {{'f', 2}, decode_half},           {{'f', 4}, decode<float>},         {{'f', 8}, decode<double>},
+      {{'c', 8}, decode<float>},         {{'c', 16}, decode<double>}};
   return decoders.at({header.kind, header.item_bytes});
 }
 
@@ -54,7 +54,7 @@ Decoder decoder_of(const NpyHeader& header) {
 NpyReader::NpyReader(const std::string& path) {
   try {
     const File file(path, O_RDONLY | O_NONBLOCK);  // a pipe with no writer must not block
-    struct stat status {};
+    struct stat status{};
     require(fstat(file.descriptor(), &status) == 0);
     if (!S_ISREG(status.st_mode)) fail("it is not a plain file");
     if (status.st_size == 0) fail("it is empty");
@@ -86,8 +86,9 @@ std::vector<T> NpyReader::read(const Box& box) const {
     for (point[1] = box.lower[1]; point[1] < box.upper[1]; ++point[1]) {
       for (point[fast] = box.lower[fast]; point[fast] < box.upper[fast]; ++point[fast]) {
         const char* bytes = mapping_.get() + header_.data_offset + in_file.offset(point) * header_.item_bytes;
-        const std::complex<double> value(decoder(bytes, header_.is_byte_swapped),
-                                         header_.kind == 'c' ? decoder(bytes + header_.item_bytes / 2, header_.is_byte_swapped) : 0);
+        const std::complex<double> value(
+            decoder(bytes, header_.is_byte_swapped),
+            header_.kind == 'c' ? decoder(bytes + header_.item_bytes / 2, header_.is_byte_swapped) : 0);
         values[in_result.offset(point)] = narrow<T>(value);
       }
     }

@@ -20,7 +20,8 @@ NpyWriter::NpyWriter(std::string path, const NpyHeader& header)
   const std::string draft = broadcast(draft_.path);
   on_all_ranks([&] {
     if (is_root()) return;
-    if (!fs::exists(draft)) fail("cannot write '{}': this rank does not see rank 0's folder; use a shared file system", path_);
+    if (!fs::exists(draft))
+      fail("cannot write '{}': this rank does not see rank 0's folder; use a shared file system", path_);
     naming_the_file([&] { file_.emplace(draft, O_WRONLY); });
   });
 }
@@ -45,7 +46,8 @@ void NpyWriter::write(const Box& box, const void* values) const {
   naming_the_file([&] {
     for (Index done = 0; done < box.volume(); done += run) {
       const Index row = done / extents[2];
-      const Index offset = in_file.offset({box.lower[0] + row / extents[1], box.lower[1] + row % extents[1], box.lower[2]});
+      const Index offset =
+          in_file.offset({box.lower[0] + row / extents[1], box.lower[1] + row % extents[1], box.lower[2]});
       write_bytes(static_cast<const char*>(values) + done * header_.item_bytes, run * header_.item_bytes,
                   std::ssize(header_text_) + offset * header_.item_bytes);
     }

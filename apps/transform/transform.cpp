@@ -14,7 +14,8 @@ namespace {
 template <class T>
 void load(const NpyReader& reader, hyfft::Field<T>& field) {
   on_all_ranks([&] {
-    for (std::size_t i = 0; i < field.layouts().size(); ++i) field.upload(i, reader.read<T>(field.layouts()[i].box).data());
+    for (std::size_t i = 0; i < field.layouts().size(); ++i)
+      field.upload(i, reader.read<T>(field.layouts()[i].box).data());
   });
 }
 
@@ -37,8 +38,9 @@ NpyHeader header_of_result(const NpyHeader& input, const TransformRequest& reque
   if (!request.backward && input.kind != 'c') result.shape.back() = last / 2 + 1;
   if (request.last_size == 0) return result;
   if (request.last_size / 2 + 1 != last) {
-    fail("--last-size is {}, but the last axis of '{}' has {} modes, which come from {}{} points", request.last_size,
-         request.input, last, last == 1 ? "" : fmt::format("{} or ", 2 * last - 2), 2 * last - 1);
+    fail("--last-size is {}, but the last axis of '{}' has {} modes, which come from {}{} points",
+         request.last_size, request.input, last, last == 1 ? "" : fmt::format("{} or ", 2 * last - 2),
+         2 * last - 1);
   }
   result = {.kind = 'f', .item_bytes = real_bytes, .shape = input.shape};
   result.shape.back() = request.last_size;
@@ -76,7 +78,8 @@ void transform(const Common& common, const TransformRequest& request) {
     }
   });
 
-  const std::string type = fmt::format("{}{}", result.kind == 'c' ? "complex" : "float", 8 * result.item_bytes);
+  const std::string type =
+      fmt::format("{}{}", result.kind == 'c' ? "complex" : "float", 8 * result.item_bytes);
   const nlohmann::ordered_json summary{{"output", request.output}, {"shape", result.shape}, {"dtype", type}};
   print(common.json ? summary.dump(-1, ' ', false, nlohmann::json::error_handler_t::replace) + '\n'
                     : fmt::format("wrote {}: {} {}\n", request.output, fmt::join(result.shape, "x"), type));

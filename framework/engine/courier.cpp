@@ -17,14 +17,16 @@ Courier::Courier(Communicator& communicator, const Parts& parts, double timeout)
 void Courier::prepare_for(const Program& program) {
   const std::vector<Step>& steps = program.schedule().steps;
   if (std::ranges::any_of(steps, [&](const Step& step) { return step.number > messenger_.max_number(); })) {
-    fail("two ranks would exchange more messages than MPI has tags ({}); lower HYFFT_CHUNKS", messenger_.max_number());
+    fail("two ranks would exchange more messages than MPI has tags ({}); lower HYFFT_CHUNKS",
+         messenger_.max_number());
   }
   messenger_.reserve(program.messages().size());
   waiting_.reserve(program.messages().size());
   answers_.resize(std::max(answers_.size(), steps.size()));
 }
 
-void Courier::begin(Program& program, std::uint64_t call, std::span<const std::unique_ptr<Event>> gate, Tracer* tracer) {
+void Courier::begin(Program& program, std::uint64_t call, std::span<const std::unique_ptr<Event>> gate,
+                    Tracer* tracer) {
   program_ = &program;
   call_ = call;
   gate_ = gate;
@@ -56,7 +58,8 @@ bool Courier::start_ready_messages() {
   ++round_;
   std::size_t kept = 0;
   for (const int index : waiting_) {
-    if (std::ranges::all_of(program_->instruction(index).step->waits, [&](int wait) { return is_finished(wait); })) {
+    if (std::ranges::all_of(program_->instruction(index).step->waits,
+                            [&](int wait) { return is_finished(wait); })) {
       start(index);
     } else {
       waiting_[kept++] = index;
@@ -87,9 +90,10 @@ void Courier::start(int index) {
   const Part::Scope scope(*parts_[step.part]);  // some MPIs take the current GPU for that of the memory
   const Part::Range range(*parts_[step.part], instruction.name.c_str());
   if (tracer_ != nullptr) tracer_->begin_message(index);
-  messenger_.start({sends ? Message::Way::out : Message::Way::in, (sends ? operands.loads : operands.stores)[0].pointer,
-                    program_->schedule().bytes_of((sends ? step.loads : step.stores)[0]), step.peer, step.number},
-                   index);
+  messenger_.start(
+      {sends ? Message::Way::out : Message::Way::in, (sends ? operands.loads : operands.stores)[0].pointer,
+       program_->schedule().bytes_of((sends ? step.loads : step.stores)[0]), step.peer, step.number},
+      index);
   ++in_flight_;
 }
 
@@ -104,10 +108,11 @@ void Courier::look_for_trouble() {
   std::set<int> peers;
   for (const int index : program_->messages()) {
     const Instruction& message = program_->instruction(index);
-    if (message.settled_in != call_ && !std::ranges::binary_search(waiting_, index)) peers.insert(message.step->peer);
+    if (message.settled_in != call_ && !std::ranges::binary_search(waiting_, index))
+      peers.insert(message.step->peer);
   }
-  fail("waited {} s for rank {}; check that every rank makes the same calls, or raise HYFFT_TIMEOUT", timeout_.count(),
-       fmt::join(peers, ", "));
+  fail("waited {} s for rank {}; check that every rank makes the same calls, or raise HYFFT_TIMEOUT",
+       timeout_.count(), fmt::join(peers, ", "));
 }
 
 }  // namespace hyfft::engine

@@ -29,7 +29,8 @@ class Courier {
   void prepare_for(const Program& program);
 
   /// No message starts before all of `gate` is reached. `tracer` may be null.
-  void begin(Program& program, std::uint64_t call, std::span<const std::unique_ptr<Event>> gate, Tracer* tracer);
+  void begin(Program& program, std::uint64_t call, std::span<const std::unique_ptr<Event>> gate,
+             Tracer* tracer);
 
   [[nodiscard]] bool is_done() const { return waiting_.empty() && in_flight_ == 0; }
 

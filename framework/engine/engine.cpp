@@ -40,7 +40,8 @@ Engine::Engine(Communicator& communicator, const Parts& parts, std::vector<plann
 Engine::~Engine() {
   try {
     for (const auto& end : ends_[parity_]) end->wait();
-  } catch (const Error&) {  // NOLINT(bugprone-empty-catch): a GPU that has failed, or is shut down, runs nothing
+  } catch (
+      const Error&) {  // NOLINT(bugprone-empty-catch): a GPU that has failed, or is shut down, runs nothing
   }
 }
 
@@ -55,8 +56,10 @@ void Engine::allocate() {
     const Part::Scope scope(*part);
     Lane& lane = lanes_[part->number()];
     Arenas<Address>& arena = arenas[part->number()];
-    if (lane.needs.device + lane.needs.scratch > 0) {
-      lane.device_memory = part->allocate(lane.needs.device + lane.needs.scratch, Memory::device);
+    if (const Index bytes = lane.needs.device + lane.needs.scratch; bytes > 0) {
+      // MPI maps a GPU's memory in whole pages, and trips over a page that two allocations have shared.
+      const Index page = courier_ ? Index{2} << 20 : 1;
+      lane.device_memory = part->allocate(divide_up(bytes, page) * page, Memory::device);
       arena.device = lane.device_memory->address();
       arena.scratch = arena.device + lane.needs.device;
     }

@@ -36,7 +36,8 @@ class Engine {
   };
 
   /// Prepares the kernels of schedules that will run one at a time, and so can share their memory.
-  Engine(Communicator& communicator, const Parts& parts, std::vector<planner::Schedule> schedules, const Settings& settings);
+  Engine(Communicator& communicator, const Parts& parts, std::vector<planner::Schedule> schedules,
+         const Settings& settings);
   Engine(const Engine&) = delete;
   Engine& operator=(const Engine&) = delete;
   /// Waits for the last call.
@@ -56,7 +57,7 @@ class Engine {
   /// One part's queues, and how far it is in the current call.
   struct Lane {
     std::vector<std::unique_ptr<Queue>> queues;  // the caller's first
-    std::unique_ptr<Event> junction;             // where the other queues leave the caller's, and join it again
+    std::unique_ptr<Event> junction;  // where the other queues leave the caller's, and join it again
     Arenas<Index> needs;
     std::unique_ptr<Allocation> device_memory;
     std::unique_ptr<Allocation> pinned_memory;
@@ -80,7 +81,8 @@ class Engine {
   std::deque<Program> programs_;
   std::optional<Courier> courier_;
   std::optional<Tracer> tracer_;
-  /// The end of each part's work, in even and in odd calls: a call waits for one set while it records the other.
+  /// The end of each part's work, in even and in odd calls: a call waits for one set while it records the
+  /// other.
   std::array<std::vector<std::unique_ptr<Event>>, 2> ends_;
   std::vector<Lane> lanes_;
   std::optional<std::string> failure_;

@@ -31,7 +31,8 @@ Program::Program(planner::Schedule schedule, const Parts& parts)
 void Program::lay_out_buffers() {
   constexpr Index alignment = 256;
   for (const Buffer& buffer : schedule_.buffers) {
-    Index& used = buffer.kind == Buffer::Kind::pinned ? needs_[buffer.part].pinned : needs_[buffer.part].device;
+    Index& used =
+        buffer.kind == Buffer::Kind::pinned ? needs_[buffer.part].pinned : needs_[buffer.part].device;
     offsets_.push_back(used);
     if (!buffer.is_callers()) used += divide_up(buffer.bytes, alignment) * alignment;
   }
@@ -59,7 +60,8 @@ std::shared_ptr<Kernel> Program::make_kernel(const Step& step) {
   if (step.kind == Step::Kind::transfer) return part.make_transfer(schedule_.bytes_of(step.loads[0]));
   if (step.operations.empty()) {
     CopyShape shape{schedule_.array_of(step.loads[0]).element, step.scale};
-    for (std::size_t i = 0; i < step.loads.size(); ++i) shape.boxes.push_back(schedule_.nest(step.loads[i], step.stores[i]));
+    for (std::size_t i = 0; i < step.loads.size(); ++i)
+      shape.boxes.push_back(schedule_.nest(step.loads[i], step.stores[i]));
     return part.make_copy(shape);
   }
   // Chunks of one shape share a kernel. They are on one stream, so it never runs twice at once.
@@ -74,9 +76,11 @@ void Program::place(const std::vector<Arenas<Address>>& arenas) {
   for (std::size_t i = 0; i < buffers_.size(); ++i) {
     const Buffer& buffer = schedule_.buffers[i];
     const Arenas<Address>& arena = arenas[buffer.part];
-    if (!buffer.is_callers()) buffers_[i] = (buffer.kind == Buffer::Kind::pinned ? arena.pinned : arena.device) + offsets_[i];
+    if (!buffer.is_callers())
+      buffers_[i] = (buffer.kind == Buffer::Kind::pinned ? arena.pinned : arena.device) + offsets_[i];
   }
-  for (Instruction& instruction : instructions_) instruction.operands.scratch = arenas[instruction.step->part].scratch;
+  for (Instruction& instruction : instructions_)
+    instruction.operands.scratch = arenas[instruction.step->part].scratch;
 }
 
 void Program::bind(std::span<void* const> inputs, std::span<void* const> outputs) {

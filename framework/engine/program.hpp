@@ -28,8 +28,8 @@ struct Instruction {
   Operands operands;
   std::unique_ptr<Event> finished;
 
-  /// The last call in which others could start to wait for it: a kernel's event was recorded, or a message had
-  /// arrived. A CUDA stream that waits for an event not yet recorded does not wait at all.
+  /// The last call in which others could start to wait for it: a kernel's event was recorded, or a message
+  /// had arrived. A CUDA stream that waits for an event not yet recorded does not wait at all.
   std::atomic<std::uint64_t> settled_in = 0;
 };
 
@@ -66,7 +66,7 @@ class Program {
   std::vector<std::vector<int>> side_streams_;
   std::vector<int> messages_;
   std::vector<Arenas<Index>> needs_;
-  std::vector<Index> offsets_;    // of each buffer in its arena
+  std::vector<Index> offsets_;  // of each buffer in its arena
   std::vector<Address> buffers_;
   std::vector<std::vector<std::pair<TransformShape, std::shared_ptr<Kernel>>>> transforms_;  // by part
 };

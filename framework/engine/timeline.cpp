@@ -39,7 +39,8 @@ void Timeline::add(const std::vector<std::vector<Span>>& by_rank) {
   std::size_t total = spans_.size();
   for (const std::vector<Span>& spans : by_rank) total += spans.size();
   if (total > max_spans) {
-    warn_once(fmt::format("the trace '{}' holds at most {} steps; later calls are left out", path_, max_spans));
+    warn_once(
+        fmt::format("the trace '{}' holds at most {} steps; later calls are left out", path_, max_spans));
     return;
   }
   for (int rank = 0; rank < std::ssize(by_rank); ++rank) {
@@ -69,7 +70,8 @@ void Timeline::write(std::ostream& file) const {
   const char* separator = "{\"traceEvents\": [\n";
   const auto put = [&](const json& event) { file << std::exchange(separator, ",\n") << event; };
 
-  const double origin = std::ranges::min(spans_, {}, [](const auto& entry) { return entry.second.begin; }).second.begin;
+  const double origin =
+      std::ranges::min(spans_, {}, [](const auto& entry) { return entry.second.begin; }).second.begin;
   const auto microseconds = [&](double time) { return (time - origin) * 1e6; };
   std::set<int> named_processes;
   std::map<std::array<int, 3>, std::size_t> threads;
@@ -77,10 +79,16 @@ void Timeline::write(std::ostream& file) const {
   for (const auto& [rank, span] : spans_) {
     const int process = rank + 1;  // Perfetto takes 0 for the idle process
     if (named_processes.insert(process).second) {
-      put({{"ph", "M"}, {"name", "process_name"}, {"pid", process}, {"args", {{"name", fmt::format("rank {}", rank)}}}});
+      put({{"ph", "M"},
+           {"name", "process_name"},
+           {"pid", process},
+           {"args", {{"name", fmt::format("rank {}", rank)}}}});
     }
-    json event{{"name", span.name.data()}, {"pid", process}, {"ts", microseconds(span.begin)},
-               {"args", {{"stage", span.stage}, {"chunk", span.chunk}, {"part", span.part}, {"bytes", span.bytes}}}};
+    json event{
+        {"name", span.name.data()},
+        {"pid", process},
+        {"ts", microseconds(span.begin)},
+        {"args", {{"stage", span.stage}, {"chunk", span.chunk}, {"part", span.part}, {"bytes", span.bytes}}}};
     if (span.peer >= 0) {
       event["args"]["peer"] = span.peer;
       event.update({{"ph", "b"}, {"cat", "message"}, {"id", ++messages}, {"tid", process}});
@@ -90,12 +98,19 @@ void Timeline::write(std::ostream& file) const {
       continue;
     }
     constexpr std::size_t first_thread = 1'000'000;  // clear of the processes' numbers
-    const auto [thread, is_new] = threads.try_emplace({rank, span.part, span.stream}, first_thread + threads.size());
+    const auto [thread, is_new] =
+        threads.try_emplace({rank, span.part, span.stream}, first_thread + threads.size());
     if (is_new) {
-      const std::string name = fmt::format("part {} ({}), stream {}", span.part, name_of(span.device), span.stream);
-      put({{"ph", "M"}, {"name", "thread_name"}, {"pid", process}, {"tid", thread->second}, {"args", {{"name", name}}}});
+      const std::string name =
+          fmt::format("part {} ({}), stream {}", span.part, name_of(span.device), span.stream);
+      put({{"ph", "M"},
+           {"name", "thread_name"},
+           {"pid", process},
+           {"tid", thread->second},
+           {"args", {{"name", name}}}});
     }
-    event.update({{"ph", "X"}, {"cat", "kernel"}, {"tid", thread->second}, {"dur", (span.end - span.begin) * 1e6}});
+    event.update(
+        {{"ph", "X"}, {"cat", "kernel"}, {"tid", thread->second}, {"dur", (span.end - span.begin) * 1e6}});
     put(event);
   }
   file << "\n]}\n";

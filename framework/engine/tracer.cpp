@@ -45,10 +45,17 @@ void Tracer::end_call() {
   for (std::size_t index = 0; index < watches_->size(); ++index) {
     const planner::Step& step = schedule_->steps[index];
     const Watch& watch = (*watches_)[index];
-    Span span{.stage = step.stage, .chunk = step.chunk, .part = step.part, .device = parts_[step.part]->device(),
-              .stream = step.stream, .peer = step.is_message() ? step.peer : -1, .begin = watch.began, .end = watch.ended};
+    Span span{.stage = step.stage,
+              .chunk = step.chunk,
+              .part = step.part,
+              .device = parts_[step.part]->device(),
+              .stream = step.stream,
+              .peer = step.is_message() ? step.peer : -1,
+              .begin = watch.began,
+              .end = watch.ended};
     std::string_view(step.name).copy(span.name.data(), span.name.size() - 1);
-    for (const planner::Region& region : step.loads.empty() ? step.stores : step.loads) span.bytes += schedule_->bytes_of(region);
+    for (const planner::Region& region : step.loads.empty() ? step.stores : step.loads)
+      span.bytes += schedule_->bytes_of(region);
     if (!step.is_message()) {
       const Origin& origin = origins_[step.part];
       span.begin = origin.time + watch.begin->seconds_since(*origin.event);

@@ -22,7 +22,9 @@ Coordinates strides_of(const Layout& layout) {
 
 Block slice(const Block& block, int axis, Index count, Index index) {
   const Index extent = block.extent(axis);
-  const auto start = [&](Index i) { return block.lower[axis] + i * (extent / count) + std::min(i, extent % count); };
+  const auto start = [&](Index i) {
+    return block.lower[axis] + i * (extent / count) + std::min(i, extent % count);
+  };
   Block piece = block;
   piece.lower[axis] = start(index);
   piece.upper[axis] = start(index + 1);
@@ -56,8 +58,8 @@ Coordinates padded_strides(Coordinates complex_strides) {
 }
 
 std::string to_string(const Box& box) {
-  return fmt::format("[{}:{}, {}:{}, {}:{}]", box.lower[0], box.upper[0], box.lower[1], box.upper[1], box.lower[2],
-                     box.upper[2]);
+  return fmt::format("[{}:{}, {}:{}, {}:{}]", box.lower[0], box.upper[0], box.lower[1], box.upper[1],
+                     box.lower[2], box.upper[2]);
 }
 
 }  // namespace hyfft::planner

@@ -52,7 +52,8 @@ class Builder {
   std::map<std::tuple<int, Buffer::Kind, Use, int>, int> buffers_;
   std::map<std::pair<Step::Kind, int>, int> message_counts_;
   std::vector<std::vector<std::pair<Access, int>>> history_;  // by buffer: each access, and its step
-  std::map<std::pair<int, int>, int> awaited_;                // by two lanes: the last step of one that the other waited for
+  std::map<std::pair<int, int>, int>
+      awaited_;  // by two lanes: the last step of one that the other waited for
 };
 
 }  // namespace hyfft::planner

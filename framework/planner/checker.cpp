@@ -21,7 +21,8 @@ class RankCheck {
       const Step& step = schedule_.steps[index];
       require(std::ranges::all_of(step.waits, [&](int wait) { return wait >= 0 && wait < index; }), step,
               "waits for a step that is not before it");
-      require(step.stream < rank_.streams && (step.operations.empty() || step.stream == 0), step, "is on a wrong stream");
+      require(step.stream < rank_.streams && (step.operations.empty() || step.stream == 0), step,
+              "is on a wrong stream");
       check_form(step);
       for (const Access& access : schedule_.accesses(step)) check_access(step, access);
     }
@@ -36,28 +37,32 @@ class RankCheck {
   void check_form(const Step& step) const {
     if (step.kind != Step::Kind::compute) {
       for (const Access& access : schedule_.accesses(step)) {
-        require(access.end - access.begin == schedule_.bytes_of(access.region), step, "moves bytes that have gaps");
+        require(access.end - access.begin == schedule_.bytes_of(access.region), step,
+                "moves bytes that have gaps");
       }
-      require(step.is_message() || are_laid_out_alike(schedule_, step.loads[0], schedule_, step.stores[0]), step,
-              "moves bytes between different layouts");
+      require(step.is_message() || are_laid_out_alike(schedule_, step.loads[0], schedule_, step.stores[0]),
+              step, "moves bytes between different layouts");
     } else if (step.operations.empty()) {
       require(std::ranges::equal(step.loads, step.stores, {}, &Region::box, &Region::box), step,
               "copies between different boxes");
       check_copy_does_not_overlap(step);
     } else {
-      require(schedule_.shape(step.loads[0], step.operations[0], step.stores[0]).has_value() && step.scale == 1, step,
-              "is not a transform that a kernel can do");
+      require(
+          schedule_.shape(step.loads[0], step.operations[0], step.stores[0]).has_value() && step.scale == 1,
+          step, "is not a transform that a kernel can do");
     }
   }
 
-  // The threads of one kernel are in no order, so it may write only the very elements that it reads, or others.
+  // The threads of one kernel are in no order, so it may write only the very elements that it reads, or
+  // others.
   void check_copy_does_not_overlap(const Step& step) const {
     const std::vector<Access> accesses = schedule_.accesses(step);
     const std::size_t boxes = step.loads.size();
     for (std::size_t store = boxes; store < accesses.size(); ++store) {
       for (std::size_t other = 0; other < store; ++other) {
-        const bool is_in_place = other + boxes == store && accesses[other].begin == accesses[store].begin &&
-                                 are_laid_out_alike(schedule_, accesses[other].region, schedule_, accesses[store].region);
+        const bool is_in_place =
+            other + boxes == store && accesses[other].begin == accesses[store].begin &&
+            are_laid_out_alike(schedule_, accesses[other].region, schedule_, accesses[store].region);
         require(is_in_place || !may_overlap(accesses[other], accesses[store]), step, "races with itself");
       }
     }
@@ -69,7 +74,8 @@ class RankCheck {
                 access.end <= buffer.bytes && !access.region.box.empty(),
             step, "goes out of bounds");
     require(can_reach(step, buffer), step, "touches memory that it cannot reach");
-    require(!access.writes || buffer.kind != Buffer::Kind::input || itinerary_.overwrite_input || itinerary_.in_place,
+    require(!access.writes || buffer.kind != Buffer::Kind::input || itinerary_.overwrite_input ||
+                itinerary_.in_place,
             step, "overwrites the input");
   }
 
@@ -100,12 +106,14 @@ class RankCheck {
       before.resize(index / word + 1);
       const auto follow = [&](int earlier) {
         if (earlier < 0) return;
-        for (std::size_t i = 0; i < finished_before[earlier].size(); ++i) before[i] |= finished_before[earlier][i];
+        for (std::size_t i = 0; i < finished_before[earlier].size(); ++i)
+          before[i] |= finished_before[earlier][i];
         before[earlier / word] |= std::uint64_t{1} << earlier % word;
       };
       std::ranges::for_each(step.waits, follow);
       if (!step.is_message()) {
-        follow(std::exchange(last_on_stream[step.part * rank_.streams + step.stream], static_cast<int>(index)));
+        follow(
+            std::exchange(last_on_stream[step.part * rank_.streams + step.stream], static_cast<int>(index)));
       }
 
       const std::vector<Access> accesses = schedule_.accesses(step);
@@ -127,7 +135,8 @@ class RankCheck {
 
 }  // namespace
 
-void check(const std::vector<Schedule>& schedules, const std::vector<Rank>& ranks, const Itinerary& itinerary) {
+void check(const std::vector<Schedule>& schedules, const std::vector<Rank>& ranks,
+           const Itinerary& itinerary) {
   for (const Rank& rank : ranks) RankCheck(schedules[rank.number], rank, itinerary).run();
   // With no races, every legal order computes the same, so one rehearsal speaks for all.
   rehearse(schedules, itinerary);

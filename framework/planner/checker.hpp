@@ -16,6 +16,7 @@ namespace hyfft::planner {
 ///  - everything that is read was written, and not since overwritten;
 ///  - each output is written, transformed once along each axis and scaled once, as `itinerary` asks;
 ///  - the input is left intact unless it may be overwritten.
-void check(const std::vector<Schedule>& schedules, const std::vector<Rank>& ranks, const Itinerary& itinerary);
+void check(const std::vector<Schedule>& schedules, const std::vector<Rank>& ranks,
+           const Itinerary& itinerary);
 
 }  // namespace hyfft::planner

@@ -34,7 +34,8 @@ void Exchange::depart() {
       receive(overlap);
       continue;
     }
-    if (overlap.from != overlap.to) builder_.schedule().exchanged_bytes += builder_.schedule().bytes_of(source(overlap));
+    if (overlap.from != overlap.to)
+      builder_.schedule().exchanged_bytes += builder_.schedule().bytes_of(source(overlap));
     is_mine(overlap.to) ? move_within_rank(overlap) : send(overlap);
   }
   for (std::vector<Step>* steps : {&network_packs_, &sends_, &local_packs_, &stores_, &local_transfers_}) {
@@ -113,8 +114,12 @@ void Exchange::move_within_rank(const Overlap& overlap) {
   arrivals_.push_back(make_transfer("from relay", to, Traffic::incoming, pinned, incoming));
 }
 
-Region Exchange::source(const Overlap& overlap) { return {from_.exit(local(overlap.from), chunk_), overlap.box}; }
-Region Exchange::target(const Overlap& overlap) { return {to_.entry(local(overlap.to), chunk_), overlap.box}; }
+Region Exchange::source(const Overlap& overlap) {
+  return {from_.exit(local(overlap.from), chunk_), overlap.box};
+}
+Region Exchange::target(const Overlap& overlap) {
+  return {to_.entry(local(overlap.to), chunk_), overlap.box};
+}
 
 Region Exchange::outgoing_parcel(const Overlap& overlap, std::vector<Step>& packs) {
   const Region tile = source(overlap);
@@ -144,8 +149,8 @@ Region Exchange::new_parcel(const Region& contents, int part, Buffer::Kind kind,
   const Schedule& schedule = builder_.schedule();
   const Index offset = used_[buffer];
   used_[buffer] += divide_up(schedule.bytes_of(contents), parcel_alignment) * parcel_alignment;
-  return builder_.add_array(
-      {buffer, offset, schedule.array_of(contents).element, contents.box, dense_strides(contents.box, order_)});
+  return builder_.add_array({buffer, offset, schedule.array_of(contents).element, contents.box,
+                             dense_strides(contents.box, order_)});
 }
 
 Region Exchange::relay(const Region& parcel, Use use) {
@@ -157,11 +162,16 @@ Region Exchange::relay(const Region& parcel, Use use) {
 }
 
 Step Exchange::make_step(Step::Kind kind, const char* name, int part, Traffic traffic) const {
-  return {.kind = kind, .name = name, .stage = from_.index(), .chunk = chunk_, .part = part,
+  return {.kind = kind,
+          .name = name,
+          .stage = from_.index(),
+          .chunk = chunk_,
+          .part = part,
           .stream = builder_.stream_for(traffic, chunk_)};
 }
 
-Step Exchange::make_transfer(const char* name, int part, Traffic traffic, const Region& from, const Region& to) const {
+Step Exchange::make_transfer(const char* name, int part, Traffic traffic, const Region& from,
+                             const Region& to) const {
   Step step = make_step(Step::Kind::transfer, name, part, traffic);
   add_box(step, from, to);
   return step;
@@ -169,9 +179,13 @@ Step Exchange::make_transfer(const char* name, int part, Traffic traffic, const 
 
 Step Exchange::make_message(Step::Kind kind, const Overlap& overlap, const Region& parcel) const {
   const bool sends = kind == Step::Kind::send;
-  Step step{.kind = kind, .name = sends ? "send" : "receive", .stage = from_.index(), .chunk = chunk_,
+  Step step{.kind = kind,
+            .name = sends ? "send" : "receive",
+            .stage = from_.index(),
+            .chunk = chunk_,
             .part = builder_.schedule().buffer_of(parcel).part,
-            .peer = builder_.machine().rank_of(sends ? overlap.to : overlap.from), .number = overlap.number};
+            .peer = builder_.machine().rank_of(sends ? overlap.to : overlap.from),
+            .number = overlap.number};
   (sends ? step.loads : step.stores).push_back(parcel);
   return step;
 }

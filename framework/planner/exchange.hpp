@@ -53,7 +53,8 @@ class Exchange {
   Region relay(const Region& parcel, Use use);
 
   [[nodiscard]] Step make_step(Step::Kind kind, const char* name, int part, Traffic traffic) const;
-  [[nodiscard]] Step make_transfer(const char* name, int part, Traffic traffic, const Region& from, const Region& to) const;
+  [[nodiscard]] Step make_transfer(const char* name, int part, Traffic traffic, const Region& from,
+                                   const Region& to) const;
   [[nodiscard]] Step make_message(Step::Kind kind, const Overlap& overlap, const Region& parcel) const;
   [[nodiscard]] std::vector<Step> make_copies(const char* name, Traffic traffic, double scale) const;
 
@@ -63,7 +64,7 @@ class Exchange {
   int chunk_;
   double pack_scale_;
   double unpack_scale_;
-  Order order_;                // of every parcel: that of the stage not cut, where it can then often stay in place
+  Order order_;  // of every parcel: that of the stage not cut, where it can then often stay in place
   std::map<int, Index> used_;  // bytes of each buffer that this chunk's parcels take
 
   // In the order they are added. Copies are by part, since one launch serves all of a part's overlaps.

@@ -11,7 +11,7 @@ namespace {
 // Smaller chunks cost more in launches, and smaller messages more in latency, than their overlap gains.
 constexpr Index least_chunk_bytes = Index{16} << 20;
 constexpr Index least_message_bytes = Index{1} << 20;
-constexpr Index most_automatic_chunks = 8;
+constexpr Index most_automatic_chunks = 16;
 
 std::vector<Block> with_rows_of(Index length, std::vector<Block> boxes) {
   for (Block& box : boxes) {
@@ -20,7 +20,8 @@ std::vector<Block> with_rows_of(Index length, std::vector<Block> boxes) {
   return boxes;
 }
 
-// A library transforms one batch, so the other axes must lie side by side. Rows stay rows: long runs to peers.
+// A library transforms one batch, so the other axes must lie side by side. Rows stay rows: long runs to
+// peers.
 Order order_for(Axes axes) {
   constexpr Order middle_axis_first{3, 4, 1, 0, 2};
   return axes[0] == axes[2] && axes[0] != axes[1] ? middle_axis_first : c_order;
@@ -61,7 +62,8 @@ void cut_every_other(std::vector<Stage>& stages, int wanted_chunks) {
 }  // namespace
 
 Itinerary choose_itinerary(const Task& task, const Machine& machine) {
-  Itinerary itinerary{.scale = task.forward_scale, .in_place = task.in_place, .overwrite_input = task.overwrite_input};
+  Itinerary itinerary{
+      .scale = task.forward_scale, .in_place = task.in_place, .overwrite_input = task.overwrite_input};
   Element element = task.element;
   for (const Visit& visit : find_visits(task, machine)) {
     itinerary.stages.push_back(make_stage(task, visit, element));

@@ -13,7 +13,8 @@ namespace {
 /// The chunks of one exchange that have departed and not yet arrived. With a stage missing, it does nothing.
 class Conveyor {
  public:
-  Conveyor(Builder& builder, Tiles* from, Tiles* to, double scale) : builder_(builder), from_(from), to_(to), scale_(scale) {}
+  Conveyor(Builder& builder, Tiles* from, Tiles* to, double scale)
+      : builder_(builder), from_(from), to_(to), scale_(scale) {}
 
   void depart_until(int chunks) {
     if (from_ == nullptr || to_ == nullptr) return;
@@ -51,7 +52,8 @@ void add_pipeline(Tiles& stage, Conveyor incoming, Conveyor outgoing) {
   outgoing.arrive_until(chunks);
 }
 
-void add_callers_arrays(Builder& builder, const Itinerary& itinerary, const std::vector<Coordinates>& input_strides,
+void add_callers_arrays(Builder& builder, const Itinerary& itinerary,
+                        const std::vector<Coordinates>& input_strides,
                         const std::vector<Coordinates>& output_strides) {
   const Spread& input = itinerary.stages.front().before;
   const Spread& output = itinerary.stages.back().after;
@@ -59,22 +61,29 @@ void add_callers_arrays(Builder& builder, const Itinerary& itinerary, const std:
     const Block& from = input.boxes[builder.first_part() + part];
     const Block& to = output.boxes[builder.first_part() + part];
     const int written = builder.add_buffer(part, Buffer::Kind::output);
-    const int read = itinerary.in_place && !to.empty() ? written : builder.add_buffer(part, Buffer::Kind::input);
-    builder.schedule().inputs.push_back(builder.add_array({read, 0, input.element, from, input_strides[part]}));
-    builder.schedule().outputs.push_back(builder.add_array({written, 0, output.element, to, output_strides[part]}));
+    const int read =
+        itinerary.in_place && !to.empty() ? written : builder.add_buffer(part, Buffer::Kind::input);
+    builder.schedule().inputs.push_back(
+        builder.add_array({read, 0, input.element, from, input_strides[part]}));
+    builder.schedule().outputs.push_back(
+        builder.add_array({written, 0, output.element, to, output_strides[part]}));
   }
 }
 
 }  // namespace
 
 Schedule make_schedule(const Itinerary& itinerary, const Machine& machine, const Rank& rank,
-                       const std::vector<Coordinates>& input_strides, const std::vector<Coordinates>& output_strides) {
+                       const std::vector<Coordinates>& input_strides,
+                       const std::vector<Coordinates>& output_strides) {
   Builder builder(machine, rank);
   add_callers_arrays(builder, itinerary, input_strides, output_strides);
 
   std::deque<Tiles> stages;
-  for (int index = 0; index < std::ssize(itinerary.stages); ++index) stages.emplace_back(builder, itinerary, index);
-  const auto stage_at = [&](int index) { return index >= 0 && index < std::ssize(stages) ? &stages[index] : nullptr; };
+  for (int index = 0; index < std::ssize(itinerary.stages); ++index)
+    stages.emplace_back(builder, itinerary, index);
+  const auto stage_at = [&](int index) {
+    return index >= 0 && index < std::ssize(stages) ? &stages[index] : nullptr;
+  };
   for (Tiles& stage : stages) {
     if (stage.stage().is_cut) {
       add_pipeline(stage, {builder, stage_at(stage.index() - 1), &stage, itinerary.scale},

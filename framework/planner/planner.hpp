@@ -11,6 +11,7 @@ namespace hyfft::planner {
 
 /// The strides are those of the caller's arrays, by part of this rank.
 Schedule make_schedule(const Itinerary& itinerary, const Machine& machine, const Rank& rank,
-                       const std::vector<Coordinates>& input_strides, const std::vector<Coordinates>& output_strides);
+                       const std::vector<Coordinates>& input_strides,
+                       const std::vector<Coordinates>& output_strides);
 
 }  // namespace hyfft::planner

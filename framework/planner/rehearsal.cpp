@@ -35,7 +35,8 @@ class Contents {
     Index volume = 0;
     for (const Patch& patch : buffers_[access.buffer]) {
       if (patch.access.region.array != region.array || !may_overlap(patch.access, access)) continue;
-      const bool is_scarred = std::ranges::any_of(patch.scars, [&](const Access& scar) { return may_overlap(scar, access); });
+      const bool is_scarred =
+          std::ranges::any_of(patch.scars, [&](const Access& scar) { return may_overlap(scar, access); });
       if (is_scarred || (found && *found != patch.provenance)) return std::nullopt;
       found = patch.provenance;
       volume += intersect(patch.access.region.box, region.box).volume();
@@ -110,7 +111,8 @@ class Rehearsal {
     bool is_finished = false;
   };
 
-  // The least that the engine promises: a part's steps one after another, and a message once its waits are over.
+  // The least that the engine promises: a part's steps one after another, and a message once its waits are
+  // over.
   void add_nodes(int rank) {
     std::map<int, int> last_of_part;
     for (const Step& step : schedules_[rank].steps) {
@@ -134,7 +136,8 @@ class Rehearsal {
       if (!node.step->is_message()) continue;
       const bool sends = node.step->kind == Step::Kind::send;
       const auto [first, is_new] = first_ends.try_emplace(
-          {sends ? node.rank : node.step->peer, sends ? node.step->peer : node.rank, node.step->number}, index);
+          {sends ? node.rank : node.step->peer, sends ? node.step->peer : node.rank, node.step->number},
+          index);
       if (is_new) continue;
       Node& other = nodes_[first->second];
       if (other.partner >= 0 || other.step->kind == node.step->kind) {
@@ -144,7 +147,8 @@ class Rehearsal {
       node.partner = first->second;
     }
     for (const Node& node : nodes_) {
-      if (node.step->is_message() && node.partner < 0) report(node.rank, *node.step, "has no matching message");
+      if (node.step->is_message() && node.partner < 0)
+        report(node.rank, *node.step, "has no matching message");
     }
   }
 
@@ -216,7 +220,8 @@ class Rehearsal {
       const std::optional<Provenance> found = contents_[rank].read(output);
       if (!found) fail("rank {}: the output {} is not all written", rank, to_string(box_of(output.box)));
       for (int axis = 0; axis < grid_axes; ++axis) {
-        if (size_[axis] > 1 && !found->transformed[axis]) fail("rank {}: axis {} is not transformed", rank, axis);
+        if (size_[axis] > 1 && !found->transformed[axis])
+          fail("rank {}: axis {} is not transformed", rank, axis);
       }
       if (found->scale != itinerary_.scale) fail("rank {}: the output has the wrong scale", rank);
     }
@@ -250,7 +255,8 @@ void rehearse(const std::vector<Schedule>& schedules, const Itinerary& itinerary
 bool are_laid_out_alike(const Schedule& first, const Region& a, const Schedule& second, const Region& b) {
   if (a.box != b.box || first.array_of(a).element != second.array_of(b).element) return false;
   for (int axis = 0; axis < dimensions; ++axis) {
-    if (a.box.extent(axis) > 1 && first.array_of(a).strides[axis] != second.array_of(b).strides[axis]) return false;
+    if (a.box.extent(axis) > 1 && first.array_of(a).strides[axis] != second.array_of(b).strides[axis])
+      return false;
   }
   return true;
 }

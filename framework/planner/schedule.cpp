@@ -44,14 +44,16 @@ Nest Schedule::nest(const Region& load, const Region& store) const {
   return loops;
 }
 
-std::optional<TransformShape> Schedule::shape(const Region& load, Transform transform, const Region& store) const {
+std::optional<TransformShape> Schedule::shape(const Region& load, Transform transform,
+                                              const Region& store) const {
   TransformShape wanted{.load = array_of(load).element,
                         .store = array_of(store).element,
                         .direction = transform.direction,
                         .in_place = may_overlap(access(load, false), access(store, true))};
   const Nest loops = nest(load, store);
   Nest others;
-  for (int axis = 0; axis < dimensions; ++axis) (transform.axes[axis] ? wanted.axes : others).push_back(loops[axis]);
+  for (int axis = 0; axis < dimensions; ++axis)
+    (transform.axes[axis] ? wanted.axes : others).push_back(loops[axis]);
   return as_library_call(wanted, others);
 }
 

@@ -98,7 +98,9 @@ struct Schedule {
   Index exchanged_bytes = 0;  ///< that leave this rank's parts
 
   [[nodiscard]] const Array& array_of(const Region& region) const { return arrays[region.array]; }
-  [[nodiscard]] const Buffer& buffer_of(const Region& region) const { return buffers[array_of(region).buffer]; }
+  [[nodiscard]] const Buffer& buffer_of(const Region& region) const {
+    return buffers[array_of(region).buffer];
+  }
   [[nodiscard]] Index bytes_of(const Region& region) const {
     return region.box.volume() * size_of(array_of(region).element);
   }
@@ -114,7 +116,8 @@ struct Schedule {
   [[nodiscard]] Nest nest(const Region& load, const Region& store) const;
 
   /// Nothing if no single library call can transform between those regions.
-  [[nodiscard]] std::optional<TransformShape> shape(const Region& load, Transform transform, const Region& store) const;
+  [[nodiscard]] std::optional<TransformShape> shape(const Region& load, Transform transform,
+                                                    const Region& store) const;
 };
 
 /// As "pack (stage 0, chunk 3)".

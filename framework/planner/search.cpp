@@ -19,7 +19,8 @@ struct Distribution {
     for (const Block& box : boxes) {
       if (box.empty()) continue;
       largest = std::max(largest, box.volume());
-      for (int axis = 0; axis < grid_axes; ++axis) whole[axis] = whole[axis] && box.extent(axis) == size[axis];
+      for (int axis = 0; axis < grid_axes; ++axis)
+        whole[axis] = whole[axis] && box.extent(axis) == size[axis];
     }
   }
 };
@@ -30,10 +31,12 @@ std::vector<Distribution> slabs_and_pencils(const Index3& size, int parts) {
   const auto add = [&](const Index3& pieces, const Order& order) {
     std::vector<Block> boxes;
     boxes.reserve(parts);
-    for (int part = 0; part < parts; ++part) boxes.push_back(grid_piece(block_of({{}, size}), pieces, part, order));
+    for (int part = 0; part < parts; ++part)
+      boxes.push_back(grid_piece(block_of({{}, size}), pieces, part, order));
     found.emplace_back(std::move(boxes), size);
   };
-  for (const Index3& pieces : {Index3{parts, 1, 1}, Index3{1, parts, 1}, Index3{1, 1, parts}}) add(pieces, c_order);
+  for (const Index3& pieces : {Index3{parts, 1, 1}, Index3{1, parts, 1}, Index3{1, 1, parts}})
+    add(pieces, c_order);
 
   std::vector<std::pair<Index, Index>> grids;
   for (Index rows = 2; rows < parts; ++rows) {
@@ -48,8 +51,8 @@ std::vector<Distribution> slabs_and_pencils(const Index3& size, int parts) {
   return found;
 }
 
-// Drops those that give a part twice what the hardest axis makes unavoidable. Without this rule, everything on
-// one part would always have the fewest exchanges.
+// Drops those that give a part twice what the hardest axis makes unavoidable. Without this rule, everything
+// on one part would always have the fewest exchanges.
 std::vector<Distribution> well_spread(std::vector<Distribution> candidates) {
   Index unavoidable = 0;
   for (int axis = 0; axis < grid_axes; ++axis) {
@@ -59,14 +62,17 @@ std::vector<Distribution> well_spread(std::vector<Distribution> candidates) {
     }
     unavoidable = std::max(unavoidable, least);
   }
-  std::erase_if(candidates, [&](const Distribution& candidate) { return candidate.largest >= 2 * unavoidable; });
+  std::erase_if(candidates,
+                [&](const Distribution& candidate) { return candidate.largest >= 2 * unavoidable; });
   return candidates;
 }
 
 class Search {
  public:
   Search(const Task& task, const Machine& machine)
-      : task_(task), machine_(machine), options_(well_spread(slabs_and_pencils(task.spectrum_size(), machine.parts()))),
+      : task_(task),
+        machine_(machine),
+        options_(well_spread(slabs_and_pencils(task.spectrum_size(), machine.parts()))),
         candidates_(static_cast<int>(options_.size())) {
     const auto add_given = [&](const std::vector<Block>& boxes, const Index3& size) -> std::optional<int> {
       if (boxes.empty()) return std::nullopt;
@@ -123,8 +129,8 @@ class Search {
 
   // A lone visit has the whole grid on one part, which must then be the spectrum's too.
   [[nodiscard]] bool ends_at_spectrum() const {
-    return !spectrum_ ||
-           std::ranges::equal(options_[path_.back().first].boxes, task_.spectrum, {}, &Block::empty, &Block::empty);
+    return !spectrum_ || std::ranges::equal(options_[path_.back().first].boxes, task_.spectrum, {},
+                                            &Block::empty, &Block::empty);
   }
 
   // Elements that change part, those that change rank counting more. A sample of the ranks is enough to tell
@@ -166,6 +172,8 @@ class Search {
 
 }  // namespace
 
-std::vector<Visit> find_visits(const Task& task, const Machine& machine) { return Search(task, machine).run(); }
+std::vector<Visit> find_visits(const Task& task, const Machine& machine) {
+  return Search(task, machine).run();
+}
 
 }  // namespace hyfft::planner

@@ -32,14 +32,17 @@ const Tiles::Workspace& Tiles::workspace(int part, int chunk) {
   if (!is_new) return tile;
 
   // Two stages that are not cut hold memory at one time, when a stage between them is working.
-  const int buffer = stage_.is_cut ? builder_.buffer_for(part, Buffer::Kind::device, Use::tile, chunk % chunks_in_flight)
-                                   : builder_.buffer_for(part, Buffer::Kind::device, Use::grid, index_ / 2 % 2);
-  const auto box_in = [&](const Spread& spread) { return stage_.tile(spread, builder_.first_part() + part, chunk); };
+  const int buffer =
+      stage_.is_cut ? builder_.buffer_for(part, Buffer::Kind::device, Use::tile, chunk % chunks_in_flight)
+                    : builder_.buffer_for(part, Buffer::Kind::device, Use::grid, index_ / 2 % 2);
+  const auto box_in = [&](const Spread& spread) {
+    return stage_.tile(spread, builder_.first_part() + part, chunk);
+  };
   const Spread& dense = is_real(stage_.before.element) ? stage_.after : stage_.before;
   const Coordinates strides = dense_strides(box_in(dense), stage_.order);
   const auto add_array = [&](const Spread& spread) {
-    return builder_.add_array(
-        {buffer, 0, spread.element, box_in(spread), spread.element == dense.element ? strides : padded_strides(strides)});
+    return builder_.add_array({buffer, 0, spread.element, box_in(spread),
+                               spread.element == dense.element ? strides : padded_strides(strides)});
   };
   tile.before = add_array(stage_.before);
   tile.after = stage_.before.element == stage_.after.element ? tile.before : add_array(stage_.after);
@@ -59,8 +62,10 @@ void Tiles::transform_tile(int part, int chunk) {
   const auto in_callers = [&](const std::vector<Region>& arrays, const Spread& spread) {
     return Region{arrays[part].array, stage_.tile(spread, builder_.first_part() + part, chunk)};
   };
-  Region from = is_first_ ? in_callers(builder_.schedule().inputs, stage_.before) : workspace(part, chunk).before;
-  const Region to = is_last_ ? in_callers(builder_.schedule().outputs, stage_.after) : workspace(part, chunk).after;
+  Region from =
+      is_first_ ? in_callers(builder_.schedule().inputs, stage_.before) : workspace(part, chunk).before;
+  const Region to =
+      is_last_ ? in_callers(builder_.schedule().outputs, stage_.after) : workspace(part, chunk).after;
   Axes axes = stage_.axes;
 
   if (!is_one_call(from, axes, to) && !is_one_call(from, axes, workspace(part, chunk).after)) {
@@ -95,8 +100,13 @@ bool Tiles::is_one_call(const Region& from, Axes axes, const Region& to) const {
 }
 
 void Tiles::add_step(int part, int chunk, const Region& from, Axes axes, const Region& to, double scale) {
-  Step step{.name = axes.any() ? "transform" : "copy", .stage = index_, .chunk = chunk, .part = part,
-            .loads = {from}, .stores = {to}, .scale = scale};
+  Step step{.name = axes.any() ? "transform" : "copy",
+            .stage = index_,
+            .chunk = chunk,
+            .part = part,
+            .loads = {from},
+            .stores = {to},
+            .scale = scale};
   if (axes.any()) step.operations.push_back({axes, itinerary_.direction});
   builder_.add(std::move(step));
 }

@@ -16,7 +16,8 @@ class Tiles {
   [[nodiscard]] int index() const { return index_; }
   [[nodiscard]] const Stage& stage() const { return stage_; }
 
-  /// The array that the exchange before the stage delivers a tile to, and the one that the next takes it from.
+  /// The array that the exchange before the stage delivers a tile to, and the one that the next takes it
+  /// from.
   int entry(int part, int chunk);
   int exit(int part, int chunk);
 

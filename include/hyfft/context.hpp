@@ -22,7 +22,8 @@ class HYFFT_API Context {
  public:
   /// Collective over `communicator`, which is duplicated. With no `devices`, HYFFT_DEVICES applies, or else
   /// this rank's share of the node's GPUs, or else one host part. `options` are the defaults of its plans.
-  explicit Context(MPI_Comm communicator, const std::vector<Device>& devices = {}, const Options& options = {});
+  explicit Context(MPI_Comm communicator, const std::vector<Device>& devices = {},
+                   const Options& options = {});
 
   /// This process alone. It calls no MPI function, so it needs no `MPI_Init`.
   explicit Context(const std::vector<Device>& devices = {}, const Options& options = {});
@@ -34,8 +35,8 @@ class HYFFT_API Context {
   [[nodiscard]] const std::vector<Device>& devices() const;
 
   /// This rank's dense layouts when a grid is cut evenly into one box for each part of each rank.
-  /// `pieces` says how many lie along each axis; zeros are chosen to be as equal as they can be. So `{0, 1, 1}`
-  /// gives slabs, `{0, 0, 1}` pencils and `{0, 0, 0}` bricks. Parts take the boxes in C order.
+  /// `pieces` says how many lie along each axis; zeros are chosen to be as equal as they can be. So `{0, 1,
+  /// 1}` gives slabs, `{0, 0, 1}` pencils and `{0, 0, 0}` bricks. Parts take the boxes in C order.
   [[nodiscard]] std::vector<Layout> split(const Index3& size, const Index3& pieces) const;
 
   /// Collective. A JSON object of devices, peer access, MPI's abilities, cores, settings and warnings.

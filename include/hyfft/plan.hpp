@@ -43,7 +43,8 @@ struct Problem {
 
 /// What a plan takes, the same on every rank.
 struct Footprint {
-  Index workspace_bytes = 0;  ///< allocated for the part that needs most: mailboxes, scratch and pinned memory
+  Index workspace_bytes =
+      0;  ///< allocated for the part that needs most: mailboxes, scratch and pinned memory
   Index exchanged_bytes = 0;  ///< sent from one part to another in one transform, over all parts
 };
 
@@ -62,7 +63,8 @@ class HYFFT_API Plan {
   Plan& operator=(const Plan&) = delete;
   ~Plan();
 
-  static Footprint dry_run(const Context& context, Element field, const Problem& problem, const Options& options);
+  static Footprint dry_run(const Context& context, Element field, const Problem& problem,
+                           const Options& options);
 
   [[nodiscard]] const Problem& problem() const;
   [[nodiscard]] const std::vector<Device>& devices() const;
@@ -109,7 +111,9 @@ class Plan {
   [[nodiscard]] std::string describe() const { return core_.describe(); }
 
   /// Collective. New arrays in the plan's layouts; for an in-place plan, with room for both sides.
-  [[nodiscard]] Field<Value> make_field() const { return Field<Value>(core_.make(detail::Side::field, nullptr)); }
+  [[nodiscard]] Field<Value> make_field() const {
+    return Field<Value>(core_.make(detail::Side::field, nullptr));
+  }
   [[nodiscard]] Field<Mode> make_spectrum() const {
     return Field<Mode>(core_.make(detail::Side::spectrum, nullptr));
   }

@@ -51,7 +51,8 @@ __device__ std::uint32_t divide(std::uint32_t& n, Divisor divisor) {
   return remainder;
 }
 
-__device__ Index offset(const Index (&strides)[3], std::uint32_t outer, std::uint32_t middle, std::uint32_t inner) {
+__device__ Index offset(const Index (&strides)[3], std::uint32_t outer, std::uint32_t middle,
+                        std::uint32_t inner) {
   return outer * strides[0] + middle * strides[1] + inner * strides[2];
 }
 
@@ -88,7 +89,8 @@ constexpr int tile_side = Bytes == widest_word ? 32 : 64;
 
 // Loads a tile along the middle loop, turns it in shared memory, and stores it along the inner loop.
 template <class Real, int Bytes>
-__global__ __launch_bounds__(block_threads) void copy_transposed(const __grid_constant__ Jobs jobs, Real scale) {
+__global__ __launch_bounds__(block_threads) void copy_transposed(const __grid_constant__ Jobs jobs,
+                                                                 Real scale) {
   using W = Word<Real, Bytes>;
   constexpr int side = tile_side<Bytes>;
   constexpr int rows_at_once = block_threads / side;
@@ -103,7 +105,8 @@ __global__ __launch_bounds__(block_threads) void copy_transposed(const __grid_co
   const std::uint32_t column = threadIdx.x % side;
   const std::uint32_t row = threadIdx.x / side;
 
-  const W* from = static_cast<const W*>(job.from) + offset(job.load_strides, outer, middle + column, inner + row);
+  const W* from =
+      static_cast<const W*>(job.from) + offset(job.load_strides, outer, middle + column, inner + row);
   W words[rounds] = {};
 #pragma unroll
   for (int i = 0; i < rounds; ++i) {
@@ -127,7 +130,8 @@ __global__ __launch_bounds__(block_threads) void copy_transposed(const __grid_co
 template <class Real>
 class Copy final : public Kernel {
  public:
-  explicit Copy(const CopyShape& shape) : element_bytes_(size_of(shape.element)), scale_(static_cast<Real>(shape.scale)) {
+  explicit Copy(const CopyShape& shape)
+      : element_bytes_(size_of(shape.element)), scale_(static_cast<Real>(shape.scale)) {
     for (const Brick& brick : cut_into_bricks(shape.boxes)) {
       const bool starts_launch = launches_.empty() || launches_.back().size() == max_jobs ||
                                  launches_.back().back().transposes != brick.transposes;
@@ -162,7 +166,8 @@ class Copy final : public Kernel {
   [[nodiscard]] Index widest_word_of(const Brick& brick, const Operands& operands) const {
     const Loop& row = brick.loops[2];
     if (brick.transposes || row.load_stride != 1 || row.store_stride != 1) return element_bytes_;
-    Index bits = widest_word | row.extent * element_bytes_ | reinterpret_cast<Index>(load_of(brick, operands)) |
+    Index bits = widest_word | row.extent * element_bytes_ |
+                 reinterpret_cast<Index>(load_of(brick, operands)) |
                  reinterpret_cast<Index>(store_of(brick, operands));
     for (const Loop& loop : {brick.loops[0], brick.loops[1]}) {
       if (loop.extent > 1) bits |= (loop.load_stride | loop.store_stride) * element_bytes_;
@@ -186,7 +191,8 @@ class Copy final : public Kernel {
     job.inner = make_divisor(divide_up(job.extents[2], unit));
     job.middle = make_divisor(divide_up(job.extents[1], unit));
     const Index units = Index{job.extents[0]} * job.middle.value * job.inner.value;
-    job.blocks = static_cast<std::uint32_t>(divide_up(units, brick.transposes ? 1 : words_per_thread * block_threads));
+    job.blocks =
+        static_cast<std::uint32_t>(divide_up(units, brick.transposes ? 1 : words_per_thread * block_threads));
     return job;
   }
 
@@ -199,7 +205,8 @@ class Copy final : public Kernel {
       most_blocks = std::max(most_blocks, jobs.jobs[jobs.count++].blocks);
     }
     const auto kernel = bricks.front().transposes ? copy_transposed<Real, Bytes> : copy_rows<Real, Bytes>;
-    check(launch_kernel(kernel, most_blocks * jobs.count, block_threads, stream, jobs, scale_), "launching a copy");
+    check(launch_kernel(kernel, most_blocks * jobs.count, block_threads, stream, jobs, scale_),
+          "launching a copy");
   }
 
   Index element_bytes_;

@@ -33,12 +33,13 @@ struct Embedding {
   long long stride;
   long long distance;
 
-  Embedding(const TransformShape& shape, Index Loop::*side, bool is_halved)
+  Embedding(const TransformShape& shape, Index Loop::* side, bool is_halved)
       : stride(shape.axes.back().*side), distance(shape.batch.*side) {
     const Nest& axes = shape.axes;
     extents.push_back(axes.size() == 1 && is_halved ? axes[0].extent / 2 + 1 : axes[0].extent);
     for (std::size_t i = 1; i < axes.size(); ++i) extents.push_back(axes[i - 1].*side / axes[i].*side);
-    if (shape.batch.extent == 1) distance = extents[0] * (axes[0].*side);  // so that cuFFT sees a dense layout
+    if (shape.batch.extent == 1)
+      distance = extents[0] * (axes[0].*side);  // so that cuFFT sees a dense layout
   }
 };
 
@@ -51,12 +52,13 @@ class CufftPlan {
     for (const Loop& axis : shape.axes) lengths.push_back(axis.extent);
     Embedding from(shape, &Loop::load_stride, is_real(shape.store));
     Embedding to(shape, &Loop::store_stride, is_real(shape.load));
-    if (shape.in_place && shape.load != shape.store) pad_rows(is_real(shape.load) ? from : to, is_real(shape.load) ? to : from);
+    if (shape.in_place && shape.load != shape.store)
+      pad_rows(is_real(shape.load) ? from : to, is_real(shape.load) ? to : from);
 
     check(cufftSetAutoAllocation(handle_.value, 0), "planning");
-    check(cufftMakePlanMany64(handle_.value, static_cast<int>(lengths.size()), lengths.data(), from.extents.data(),
-                              from.stride, from.distance, to.extents.data(), to.stride, to.distance,
-                              type_of(shape), shape.batch.extent, &work_bytes_),
+    check(cufftMakePlanMany64(handle_.value, static_cast<int>(lengths.size()), lengths.data(),
+                              from.extents.data(), from.stride, from.distance, to.extents.data(), to.stride,
+                              to.distance, type_of(shape), shape.batch.extent, &work_bytes_),
           "planning");
   }
 
@@ -102,12 +104,26 @@ class ComplexTransform final : public Kernel {
   CufftPlan plan_;
 };
 
+// At some lengths, odd and even, a complex-to-real transform of cuFFT writes into the padding of its rows.
+bool may_write_between_rows(const TransformShape& shape) {
+  if (!is_real(shape.store)) return false;
+  Nest loops = shape.axes;
+  loops.push_back(shape.batch);
+  Index span = 1;
+  for (const Loop& loop : loops) span += (loop.extent - 1) * loop.store_stride;
+  return span > volume(loops);
+}
+
 /// cuFFT wants the real array aligned like a complex one, which an odd plane or a caller's pointer need not
-/// be. Such an array is copied to or from the rows of the complex one, and the transform done in place there.
+/// be. Such an array, and one whose padding is at risk, is copied to or from the rows of the complex one, and
+/// the transform done in place there.
 class RealTransform final : public Kernel {
  public:
   explicit RealTransform(const TransformShape& shape)
-      : is_forward_(is_real(shape.load)), alignment_(size_of(complex_of(shape.load))), plan_(shape) {
+      : is_forward_(is_real(shape.load)),
+        alignment_(size_of(complex_of(shape.load))),
+        always_detours_(may_write_between_rows(shape)),
+        plan_(shape) {
     if (!is_forward_) projection_ = make_hermitian_projection(shape);
     if (!shape.in_place) prepare_detour(shape);
   }
@@ -125,7 +141,7 @@ class RealTransform final : public Kernel {
       spectrum_.stores[0] = complex;
       projection_->run(stream, spectrum_);
     }
-    if (!detour_plan_ || reinterpret_cast<Index>(real.pointer) % alignment_ == 0) {
+    if (!detour_plan_ || (!always_detours_ && reinterpret_cast<Index>(real.pointer) % alignment_ == 0)) {
       plan_.run(stream, from.pointer, to.pointer, operands.scratch.pointer);
       return;
     }
@@ -154,6 +170,7 @@ class RealTransform final : public Kernel {
 
   bool is_forward_;
   Index alignment_;
+  bool always_detours_;
   CufftPlan plan_;
   std::unique_ptr<Kernel> projection_;
   Operands spectrum_{.stores = {Address{}}};

@@ -59,7 +59,8 @@ class Projection final : public Kernel {
 
   void run(Stream stream, const Operands& operands) override {
     const auto blocks = static_cast<unsigned>(std::min(divide_up(planes_.count, block_threads), max_blocks));
-    check(launch_kernel(project<Complex>, blocks, block_threads, stream, operands.stores[0].as<Complex>(), planes_),
+    check(launch_kernel(project<Complex>, blocks, block_threads, stream, operands.stores[0].as<Complex>(),
+                        planes_),
           "making a spectrum Hermitian");
   }
 

@@ -7,8 +7,8 @@
 namespace hyfft::cuda {
 
 template <class... Parameters>
-cudaError_t launch_kernel(void (*kernel)(Parameters...), unsigned blocks, unsigned threads, cudaStream_t stream,
-                          Parameters... arguments) {
+cudaError_t launch_kernel(void (*kernel)(Parameters...), unsigned blocks, unsigned threads,
+                          cudaStream_t stream, Parameters... arguments) {
   cudaLaunchConfig_t configuration{};
   configuration.gridDim = blocks;
   configuration.blockDim = threads;

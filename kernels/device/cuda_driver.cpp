@@ -15,8 +15,11 @@ Function* find_function(const char* name) {
   return reinterpret_cast<Function*>(function);
 }
 
-#define HYFFT_DRIVER(function) \
-  ([] { static auto* const found = find_function<decltype(function)>(#function); return found; }())
+#define HYFFT_DRIVER(function)                                               \
+  ([] {                                                                      \
+    static auto* const found = find_function<decltype(function)>(#function); \
+    return found;                                                            \
+  }())
 
 void check(CUresult status, int ordinal) {
   if (status == CUDA_SUCCESS) return;

@@ -18,7 +18,8 @@ using cuda::check;
 class CudaEvent final : public Event {
  public:
   explicit CudaEvent(bool timed) {
-    check(cudaEventCreateWithFlags(&event_, timed ? cudaEventDefault : cudaEventDisableTiming), "making an event");
+    check(cudaEventCreateWithFlags(&event_, timed ? cudaEventDefault : cudaEventDisableTiming),
+          "making an event");
   }
   ~CudaEvent() override { cudaEventDestroy(event_); }
 
@@ -38,7 +39,8 @@ class CudaEvent final : public Event {
   [[nodiscard]] double seconds_since(const Event& earlier) const override {
     const Part::Scope scope(owner());
     float milliseconds = 0;
-    check(cudaEventElapsedTime(&milliseconds, static_cast<const CudaEvent&>(earlier).event_, event_), "timing a step");
+    check(cudaEventElapsedTime(&milliseconds, static_cast<const CudaEvent&>(earlier).event_, event_),
+          "timing a step");
     return milliseconds / 1e3;
   }
 
@@ -71,7 +73,8 @@ class CudaQueue final : public Queue {
           "recording an event (each stream must be of its own array's GPU)");
   }
   void do_wait(const Event& event) override {
-    check(cudaStreamWaitEvent(stream_, static_cast<const CudaEvent&>(event).handle()), "waiting for an event");
+    check(cudaStreamWaitEvent(stream_, static_cast<const CudaEvent&>(event).handle()),
+          "waiting for an event");
   }
   void do_synchronize() override { check(cudaStreamSynchronize(stream_), "running a step"); }
 
@@ -106,8 +109,9 @@ class CudaTransfer final : public Kernel {
   [[nodiscard]] bool uses_copy_engine() const override { return true; }
   void run(Stream stream, const Operands& operands) override {
     void* to = operands.stores[0].pointer;
-    check(operands.loads.empty() ? cudaMemsetAsync(to, 0, bytes_, stream)
-                                 : cudaMemcpyAsync(to, operands.loads[0].pointer, bytes_, cudaMemcpyDefault, stream),
+    check(operands.loads.empty()
+              ? cudaMemsetAsync(to, 0, bytes_, stream)
+              : cudaMemcpyAsync(to, operands.loads[0].pointer, bytes_, cudaMemcpyDefault, stream),
           "copying");
   }
 
@@ -188,8 +192,9 @@ class CudaPart final : public Part {
   [[nodiscard]] std::unique_ptr<Allocation> try_allocate(Index bytes, Memory memory) const override {
     void* pointer = nullptr;
     const auto size = static_cast<std::size_t>(bytes);
-    const cudaError_t status =
-        memory == Memory::device ? cudaMalloc(&pointer, size) : cudaHostAlloc(&pointer, size, cudaHostAllocPortable);
+    const cudaError_t status = memory == Memory::device
+                                   ? cudaMalloc(&pointer, size)
+                                   : cudaHostAlloc(&pointer, size, cudaHostAllocPortable);
     if (status == cudaErrorMemoryAllocation) {
       cudaGetLastError();
       return nullptr;
@@ -205,7 +210,8 @@ Gpu describe_gpu(int ordinal, int count) {
   cudaDeviceProp properties{};
   check(cudaGetDeviceProperties(&properties, ordinal), "listing the GPUs");
   Gpu gpu{properties.name, "", static_cast<Index>(properties.totalGlobalMem), {}};
-  for (const char byte : properties.uuid.bytes) gpu.uuid += fmt::format("{:02x}", static_cast<unsigned char>(byte));
+  for (const char byte : properties.uuid.bytes)
+    gpu.uuid += fmt::format("{:02x}", static_cast<unsigned char>(byte));
   for (int peer = 0; peer < count; ++peer) {
     int can_access = 0;
     if (peer != ordinal) check(cudaDeviceCanAccessPeer(&can_access, ordinal, peer), "listing the GPUs");

@@ -35,8 +35,10 @@ void check_devices(const std::vector<Device>& devices) {
       fail("there is no GPU {} ({}); use the device 'host'", device.ordinal, gpus.why_none);
     }
     if (device.ordinal < 0 || device.ordinal >= std::ssize(gpus.visible)) {
-      fail("there is no GPU {}: this process sees GPUs 0 to {}; check the device list and CUDA_VISIBLE_DEVICES",
-           device.ordinal, gpus.visible.size() - 1);
+      fail(
+          "there is no GPU {}: this process sees GPUs 0 to {}; check the device list and "
+          "CUDA_VISIBLE_DEVICES",
+          device.ordinal, gpus.visible.size() - 1);
     }
   }
 }

@@ -48,7 +48,9 @@ class HostQueue final : public Queue {
     queues_.push(number_, HostQueues::Launch{&kernel, &operands});
   }
   void do_record(Event& event) override { static_cast<HostEvent&>(event).record(number_); }
-  void do_wait(const Event& event) override { queues_.push(number_, static_cast<const HostEvent&>(event).mark()); }
+  void do_wait(const Event& event) override {
+    queues_.push(number_, static_cast<const HostEvent&>(event).mark());
+  }
   void do_synchronize() override { queues_.run_until(queues_.end_of(number_)); }
 
   HostQueues& queues_;
@@ -73,7 +75,9 @@ class HostPart final : public Part {
   [[nodiscard]] Index free_bytes(Memory /*memory*/) const override { return free_host_bytes(); }
   [[nodiscard]] bool can_hold(const void* /*pointer*/) const override { return true; }
 
-  [[nodiscard]] std::unique_ptr<Queue> make_queue() const override { return std::make_unique<HostQueue>(*queues_); }
+  [[nodiscard]] std::unique_ptr<Queue> make_queue() const override {
+    return std::make_unique<HostQueue>(*queues_);
+  }
   [[nodiscard]] std::unique_ptr<Queue> make_callers_queue() const override { return make_queue(); }
   [[nodiscard]] std::unique_ptr<Event> make_event(bool /*timed*/) const override {
     return std::make_unique<HostEvent>(*queues_);
@@ -104,7 +108,8 @@ class HostPart final : public Part {
     const auto size = static_cast<std::size_t>(divide_up(bytes, alignment) * alignment);
     void* memory = std::aligned_alloc(alignment, size);
     if (memory == nullptr) return nullptr;
-    std::memset(memory, 0xff, size);  // takes the pages now; all ones is NaN, should anything read it unwritten
+    std::memset(memory, 0xff,
+                size);  // takes the pages now; all ones is NaN, should anything read it unwritten
     return std::make_unique<HostAllocation>(memory);
   }
 

@@ -10,7 +10,8 @@ HostQueues::HostQueues(std::optional<unsigned> seed) {
 
 std::size_t HostQueues::add_queue() {
   const std::scoped_lock lock(mutex_);
-  const auto queue = static_cast<std::size_t>(std::ranges::find(lines_, false, &Line::is_used) - lines_.begin());
+  const auto queue =
+      static_cast<std::size_t>(std::ranges::find(lines_, false, &Line::is_used) - lines_.begin());
   if (queue == lines_.size()) lines_.emplace_back();
   lines_[queue].is_used = true;
   return queue;
@@ -52,7 +53,9 @@ void HostQueues::run_until(Mark mark) {
   while (!reached(mark)) run_next(*choose());
 }
 
-bool HostQueues::reached(Mark mark) const { return mark.tasks == 0 || lines_[mark.queue].finished >= mark.tasks; }
+bool HostQueues::reached(Mark mark) const {
+  return mark.tasks == 0 || lines_[mark.queue].finished >= mark.tasks;
+}
 
 bool HostQueues::can_run(const Line& line) const {
   if (line.finished == line.pushed) return false;
@@ -66,7 +69,8 @@ HostQueues::Line* HostQueues::choose() {
   for (Line& line : lines_) {
     if (!can_run(line)) continue;
     ++candidates;
-    const bool is_oldest = chosen == nullptr || line.entries[line.next].age < chosen->entries[chosen->next].age;
+    const bool is_oldest =
+        chosen == nullptr || line.entries[line.next].age < chosen->entries[chosen->next].age;
     if (random_ ? (*random_)() % candidates == 0 : is_oldest) chosen = &line;
   }
   return chosen;

@@ -15,22 +15,22 @@ namespace {
 template <class Real>
 struct Fftw;
 
-#define HYFFT_FFTW_FUNCTIONS(Real, prefix)                              \
-  template <>                                                           \
-  struct Fftw<Real> {                                                   \
-    using Plan = prefix##plan;                                          \
-    using Complex = prefix##complex;                                    \
-    static constexpr auto init_threads = prefix##init_threads;          \
-    static constexpr auto get_threads = prefix##planner_nthreads;       \
-    static constexpr auto set_threads = prefix##plan_with_nthreads;     \
-    static constexpr auto plan_c2c = prefix##plan_guru64_dft;           \
-    static constexpr auto plan_r2c = prefix##plan_guru64_dft_r2c;       \
-    static constexpr auto plan_c2r = prefix##plan_guru64_dft_c2r;       \
-    static constexpr auto execute_c2c = prefix##execute_dft;            \
-    static constexpr auto execute_r2c = prefix##execute_dft_r2c;        \
-    static constexpr auto execute_c2r = prefix##execute_dft_c2r;        \
-    static constexpr auto alignment_of = prefix##alignment_of;          \
-    static constexpr auto destroy = prefix##destroy_plan;               \
+#define HYFFT_FFTW_FUNCTIONS(Real, prefix)                          \
+  template <>                                                       \
+  struct Fftw<Real> {                                               \
+    using Plan = prefix##plan;                                      \
+    using Complex = prefix##complex;                                \
+    static constexpr auto init_threads = prefix##init_threads;      \
+    static constexpr auto get_threads = prefix##planner_nthreads;   \
+    static constexpr auto set_threads = prefix##plan_with_nthreads; \
+    static constexpr auto plan_c2c = prefix##plan_guru64_dft;       \
+    static constexpr auto plan_r2c = prefix##plan_guru64_dft_r2c;   \
+    static constexpr auto plan_c2r = prefix##plan_guru64_dft_c2r;   \
+    static constexpr auto execute_c2c = prefix##execute_dft;        \
+    static constexpr auto execute_r2c = prefix##execute_dft_r2c;    \
+    static constexpr auto execute_c2r = prefix##execute_dft_c2r;    \
+    static constexpr auto alignment_of = prefix##alignment_of;      \
+    static constexpr auto destroy = prefix##destroy_plan;           \
   }
 HYFFT_FFTW_FUNCTIONS(float, fftwf_);
 HYFFT_FFTW_FUNCTIONS(double, fftw_);
@@ -40,8 +40,8 @@ std::mutex planner_mutex;
 
 fftw_iodim64 dimension_of(const Loop& loop) { return {loop.extent, loop.load_stride, loop.store_stride}; }
 
-// FFTW 3.3.10 stores the floats of a contiguous, even, complex axis four at a time, and crashes if an odd stride
-// leaves them unaligned.
+// FFTW 3.3.10 stores the floats of a contiguous, even, complex axis four at a time, and crashes if an odd
+// stride leaves them unaligned.
 bool needs_unaligned_plan(const TransformShape& shape) {
   const auto stride = is_real(shape.store) ? &Loop::load_stride : &Loop::store_stride;
   const auto is_even_row = [&](const Loop& loop) { return loop.*stride == 1 && loop.extent % 2 == 0; };
@@ -66,7 +66,9 @@ class Transform final : public Kernel {
 
  public:
   explicit Transform(const TransformShape& shape)
-      : shape_(shape), aligned_(make_plan(shape, needs_unaligned_plan(shape) ? FFTW_UNALIGNED : 0)), unaligned_(make_plan(shape, FFTW_UNALIGNED)) {}
+      : shape_(shape),
+        aligned_(make_plan(shape, needs_unaligned_plan(shape) ? FFTW_UNALIGNED : 0)),
+        unaligned_(make_plan(shape, FFTW_UNALIGNED)) {}
 
   void run(Stream /*stream*/, const Operands& operands) override {
     const Address from = operands.loads[0];
@@ -87,7 +89,8 @@ class Transform final : public Kernel {
     const std::scoped_lock lock(planner_mutex);
     Api::init_threads();
     const int callers_threads = Api::get_threads();
-    Api::set_threads(volume(shape.axes) * shape.batch.extent >= threaded_elements ? omp_get_max_threads() : 1);
+    Api::set_threads(volume(shape.axes) * shape.batch.extent >= threaded_elements ? omp_get_max_threads()
+                                                                                  : 1);
     // Estimating gives the same bits on every run.
     const typename Api::Plan plan = call_planner(shape, flags | FFTW_ESTIMATE);
     Api::set_threads(callers_threads);

@@ -61,7 +61,8 @@ class Copy final : public Kernel {
       const auto [load, store] = rows.start(task / pieces);
       const Index first = task % pieces * threaded_elements;
       const Index last = std::min(first + threaded_elements, row.extent);
-      for (Index i = first; i < last; ++i) to[store + i * row.store_stride] = from[load + i * row.load_stride] * scale_;
+      for (Index i = first; i < last; ++i)
+        to[store + i * row.store_stride] = from[load + i * row.load_stride] * scale_;
     }
   }
 

@@ -5,7 +5,9 @@
 namespace hyfft::host {
 
 std::unique_ptr<Kernel> make_transform(const TransformShape& /*shape*/) {
-  fail("hyfft was built without FFTW, so host parts cannot transform; use GPUs, or build with -DHYFFT_WITH_FFTW=ON");
+  fail(
+      "hyfft was built without FFTW, so host parts cannot transform; use GPUs, or build with "
+      "-DHYFFT_WITH_FFTW=ON");
 }
 
 }  // namespace hyfft::host

@@ -30,14 +30,17 @@ void measure(Device device, Element element, Index n) {
 
   const auto rig = app::make_rig({device});
   const Operands operands{{from->address()}, {to->address()}};
-  std::vector<app::Work> works{[&] { rig->copy(0, operands.loads[0].pointer, operands.stores[0].pointer, bytes); }};
+  std::vector<app::Work> works{
+      [&] { rig->copy(0, operands.loads[0].pointer, operands.stores[0].pointer, bytes); }};
   for (const auto& [name, nest] : copies) {
     const std::shared_ptr<Kernel> kernel = part.make_copy({element, 0.5, {nest}});
     works.emplace_back([&, kernel] { kernel->run(rig->streams()[0], operands); });
   }
   const std::vector<double> seconds = app::time_in_turns(*rig, works);
-  fmt::print("{}: a plain copy moves {:.0f} GB/s\n", name_of(element), 2e-9 * static_cast<double>(bytes) / seconds[0]);
-  for (std::size_t i = 0; i < copies.size(); ++i) fmt::print("  {:18} {:.0f} %\n", copies[i].first, 100 * seconds[0] / seconds[i + 1]);
+  fmt::print("{}: a plain copy moves {:.0f} GB/s\n", name_of(element),
+             2e-9 * static_cast<double>(bytes) / seconds[0]);
+  for (std::size_t i = 0; i < copies.size(); ++i)
+    fmt::print("  {:18} {:.0f} %\n", copies[i].first, 100 * seconds[0] / seconds[i + 1]);
 }
 
 }  // namespace
@@ -46,7 +49,8 @@ void measure(Device device, Element element, Index n) {
 int main(int argc, char** argv) {
   MPI_Init(&argc, &argv);
   const hyfft::Device device = hyfft::Context().devices().front();
-  for (const hyfft::Element element : {hyfft::Element::real32, hyfft::Element::complex32, hyfft::Element::complex64}) {
+  for (const hyfft::Element element :
+       {hyfft::Element::real32, hyfft::Element::complex32, hyfft::Element::complex64}) {
     hyfft::measure(device, element, argc > 1 ? std::stoll(argv[1]) : 512);
   }
   MPI_Finalize();

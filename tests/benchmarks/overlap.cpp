@@ -1,6 +1,6 @@
 // How much of a slow exchange is hidden: mpirun -n 2 hyfft_overlap_benchmark [SIDE [TRACE]]
-// The link is slowed until the bare exchange takes as long as the computing. Perfect overlap is 0.5 of their sum.
-// GPUs need a CUDA-aware MPI.
+// The link is slowed until the bare exchange takes as long as the computing. Perfect overlap is 0.5 of their
+// sum. GPUs need a CUDA-aware MPI.
 #include <fmt/format.h>
 
 #include <hyfft/hyfft.hpp>
@@ -41,11 +41,14 @@ class Overlap {
       slow_link::set_rate(0);
       const double computing = app::time_in_turns(*rig_, {directions[direction]})[0];
       slow_link::set_rate(static_cast<double>(bytes) / computing);
-      const std::vector<double> seconds = app::time_in_turns(*rig_, {[&] { exchange(bytes); }, directions[direction]});
+      const std::vector<double> seconds =
+          app::time_in_turns(*rig_, {[&] { exchange(bytes); }, directions[direction]});
       if (context_.rank() != 0) continue;
-      fmt::print("{} streams, {:8}: computing {:.3f} ms, bare exchange {:.3f} ms, together {:.3f} ms = {:.2f} of their sum\n", streams,
-                 direction == 0 ? "forward" : "backward", 1e3 * computing, 1e3 * seconds[0], 1e3 * seconds[1],
-                 seconds[1] / (computing + seconds[0]));
+      fmt::print(
+          "{} streams, {:8}: computing {:.3f} ms, bare exchange {:.3f} ms, together {:.3f} ms = {:.2f} of "
+          "their sum\n",
+          streams, direction == 0 ? "forward" : "backward", 1e3 * computing, 1e3 * seconds[0],
+          1e3 * seconds[1], seconds[1] / (computing + seconds[0]));
     }
   }
 
@@ -61,10 +64,15 @@ class Overlap {
     constexpr int at_once = 4;
     const Index piece = bytes / messages;
     const int other = 1 - context_.rank();
-    for (int started = 0, finished = 0; finished < 2 * messages; finished += static_cast<int>(messenger_.poll().size())) {
+    for (int started = 0, finished = 0; finished < 2 * messages;
+         finished += static_cast<int>(messenger_.poll().size())) {
       for (; started < messages && started < finished / 2 + at_once; ++started) {
-        messenger_.start({Message::Way::in, reinterpret_cast<std::byte*>(result_.data(0)), piece, other, started}, 2 * started);
-        messenger_.start({Message::Way::out, reinterpret_cast<std::byte*>(field_.data(0)), piece, other, started}, 2 * started + 1);
+        messenger_.start(
+            {Message::Way::in, reinterpret_cast<std::byte*>(result_.data(0)), piece, other, started},
+            2 * started);
+        messenger_.start(
+            {Message::Way::out, reinterpret_cast<std::byte*>(field_.data(0)), piece, other, started},
+            2 * started + 1);
       }
     }
   }

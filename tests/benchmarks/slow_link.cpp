@@ -38,12 +38,14 @@ void advance() {
     int is_through = 0;
     if (!flight.arrives_at) PMPI_Test(&flight.real, &is_through, MPI_STATUS_IGNORE);
     if (is_through == 0) continue;
-    *flight.link_free_at = std::max(*flight.link_free_at, MPI_Wtime()) + (rate == 0 ? 0 : flight.bytes / rate);
+    *flight.link_free_at =
+        std::max(*flight.link_free_at, MPI_Wtime()) + (rate == 0 ? 0 : flight.bytes / rate);
     flight.arrives_at = *flight.link_free_at;
   }
   const double now = MPI_Wtime();
   std::erase_if(flights, [&](const Flight& flight) {
-    return flight.arrives_at && *flight.arrives_at <= now && MPI_Grequest_complete(flight.shown) == MPI_SUCCESS;
+    return flight.arrives_at && *flight.arrives_at <= now &&
+           MPI_Grequest_complete(flight.shown) == MPI_SUCCESS;
   });
 }
 
@@ -58,13 +60,15 @@ std::int64_t bytes_sent() { return sent; }
 
 extern "C" {
 
-int MPI_Isend(const void* data, int count, MPI_Datatype type, int rank, int tag, MPI_Comm communicator, MPI_Request* request) {
+int MPI_Isend(const void* data, int count, MPI_Datatype type, int rank, int tag, MPI_Comm communicator,
+              MPI_Request* request) {
   slow_link::sent += count;
   return PMPI_Isend(data, count, type, slow_link::peer(rank), tag, communicator,
                     slow_link::add_flight(slow_link::out_free_at, count, request));
 }
 
-int MPI_Irecv(void* data, int count, MPI_Datatype type, int rank, int tag, MPI_Comm communicator, MPI_Request* request) {
+int MPI_Irecv(void* data, int count, MPI_Datatype type, int rank, int tag, MPI_Comm communicator,
+              MPI_Request* request) {
   return PMPI_Irecv(data, count, type, slow_link::peer(rank), tag, communicator,
                     slow_link::add_flight(slow_link::in_free_at, count, request));
 }

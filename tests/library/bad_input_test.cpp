@@ -26,9 +26,12 @@ class BadInput : public ::testing::Test {
 TEST_F(BadInput, Boxes) {
   EXPECT_TRUE(refuses([](Problem& p) { --p.field[1].box.lower[0]; }, "overlaps the box"));
   EXPECT_TRUE(refuses([](Problem& p) { --p.spectrum[1].box.upper[2]; }, "spectrum boxes leave a gap"));
-  EXPECT_TRUE(refuses([](Problem& p) { --p.field[1].box.upper[0]; }, "64 points of the grid of 16x8x8 are in none, such as (15, 0, 0)"));
-  EXPECT_TRUE(refuses([](Problem& p) { ++p.field[1].box.upper[0]; }, "not within the field's grid of 16x8x8"));
-  EXPECT_TRUE(refuses([](Problem& p) { std::swap(p.field[0].box.lower, p.field[0].box.upper); }, "lower <= upper"));
+  EXPECT_TRUE(refuses([](Problem& p) { --p.field[1].box.upper[0]; },
+                      "64 points of the grid of 16x8x8 are in none, such as (15, 0, 0)"));
+  EXPECT_TRUE(
+      refuses([](Problem& p) { ++p.field[1].box.upper[0]; }, "not within the field's grid of 16x8x8"));
+  EXPECT_TRUE(
+      refuses([](Problem& p) { std::swap(p.field[0].box.lower, p.field[0].box.upper); }, "lower <= upper"));
   EXPECT_TRUE(refuses([](Problem& p) { p.field.resize(65); }, "the limit is 64"));
 }
 
@@ -41,54 +44,67 @@ TEST_F(BadInput, Strides) {
 TEST_F(BadInput, Sizes) {
   EXPECT_TRUE(refuses([](Problem& p) { p.size[1] = 0; }, "at least 1 point"));
   EXPECT_TRUE(refuses([](Problem& p) { p.size.fill(Index{1} << 30); }, "2^48 in all"));
-  EXPECT_TRUE(fails_alike_everywhere([&] { static_cast<void>(context_.split(size, {5, 1, 1})); }, "their product must be"));
+  EXPECT_TRUE(fails_alike_everywhere([&] { static_cast<void>(context_.split(size, {5, 1, 1})); },
+                                     "their product must be"));
 }
 
 TEST_F(BadInput, Devices) {
-  EXPECT_TRUE(refuses([](Problem& p) {
-    for (Layout& layout : p.field) layout.device = Device::cuda(99);
-  }, "there is no GPU 99"));
-  EXPECT_TRUE(fails_alike_everywhere([] { const Context context(MPI_COMM_WORLD, is_last() ? std::vector{Device::cuda(99)} : devices(1)); },
-                                     "there is no GPU 99"));
-  EXPECT_TRUE(says(error_of([] { const Context context({Device::host(), Device::cuda(0)}); }), "both host and GPU parts"));
+  EXPECT_TRUE(refuses(
+      [](Problem& p) {
+        for (Layout& layout : p.field) layout.device = Device::cuda(99);
+      },
+      "there is no GPU 99"));
+  EXPECT_TRUE(fails_alike_everywhere(
+      [] { const Context context(MPI_COMM_WORLD, is_last() ? std::vector{Device::cuda(99)} : devices(1)); },
+      "there is no GPU 99"));
+  EXPECT_TRUE(says(error_of([] { const Context context({Device::host(), Device::cuda(0)}); }),
+                   "both host and GPU parts"));
 }
 
 TEST_F(BadInput, ASetting) {
   std::optional<Variable> bad;
   if (is_last()) bad.emplace("HYFFT_PEER", "yes");
-  EXPECT_TRUE(fails_alike_everywhere([] { const Context context(MPI_COMM_WORLD, devices(1)); }, "HYFFT_PEER is 'yes'"));
+  EXPECT_TRUE(fails_alike_everywhere([] { const Context context(MPI_COMM_WORLD, devices(1)); },
+                                     "HYFFT_PEER is 'yes'"));
   EXPECT_TRUE(refuses([](Problem& /*problem*/) {}, "valid values are auto, store, copy, off"));
 }
 
 TEST_F(BadInput, ATracePathThatCannotBeWritten) {
-  EXPECT_TRUE(fails_alike_everywhere([&] { const Plan<float> plan(context_, {size}, {.trace = "/no/such/folder/t.json"}); },
-                                     "cannot write the trace"));
+  EXPECT_TRUE(fails_alike_everywhere(
+      [&] { const Plan<float> plan(context_, {size}, {.trace = "/no/such/folder/t.json"}); },
+      "cannot write the trace"));
 }
 
 TEST_F(BadInput, ARouteThatWouldCrash) {
   if (usable_routes().size() > 1) GTEST_SKIP() << "it needs GPUs and an MPI that is not CUDA-aware";
-  EXPECT_TRUE(fails_alike_everywhere([&] { const Plan<float> plan(context_, {size}, {.mpi_route = MpiRoute::direct}); }, "not CUDA-aware"));
+  EXPECT_TRUE(fails_alike_everywhere(
+      [&] { const Plan<float> plan(context_, {size}, {.mpi_route = MpiRoute::direct}); }, "not CUDA-aware"));
 }
 
 TEST_F(BadInput, RanksThatDisagree) {
   if (ranks() == 1) GTEST_SKIP() << "it needs several ranks";
-  EXPECT_TRUE(refuses([](Problem& p) { p.size[2] = 9; }, "the size: it is 16x8x8 on rank 0 and 16x8x9 on rank"));
+  EXPECT_TRUE(
+      refuses([](Problem& p) { p.size[2] = 9; }, "the size: it is 16x8x8 on rank 0 and 16x8x9 on rank"));
   EXPECT_TRUE(refuses([](Problem& p) { p.scaling = Scaling::forward; }, "disagree on Problem::scaling"));
   EXPECT_TRUE(refuses([](Problem& p) { p.in_place = true; }, "disagree on Problem::in_place"));
-  EXPECT_TRUE(fails_alike_everywhere([&] { is_last() ? (void)Plan<float>(context_, {size}) : (void)Plan<double>(context_, {size}); },
-                                     "it is double on rank 0 and float on rank"));
+  EXPECT_TRUE(fails_alike_everywhere(
+      [&] { is_last() ? (void)Plan<float>(context_, {size}) : (void)Plan<double>(context_, {size}); },
+      "it is double on rank 0 and float on rank"));
   const Options options{.mpi_route = is_last() ? MpiRoute::staged : MpiRoute::automatic};
-  EXPECT_TRUE(fails_alike_everywhere([&] { const Plan<float> plan(context_, {size}, options); }, "disagree on HYFFT_MPI_ROUTE"));
+  EXPECT_TRUE(fails_alike_everywhere([&] { const Plan<float> plan(context_, {size}, options); },
+                                     "disagree on HYFFT_MPI_ROUTE"));
 }
 
 TEST_F(BadInput, TooLittleMemory) {
-  EXPECT_TRUE(fails_alike_everywhere([&] { const Plan<Complex> plan(context_, {{1 << 15, 1 << 12, 1 << 12}}); }, "bytes are needed and"));
+  EXPECT_TRUE(fails_alike_everywhere(
+      [&] { const Plan<Complex> plan(context_, {{1 << 15, 1 << 12, 1 << 12}}); }, "bytes are needed and"));
   EXPECT_EQ(error_of([&] { const Plan<Complex> plan(context_, {size}); }), "no error");
 }
 
 TEST_F(BadInput, ScatterAndGather) {
   auto field = Plan<float>(context_, {size}).make_field();
-  EXPECT_TRUE(fails_alike_everywhere([&] { field.scatter_from(nullptr); }, "pointer to the whole grid is null"));
+  EXPECT_TRUE(
+      fails_alike_everywhere([&] { field.scatter_from(nullptr); }, "pointer to the whole grid is null"));
   EXPECT_TRUE(fails_alike_everywhere([&] { field.gather_to(nullptr, ranks()); }, "but the ranks are 0 to"));
   EXPECT_TRUE(says(error_of([&] { static_cast<void>(field.data(2)); }), "there is no array 2"));
 }
@@ -110,11 +126,13 @@ class BadCall : public BadInput {
 
 TEST_F(BadCall, Pointers) {
   EXPECT_TRUE(refuses([](auto& in, auto& /*out*/) { in[1] = nullptr; }, "field array 1 is null"));
-  EXPECT_TRUE(refuses([](auto& /*in*/, auto& out) { out.pop_back(); }, "has 1 spectrum arrays, but the plan has 2"));
+  EXPECT_TRUE(
+      refuses([](auto& /*in*/, auto& out) { out.pop_back(); }, "has 1 spectrum arrays, but the plan has 2"));
   EXPECT_TRUE(refuses([](auto& in, auto& out) { out[0] = in[0] + 1; }, "overlaps the output"));
   EXPECT_TRUE(refuses([](auto& /*in*/, auto& out) { ++out[0]; }, "pass the same address twice", true));
-  EXPECT_TRUE(refuses([](auto& in, auto& /*out*/) { in[0] = reinterpret_cast<Complex*>(reinterpret_cast<char*>(in[0]) + 1); },
-                      "is not aligned"));
+  EXPECT_TRUE(refuses(
+      [](auto& in, auto& /*out*/) { in[0] = reinterpret_cast<Complex*>(reinterpret_cast<char*>(in[0]) + 1); },
+      "is not aligned"));
 }
 
 TEST_F(BadCall, AFieldOfAnotherPlan) {

@@ -30,8 +30,10 @@ Bytes run_schedule(const planner::Schedule& schedule, unsigned seed) {
   for (const auto& part : parts) {
     for (const auto& peer : parts) part->connect(*peer);
     for (const int side : {0, 1}) {
-      arrays.emplace_back(schedule.buffer_of((side == 0 ? schedule.inputs : schedule.outputs)[part->number()]).bytes / 4);
-      if (side == 0) std::iota(arrays.back().begin(), arrays.back().end(), static_cast<float>(part->number()));
+      arrays.emplace_back(
+          schedule.buffer_of((side == 0 ? schedule.inputs : schedule.outputs)[part->number()]).bytes / 4);
+      if (side == 0)
+        std::iota(arrays.back().begin(), arrays.back().end(), static_cast<float>(part->number()));
       pointers[side].push_back(arrays.back().data());
     }
   }
@@ -40,14 +42,18 @@ Bytes run_schedule(const planner::Schedule& schedule, unsigned seed) {
   engine.allocate();
   engine.run(0, {pointers[0], pointers[1], std::vector<Stream>(parts.size()), true});
   Bytes outputs;
-  for (std::size_t i = 1; i < arrays.size(); i += 2) std::ranges::copy(std::as_bytes(std::span(arrays[i])), std::back_inserter(outputs));
+  for (std::size_t i = 1; i < arrays.size(); i += 2)
+    std::ranges::copy(std::as_bytes(std::span(arrays[i])), std::back_inserter(outputs));
   return outputs;
 }
 
 // The second safeguard at work: the fault is planted, the checker is not asked, and running finds it.
 TEST(UnitEngine, ShuffledQueuesExposeAMissingWait) {
   planner::Schedule schedule =
-      Invented({.size = {8, 4, 4}, .element = Element::complex32, .parts_per_rank = {2}, .options = {.chunks = 4}}, Direction::forward).schedules[0];
+      Invented(
+          {.size = {8, 4, 4}, .element = Element::complex32, .parts_per_rank = {2}, .options = {.chunks = 4}},
+          Direction::forward)
+          .schedules[0];
   const Bytes right = run_schedule(schedule, 0);
   const auto wrong_runs = [&] {
     int count = 0;
@@ -56,7 +62,8 @@ TEST(UnitEngine, ShuffledQueuesExposeAMissingWait) {
   };
   EXPECT_EQ(wrong_runs(), 0);
   // The last transform of a part no longer waits for its peer's stores.
-  std::erase_if(schedule.steps.back().waits, [&](int wait) { return schedule.steps[wait].part != schedule.steps.back().part; });
+  std::erase_if(schedule.steps.back().waits,
+                [&](int wait) { return schedule.steps[wait].part != schedule.steps.back().part; });
   EXPECT_GT(wrong_runs(), 0);
 }
 
@@ -65,7 +72,8 @@ TEST(UnitEngine, RunsRegionsWithABatchAndAnAxisInTwoFactors) {
   const planner::Block box{{}, {1, 1, 3, 2, 2}};
   const planner::Schedule schedule{
       .buffers = {{0, planner::Buffer::Kind::input, 48}, {0, planner::Buffer::Kind::output, 48}},
-      .arrays = {{0, 0, Element::real32, box, {1, 1, 1, 6, 3}}, {1, 0, Element::real32, box, {1, 1, 2, 6, 1}}},
+      .arrays = {{0, 0, Element::real32, box, {1, 1, 1, 6, 3}},
+                 {1, 0, Element::real32, box, {1, 1, 2, 6, 1}}},
       .steps = {{.loads = {{0, box}}, .stores = {{1, box}}}},
       .inputs = {{0, box}},
       .outputs = {{1, box}}};
@@ -127,7 +135,8 @@ TEST(Engine, ThreadsMayEachRunAPlanOfTheirOwn) {
 }
 
 TEST(Engine, TraceHasEveryRankPartAndMessage) {
-  const std::string name = Communicator(MPI_COMM_WORLD).gather("hyfft \"trace\" " + std::to_string(getpid()) + ".json")[0];
+  const std::string name =
+      Communicator(MPI_COMM_WORLD).gather("hyfft \"trace\" " + std::to_string(getpid()) + ".json")[0];
   const std::filesystem::path path = std::filesystem::temp_directory_path() / name;
   {
     Plan<float> plan(Context(MPI_COMM_WORLD, devices(2)), {{16, 16, 16}}, {.chunks = 2, .trace = path});
@@ -152,7 +161,8 @@ TEST(Engine, TraceHasEveryRankPartAndMessage) {
   EXPECT_EQ(counts["M thread_name"], threads.size());
   EXPECT_EQ(counts["X transform"], 3 * parts);
   EXPECT_EQ(counts["X store to peers"], 2 * parts);
-  for (const char* kind : {"b send", "e send", "b receive", "e receive"}) EXPECT_EQ(counts[kind], 2 * parts * (parts - 2)) << kind;
+  for (const char* kind : {"b send", "e send", "b receive", "e receive"})
+    EXPECT_EQ(counts[kind], 2 * parts * (parts - 2)) << kind;
 }
 
 }  // namespace

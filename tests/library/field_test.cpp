@@ -38,7 +38,9 @@ TEST(Field, ScatterPutsEachValueInItsBoxAndGatherBringsItBack) {
     const Layout dense{field.layouts()[i].box};
     std::vector<double> box(dense.box.volume());
     field.download(i, box.data());
-    for_each_point(dense.box, [&](const Index3& p) { EXPECT_EQ(box[dense.offset(p)], values[(p[0] * size[1] + p[1]) * size[2] + p[2]]); });
+    for_each_point(dense.box, [&](const Index3& p) {
+      EXPECT_EQ(box[dense.offset(p)], values[(p[0] * size[1] + p[1]) * size[2] + p[2]]);
+    });
   }
   std::vector<double> gathered(points, -1);
   field.gather_to(gathered.data());
@@ -77,7 +79,8 @@ TEST(Field, InPlaceSpectrumSharesItsFieldsMemory) {
   Grid grid(size);
   grid.values.assign(values.begin(), values.end());
   const Grid expected = reference_forward(grid, true);
-  for (std::size_t i = 0; i < modes.size(); ++i) EXPECT_LT(std::abs(Precise(modes[i]) - expected.values[i]), 1e-9);
+  for (std::size_t i = 0; i < modes.size(); ++i)
+    EXPECT_LT(std::abs(Precise(modes[i]) - expected.values[i]), 1e-9);
 }
 
 TEST(Context, GivenLayoutsFixTheArraysWhateverItsDevices) {
@@ -88,7 +91,8 @@ TEST(Context, GivenLayoutsFixTheArraysWhateverItsDevices) {
 }
 
 TEST(Context, ReportsEveryPartOfEveryRank) {
-  const nlohmann::json report = nlohmann::json::parse(Context(MPI_COMM_WORLD, devices(2), {.chunks = 3}).report());
+  const nlohmann::json report =
+      nlohmann::json::parse(Context(MPI_COMM_WORLD, devices(2), {.chunks = 3}).report());
   ASSERT_EQ(report["parts"].size(), 2 * ranks());
   EXPECT_EQ(report["parts"].back()["rank"], ranks() - 1);
   EXPECT_EQ(report["parts"][0].contains("uuid"), on_gpu());
@@ -105,7 +109,8 @@ TEST(Plan, DescribesItselfAndItsFootprint) {
   const Index share = Index{48} * 48 * 16 * 8 / 2 / ranks();
   EXPECT_EQ(plan.footprint().exchanged_bytes, share * (2 * ranks() - 1));
   EXPECT_GE(plan.footprint().workspace_bytes, share);
-  EXPECT_EQ(Plan<std::complex<float>>::dry_run(context, problem, {.chunks = 3}).workspace_bytes, plan.footprint().workspace_bytes);
+  EXPECT_EQ(Plan<std::complex<float>>::dry_run(context, problem, {.chunks = 3}).workspace_bytes,
+            plan.footprint().workspace_bytes);
 }
 
 }  // namespace

@@ -15,7 +15,8 @@ namespace {
 Nest random_nest(std::mt19937& random) {
   Nest nest(1 + random() % 5);
   const Index longest = nest.size() <= 2 ? 150 : nest.size() == 3 ? 40 : 8;
-  for (Loop& loop : nest) loop.extent = random() % 2 == 0 ? longest / 2 * 2 : 1 + static_cast<Index>(random() % longest);
+  for (Loop& loop : nest)
+    loop.extent = random() % 2 == 0 ? longest / 2 * 2 : 1 + static_cast<Index>(random() % longest);
   for (const auto side : {&Loop::load_stride, &Loop::store_stride}) {
     if (random() % 2 == 0) std::ranges::shuffle(nest, random);
     Index stride = random() % 8 == 0 ? 3 : 1;
@@ -33,7 +34,8 @@ std::vector<std::pair<Index, Index>> offsets_of(const Nest& nest, Index load = 0
   for (const Loop& loop : nest) {
     std::vector<std::pair<Index, Index>> longer;
     for (const auto& [from, to] : offsets) {
-      for (Index i = 0; i < loop.extent; ++i) longer.emplace_back(from + i * loop.load_stride, to + i * loop.store_stride);
+      for (Index i = 0; i < loop.extent; ++i)
+        longer.emplace_back(from + i * loop.load_stride, to + i * loop.store_stride);
     }
     offsets = longer;
   }
@@ -52,7 +54,8 @@ void try_copy(Element element, unsigned seed) {
     shape.boxes.push_back(random_nest(random));
     const auto aligned = [&](Index offset) { return divide_up(offset, 4) * 4 + (random() % 4 == 0 ? 1 : 0); };
     starts.emplace_back(aligned(used.first), aligned(used.second));
-    std::ranges::copy(offsets_of(shape.boxes.back(), starts.back().first, starts.back().second), std::back_inserter(moves));
+    std::ranges::copy(offsets_of(shape.boxes.back(), starts.back().first, starts.back().second),
+                      std::back_inserter(moves));
     used = {moves.back().first + 1, moves.back().second + 1};
   }
 
@@ -98,7 +101,8 @@ TEST(UnitCopyTiling, BricksCoverTheirBoxOnceAndStayWithinTheLimit) {
     for (const cuda::Brick& brick : cuda::cut_into_bricks({nest}, 1000)) {
       const Nest loops(brick.loops.begin(), brick.loops.end());
       EXPECT_LE(volume(loops), 1000);
-      std::ranges::copy(offsets_of(loops, brick.load_offset, brick.store_offset), std::back_inserter(covered));
+      std::ranges::copy(offsets_of(loops, brick.load_offset, brick.store_offset),
+                        std::back_inserter(covered));
     }
     std::vector<std::pair<Index, Index>> expected = offsets_of(nest);
     std::ranges::sort(covered);
@@ -111,7 +115,8 @@ TEST(UnitCopyTiling, DivisionByMultiplicationIsExact) {
   constexpr std::uint64_t top = (1U << 31U) - 1;
   for (const std::uint64_t value : {1, 2, 3, 7, 64, 257, 641, 70000, (1 << 28) - 1, 1 << 28}) {
     const cuda::Divisor divisor = cuda::make_divisor(static_cast<Index>(value));
-    for (const std::uint64_t n : {std::uint64_t{0}, value - 1, value, top / value * value - 1, top / value * value, top}) {
+    for (const std::uint64_t n :
+         {std::uint64_t{0}, value - 1, value, top / value * value - 1, top / value * value, top}) {
       EXPECT_EQ(static_cast<std::uint32_t>((n * divisor.multiplier >> 32U) + n) >> divisor.shift, n / value);
     }
   }

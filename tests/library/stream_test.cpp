@@ -36,7 +36,9 @@ class CallersStreams : public ::testing::Test {
   /// Pinned, so that copying it does not wait on the host.
   Complex* pinned(const Box& box, const Grid& values) {
     EXPECT_CUDA(cudaMallocHost(&pinned_.emplace_back(), bytes_of(box) + 1));
-    for_each_point(box, [&](const Index3& point) { pinned_.back()[Layout{box}.offset(point)] = Complex(values[point]); });
+    for_each_point(box, [&](const Index3& point) {
+      pinned_.back()[Layout{box}.offset(point)] = Complex(values[point]);
+    });
     return pinned_.back();
   }
 
@@ -64,7 +66,8 @@ TEST_F(CallersStreams, CallsFollowASlowProducerAndPrecedeAConsumerWithNoSynchron
   std::vector<std::vector<std::pair<Complex*, Complex*>>> hosts(rounds);
   for (unsigned round = 0; round < rounds; ++round) {
     for (std::size_t i = 0; i < streams_.size(); ++i) {
-      hosts[round].emplace_back(pinned(field.layouts()[i].box, random_grid(size, false, round)), pinned(spectrum.layouts()[i].box, Grid(size)));
+      hosts[round].emplace_back(pinned(field.layouts()[i].box, random_grid(size, false, round)),
+                                pinned(spectrum.layouts()[i].box, Grid(size)));
     }
   }
 
@@ -72,17 +75,20 @@ TEST_F(CallersStreams, CallsFollowASlowProducerAndPrecedeAConsumerWithNoSynchron
   for (unsigned round = 0; round < rounds; ++round) {
     EXPECT_CUDA(cudaLaunchHostFunc(streams_[(round + rank()) % streams_.size()], dawdle, nullptr));
     for (std::size_t i = 0; i < streams_.size(); ++i) {
-      EXPECT_CUDA(cudaMemcpyAsync(field.data(i), hosts[round][i].first, bytes_of(field.layouts()[i].box), cudaMemcpyDefault, streams_[i]));
+      EXPECT_CUDA(cudaMemcpyAsync(field.data(i), hosts[round][i].first, bytes_of(field.layouts()[i].box),
+                                  cudaMemcpyDefault, streams_[i]));
     }
     plan.forward(field, spectrum, streams_);
     for (std::size_t i = 0; i < streams_.size(); ++i) {
-      EXPECT_CUDA(cudaMemcpyAsync(hosts[round][i].second, spectrum.data(i), bytes_of(spectrum.layouts()[i].box), cudaMemcpyDefault, streams_[i]));
+      EXPECT_CUDA(cudaMemcpyAsync(hosts[round][i].second, spectrum.data(i),
+                                  bytes_of(spectrum.layouts()[i].box), cudaMemcpyDefault, streams_[i]));
     }
   }
   for (cudaStream_t stream : streams_) EXPECT_CUDA(cudaStreamSynchronize(stream));
   for (unsigned round = 0; round < rounds; ++round) {
     const Grid expected = reference_forward(random_grid(size, false, round), false);
-    for (std::size_t i = 0; i < streams_.size(); ++i) expect_spectrum(hosts[round][i].second, spectrum.layouts()[i].box, expected);
+    for (std::size_t i = 0; i < streams_.size(); ++i)
+      expect_spectrum(hosts[round][i].second, spectrum.layouts()[i].box, expected);
   }
 }
 
@@ -137,7 +143,8 @@ TEST_F(CallersStreams, TakesPoolAndManagedMemoryAndLeavesTheCurrentDevice) {
     EXPECT_CUDA(cudaSetDevice(plan.devices()[i].ordinal));
     EXPECT_CUDA(cudaMallocAsync(&inputs[i], bytes_of(box), streams_[i]));
     EXPECT_CUDA(cudaMallocManaged(&outputs[i], bytes_of(plan.problem().spectrum[i].box)));
-    EXPECT_CUDA(cudaMemcpyAsync(inputs[i], pinned(box, values), bytes_of(box), cudaMemcpyDefault, streams_[i]));
+    EXPECT_CUDA(
+        cudaMemcpyAsync(inputs[i], pinned(box, values), bytes_of(box), cudaMemcpyDefault, streams_[i]));
   }
   plan.forward(inputs, outputs, streams_);
   int current = -1;
@@ -155,7 +162,8 @@ TEST_F(CallersStreams, RefusesHostMemory) {
   Plan<Complex> plan(Context(devices(1)), {size});
   auto spectrum = plan.make_spectrum();
   const std::vector<Complex> host(Box{{}, size}.volume());
-  EXPECT_TRUE(says(error_of([&] { plan.forward(host.data(), spectrum); }), "field array 0 is not in the memory of GPU"));
+  EXPECT_TRUE(says(error_of([&] { plan.forward(host.data(), spectrum); }),
+                   "field array 0 is not in the memory of GPU"));
 }
 
 }  // namespace

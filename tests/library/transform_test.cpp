@@ -16,7 +16,9 @@ std::vector<int> part_counts() {
   return {ranks() < 4 ? 2 : 1};
 }
 
-std::vector<MpiRoute> routes_that_matter() { return ranks() == 1 ? std::vector{MpiRoute::automatic} : usable_routes(); }
+std::vector<MpiRoute> routes_that_matter() {
+  return ranks() == 1 ? std::vector{MpiRoute::automatic} : usable_routes();
+}
 
 TEST(Transform, MatchesTheReferenceOnEveryRoute) {
   std::array<double, 2> worst{};
@@ -68,8 +70,10 @@ TEST(Transform, EveryLinkWithinARank) {
 }
 
 TEST(Transform, LinesPlanesAndPrimes) {
-  for (const Index3& size : {Index3{64, 1, 1}, {1, 64, 1}, {1, 1, 64}, {16, 16, 1}, {1, 1, 1}, {3, 4, 5}, {131, 6, 10}}) {
-    for (const Element element : {Element::real32, Element::complex64}) run_trial(open_case(size, element, 2));
+  for (const Index3& size :
+       {Index3{64, 1, 1}, {1, 64, 1}, {1, 1, 64}, {16, 16, 1}, {1, 1, 1}, {3, 4, 5}, {131, 6, 10}}) {
+    for (const Element element : {Element::real32, Element::complex64})
+      run_trial(open_case(size, element, 2));
   }
 }
 
@@ -97,7 +101,28 @@ TEST(Transform, RealArraysThatAreNotAlignedLikeComplexOnes) {
 }
 
 // At this length, cuFFT on its own does not ignore the imaginary parts at zero and Nyquist.
-TEST(Transform, IgnoresWhatNoRealFieldHasAtAnyLength) { run_trial(open_case({2, 1, 8192}, Element::real32, 1)); }
+TEST(Transform, IgnoresWhatNoRealFieldHasAtAnyLength) {
+  run_trial(open_case({2, 1, 8192}, Element::real32, 1));
+}
+
+TEST(Transform, LeavesThePaddingOfRowsAlone) {
+  if (ranks() > 1) GTEST_SKIP() << "one rank is enough";
+  for (const Index length : {1, 2, 11, 14, 15, 16, 36, 63, 128, 254, 262, 509}) {
+    for (const Index padding : {1, 2, 3}) {
+      Case problem = open_case({3, padding == 2 ? 1 : 4, length},
+                               length % 3 != 1 ? Element::real64 : Element::real32, 2);
+      problem.field = even_boxes(problem.size, {2, 1, 1});
+      problem.spectrum = even_boxes(problem.spectrum_size(), {1, 2, 1});
+      for (std::vector<Layout>* side : {&problem.field, &problem.spectrum}) {
+        for (Layout& layout : *side) {
+          const Index row = layout.box.extents()[2] + padding;
+          layout.strides = {row * problem.size[1], row, 1};
+        }
+      }
+      run_trial(problem);
+    }
+  }
+}
 
 TEST(Transform, EvenRowsAnOddStrideApart) {
   if (ranks() > 1) GTEST_SKIP() << "one rank is enough";
@@ -130,7 +155,8 @@ TEST(Transform, APlaneWaveIsOnePeakWhereTheLayoutSays) {
   std::vector<std::complex<double>> values;
   for_each_point({{}, size}, [&](const Index3& point) {
     double turns = 0;
-    for (int axis = 0; axis < 3; ++axis) turns += static_cast<double>(wave[axis] * point[axis]) / static_cast<double>(size[axis]);
+    for (int axis = 0; axis < 3; ++axis)
+      turns += static_cast<double>(wave[axis] * point[axis]) / static_cast<double>(size[axis]);
     values.push_back(std::polar(1.0, 2 * M_PI * turns));
   });
   auto field = plan.make_field();

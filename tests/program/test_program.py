@@ -134,7 +134,10 @@ class Transform(ProgramTest):
             ("version 9", good[:6] + b"\x09" + good[7:]),
             ("no valid 'shape'", good.replace(b"(4, 4, 4)", b"(4,-4, 4)")),
             ("no valid 'shape'", good.replace(b"(4, 4, 4)", b"(4  4, 4)")),
-            ("too few for the shape", good.replace(b"4, 4, 4), }" + b" " * 18, b"4294967296, 4294967296, 4), }")),
+            (
+                "too few for the shape",
+                good.replace(b"4, 4, 4), }" + b" " * 18, b"4294967296, 4294967296, 4), }"),
+            ),
             ("copied as text", good.replace(b"\n", b"\r\n")),
         ]:
             with self.subTest(words=words):
@@ -169,7 +172,9 @@ class Transform(ProgramTest):
 
     def test_output_that_cannot_be_written(self):
         np.save(self.input, np.ones(4))
-        self.assert_fails(hyfft("transform", self.input, self.folder / "no" / "out.npy", ranks=2), 1, "cannot write")
+        self.assert_fails(
+            hyfft("transform", self.input, self.folder / "no" / "out.npy", ranks=2), 1, "cannot write"
+        )
         self.assert_fails(hyfft("transform", self.input, self.folder), 1, "not a plain file")
 
 

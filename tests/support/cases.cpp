@@ -60,7 +60,8 @@ class Dice {
 
 std::string to_string(const std::vector<Layout>& layouts) {
   std::string text;
-  for (const Layout& layout : layouts) text += fmt::format(" {} by ({})", planner::to_string(layout.box), fmt::join(layout.strides, ","));
+  for (const Layout& layout : layouts)
+    text += fmt::format(" {} by ({})", planner::to_string(layout.box), fmt::join(layout.strides, ","));
   return layouts.empty() ? " open" : text;
 }
 
@@ -76,12 +77,16 @@ std::pair<double, double> Case::scales() const {
 
 std::string to_string(const Case& problem) {
   const Options& options = problem.options;
-  return fmt::format("seed {}: {} {}, parts {}, in place {}, overwrite {}, scaling {}, shift {}, streams {}, chunks {}, peer {}, "
-                     "route {}\n  field{}\n  spectrum{}",
-                     problem.seed, fmt::join(problem.size, "x"), name_of(problem.element), fmt::join(problem.parts_per_rank, "+"),
-                     problem.in_place, problem.overwrite_input, static_cast<int>(problem.scaling), problem.shift,
-                     options.streams.value_or(0), options.chunks.value_or(0), name_of(options.peer.value_or(Peer::automatic)),
-                     name_of(options.mpi_route.value_or(MpiRoute::automatic)), to_string(problem.field), to_string(problem.spectrum));
+  return fmt::format(
+      "seed {}: {} {}, parts {}, in place {}, overwrite {}, scaling {}, shift {}, streams {}, chunks {}, "
+      "peer {}, "
+      "route {}\n  field{}\n  spectrum{}",
+      problem.seed, fmt::join(problem.size, "x"), name_of(problem.element),
+      fmt::join(problem.parts_per_rank, "+"), problem.in_place, problem.overwrite_input,
+      static_cast<int>(problem.scaling), problem.shift, options.streams.value_or(0),
+      options.chunks.value_or(0), name_of(options.peer.value_or(Peer::automatic)),
+      name_of(options.mpi_route.value_or(MpiRoute::automatic)), to_string(problem.field),
+      to_string(problem.spectrum));
 }
 
 std::vector<Layout> even_boxes(const Index3& size, const Index3& pieces) {
@@ -110,7 +115,8 @@ Case random_case(unsigned seed, int ranks, Index longest) {
   problem.in_place = dice.one_in(3);
   problem.overwrite_input = dice.one_in(4);
   problem.shift = dice.below(2);
-  problem.options = {.streams = 1 + dice.below(8), .chunks = 1 + dice.below(6), .peer = static_cast<Peer>(dice.below(4))};
+  problem.options = {
+      .streams = 1 + dice.below(8), .chunks = 1 + dice.below(6), .peer = static_cast<Peer>(dice.below(4))};
   return problem;
 }
 

@@ -22,7 +22,9 @@ struct Case {
   int shift = 0;  ///< elements by which the arrays miss the allocator's alignment
   unsigned seed = 1;
 
-  [[nodiscard]] Index3 spectrum_size() const { return {size[0], size[1], is_real(element) ? size[2] / 2 + 1 : size[2]}; }
+  [[nodiscard]] Index3 spectrum_size() const {
+    return {size[0], size[1], is_real(element) ? size[2] / 2 + 1 : size[2]};
+  }
   [[nodiscard]] int parts() const;
   /// Its forward and its backward scale.
   [[nodiscard]] std::pair<double, double> scales() const;

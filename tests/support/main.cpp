@@ -21,7 +21,8 @@ class EndJobOnFailure : public ::testing::EmptyTestEventListener {
   void OnTestStart(const ::testing::TestInfo& /*test*/) override { shuffle_host_queues(1); }
   void OnTestPartResult(const ::testing::TestPartResult& result) override {
     if (!result.failed() || ranks() == 1) return;
-    std::fprintf(stderr, "rank %d, %s:%d: %s\n", rank(), result.file_name(), result.line_number(), result.message());
+    std::fprintf(stderr, "rank %d, %s:%d: %s\n", rank(), result.file_name(), result.line_number(),
+                 result.message());
     MPI_Abort(MPI_COMM_WORLD, 1);
   }
 };
@@ -68,7 +69,8 @@ std::vector<Device> devices(int parts) {
   if (!uses_gpu) return list;
   // Backwards, so that a part's number is never taken for its ordinal.
   const auto gpus = static_cast<int>(find_gpus().visible.size());
-  for (int part = 0; part < parts; ++part) list[part] = Device::cuda(gpus - 1 - (rank() * parts + part) % gpus);
+  for (int part = 0; part < parts; ++part)
+    list[part] = Device::cuda(gpus - 1 - (rank() * parts + part) % gpus);
   return list;
 }
 
@@ -93,10 +95,12 @@ std::string error_of(const std::function<void()>& work) {
   return ::testing::AssertionFailure() << "'" << text << "' does not say '" << words << "'";
 }
 
-::testing::AssertionResult fails_alike_everywhere(const std::function<void()>& work, const std::string& words) {
+::testing::AssertionResult fails_alike_everywhere(const std::function<void()>& work,
+                                                  const std::string& words) {
   const std::string mine = error_of(work);
   for (const std::string& theirs : Communicator(MPI_COMM_WORLD).gather(mine)) {
-    if (theirs != mine) return ::testing::AssertionFailure() << "'" << mine << "' here, but '" << theirs << "' elsewhere";
+    if (theirs != mine)
+      return ::testing::AssertionFailure() << "'" << mine << "' here, but '" << theirs << "' elsewhere";
   }
   return says(mine, words);
 }

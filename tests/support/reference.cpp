@@ -10,7 +10,8 @@ namespace {
 Grid sum_along(const Grid& from, int axis, Index length, Index outputs, int sign) {
   std::vector<Precise> roots;
   roots.reserve(length);
-  for (Index k = 0; k < length; ++k) roots.push_back(std::polar(1.0L, sign * 2 * std::numbers::pi_v<long double> * k / length));
+  for (Index k = 0; k < length; ++k)
+    roots.push_back(std::polar(1.0L, sign * 2 * std::numbers::pi_v<long double> * k / length));
   Index3 size = from.size;
   size[axis] = outputs;
   Grid to(size);
@@ -55,7 +56,8 @@ Grid reference_backward(const Grid& spectrum, const Index3& size, bool is_real) 
   Grid rows = sum_along(sum_along(spectrum, 0, x, x, 1), 1, y, y, 1);
   if (!is_real) return sum_along(rows, 2, z, z, 1);
   // Each mode that is not its own mirror image stands for two.
-  for_each_point({{}, rows.size}, [&](const Index3& point) { rows[point] *= 2 * point[2] % size[2] == 0 ? 1 : 2; });
+  for_each_point({{}, rows.size},
+                 [&](const Index3& point) { rows[point] *= 2 * point[2] % size[2] == 0 ? 1 : 2; });
   Grid field = sum_along(rows, 2, z, z, 1);
   for (Precise& value : field.values) value = value.real();
   return field;

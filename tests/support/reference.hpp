@@ -17,7 +17,9 @@ struct Grid {
 
   explicit Grid(const Index3& extents) : size(extents), values(extents[0] * extents[1] * extents[2]) {}
   Precise& operator[](const Index3& p) { return values[(p[0] * size[1] + p[1]) * size[2] + p[2]]; }
-  const Precise& operator[](const Index3& p) const { return values[(p[0] * size[1] + p[1]) * size[2] + p[2]]; }
+  const Precise& operator[](const Index3& p) const {
+    return values[(p[0] * size[1] + p[1]) * size[2] + p[2]];
+  }
 };
 
 void for_each_point(const Box& box, const std::function<void(const Index3&)>& visit);

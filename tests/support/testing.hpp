@@ -1,4 +1,5 @@
-// What all tests share. Unless its suite is named Unit*, a test is collective and runs on any number of ranks.
+// What all tests share. Unless its suite is named Unit*, a test is collective and runs on any number of
+// ranks.
 #pragma once
 
 #include <gtest/gtest.h>
@@ -29,7 +30,8 @@ std::vector<MpiRoute> usable_routes();
 std::string error_of(const std::function<void()>& work);
 ::testing::AssertionResult says(const std::string& text, const std::string& words);
 /// Collective.
-::testing::AssertionResult fails_alike_everywhere(const std::function<void()>& work, const std::string& words);
+::testing::AssertionResult fails_alike_everywhere(const std::function<void()>& work,
+                                                  const std::string& words);
 
 /// Sets an environment variable for as long as it lives.
 class Variable {

@@ -51,7 +51,8 @@ struct Arrays {
   }
 
   void poison_boxes() const {
-    for_each_element([](const Index3& /*point*/, std::byte* element) { std::fill_n(element, sizeof(T), poison); });
+    for_each_element(
+        [](const Index3& /*point*/, std::byte* element) { std::fill_n(element, sizeof(T), poison); });
   }
 };
 
@@ -61,18 +62,24 @@ class Trial {
 
  public:
   Trial(const Case& problem, int repeats)
-      : case_(problem), repeats_(repeats), devices_(devices(problem.parts_per_rank[rank()])),
-        parts_(open_parts(devices_)), plan_(Context(MPI_COMM_WORLD, devices(std::max<int>(1, std::ssize(devices_)))), make_problem(), problem.options) {}
+      : case_(problem),
+        repeats_(repeats),
+        devices_(devices(problem.parts_per_rank[rank()])),
+        parts_(open_parts(devices_)),
+        plan_(Context(MPI_COMM_WORLD, devices(std::max<int>(1, std::ssize(devices_)))), make_problem(),
+              problem.options) {}
 
   Outcome run() {
     const bool real = is_real(case_.element);
     const Problem& problem = plan_.problem();
     const Grid field = random_grid(case_.size, real, case_.seed);
-    run_one_way<Value, Mode>(problem.field, field, problem.spectrum, reference_forward(field, real), case_.scales().first,
+    run_one_way<Value, Mode>(problem.field, field, problem.spectrum, reference_forward(field, real),
+                             case_.scales().first,
                              [&](const auto& in, const auto& out) { plan_.forward(in, out); });
     const Grid spectrum = random_grid(case_.spectrum_size(), false, case_.seed + 1);
-    run_one_way<Mode, Value>(problem.spectrum, spectrum, problem.field, reference_backward(spectrum, case_.size, real),
-                             case_.scales().second, [&](const auto& in, const auto& out) { plan_.backward(in, out); });
+    run_one_way<Mode, Value>(problem.spectrum, spectrum, problem.field,
+                             reference_backward(spectrum, case_.size, real), case_.scales().second,
+                             [&](const auto& in, const auto& out) { plan_.backward(in, out); });
     return outcome_;
   }
 
@@ -86,24 +93,28 @@ class Trial {
       }
       return layouts;
     };
-    return {case_.size, mine(case_.field), mine(case_.spectrum), case_.scaling, case_.in_place, case_.overwrite_input};
+    return {case_.size,    mine(case_.field), mine(case_.spectrum),
+            case_.scaling, case_.in_place,    case_.overwrite_input};
   }
 
   [[nodiscard]] std::vector<Mirror> allocate() const {
     std::vector<Mirror> memory;
     for (const auto& part : parts_) {
-      const Index span = std::max(span_of(plan_.problem().field[part->number()]), span_of(plan_.problem().spectrum[part->number()]));
+      const Index span = std::max(span_of(plan_.problem().field[part->number()]),
+                                  span_of(plan_.problem().spectrum[part->number()]));
       memory.emplace_back(*part, 2 * guard_bytes + (span + case_.shift) * Index{sizeof(Mode)});
     }
     return memory;
   }
 
   template <class In, class Out, class Call>
-  void run_one_way(const std::vector<Layout>& input_layouts, const Grid& input, const std::vector<Layout>& output_layouts,
-                   const Grid& expected, double scale, Call call) {
+  void run_one_way(const std::vector<Layout>& input_layouts, const Grid& input,
+                   const std::vector<Layout>& output_layouts, const Grid& expected, double scale, Call call) {
     std::vector<Mirror> input_memory = allocate();
     std::vector<Mirror> output_memory = allocate();
-    const auto start = [&](Index element_bytes) { return guard_bytes + case_.shift * (case_.in_place ? Index{sizeof(Mode)} : element_bytes); };
+    const auto start = [&](Index element_bytes) {
+      return guard_bytes + case_.shift * (case_.in_place ? Index{sizeof(Mode)} : element_bytes);
+    };
     const Arrays<In> in{input_layouts, input_memory, start(sizeof(In))};
     const Arrays<Out> out{output_layouts, case_.in_place ? input_memory : output_memory, start(sizeof(Out))};
     in.for_each_element([&](const Index3& point, std::byte* element) {
@@ -111,14 +122,16 @@ class Trial {
       std::memcpy(element, &value, sizeof value);
     });
     for (int repeat = 0; repeat < repeats_; ++repeat) {
-      for (std::vector<Mirror>* memory : {&input_memory, &output_memory}) std::ranges::for_each(*memory, &Mirror::push);
+      for (std::vector<Mirror>* memory : {&input_memory, &output_memory})
+        std::ranges::for_each(*memory, &Mirror::push);
       call(in.pointers(), out.pointers());
     }
 
     for (Mirror& mirror : input_memory) {
       const Bytes before = mirror.host();
       mirror.pull();
-      EXPECT_TRUE(case_.in_place || case_.overwrite_input || mirror.host() == before) << "the input was changed";
+      EXPECT_TRUE(case_.in_place || case_.overwrite_input || mirror.host() == before)
+          << "the input was changed";
     }
     std::ranges::for_each(output_memory, &Mirror::pull);
     compare(out, expected, scale);
@@ -126,7 +139,8 @@ class Trial {
     out.poison_boxes();
     for (std::vector<Mirror>* memory : {&input_memory, &output_memory}) {
       for (Mirror& mirror : *memory) {
-        EXPECT_EQ(std::ranges::count(mirror.host(), poison), std::ssize(mirror.host())) << "written outside the boxes";
+        EXPECT_EQ(std::ranges::count(mirror.host(), poison), std::ssize(mirror.host()))
+            << "written outside the boxes";
       }
     }
   }

@@ -32,8 +32,9 @@ struct Outcome {
   Bytes bits;        ///< of this rank's outputs
 };
 
-/// Collective. Transforms random data each way, `repeats` times over, into poisoned arrays. Fails the test unless
-/// the result is the reference's to 1e-6 or 2e-15, the input is intact, and nothing outside the boxes is written.
+/// Collective. Transforms random data each way, `repeats` times over, into poisoned arrays. Fails the test
+/// unless the result is the reference's to 1e-6 or 2e-15, the input is intact, and nothing outside the boxes
+/// is written.
 Outcome run_trial(const Case& problem, int repeats = 1);
 
 /// Each rank with that many parts, and both sides open.

@@ -14,12 +14,17 @@ class UnitChecker : public ::testing::Test {
  protected:
   void SetUp() override { ASSERT_EQ(verdict(), "no error"); }
 
-  [[nodiscard]] std::string verdict() const { return error_of([&] { plan_.check(); }); }
+  [[nodiscard]] std::string verdict() const {
+    return error_of([&] { plan_.check(); });
+  }
   std::vector<Step>& steps(int rank = 0) { return plan_.schedules[rank].steps; }
-  Step& first(std::string_view name, int rank = 0) { return *std::ranges::find(steps(rank), name, &Step::name); }
+  Step& first(std::string_view name, int rank = 0) {
+    return *std::ranges::find(steps(rank), name, &Step::name);
+  }
 
-  Invented plan_{{.size = {32, 16, 12}, .parts_per_rank = {2, 2}, .scaling = Scaling::forward, .options = {.chunks = 8}},
-                 Direction::forward};
+  Invented plan_{
+      {.size = {32, 16, 12}, .parts_per_rank = {2, 2}, .scaling = Scaling::forward, .options = {.chunks = 8}},
+      Direction::forward};
 };
 
 TEST_F(UnitChecker, CatchesAMissingWait) {
@@ -29,7 +34,8 @@ TEST_F(UnitChecker, CatchesAMissingWait) {
 
 TEST_F(UnitChecker, CatchesAMailboxReusedBeforeItWasSent) {
   for (Step& step : steps()) {
-    if (step.name == std::string_view("pack")) std::erase_if(step.waits, [&](int wait) { return steps()[wait].is_message(); });
+    if (step.name == std::string_view("pack"))
+      std::erase_if(step.waits, [&](int wait) { return steps()[wait].is_message(); });
   }
   EXPECT_TRUE(says(verdict(), "races with send"));
 }

@@ -13,7 +13,8 @@ std::vector<Device> gpus(std::initializer_list<int> ordinals) {
 }
 
 TEST(UnitRoute, AutomaticTakesTheBestThatIsKnownToWork) {
-  const auto route = [](const MpiAbilities& mpi, const std::vector<Device>& parts, Peer peer = Peer::automatic) {
+  const auto route = [](const MpiAbilities& mpi, const std::vector<Device>& parts,
+                        Peer peer = Peer::automatic) {
     return choose_route(MpiRoute::automatic, peer, mpi, parts).route;
   };
   EXPECT_EQ(route({"", true, true}, gpus({0, 1})), MpiRoute::direct);

@@ -93,7 +93,8 @@ class UnitOwnership : public ::testing::Test {
   static Handles make_handles(const Part& part) {
     const Part::Scope scope(part);
     return {part.allocate(64, Memory::device), part.make_copy({Element::real32, 1, {{{4, 1, 1}}}}),
-            part.make_transform({.axes = {{4, 1, 1}}, .in_place = true}), part.make_event(false), part.make_queue()};
+            part.make_transform({.axes = {{4, 1, 1}}, .in_place = true}), part.make_event(false),
+            part.make_queue()};
   }
 
   std::string launch(Queue& queue, Kernel& kernel, Address store) {
@@ -111,7 +112,8 @@ class UnitOwnership : public ::testing::Test {
 };
 
 TEST_F(UnitOwnership, RefusesAnotherPartsQueue) {
-  EXPECT_TRUE(says(launch(*theirs_.queue, *mine_.copy, mine_.memory->address()), "a queue of part 1 was used under part 0"));
+  EXPECT_TRUE(says(launch(*theirs_.queue, *mine_.copy, mine_.memory->address()),
+                   "a queue of part 1 was used under part 0"));
 }
 
 TEST_F(UnitOwnership, RefusesAnotherPartsTransformOfTheSameShape) {

@@ -28,7 +28,9 @@ Case cut(Case problem, const Index3& field, const Index3& spectrum) {
   return problem;
 }
 
-Index exchanges(const Case& problem) { return std::ssize(Invented(problem, Direction::forward).itinerary.stages) - 1; }
+Index exchanges(const Case& problem) {
+  return std::ssize(Invented(problem, Direction::forward).itinerary.stages) - 1;
+}
 
 /// How many times copy kernels move the whole spectrum.
 double copy_passes(const Case& problem, Direction direction) {
@@ -39,7 +41,8 @@ double copy_passes(const Case& problem, Direction direction) {
       for (const planner::Region& load : step.loads) bytes += schedule.bytes_of(load);
     }
   }
-  return static_cast<double>(bytes) / static_cast<double>(Box{{}, problem.spectrum_size()}.volume() * size_of(complex_of(problem.element)));
+  return static_cast<double>(bytes) / static_cast<double>(Box{{}, problem.spectrum_size()}.volume() *
+                                                          size_of(complex_of(problem.element)));
 }
 
 TEST(UnitPlanner, RandomProblemsAreProved) {
@@ -50,7 +53,9 @@ TEST(UnitPlanner, RandomProblemsAreProved) {
   }
 }
 
-TEST(UnitPlanner, SlabsOn64NodesOf8AreProved) { expect_proved(on_nodes(64, 8, {1024, 1024, 1024}, Element::real32)); }
+TEST(UnitPlanner, SlabsOn64NodesOf8AreProved) {
+  expect_proved(on_nodes(64, 8, {1024, 1024, 1024}, Element::real32));
+}
 
 TEST(UnitPlanner, PencilsAndBricksOn64NodesOf8AreProvedOnEveryRoute) {
   Case problem = on_nodes(64, 8, {250, 200, 243}, Element::real64);
@@ -58,13 +63,16 @@ TEST(UnitPlanner, PencilsAndBricksOn64NodesOf8AreProvedOnEveryRoute) {
   for (const MpiRoute route : routes) {
     problem.options = {.chunks = 4, .peer = Peer::automatic, .mpi_route = route};
     problem.in_place = route == MpiRoute::gateway;
-    expect_proved(route == MpiRoute::direct ? cut(problem, {8, 8, 8}, {8, 8, 8}) : cut(problem, {32, 16, 1}, {1, 32, 16}));
+    expect_proved(route == MpiRoute::direct ? cut(problem, {8, 8, 8}, {8, 8, 8})
+                                            : cut(problem, {32, 16, 1}, {1, 32, 16}));
   }
 }
 
 TEST(UnitPlanner, UnevenNodesAreProved) {
   for (const MpiRoute route : routes) {
-    expect_proved({.size = {97, 64, 50}, .parts_per_rank = {8, 1, 3, 4, 7, 2}, .options = {.chunks = 5, .peer = Peer::automatic, .mpi_route = route}});
+    expect_proved({.size = {97, 64, 50},
+                   .parts_per_rank = {8, 1, 3, 4, 7, 2},
+                   .options = {.chunks = 5, .peer = Peer::automatic, .mpi_route = route}});
   }
 }
 

@@ -31,11 +31,11 @@ TEST(UnitSettings, ValuesAreReadAsPeopleTypeThem) {
 
 TEST(UnitSettings, ABadValueIsAnErrorThatListsTheValidOnes) {
   const std::vector<std::array<std::string, 3>> bad{
-      {"HYFFT_STREAMS", "0", "1 to 32"},        {"HYFFT_STREAMS", "33", "1 to 32"},
-      {"HYFFT_STREAMS", "4x", "1 to 32"},       {"HYFFT_STREAMS", "99999999999999999999", "1 to 32"},
+      {"HYFFT_STREAMS", "0", "1 to 32"},          {"HYFFT_STREAMS", "33", "1 to 32"},
+      {"HYFFT_STREAMS", "4x", "1 to 32"},         {"HYFFT_STREAMS", "99999999999999999999", "1 to 32"},
       {"HYFFT_CHUNKS", "-1", "auto, or 1 to 64"}, {"HYFFT_PEER", "on", "auto, store, copy, off"},
-      {"HYFFT_TIMEOUT", "nan", "off, or"},      {"HYFFT_TIMEOUT", "1,5", "off, or"},
-      {"HYFFT_DEVICES", "0,,1", "0,1,2,3"},     {"HYFFT_DEVICES", "gpu0", "host,host"},
+      {"HYFFT_TIMEOUT", "nan", "off, or"},        {"HYFFT_TIMEOUT", "1,5", "off, or"},
+      {"HYFFT_DEVICES", "0,,1", "0,1,2,3"},       {"HYFFT_DEVICES", "gpu0", "host,host"},
       {"HYFFT_LOG", "debug", "off, warn, info"}};
   for (const auto& [name, value, valid] : bad) {
     const Variable variable(name, value);
@@ -44,7 +44,8 @@ TEST(UnitSettings, ABadValueIsAnErrorThatListsTheValidOnes) {
     EXPECT_TRUE(says(error, value));
     EXPECT_TRUE(says(error, valid));
   }
-  EXPECT_TRUE(says(error_of([] { resolve({.streams = 0}); }), "the option that stands for HYFFT_STREAMS is '0'"));
+  EXPECT_TRUE(
+      says(error_of([] { resolve({.streams = 0}); }), "the option that stands for HYFFT_STREAMS is '0'"));
 }
 
 TEST(UnitSettings, AnUnknownNameIsAWarning) {

@@ -25,7 +25,10 @@ void print_part(const Json& part) {
 void info(const Common& common) {
   const hyfft::Context context(MPI_COMM_WORLD);
   const Json report = Json::parse(context.report());
-  if (common.json) return print(report.dump() + '\n');
+  if (common.json) {
+    print(report.dump() + '\n');
+    return;
+  }
 
   print(fmt::format("hyfft {}\nMPI: {}, {}CUDA-aware\n", text(report["version"]), text(report["mpi"]),
                     report["cuda_aware_mpi"] == true ? "" : "not known to be "));

@@ -104,14 +104,15 @@ bool Messenger::give_up(const std::optional<std::string>& notice) noexcept {
   requests_.clear();
   tickets_.clear();
 
+  if (!notice) return is_any_under_way;
   // The text is never freed: no one can tell when a rank that may be stuck has taken it.
-  Notice* text = notice ? new (std::nothrow) Notice{} : nullptr;
+  auto* text = new (std::nothrow) Notice{};
   if (text == nullptr) return is_any_under_way;
   notice->copy(text->data(), text->size() - 1);
   for (int rank = 0; rank < communicator_.size(); ++rank) {
     MPI_Request request = MPI_REQUEST_NULL;
-    if (rank != communicator_.rank() &&
-        MPI_Isend(text->data(), text->size(), MPI_CHAR, rank, notice_tag, handle_, &request) == MPI_SUCCESS) {
+    if (rank != communicator_.rank() && MPI_Isend(text->data(), sizeof(Notice), MPI_CHAR, rank, notice_tag,
+                                                  handle_, &request) == MPI_SUCCESS) {
       MPI_Request_free(&request);
     }
   }

@@ -56,7 +56,8 @@ void Arguments::take_arrays(Side side, const detail::Pointers& given, std::vecto
   for (std::size_t i = 0; i < given.count; ++i) {
     if (arrays.layouts[i].box.volume() == 0) continue;
     const Part& part = *parts_[arrays.parts[i]];
-    void* pointer = by_part[part.number()] = pointer_at(given, i);
+    by_part[part.number()] = pointer_at(given, i);
+    const void* pointer = by_part[part.number()];
     if (pointer == nullptr) fail("{} array {} is null, but its box is not empty", name_of(side), i);
     // A GPU loads a complex number as one word.
     const Index alignment =

@@ -35,7 +35,7 @@ __global__ void fill_randomly(Real* values, Index count) {
   const Index i = thread_number();
   std::uint64_t hash = (i + 1) * 0xD1342543DE82EF95ULL;
   hash = (hash ^ hash >> 32U) * 0xDA942042E4DD58B5ULL;
-  if (i < count) values[i] = static_cast<Real>(static_cast<std::int64_t>(hash) * 0x1p-63);
+  if (i < count) values[i] = static_cast<Real>(static_cast<double>(hash) * 0x1p-63 - 1);
 }
 
 std::shared_ptr<void> allocate(Index bytes) {

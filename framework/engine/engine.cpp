@@ -40,8 +40,7 @@ Engine::Engine(Communicator& communicator, const Parts& parts, std::vector<plann
 Engine::~Engine() {
   try {
     for (const auto& end : ends_[parity_]) end->wait();
-  } catch (
-      const Error&) {  // NOLINT(bugprone-empty-catch): a GPU that has failed, or is shut down, runs nothing
+  } catch (const Error&) {  // NOLINT(bugprone-empty-catch): a failed or closed GPU runs nothing
   }
 }
 

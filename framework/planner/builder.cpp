@@ -51,7 +51,7 @@ void Builder::add(Step step) {
 // A stream runs in order: of its steps only the last needs waiting for, and a stream need not wait twice.
 std::vector<int> Builder::fewest_waits(const Step& step, std::vector<int> conflicts) {
   std::ranges::sort(conflicts, std::greater{});
-  conflicts.erase(std::unique(conflicts.begin(), conflicts.end()), conflicts.end());
+  conflicts.erase(std::ranges::unique(conflicts).begin(), conflicts.end());
   std::map<std::pair<int, int>, int> awaited_by_message;
   auto& awaited = step.is_message() ? awaited_by_message : awaited_;
   std::vector<int> waits;

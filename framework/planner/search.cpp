@@ -111,7 +111,8 @@ class Search {
       return;
     }
     const bool is_last = path_.size() + 1 == length_;
-    const std::optional<int> forced = path_.empty() && field_ ? field_ : is_last ? spectrum_ : std::nullopt;
+    std::optional<int> forced = is_last ? spectrum_ : std::nullopt;
+    if (path_.empty() && field_) forced = field_;
     for (int option = forced.value_or(0); option < (forced ? *forced + 1 : candidates_); ++option) {
       const Axes axes = transformable(options_[option], done);
       if (!forced && axes.none() && done != all_axes) continue;

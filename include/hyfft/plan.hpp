@@ -93,6 +93,10 @@ class Plan {
   Plan(const Context& context, const Problem& problem, const Options& options = {})
       : core_(context, detail::Traits<Value>::element, problem, options) {}
 
+  /// Collective. Both layouts left open, as in `Plan<float>(context, {256, 256, 256})`.
+  Plan(const Context& context, const Index (&size)[3], const Options& options = {})
+      : Plan(context, Problem{{size[0], size[1], size[2]}}, options) {}
+
   /// Collective. What such a plan would take, without allocating its workspace.
   static Footprint dry_run(const Context& context, const Problem& problem, const Options& options = {}) {
     return detail::Plan::dry_run(context, detail::Traits<Value>::element, problem, options);

@@ -14,7 +14,7 @@ namespace {
 /// Up to five loops, in any order on each side, with and without padding.
 Nest random_nest(std::mt19937& random) {
   Nest nest(1 + random() % 5);
-  const Index longest = nest.size() <= 2 ? 150 : nest.size() == 3 ? 40 : 8;
+  const Index longest = std::array{150, 150, 40, 8, 8}[nest.size() - 1];
   for (Loop& loop : nest)
     loop.extent = random() % 2 == 0 ? longest / 2 * 2 : 1 + static_cast<Index>(random() % longest);
   for (const auto side : {&Loop::load_stride, &Loop::store_stride}) {
@@ -50,7 +50,7 @@ void try_copy(Element element, unsigned seed) {
   std::vector<std::pair<Index, Index>> starts;
   std::vector<std::pair<Index, Index>> moves;
   std::pair<Index, Index> used{0, 0};
-  for (unsigned box = 0; box < (seed % 5 == 0 ? 20 : 1); ++box) {
+  for (int box = 0; box < (seed % 5 == 0 ? 20 : 1); ++box) {
     shape.boxes.push_back(random_nest(random));
     const auto aligned = [&](Index offset) { return divide_up(offset, 4) * 4 + (random() % 4 == 0 ? 1 : 0); };
     starts.emplace_back(aligned(used.first), aligned(used.second));

@@ -18,6 +18,7 @@ double effort = 1;
 
 /// A rank that leaves a test early would leave the others waiting.
 class EndJobOnFailure : public ::testing::EmptyTestEventListener {
+ public:
   void OnTestStart(const ::testing::TestInfo& /*test*/) override { shuffle_host_queues(1); }
   void OnTestPartResult(const ::testing::TestPartResult& result) override {
     if (!result.failed() || ranks() == 1) return;

@@ -104,25 +104,25 @@ class ComplexTransform final : public Kernel {
   CufftPlan plan_;
 };
 
-// At some lengths, odd and even, a complex-to-real transform of cuFFT writes into the padding of its rows.
-bool may_write_between_rows(const TransformShape& shape) {
-  if (!is_real(shape.store)) return false;
+// At some lengths, odd and even, cuFFT reads or writes the padding of real rows, past the last row too.
+bool has_padded_reals(const TransformShape& shape) {
+  const auto stride = is_real(shape.load) ? &Loop::load_stride : &Loop::store_stride;
   Nest loops = shape.axes;
   loops.push_back(shape.batch);
   Index span = 1;
-  for (const Loop& loop : loops) span += (loop.extent - 1) * loop.store_stride;
+  for (const Loop& loop : loops) span += (loop.extent - 1) * (loop.*stride);
   return span > volume(loops);
 }
 
 /// cuFFT wants the real array aligned like a complex one, which an odd plane or a caller's pointer need not
-/// be. Such an array, and one whose padding is at risk, is copied to or from the rows of the complex one, and
+/// be. Such an array, and one with padding, is copied to or from the rows of the complex one, and
 /// the transform done in place there.
 class RealTransform final : public Kernel {
  public:
   explicit RealTransform(const TransformShape& shape)
       : is_forward_(is_real(shape.load)),
         alignment_(size_of(complex_of(shape.load))),
-        always_detours_(may_write_between_rows(shape)),
+        always_detours_(has_padded_reals(shape)),
         plan_(shape) {
     if (!is_forward_) projection_ = make_hermitian_projection(shape);
     if (!shape.in_place) prepare_detour(shape);

@@ -200,7 +200,12 @@ class CudaPart final : public Part {
       return nullptr;
     }
     check(status, "allocating");
-    return std::make_unique<CudaAllocation>(pointer, memory, context_);
+    auto allocation = std::make_unique<CudaAllocation>(pointer, memory, context_);
+    if (memory == Memory::device) {  // all ones is NaN, should anything read it unwritten
+      check(cudaMemsetAsync(pointer, 0xff, size, nullptr), "allocating");
+      check(cudaStreamSynchronize(nullptr), "allocating");
+    }
+    return allocation;
   }
 
   CUcontext context_;

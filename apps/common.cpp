@@ -37,7 +37,8 @@ void on_all_ranks(const std::function<void()>& work) {
 }
 
 void print(const std::string& text) {
-  if (is_root()) std::fputs(text.c_str(), stdout);
+  if (is_root() && (std::fputs(text.c_str(), stdout) < 0 || std::fflush(stdout) != 0))
+    fail("cannot write to stdout");
 }
 
 hyfft::Problem make_problem(const hyfft::Context& context, const Index3& size, bool is_real,

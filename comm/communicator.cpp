@@ -4,12 +4,15 @@
 #include <limits>
 #include <new>
 #include <optional>
+#include <thread>
 #include <utility>
 
 #include "kernels/fail.hpp"
 
 namespace hyfft {
 namespace {
+
+using Notice = std::array<char, 512>;  // short enough for MPI to send without waiting for the receiver
 
 bool is_finalized() {
   int finalized = 0;
@@ -72,6 +75,7 @@ Communicator::Communicator(Communicator&& other) noexcept
     : communicator_(std::exchange(other.communicator_, MPI_COMM_NULL)),
       rank_(other.rank_),
       size_(other.size_),
+      timeout_(other.timeout_),
       is_abandoned_(other.is_abandoned_) {}
 
 Communicator::~Communicator() {
@@ -92,6 +96,53 @@ MPI_Comm Communicator::handle() const {
   return communicator_;
 }
 
+void Communicator::abandon(const std::optional<std::string>& notice) const noexcept {
+  is_abandoned_ = true;
+  if (!notice) return;
+  // The text is never freed: no one can tell when a rank that may be stuck has taken it.
+  auto* text = new (std::nothrow) Notice{};
+  if (text == nullptr) return;
+  notice->copy(text->data(), text->size() - 1);
+  for (int rank = 0; rank < size_; ++rank) {
+    MPI_Request request = MPI_REQUEST_NULL;
+    if (rank != rank_ &&
+        MPI_Isend(text, sizeof(Notice), MPI_CHAR, rank, notice_tag, communicator_, &request) == MPI_SUCCESS) {
+      MPI_Request_free(&request);
+    }
+  }
+}
+
+void Communicator::look_for_notice() const {
+  int found = 0;
+  MPI_Status status;
+  check_mpi(MPI_Iprobe(MPI_ANY_SOURCE, notice_tag, communicator_, &found, &status),
+            "waiting for other ranks");
+  if (found == 0) return;
+  Notice notice{};
+  check_mpi(MPI_Recv(&notice, sizeof notice, MPI_CHAR, status.MPI_SOURCE, notice_tag, communicator_,
+                     MPI_STATUS_IGNORE),
+            "receiving");
+  abandon(std::nullopt);
+  throw PeerError(notice.data());
+}
+
+void Communicator::meet() const {
+  MPI_Request request = MPI_REQUEST_NULL;
+  check_mpi(MPI_Ibarrier(handle(), &request), "waiting for other ranks");
+  const double start = MPI_Wtime();
+  for (int all_are_here = 0; all_are_here == 0; std::this_thread::yield()) {
+    look_for_notice();
+    check_mpi(MPI_Test(&request, &all_are_here, MPI_STATUS_IGNORE), "waiting for other ranks");
+    if (all_are_here != 0 || timeout_ == 0 || MPI_Wtime() - start < timeout_) continue;
+    const std::string message = fmt::format(
+        "rank {}: waited {} s for the other ranks; check that every rank makes the same calls, or raise "
+        "HYFFT_TIMEOUT",
+        rank_, timeout_);
+    abandon(message);
+    throw PeerError(message);
+  }
+}
+
 Communicator Communicator::duplicate() const { return size_ == 1 ? Communicator() : Communicator(handle()); }
 
 Communicator Communicator::node() const {
@@ -110,6 +161,7 @@ void Communicator::agree(const std::function<void()>& work) const {
     if (failure) throw Error(*failure);
     return;
   }
+  meet();
   int culprit = failure ? rank_ : size_;
   check_mpi(MPI_Allreduce(MPI_IN_PLACE, &culprit, 1, MPI_INT, MPI_MIN, handle()), "agreeing on success");
   if (culprit == size_) return;
@@ -118,6 +170,7 @@ void Communicator::agree(const std::function<void()>& work) const {
 
 std::vector<std::string> Communicator::gather(const std::string& mine) const {
   if (size_ == 1) return {mine};
+  meet();
   const auto length = static_cast<Index>(mine.size());
   std::vector<Index> lengths(size_);
   check_mpi(MPI_Allgather(&length, 1, MPI_INT64_T, lengths.data(), 1, MPI_INT64_T, handle()), "gathering");

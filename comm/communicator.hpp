@@ -5,6 +5,7 @@
 
 #include <functional>
 #include <hyfft/types.hpp>
+#include <optional>
 #include <span>
 #include <string>
 #include <type_traits>
@@ -14,6 +15,12 @@ namespace hyfft {
 
 /// Throws if an MPI call did not succeed.
 void check_mpi(int status, const char* doing);
+
+/// The failure of another rank, which has already told everyone.
+class PeerError : public Error {
+ public:
+  using Error::Error;
+};
 
 /// A duplicate of the caller's communicator, or a process on its own. With one rank it never calls MPI.
 class Communicator {
@@ -31,9 +38,19 @@ class Communicator {
   /// The communicator of several ranks, once this thread is known to be allowed to use it.
   [[nodiscard]] MPI_Comm handle() const;
 
-  /// Ends its use and keeps it from being freed, so that messages still under way can never reach a later
-  /// communicator.
-  void abandon() { is_abandoned_ = true; }
+  /// How many seconds a rank waits for the others; 0 is for ever.
+  [[nodiscard]] double timeout() const { return timeout_; }
+  void set_timeout(double seconds) { timeout_ = seconds; }
+
+  /// The tag of notices. Other messages use higher ones.
+  static constexpr int notice_tag = 0;
+
+  /// Ends its use, and sends `notice`, if any, to every other rank. It is then never freed, so that messages
+  /// still under way can never reach a later communicator.
+  void abandon(const std::optional<std::string>& notice) const noexcept;
+
+  /// Throws a PeerError if another rank has sent a notice.
+  void look_for_notice() const;
 
   // All that follows is collective.
 
@@ -71,11 +88,14 @@ class Communicator {
 
  private:
   void adopt(MPI_Comm made);
+  /// Waits for all ranks in a way that a notice or the timeout can end. A collective after it cannot hang.
+  void meet() const;
 
   MPI_Comm communicator_ = MPI_COMM_NULL;
   int rank_ = 0;
   int size_ = 1;
-  bool is_abandoned_ = false;
+  double timeout_ = 0;
+  mutable bool is_abandoned_ = false;
 };
 
 }  // namespace hyfft

@@ -1,20 +1,12 @@
 #include "comm/messenger.hpp"
 
 #include <algorithm>
-#include <array>
-#include <new>
 #include <thread>
 
 namespace hyfft {
-namespace {
 
-constexpr int notice_tag = 0;
-using Notice = std::array<char, 512>;  // short enough for MPI to send without waiting for the receiver
-
-}  // namespace
-
-Messenger::Messenger(Communicator& communicator, Index piece_bytes)
-    : communicator_(communicator), handle_(communicator.handle()), piece_bytes_(piece_bytes) {
+Messenger::Messenger(const Communicator& communicator, Index piece_bytes)
+    : handle_(communicator.handle()), piece_bytes_(piece_bytes) {
   int* limit = nullptr;
   int found = 0;
   check_mpi(MPI_Comm_get_attr(MPI_COMM_WORLD, MPI_TAG_UB, static_cast<void*>(&limit), &found),
@@ -77,20 +69,15 @@ void Messenger::complete(const Message& message) {
   }
 }
 
-std::optional<std::string> Messenger::find_notice() {
+std::optional<int> Messenger::peek(int rank) const {
   int found = 0;
   MPI_Status status;
-  check_mpi(MPI_Iprobe(MPI_ANY_SOURCE, notice_tag, handle_, &found, &status), "waiting for messages");
-  if (found == 0) return std::nullopt;
-  Notice notice{};
-  check_mpi(MPI_Recv(notice.data(), notice.size(), MPI_CHAR, status.MPI_SOURCE, notice_tag, handle_,
-                     MPI_STATUS_IGNORE),
-            "receiving");
-  return notice.data();
+  check_mpi(MPI_Iprobe(rank, MPI_ANY_TAG, handle_, &found, &status), "waiting for messages");
+  if (found == 0 || status.MPI_TAG == Communicator::notice_tag) return std::nullopt;
+  return status.MPI_TAG - 1;
 }
 
-bool Messenger::give_up(const std::optional<std::string>& notice) noexcept {
-  communicator_.abandon();
+bool Messenger::give_up() noexcept {
   bool is_any_under_way = false;
   for (MPI_Request& request : requests_) {
     if (request == MPI_REQUEST_NULL) continue;
@@ -103,19 +90,6 @@ bool Messenger::give_up(const std::optional<std::string>& notice) noexcept {
   }
   requests_.clear();
   tickets_.clear();
-
-  if (!notice) return is_any_under_way;
-  // The text is never freed: no one can tell when a rank that may be stuck has taken it.
-  auto* text = new (std::nothrow) Notice{};
-  if (text == nullptr) return is_any_under_way;
-  notice->copy(text->data(), text->size() - 1);
-  for (int rank = 0; rank < communicator_.size(); ++rank) {
-    MPI_Request request = MPI_REQUEST_NULL;
-    if (rank != communicator_.rank() && MPI_Isend(text->data(), sizeof(Notice), MPI_CHAR, rank, notice_tag,
-                                                  handle_, &request) == MPI_SUCCESS) {
-      MPI_Request_free(&request);
-    }
-  }
   return is_any_under_way;
 }
 

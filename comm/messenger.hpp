@@ -6,7 +6,6 @@
 #include <cstddef>
 #include <optional>
 #include <span>
-#include <string>
 #include <vector>
 
 #include "comm/communicator.hpp"
@@ -29,7 +28,7 @@ class Messenger {
   /// Longer messages go in several pieces, since MPI counts in `int`.
   static constexpr Index default_piece_bytes = Index{1} << 30;
 
-  explicit Messenger(Communicator& communicator, Index piece_bytes = default_piece_bytes);
+  explicit Messenger(const Communicator& communicator, Index piece_bytes = default_piece_bytes);
 
   [[nodiscard]] int max_number() const { return max_tag_ - 1; }
 
@@ -45,15 +44,13 @@ class Messenger {
   /// Starts one message and waits for it.
   void complete(const Message& message);
 
-  /// What another rank has told this one by `give_up`, if any has.
-  std::optional<std::string> find_notice();
+  /// The number of the oldest message from that rank for which no receive has been started, if there is one.
+  [[nodiscard]] std::optional<int> peek(int rank) const;
 
-  /// Drops all messages under way, and sends `notice`, if any, to every other rank. MPI may go on using the
-  /// memory of those messages; returns whether there were any.
-  bool give_up(const std::optional<std::string>& notice) noexcept;
+  /// Drops all messages under way. MPI may go on using their memory; returns whether there were any.
+  bool give_up() noexcept;
 
  private:
-  Communicator& communicator_;
   MPI_Comm handle_;
   Index piece_bytes_;
   int max_tag_ = 0;

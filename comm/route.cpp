@@ -22,8 +22,11 @@ std::optional<bool> ask_about_cuda() {
   return std::nullopt;
 }
 
-// UCX learnt to serve several GPUs of one process in 1.19.
+// UCX learnt to serve several GPUs of one process in 1.19. Open MPI loads it even when it uses something
+// else, and has no way to say which it chose.
 bool has_multi_gpu_ucx() {
+  const char* layer = std::getenv("OMPI_MCA_pml");
+  if (layer == nullptr || std::string_view(layer) != "ucx") return false;
   void* ucx = dlopen("libucp.so.0", RTLD_LAZY | RTLD_NOLOAD);
   if (ucx == nullptr) return false;
   std::pair<unsigned, unsigned> version{0, 0};
@@ -59,6 +62,11 @@ RouteChoice choose_route(MpiRoute wanted, Peer peer, const MpiAbilities& mpi,
           "HYFFT_MPI_ROUTE "
           "to auto or staged, or use a CUDA-aware MPI",
           wanted == MpiRoute::direct ? "direct" : "gateway", mpi.library);
+    }
+    if (has_gpus && devices.size() > 1 && wanted == MpiRoute::gateway && peer == Peer::off) {
+      fail(
+          "the MPI route 'gateway' copies between GPUs, but HYFFT_PEER is off; set HYFFT_MPI_ROUTE to auto "
+          "or staged");
     }
     return {wanted, "it was asked for"};
   }

@@ -14,7 +14,7 @@ std::vector<Device> share_gpus(const std::vector<std::vector<std::string>>& seen
 
 struct Cores {
   int bound = 0;      ///< that this process may run on
-  int available = 0;  ///< that it could have been given
+  int available = 0;  ///< on its node
 };
 
 Cores count_cores();

@@ -74,6 +74,10 @@ void Arguments::take_arrays(Side side, const detail::Pointers& given, std::vecto
 }
 
 void Arguments::check_sharing(Side input) const {
+  for (void* output : outputs_) {
+    if (output != nullptr && std::ranges::count(outputs_, output) > 1)
+      fail("two parts were given the same output array; each needs its own");
+  }
   const auto parts = static_cast<int>(parts_.size());
   for (int from = 0; from < parts; ++from) {
     const auto read = reinterpret_cast<Index>(inputs_[from]);
@@ -88,7 +92,7 @@ void Arguments::check_sharing(Side input) const {
         }
       } else if (written < read_end && read < written + placement_[other(input)].bytes_on(to)) {
         fail(
-            "the input of part {} overlaps the output of part {}; use separate arrays, or set "
+            "the input of part {} overlaps the output of part {}; use separate address ranges, or set "
             "Problem::in_place",
             from, to);
       }

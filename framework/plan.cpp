@@ -86,9 +86,9 @@ std::unique_ptr<PlanState> prepare(const ContextState& context, Element element,
     std::vector<planner::Schedule> schedules = make_schedules(placement, rank);
     mine.exchanged_bytes = schedules.front().exchanged_bytes;
     plan->arguments = std::make_unique<Arguments>(placement, parts);
-    plan->engine = std::make_unique<engine::Engine>(
-        communicator, parts, std::move(schedules),
-        engine::Engine::Settings{settings.streams, settings.timeout, settings.trace});
+    plan->engine =
+        std::make_unique<engine::Engine>(communicator, parts, std::move(schedules),
+                                         engine::Engine::Settings{settings.streams, settings.trace});
     for (int part = 0; part < rank.parts(); ++part) {
       mine.workspace_bytes = std::max(mine.workspace_bytes, plan->engine->workspace_bytes(part));
     }
@@ -107,6 +107,7 @@ std::unique_ptr<PlanState> prepare(const ContextState& context, Element element,
 Plan::Plan(const Context& context, Element field, const Problem& problem, const Options& options)
     : state_(prepare(*context.state_, field, problem, options)) {
   state_->site->communicator.agree([&] { state_->engine->allocate(); });
+  state_->site->communicator.set_timeout(state_->settings.timeout);
 }
 
 Plan::Plan(Plan&& other) noexcept = default;

@@ -1,11 +1,32 @@
 #include "apps/transform/npy_writer.hpp"
 
+#include <array>
+#include <climits>
+#include <csignal>
 #include <random>
 #include <utility>
 
 namespace app {
 
 namespace fs = std::filesystem;
+
+namespace {
+
+std::array<char, PATH_MAX> draft_to_remove{};
+
+// So that Ctrl-C, or the launcher ending the job, leaves no half-written file.
+void remove_when_interrupted(const fs::path& draft) {
+  draft.native().copy(draft_to_remove.data(), draft_to_remove.size() - 1);
+  for (const int interruption : {SIGINT, SIGTERM}) {
+    std::signal(interruption, [](int number) {
+      unlink(draft_to_remove.data());
+      std::signal(number, SIG_DFL);
+      std::raise(number);
+    });
+  }
+}
+
+}  // namespace
 
 NpyWriter::Draft::~Draft() {
   std::error_code ignored;
@@ -33,6 +54,7 @@ void NpyWriter::start_draft() {
   const fs::path draft = target_.parent_path() / fmt::format(".hyfft-{:08x}.draft", std::random_device()());
   file_.emplace(draft, O_WRONLY | O_CREAT | O_EXCL);
   draft_.path = draft;
+  remove_when_interrupted(draft);
   write_bytes(header_text_.data(), std::ssize(header_text_), 0);
 }
 

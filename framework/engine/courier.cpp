@@ -11,12 +11,24 @@ namespace hyfft::engine {
 
 using planner::Step;
 
-Courier::Courier(Communicator& communicator, const Parts& parts, double timeout)
-    : messenger_(communicator), parts_(parts), timeout_(timeout) {}
+Courier::Courier(const Communicator& communicator, const Parts& parts, int programs)
+    : communicator_(communicator), messenger_(communicator), parts_(parts), programs_(programs) {}
+
+// MPI copies and maps a GPU's memory in any of its calls, and some MPIs do so in whatever context is current.
+std::optional<Part::Scope> Courier::enter_first_part() const {
+  if (parts_.empty()) return std::nullopt;
+  return std::optional<Part::Scope>(std::in_place, *parts_.front());
+}
+
+bool Courier::give_up() {
+  const std::optional<Part::Scope> scope = enter_first_part();
+  return messenger_.give_up();
+}
 
 void Courier::prepare_for(const Program& program) {
   const std::vector<Step>& steps = program.schedule().steps;
-  if (std::ranges::any_of(steps, [&](const Step& step) { return step.number > messenger_.max_number(); })) {
+  if (std::ranges::any_of(
+          steps, [&](const Step& step) { return step.number >= messenger_.max_number() / programs_; })) {
     fail("two ranks would exchange more messages than MPI has tags ({}); lower HYFFT_CHUNKS",
          messenger_.max_number());
   }
@@ -25,9 +37,10 @@ void Courier::prepare_for(const Program& program) {
   answers_.resize(std::max(answers_.size(), steps.size()));
 }
 
-void Courier::begin(Program& program, std::uint64_t call, std::span<const std::unique_ptr<Event>> gate,
-                    Tracer* tracer) {
+void Courier::begin(Program& program, int number, std::uint64_t call,
+                    std::span<const std::unique_ptr<Event>> gate, Tracer* tracer) {
   program_ = &program;
+  program_number_ = number;
   call_ = call;
   gate_ = gate;
   tracer_ = tracer;
@@ -36,6 +49,7 @@ void Courier::begin(Program& program, std::uint64_t call, std::span<const std::u
 }
 
 bool Courier::poll() {
+  const std::optional<Part::Scope> scope = enter_first_part();
   bool has_moved = start_ready_messages();
   for (const int index : messenger_.poll()) {
     if (tracer_ != nullptr) tracer_->end_message(index);
@@ -92,7 +106,8 @@ void Courier::start(int index) {
   if (tracer_ != nullptr) tracer_->begin_message(index);
   messenger_.start(
       {sends ? Message::Way::out : Message::Way::in, (sends ? operands.loads : operands.stores)[0].pointer,
-       program_->schedule().bytes_of((sends ? step.loads : step.stores)[0]), step.peer, step.number},
+       program_->schedule().bytes_of((sends ? step.loads : step.stores)[0]), step.peer,
+       step.number * programs_ + program_number_},
       index);
   ++in_flight_;
 }
@@ -102,17 +117,27 @@ void Courier::look_for_trouble() {
   const Clock::time_point now = Clock::now();
   if (now - last_look_ < interval) return;
   last_look_ = now;
-  if (const std::optional<std::string> notice = messenger_.find_notice()) throw PeerError(*notice);
-  if (timeout_.count() == 0 || in_flight_ == 0 || now - last_progress_ < timeout_) return;
+  communicator_.look_for_notice();
 
+  constexpr double suspicious_seconds = 1;
+  const double idle = std::chrono::duration<double>(now - last_progress_).count();
+  const bool is_late = communicator_.timeout() > 0 && idle >= communicator_.timeout();
+  if (in_flight_ == 0 || (!is_late && idle < suspicious_seconds)) return;
   std::set<int> peers;
   for (const int index : program_->messages()) {
     const Instruction& message = program_->instruction(index);
-    if (message.settled_in != call_ && !std::ranges::binary_search(waiting_, index))
-      peers.insert(message.step->peer);
+    if (message.settled_in == call_ || std::ranges::binary_search(waiting_, index)) continue;
+    const int peer = message.step->peer;
+    peers.insert(peer);
+    // A rank that had gone on to its next call would have sent all of this one's messages first.
+    if (message.step->kind == Step::Kind::receive &&
+        messenger_.peek(peer).value_or(program_number_) % programs_ != program_number_) {
+      fail("rank {} is transforming in the other direction; every rank must make the same calls", peer);
+    }
   }
+  if (!is_late) return;
   fail("waited {} s for rank {}; check that every rank makes the same calls, or raise HYFFT_TIMEOUT",
-       timeout_.count(), fmt::join(peers, ", "));
+       communicator_.timeout(), fmt::join(peers, ", "));
 }
 
 }  // namespace hyfft::engine

@@ -5,7 +5,6 @@
 #include <cstdint>
 #include <optional>
 #include <span>
-#include <string>
 #include <vector>
 
 #include "comm/messenger.hpp"
@@ -14,32 +13,26 @@
 
 namespace hyfft::engine {
 
-/// The failure of another rank, which has already told everyone.
-class PeerError : public Error {
- public:
-  using Error::Error;
-};
-
 class Courier {
  public:
-  /// A `timeout` of 0 seconds is none.
-  Courier(Communicator& communicator, const Parts& parts, double timeout);
+  /// The messages of an engine's `programs` never match each other.
+  Courier(const Communicator& communicator, const Parts& parts, int programs);
 
   /// Throws if MPI cannot tell the program's messages apart.
   void prepare_for(const Program& program);
 
   /// No message starts before all of `gate` is reached. `tracer` may be null.
-  void begin(Program& program, std::uint64_t call, std::span<const std::unique_ptr<Event>> gate,
+  void begin(Program& program, int number, std::uint64_t call, std::span<const std::unique_ptr<Event>> gate,
              Tracer* tracer);
 
   [[nodiscard]] bool is_done() const { return waiting_.empty() && in_flight_ == 0; }
 
   /// Starts what can start and settles what has arrived, without waiting. Returns whether there was either.
-  /// Throws if another rank has failed or the timeout is over.
+  /// Throws if another rank has failed or is in another call, or if the timeout is over.
   bool poll();
 
   /// As `Messenger::give_up`.
-  bool give_up(const std::optional<std::string>& notice) noexcept { return messenger_.give_up(notice); }
+  bool give_up();
 
  private:
   using Clock = std::chrono::steady_clock;
@@ -48,12 +41,15 @@ class Courier {
   [[nodiscard]] bool is_finished(int index);
   void start(int index);
   void look_for_trouble();
+  [[nodiscard]] std::optional<Part::Scope> enter_first_part() const;
 
+  const Communicator& communicator_;
   Messenger messenger_;
   const Parts& parts_;
-  std::chrono::duration<double> timeout_;
+  int programs_;
 
   Program* program_ = nullptr;
+  int program_number_ = 0;
   std::uint64_t call_ = 0;
   std::span<const std::unique_ptr<Event>> gate_;
   Tracer* tracer_ = nullptr;

@@ -13,7 +13,7 @@ namespace hyfft::engine {
 Engine::Engine(Communicator& communicator, const Parts& parts, std::vector<planner::Schedule> schedules,
                const Settings& settings)
     : communicator_(communicator), parts_(parts), lanes_(parts.size()) {
-  if (communicator.size() > 1) courier_.emplace(communicator, parts, settings.timeout);
+  if (communicator.size() > 1) courier_.emplace(communicator, parts, static_cast<int>(schedules.size()));
   if (!settings.trace.empty()) tracer_.emplace(communicator, parts, settings.trace);
   for (planner::Schedule& schedule : schedules) {
     const Program& program = programs_.emplace_back(std::move(schedule), parts);
@@ -86,7 +86,7 @@ void Engine::run(int schedule, const Call& call) {
     program_->bind(call.inputs, call.outputs);
     active_tracer_ = tracer_ && !is_captured_ ? &*tracer_ : nullptr;
     if (active_tracer_ != nullptr) active_tracer_->begin_call(program_->schedule());
-    if (courier_) courier_->begin(*program_, call_, ends_[1 - parity_], active_tracer_);
+    if (courier_) courier_->begin(*program_, schedule, call_, ends_[1 - parity_], active_tracer_);
     run_team();
     const bool is_host = !parts_.empty() && parts_.front()->device().kind == Device::Kind::host;
     if (call.waits || is_host || active_tracer_ != nullptr) {
@@ -125,7 +125,9 @@ void Engine::run_team() {
     lane.next = 0;
     lane.has_entered = lane.has_left = false;
   }
-  const bool wants_team = !parts_.empty() && parts_.front()->wants_own_thread();
+  const bool wants_team =
+      !parts_.empty() && parts_.front()->wants_own_thread() &&
+      std::ranges::none_of(lanes_, [](const Lane& lane) { return lane.queues[0]->is_tied_to_thread(); });
   const auto busy_threads = static_cast<int>(parts_.size()) + (courier_ && parts_.size() > 1 ? 1 : 0);
   static const int cores = omp_get_num_procs();
   if (const int threads = std::min(busy_threads, cores); wants_team && threads > 1) {
@@ -219,7 +221,8 @@ void Engine::leave(int part) {
 
 void Engine::fail_call(const std::string& message, bool is_news) {
   failure_ = message;
-  const bool mpi_holds_memory = courier_ && courier_->give_up(is_news ? failure_ : std::nullopt);
+  if (courier_) communicator_.abandon(is_news ? failure_ : std::nullopt);
+  const bool mpi_holds_memory = courier_ && courier_->give_up();
   for (const auto& part : parts_) {
     Lane& lane = lanes_[part->number()];
     if (mpi_holds_memory) {  // better lost than reused while MPI may still touch it

@@ -31,7 +31,6 @@ class Engine {
  public:
   struct Settings {
     int streams = 1;
-    double timeout = 0;
     std::string trace{};
   };
 

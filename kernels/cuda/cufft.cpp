@@ -7,6 +7,7 @@
 #include <optional>
 
 #include "kernels/cuda/kernels.hpp"
+#include "kernels/device/cuda_driver.hpp"
 #include "kernels/fail.hpp"
 
 namespace hyfft::cuda {
@@ -72,12 +73,15 @@ class CufftPlan {
 
  private:
   struct Handle {
+    Home home;
     cufftHandle value = 0;
 
     Handle() { check(cufftCreate(&value), "planning"); }
     Handle(const Handle&) = delete;
     Handle& operator=(const Handle&) = delete;
-    ~Handle() { cufftDestroy(value); }
+    ~Handle() {
+      home.run([&] { cufftDestroy(value); });
+    }
   };
 
   // In place, cuFFT wants a real row to span its complex row, even where there is only one.

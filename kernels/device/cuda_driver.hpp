@@ -11,6 +11,21 @@ namespace hyfft::cuda {
 CUcontext current_context();
 bool set_current_context(CUcontext context);
 
+/// Remembers the context that was current when it was made, for a destructor to work in.
+class Home {
+ public:
+  template <class Work>
+  void run(Work work) const {
+    CUcontext outer = current_context();
+    set_current_context(context_);
+    work();
+    set_current_context(outer);
+  }
+
+ private:
+  CUcontext context_ = current_context();
+};
+
 /// The current context if it is on that GPU, else the GPU's primary one.
 CUcontext context_for(int ordinal);
 

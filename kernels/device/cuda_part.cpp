@@ -21,7 +21,9 @@ class CudaEvent final : public Event {
     check(cudaEventCreateWithFlags(&event_, timed ? cudaEventDefault : cudaEventDisableTiming),
           "making an event");
   }
-  ~CudaEvent() override { cudaEventDestroy(event_); }
+  ~CudaEvent() override {
+    home_.run([&] { cudaEventDestroy(event_); });
+  }
 
   [[nodiscard]] bool is_reached() const override {
     const Part::Scope scope(owner());
@@ -47,6 +49,7 @@ class CudaEvent final : public Event {
   [[nodiscard]] cudaEvent_t handle() const { return event_; }
 
  private:
+  cuda::Home home_;
   cudaEvent_t event_ = nullptr;
 };
 
@@ -55,10 +58,12 @@ class CudaQueue final : public Queue {
   /// Takes over `own`, unless it is null.
   explicit CudaQueue(cudaStream_t own) : own_(own), stream_(own) {}
   ~CudaQueue() override {
-    if (own_ != nullptr) cudaStreamDestroy(own_);
+    if (own_ != nullptr) home_.run([&] { cudaStreamDestroy(own_); });
   }
 
   void follow(Stream stream) override { stream_ = stream; }
+
+  [[nodiscard]] bool is_tied_to_thread() const override { return stream_ == cudaStreamPerThread; }
 
   [[nodiscard]] bool is_capturing() const override {
     cudaStreamCaptureStatus status = cudaStreamCaptureStatusNone;
@@ -78,20 +83,16 @@ class CudaQueue final : public Queue {
   }
   void do_synchronize() override { check(cudaStreamSynchronize(stream_), "running a step"); }
 
+  cuda::Home home_;
   cudaStream_t own_;
   cudaStream_t stream_;
 };
 
 class CudaAllocation final : public Allocation {
  public:
-  CudaAllocation(void* pointer, Memory memory, CUcontext context)
-      : pointer_(pointer), memory_(memory), context_(context) {}
-
+  CudaAllocation(void* pointer, Memory memory) : pointer_(pointer), memory_(memory) {}
   ~CudaAllocation() override {
-    CUcontext outer = cuda::current_context();
-    cuda::set_current_context(context_);
-    (memory_ == Memory::device ? cudaFree : cudaFreeHost)(pointer_);
-    cuda::set_current_context(outer);
+    home_.run([&] { (memory_ == Memory::device ? cudaFree : cudaFreeHost)(pointer_); });
   }
 
  private:
@@ -99,7 +100,7 @@ class CudaAllocation final : public Allocation {
 
   void* pointer_;
   Memory memory_;
-  CUcontext context_;
+  cuda::Home home_;
 };
 
 class CudaTransfer final : public Kernel {
@@ -200,7 +201,7 @@ class CudaPart final : public Part {
       return nullptr;
     }
     check(status, "allocating");
-    auto allocation = std::make_unique<CudaAllocation>(pointer, memory, context_);
+    auto allocation = std::make_unique<CudaAllocation>(pointer, memory);
     if (memory == Memory::device) {  // all ones is NaN, should anything read it unwritten
       check(cudaMemsetAsync(pointer, 0xff, size, nullptr), "allocating");
       check(cudaStreamSynchronize(nullptr), "allocating");

@@ -1,5 +1,6 @@
 #include "kernels/device/host_part.hpp"
 
+#include <algorithm>
 #include <cstdlib>
 #include <cstring>
 #include <fstream>
@@ -87,6 +88,10 @@ class HostPart final : public Part {
     return host::make_copy(shape);
   }
   [[nodiscard]] std::unique_ptr<Kernel> make_transform(const TransformShape& shape) const override {
+    // FFTW ends the process if it cannot allocate. Its tables for a long prime are the largest.
+    constexpr Index elements_per_point = 16;
+    const Index longest = std::ranges::max(shape.axes, {}, &Loop::extent).extent;
+    require_room(longest * elements_per_point * size_of(complex_of(shape.load)), Memory::device);
     return host::make_transform(shape);
   }
   [[nodiscard]] std::unique_ptr<Kernel> make_transfer(Index bytes) const override {

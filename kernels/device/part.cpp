@@ -21,6 +21,12 @@ void require_reachable(const Address& address, const Kernel& kernel) {
        address.owner->number());
 }
 
+[[noreturn]] void fail_for_memory(const Part& part, Index bytes, Memory memory) {
+  const bool is_host = memory == Memory::pinned || part.device().kind == Device::Kind::host;
+  fail("out of memory on {}: {} bytes are needed and {} are free; use more devices or a smaller grid",
+       is_host ? "the host" : name_of(part.device()), bytes, part.free_bytes(memory));
+}
+
 }  // namespace
 
 Owned::Owned() : owner_(current_part) {
@@ -78,13 +84,14 @@ bool Part::is_connected(const Part& peer) const { return std::ranges::find(peers
 
 std::unique_ptr<Allocation> Part::allocate(Index bytes, Memory memory) const {
   // Asking first matters on the host, where an allocation that is too large succeeds and kills later.
-  const Index free = free_bytes(memory);
-  std::unique_ptr<Allocation> allocation = bytes <= free ? try_allocate(bytes, memory) : nullptr;
-  if (!allocation) {
-    fail("out of memory on {}: {} bytes are needed and {} are free; use more devices or a smaller grid",
-         memory == Memory::pinned ? "the host" : name_of(device_), bytes, free);
-  }
+  require_room(bytes, memory);
+  std::unique_ptr<Allocation> allocation = try_allocate(bytes, memory);
+  if (!allocation) fail_for_memory(*this, bytes, memory);
   return allocation;
+}
+
+void Part::require_room(Index bytes, Memory memory) const {
+  if (bytes > free_bytes(memory)) fail_for_memory(*this, bytes, memory);
 }
 
 void run_once(Kernel& kernel, Operands operands) {

@@ -33,6 +33,8 @@ class Queue : public Owned {
   /// From now on, this queue is the caller's stream.
   virtual void follow(Stream stream) = 0;
   [[nodiscard]] virtual bool is_capturing() const = 0;
+  /// Whether the stream that it follows would be another one on another thread.
+  [[nodiscard]] virtual bool is_tied_to_thread() const { return false; }
 
  private:
   virtual void do_launch(Kernel& kernel, const Operands& operands) = 0;
@@ -96,6 +98,7 @@ class Part {
 
   /// Throws, with the bytes needed and the bytes free, if they do not fit.
   [[nodiscard]] std::unique_ptr<Allocation> allocate(Index bytes, Memory memory) const;
+  void require_room(Index bytes, Memory memory) const;
   [[nodiscard]] virtual Index free_bytes(Memory memory) const = 0;
 
   /// Whether a caller's pointer can be memory of this part.

@@ -135,6 +135,33 @@ TEST_F(BadCall, Pointers) {
       "is not aligned"));
 }
 
+TEST_F(BadCall, OneOutputForTwoParts) {
+  EXPECT_TRUE(refuses([](auto& /*in*/, auto& out) { out[1] = out[0]; }, "the same output array"));
+}
+
+TEST_F(BadCall, RanksThatGoInDifferentDirections) {
+  if (ranks() != 2) GTEST_SKIP() << "it needs two ranks";
+  Plan<Complex> plan(context_, {size});
+  auto field = plan.make_field();
+  auto spectrum = plan.make_spectrum();
+  EXPECT_TRUE(
+      says(error_of([&] { is_last() ? plan.forward(field, spectrum) : plan.backward(spectrum, field); }),
+           "in the other direction"));
+}
+
+TEST_F(BadCall, ReachesRanksThatNeededNothingInTheirNextCollective) {
+  Problem problem{size};
+  if (is_last()) problem.field = {{{{}, size}, devices(1)[0]}};
+  Plan<Complex> plan(context_, problem);
+  auto field = plan.make_field();
+  auto spectrum = plan.make_spectrum();
+  const auto work = [&] {
+    is_last() ? plan.forward(nullptr, spectrum) : plan.forward(field, spectrum);
+    static_cast<void>(spectrum.norm());
+  };
+  EXPECT_TRUE(fails_alike_everywhere(work, "field array 0 is null"));
+}
+
 TEST_F(BadCall, AFieldOfAnotherPlan) {
   Plan<float> plan(Context(devices(1)), {size});
   auto field = plan.make_field();

@@ -113,6 +113,16 @@ TEST(Engine, ATimeoutNamesTheRankThatIsLateAndSpendsThePlan) {
   MPI_Barrier(MPI_COMM_WORLD);
 }
 
+TEST(Engine, ATimeoutAlsoEndsAFieldsCollective) {
+  if (ranks() != 2) GTEST_SKIP() << "it needs two ranks";
+  const auto field =
+      Plan<float>(Context(MPI_COMM_WORLD, devices(1)), {{8, 8, 8}}, {.timeout = 0.5}).make_field();
+  if (rank() == 0) {
+    EXPECT_TRUE(says(error_of([&] { static_cast<void>(field.norm()); }), "waited 0.5 s for the other ranks"));
+  }
+  MPI_Barrier(MPI_COMM_WORLD);
+}
+
 TEST(Engine, RunsInsideTheCallersParallelRegion) {
 #pragma omp parallel num_threads(2)
   {

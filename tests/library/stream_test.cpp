@@ -15,6 +15,8 @@ constexpr Index3 size{12, 10, 9};
 
 #define EXPECT_CUDA(call) EXPECT_EQ((call), cudaSuccess)
 
+void dawdle(void* /*nothing*/) { std::this_thread::sleep_for(std::chrono::milliseconds(5)); }
+
 class CallersStreams : public ::testing::Test {
  protected:
   void SetUp() override {
@@ -71,7 +73,6 @@ TEST_F(CallersStreams, CallsFollowASlowProducerAndPrecedeAConsumerWithNoSynchron
     }
   }
 
-  const auto dawdle = [](void* /*nothing*/) { std::this_thread::sleep_for(std::chrono::milliseconds(5)); };
   for (unsigned round = 0; round < rounds; ++round) {
     EXPECT_CUDA(cudaLaunchHostFunc(streams_[(round + rank()) % streams_.size()], dawdle, nullptr));
     for (std::size_t i = 0; i < streams_.size(); ++i) {
@@ -90,6 +91,29 @@ TEST_F(CallersStreams, CallsFollowASlowProducerAndPrecedeAConsumerWithNoSynchron
     for (std::size_t i = 0; i < streams_.size(); ++i)
       expect_spectrum(hosts[round][i].second, spectrum.layouts()[i].box, expected);
   }
+}
+
+TEST_F(CallersStreams, ThePerThreadStreamIsTheCallingThreads) {
+  const Device device = devices(1)[0];
+  Plan<Complex> plan(Context({device, device}), {size});
+  auto field = plan.make_field();
+  auto spectrum = plan.make_spectrum();
+  const Grid values = random_grid(size, false, 1);
+  const Box& box = field.layouts()[1].box;
+  const Box& modes = spectrum.layouts()[1].box;
+  Complex* late = pinned(box, values);
+  Complex* result = pinned(modes, Grid(size));
+  field.upload(0, pinned(field.layouts()[0].box, values));
+  plan.forward(field, spectrum);  // loading kernels would synchronise
+
+  EXPECT_CUDA(cudaSetDevice(device.ordinal));
+  EXPECT_CUDA(cudaLaunchHostFunc(cudaStreamPerThread, dawdle, nullptr));
+  EXPECT_CUDA(cudaMemcpyAsync(field.data(1), late, bytes_of(box), cudaMemcpyDefault, cudaStreamPerThread));
+  plan.forward(field, spectrum, {cudaStreamPerThread, cudaStreamPerThread});
+  EXPECT_CUDA(
+      cudaMemcpyAsync(result, spectrum.data(1), bytes_of(modes), cudaMemcpyDefault, cudaStreamPerThread));
+  EXPECT_CUDA(cudaStreamSynchronize(cudaStreamPerThread));
+  expect_spectrum(result, modes, reference_forward(values, false));
 }
 
 TEST_F(CallersStreams, APlanOnOnePartJoinsTheCallersGraph) {

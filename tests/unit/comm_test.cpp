@@ -34,6 +34,11 @@ TEST(UnitRoute, RefusesGpuMemoryOnlyForAnMpiThatSaysNo) {
   }
 }
 
+TEST(UnitRoute, RefusesAGatewayWhenCopiesBetweenGpusAreOff) {
+  EXPECT_TRUE(says(error_of([] { choose_route(MpiRoute::gateway, Peer::off, {"", true}, gpus({0, 1})); }),
+                   "HYFFT_PEER is off"));
+}
+
 TEST(UnitTopology, RanksShareTheGpusThatTheySeeAlike) {
   const std::vector<std::string> four{"a", "b", "c", "d"};
   EXPECT_EQ(share_gpus({four}, 0), gpus({0, 1, 2, 3}));

@@ -21,6 +21,7 @@ add_executable(hyfft_program
   main.cpp
   bench/bench.cpp
   bench/signal.cpp
+  bench/suites.cpp
   transform/npy_header.cpp
   transform/npy_reader.cpp
   transform/npy_writer.cpp

@@ -25,6 +25,7 @@ struct BenchRequest {
   std::string scaling = "none";
   std::string baseline{};
   bool dry_run = false;
+  std::string suite{};  ///< its cases take the place of the size, kind and precision
 };
 
 void info(const Common& common);

@@ -64,7 +64,11 @@ class CommandLine {
                "Which direction is divided by the number of points");
     add_choice(*bench_, "--vs", bench_request_.baseline, {"cufft", "fftw"},
                "Also time that library on the undivided grid");
+    add_choice(*bench_, "--suite", bench_request_.suite, {"fft", "grids", "parts"}, "Run a table of cases");
     bench_->add_flag("--dry-run", bench_request_.dry_run, "Plan without allocating");
+
+    for (const char* flag : {"--size", "--kind", "--precision", "--dry-run"})
+      bench_->get_option("--suite")->excludes(flag);
 
     for (CLI::App* command : {transform_, bench_}) {
       add_choice(*command, "--layout", common_.layout, {"slab", "pencil", "brick"},

@@ -60,6 +60,13 @@ std::vector<planner::Schedule> make_schedules(const Placement& placement, const 
   return schedules;
 }
 
+KernelChoice choose_kernels(const Settings& settings) {
+  KernelChoice choice{settings.effort == Effort::instant ? Kernels::cufft : settings.kernels,
+                      settings.cache_dir};
+  if (settings.log != Log::off) choice.warn = warn_once;
+  return choice;
+}
+
 // Collective. Everything but the workspace.
 std::unique_ptr<PlanState> prepare(const ContextState& context, Element element, const Problem& problem,
                                    const Options& options) {
@@ -86,9 +93,9 @@ std::unique_ptr<PlanState> prepare(const ContextState& context, Element element,
     std::vector<planner::Schedule> schedules = make_schedules(placement, rank);
     mine.exchanged_bytes = schedules.front().exchanged_bytes;
     plan->arguments = std::make_unique<Arguments>(placement, parts);
-    plan->engine =
-        std::make_unique<engine::Engine>(communicator, parts, std::move(schedules),
-                                         engine::Engine::Settings{settings.streams, settings.trace});
+    plan->engine = std::make_unique<engine::Engine>(
+        communicator, parts, std::move(schedules),
+        engine::Engine::Settings{settings.streams, settings.trace, choose_kernels(settings)});
     for (int part = 0; part < rank.parts(); ++part) {
       mine.workspace_bytes = std::max(mine.workspace_bytes, plan->engine->workspace_bytes(part));
     }

@@ -22,6 +22,8 @@ namespace {
 constexpr std::array<std::string_view, 4> peer_names{"auto", "store", "copy", "off"};
 constexpr std::array<std::string_view, 4> route_names{"auto", "direct", "gateway", "staged"};
 constexpr std::array<std::string_view, 3> log_names{"off", "warn", "info"};
+constexpr std::array<std::string_view, 3> kernel_names{"auto", "own", "cufft"};
+constexpr std::array<std::string_view, 2> effort_names{"instant", "estimate"};
 
 std::string_view trim(std::string_view text) {
   constexpr std::string_view blanks = " \t\r\n";
@@ -148,6 +150,9 @@ const std::vector<Setting>& table() {
       {"HYFFT_PEER", Reach::all_ranks, &Settings::peer, &Options::peer, words<Peer>(peer_names)},
       {"HYFFT_MPI_ROUTE", Reach::all_ranks, &Settings::mpi_route, &Options::mpi_route,
        words<MpiRoute>(route_names)},
+      {"HYFFT_KERNELS", Reach::own_rank, &Settings::kernels, &Options::kernels, words<Kernels>(kernel_names)},
+      {"HYFFT_EFFORT", Reach::own_rank, &Settings::effort, &Options::effort, words<Effort>(effort_names)},
+      {"HYFFT_CACHE_DIR", Reach::own_rank, &Settings::cache_dir, &Options::cache_dir, paths()},
       {"HYFFT_TIMEOUT", Reach::own_rank, &Settings::timeout, &Options::timeout, numbers(0.001, 1e9, "off")},
       {"HYFFT_TRACE", Reach::all_ranks, &Settings::trace, &Options::trace, paths()},
       {"HYFFT_LOG", Reach::own_rank, &Settings::log, &Options::log, words<Log>(log_names)},

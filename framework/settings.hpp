@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "comm/agreement.hpp"
+#include "kernels/cache.hpp"
 
 namespace hyfft {
 
@@ -19,6 +20,9 @@ struct Settings {
   double timeout = 0;
   std::string trace{};
   Log log = Log::warn;
+  Kernels kernels = Kernels::automatic;
+  Effort effort = Effort::estimate;
+  std::string cache_dir = cache::default_folder();
 };
 
 /// Each value comes from the first that has it: `options`, `defaults`, the environment. Throws for a bad one.

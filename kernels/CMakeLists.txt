@@ -1,11 +1,26 @@
 target_sources(hyfft_objects PRIVATE
+  cache.cpp
   shape.cpp
   cuda/copy_tiling.cpp
   device/devices.cpp
   device/host_part.cpp
   device/host_queues.cpp
   device/part.cpp
+  fft/cost.cpp
+  fft/pass.cpp
+  fft/passes.cpp
+  fft/source.cpp
   host/kernels.cpp)
+
+# The files that NVRTC compiles, as string literals.
+set(literals "")
+foreach(file access.hpp butterfly.hpp entry.cuh recipe.hpp tile.hpp)
+  file(READ fft/${file} text)
+  string(APPEND literals "{\"kernels/fft/${file}\", R\"source(${text})source\"},\n")
+  set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS fft/${file})
+endforeach()
+file(CONFIGURE OUTPUT embedded_files.inc CONTENT "@literals@" @ONLY)
+target_include_directories(hyfft_objects PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
 
 if(HYFFT_WITH_FFTW)
   target_sources(hyfft_objects PRIVATE host/fftw.cpp)
@@ -16,10 +31,12 @@ endif()
 
 if(HYFFT_WITH_CUDA)
   target_sources(hyfft_objects PRIVATE
+    cuda/compiler.cpp
     cuda/copy.cu
     cuda/cufft.cpp
     cuda/hermitian.cu
     cuda/square_sum.cu
+    cuda/transform.cpp
     device/cuda_driver.cpp
     device/cuda_part.cpp)
   target_compile_definitions(hyfft_objects PRIVATE HYFFT_WITH_CUDA)

@@ -2,7 +2,9 @@
 #pragma once
 
 #include <cstddef>
+#include <hyfft/options.hpp>
 #include <hyfft/types.hpp>
+#include <string>
 #include <vector>
 
 #include "kernels/device/owned.hpp"
@@ -30,6 +32,13 @@ struct Operands {
   std::vector<Address> loads{};
   std::vector<Address> stores{};
   Address scratch{};
+};
+
+/// How a GPU's transforms are made.
+struct KernelChoice {
+  Kernels kernels = Kernels::cufft;
+  std::string cache_folder{};  ///< empty: none
+  void (*warn)(const std::string&) = [](const std::string& /*text*/) {};
 };
 
 class Kernel : public Owned {

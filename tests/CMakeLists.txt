@@ -5,9 +5,11 @@ add_executable(hyfft_tests
   support/main.cpp
   support/reference.cpp
   support/trial.cpp
+  unit/cache_test.cpp
   unit/checker_test.cpp
   unit/comm_test.cpp
   unit/device_test.cpp
+  unit/fft_test.cpp
   unit/planner_test.cpp
   unit/settings_test.cpp
   library/bad_input_test.cpp
@@ -17,7 +19,7 @@ add_executable(hyfft_tests
   library/transform_test.cpp)
 target_link_libraries(hyfft_tests PRIVATE hyfft_objects GTest::gtest nlohmann_json::nlohmann_json)
 if(HYFFT_WITH_CUDA)
-  target_sources(hyfft_tests PRIVATE library/stream_test.cpp)
+  target_sources(hyfft_tests PRIVATE unit/compiler_test.cpp library/stream_test.cpp)
   target_link_libraries(hyfft_tests PRIVATE CUDA::cudart)
 endif()
 
@@ -30,7 +32,8 @@ set(environment
   PRTE_MCA_rmaps_default_mapping_policy=:oversubscribe
   PRTE_MCA_hwloc_default_binding_policy=none
   OMPI_MCA_mpi_yield_when_idle=1
-  OMP_WAIT_POLICY=passive)
+  OMP_WAIT_POLICY=passive
+  HYFFT_CACHE_DIR=${PROJECT_BINARY_DIR}/kernel_cache)
 set(launcher ${MPIEXEC_EXECUTABLE} ${MPIEXEC_PREFLAGS} ${MPIEXEC_NUMPROC_FLAG})
 
 function(hyfft_test name)

@@ -1,9 +1,12 @@
 // hyfft bench
+#include <fmt/ranges.h>
+
 #include <cmath>
 #include <map>
 #include <nlohmann/json.hpp>
 
 #include "apps/bench/signal.hpp"
+#include "apps/bench/suites.hpp"
 #include "apps/bench/timing.hpp"
 #include "apps/commands.hpp"
 
@@ -47,9 +50,9 @@ double relative_error(const hyfft::Field<T>& result, hyfft::Field<T> expected, c
 template <class Value>
 class Benchmark {
  public:
-  Benchmark(const hyfft::Context& context, const hyfft::Problem& problem, const BenchRequest& request)
+  Benchmark(hyfft::Plan<Value> plan, const BenchRequest& request)
       : request_(request),
-        plan_(context, problem),
+        plan_(std::move(plan)),
         field_(plan_.make_field()),
         spectrum_(plan_.make_spectrum()) {}
 
@@ -124,10 +127,12 @@ std::string summarise(const Json& report, const BenchRequest& request) {
                             milliseconds("baseline_seconds") / milliseconds("seconds"));
 }
 
-}  // namespace
+struct Result {
+  Json report;
+  std::string text;
+};
 
-void bench(const Common& common, const BenchRequest& request) {
-  const hyfft::Context context(MPI_COMM_WORLD);
+Result run_case(const hyfft::Context& context, const Common& common, const BenchRequest& request) {
   const bool is_real = request.kind == "r2c";
   hyfft::Problem problem = make_problem(context, request.size, is_real, common.layout);
   problem.scaling = scales_of(request).scaling;
@@ -150,7 +155,10 @@ void bench(const Common& common, const BenchRequest& request) {
       text += fmt::format("{} bytes of workspace on the largest part; {} bytes exchanged\n",
                           footprint.workspace_bytes, footprint.exchanged_bytes);
     } else {
-      Benchmark<Value> benchmark(context, problem, request);
+      const double start = MPI_Wtime();
+      hyfft::Plan<Value> plan(context, problem);
+      report["plan_seconds"] = MPI_Wtime() - start;
+      Benchmark<Value> benchmark(std::move(plan), request);
       footprint = benchmark.plan().footprint();
       report["error"] = benchmark.check();
       report.update(benchmark.time());
@@ -159,7 +167,49 @@ void bench(const Common& common, const BenchRequest& request) {
     report.update(
         {{"workspace_bytes", footprint.workspace_bytes}, {"exchanged_bytes", footprint.exchanged_bytes}});
   });
-  print(common.json ? report.dump() + '\n' : text);
+  return {report, text};
+}
+
+void run_suite(const hyfft::Context& context, const Common& common, const BenchRequest& request) {
+  const bool has_baseline = !request.baseline.empty();
+  const auto print_row = [&](const std::string& row) { print(common.json ? "" : row + '\n'); };
+  print_row(fmt::format("{:24}{:>10}{:>8}{:>13}{:>9}{:>10}", "case", "forward/us", "passes", "backward/us",
+                        "error", "plan/s") +
+            (has_baseline ? fmt::format("{:>12}{:>7}", request.baseline + "/us", "ratio") : ""));
+  Json cases = Json::array();
+  double logarithms = 0;
+  for (const BenchRequest& one : list_suite(request)) {
+    cases.push_back(run_case(context, common, one).report);
+    const auto figure = [&](const char* key) { return cases.back()[key].get<double>(); };
+    std::string row =
+        fmt::format("{} {} {:16}{:10.1f}{:8.2f}{:13.1f}{:9.1e}{:10.3f}", one.kind, one.precision,
+                    fmt::format("{}", fmt::join(one.size, "x")), 1e6 * figure("seconds"), figure("passes"),
+                    1e6 * figure("backward_seconds"), figure("error"), figure("plan_seconds"));
+    if (has_baseline) {
+      const double ratio = figure("baseline_seconds") / figure("seconds");
+      logarithms += std::log(ratio);
+      row += fmt::format("{:12.1f}{:7.2f}", 1e6 * figure("baseline_seconds"), ratio);
+    }
+    print_row(row);
+  }
+  const double mean = std::exp(logarithms / static_cast<double>(cases.size()));
+  if (has_baseline) print_row(fmt::format("geometric mean of the ratios: {:.2f}", mean));
+  if (common.json)
+    print(Json{{"suite", request.suite}, {"cases", cases}, {"mean_ratio", has_baseline ? Json(mean) : Json()}}
+              .dump() +
+          '\n');
+}
+
+}  // namespace
+
+void bench(const Common& common, const BenchRequest& request) {
+  const hyfft::Context context(MPI_COMM_WORLD);
+  if (!request.suite.empty()) {
+    run_suite(context, common, request);
+    return;
+  }
+  const Result result = run_case(context, common, request);
+  print(common.json ? result.report.dump() + '\n' : result.text);
 }
 
 }  // namespace app

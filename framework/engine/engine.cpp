@@ -16,7 +16,7 @@ Engine::Engine(Communicator& communicator, const Parts& parts, std::vector<plann
   if (communicator.size() > 1) courier_.emplace(communicator, parts, static_cast<int>(schedules.size()));
   if (!settings.trace.empty()) tracer_.emplace(communicator, parts, settings.trace);
   for (planner::Schedule& schedule : schedules) {
-    const Program& program = programs_.emplace_back(std::move(schedule), parts);
+    const Program& program = programs_.emplace_back(std::move(schedule), parts, settings.kernels);
     if (courier_) courier_->prepare_for(program);
   }
   for (const auto& part : parts) {

@@ -32,6 +32,7 @@ class Engine {
   struct Settings {
     int streams = 1;
     std::string trace{};
+    KernelChoice kernels{};
   };
 
   /// Prepares the kernels of schedules that will run one at a time, and so can share their memory.

@@ -8,9 +8,10 @@ namespace hyfft::engine {
 using planner::Buffer;
 using planner::Step;
 
-Program::Program(planner::Schedule schedule, const Parts& parts)
+Program::Program(planner::Schedule schedule, const Parts& parts, KernelChoice choice)
     : schedule_(std::move(schedule)),
       parts_(parts),
+      choice_(std::move(choice)),
       instructions_(schedule_.steps.size()),
       kernels_(parts.size()),
       side_streams_(parts.size()),
@@ -69,7 +70,7 @@ std::shared_ptr<Kernel> Program::make_kernel(const Step& step) {
   for (const auto& [known, kernel] : transforms_[step.part]) {
     if (known == shape) return kernel;
   }
-  return transforms_[step.part].emplace_back(shape, part.make_transform(shape)).second;
+  return transforms_[step.part].emplace_back(shape, part.make_transform(shape, choice_)).second;
 }
 
 void Program::place(const std::vector<Arenas<Address>>& arenas) {

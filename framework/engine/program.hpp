@@ -35,7 +35,7 @@ struct Instruction {
 
 class Program {
  public:
-  Program(planner::Schedule schedule, const Parts& parts);
+  Program(planner::Schedule schedule, const Parts& parts, KernelChoice choice);
 
   [[nodiscard]] const planner::Schedule& schedule() const { return schedule_; }
   [[nodiscard]] const Arenas<Index>& needs(int part) const { return needs_[part]; }
@@ -61,6 +61,7 @@ class Program {
 
   planner::Schedule schedule_;
   const Parts& parts_;
+  KernelChoice choice_;
   std::vector<Instruction> instructions_;
   std::vector<std::vector<int>> kernels_;
   std::vector<std::vector<int>> side_streams_;

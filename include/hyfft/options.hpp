@@ -22,6 +22,19 @@ enum class MpiRoute {
   staged,     ///< pinned host memory
 };
 
+/// Whose kernels transform on a GPU. cuFFT always serves the lengths and strides that hyfft's own do not.
+enum class Kernels {
+  automatic,  ///< hyfft's own where they pay
+  own,        ///< hyfft's own wherever they apply
+  cufft,
+};
+
+/// How much work goes into making a plan.
+enum class Effort {
+  instant,   ///< compiles nothing, and so uses cuFFT
+  estimate,  ///< compiles kernels, but times nothing
+};
+
 /// What is printed to stderr.
 enum class Log { off, warn, info };
 
@@ -32,8 +45,11 @@ struct Options {
   std::optional<Peer> peer{};    ///< HYFFT_PEER; default automatic
   std::optional<MpiRoute> mpi_route{};  ///< HYFFT_MPI_ROUTE; default automatic
   std::optional<double> timeout{};  ///< HYFFT_TIMEOUT: seconds that a call waits for a peer; default 0, off
-  std::optional<std::string> trace{};  ///< HYFFT_TRACE: path of a timeline file; default empty, none
-  std::optional<Log> log{};            ///< HYFFT_LOG; default warn
+  std::optional<std::string> trace{};      ///< HYFFT_TRACE: path of a timeline file; default empty, none
+  std::optional<Log> log{};                ///< HYFFT_LOG; default warn
+  std::optional<Kernels> kernels{};        ///< HYFFT_KERNELS; default automatic
+  std::optional<Effort> effort{};          ///< HYFFT_EFFORT; default estimate
+  std::optional<std::string> cache_dir{};  ///< HYFFT_CACHE_DIR: for compiled kernels; empty is off
 };
 
 }  // namespace hyfft

@@ -184,7 +184,7 @@ class RealTransform final : public Kernel {
 
 }  // namespace
 
-std::unique_ptr<Kernel> make_transform(const TransformShape& shape) {
+std::unique_ptr<Kernel> make_cufft_transform(const TransformShape& shape) {
   if (shape.load == shape.store) return std::make_unique<ComplexTransform>(shape);
   return std::make_unique<RealTransform>(shape);
 }

@@ -9,7 +9,8 @@
 namespace hyfft::cuda {
 
 std::unique_ptr<Kernel> make_copy(const CopyShape& shape);
-std::unique_ptr<Kernel> make_transform(const TransformShape& shape);
+std::unique_ptr<Kernel> make_transform(const TransformShape& shape, const KernelChoice& choice, int ordinal);
+std::unique_ptr<Kernel> make_cufft_transform(const TransformShape& shape);
 std::unique_ptr<Kernel> make_square_sum(Element element, const Nest& box);
 
 /// Works on the store of its operands, which is the spectrum that the complex-to-real `shape` loads. In the

@@ -4,6 +4,10 @@
 
 #include <cuda.h>
 
+#include <functional>
+#include <memory>
+#include <string>
+
 namespace hyfft::cuda {
 
 /// This thread's context, or null. Unlike `cudaSetDevice`, setting it back never makes a context on a GPU
@@ -31,5 +35,18 @@ CUcontext context_for(int ordinal);
 
 /// Lets the current context's kernels touch the memory of `peer`. False if the hardware cannot.
 bool enable_peer_access(CUcontext peer);
+
+/// A kernel of one argument, loaded from machine code into the current context.
+class Module {
+ public:
+  Module(const std::string& code, const char* name, int shared_bytes);
+
+  void launch(unsigned blocks, unsigned threads, CUstream stream, void* argument) const;
+
+ private:
+  std::unique_ptr<CUmod_st, std::function<void(CUmodule)>> module_;
+  CUfunction function_ = nullptr;
+  int shared_bytes_;
+};
 
 }  // namespace hyfft::cuda

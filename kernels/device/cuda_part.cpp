@@ -157,8 +157,9 @@ class CudaPart final : public Part {
   [[nodiscard]] std::unique_ptr<Kernel> make_copy(const CopyShape& shape) const override {
     return cuda::make_copy(shape);
   }
-  [[nodiscard]] std::unique_ptr<Kernel> make_transform(const TransformShape& shape) const override {
-    return cuda::make_transform(shape);
+  [[nodiscard]] std::unique_ptr<Kernel> make_transform(const TransformShape& shape,
+                                                       const KernelChoice& choice) const override {
+    return cuda::make_transform(shape, choice, device().ordinal);
   }
   [[nodiscard]] std::unique_ptr<Kernel> make_transfer(Index bytes) const override {
     return std::make_unique<CudaTransfer>(bytes);

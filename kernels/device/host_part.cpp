@@ -87,7 +87,8 @@ class HostPart final : public Part {
   [[nodiscard]] std::unique_ptr<Kernel> make_copy(const CopyShape& shape) const override {
     return host::make_copy(shape);
   }
-  [[nodiscard]] std::unique_ptr<Kernel> make_transform(const TransformShape& shape) const override {
+  [[nodiscard]] std::unique_ptr<Kernel> make_transform(const TransformShape& shape,
+                                                       const KernelChoice& /*choice*/) const override {
     // FFTW ends the process if it cannot allocate. Its tables for a long prime are the largest.
     constexpr Index elements_per_point = 16;
     const Index longest = std::ranges::max(shape.axes, {}, &Loop::extent).extent;

@@ -112,7 +112,8 @@ class Part {
 
   [[nodiscard]] virtual std::unique_ptr<Kernel> make_copy(const CopyShape& shape) const = 0;
   /// A complex-to-real transform leaves anything in what it loads.
-  [[nodiscard]] virtual std::unique_ptr<Kernel> make_transform(const TransformShape& shape) const = 0;
+  [[nodiscard]] virtual std::unique_ptr<Kernel> make_transform(const TransformShape& shape,
+                                                               const KernelChoice& choice) const = 0;
   /// Moves contiguous bytes from its load to its store. Given no load, it stores zeros.
   [[nodiscard]] virtual std::unique_ptr<Kernel> make_transfer(Index bytes) const = 0;
   /// Stores one double: the sum of |a|^2 over `box` if it has one load, of |a - b|^2 if it has two.

@@ -1,6 +1,7 @@
 // Transforms against the reference.
 #include <algorithm>
 #include <cstdio>
+#include <random>
 
 #include "tests/support/reference.hpp"
 #include "tests/support/trial.hpp"
@@ -46,11 +47,37 @@ TEST(Transform, RandomProblems) {
   }
 }
 
+TEST(Transform, OwnKernelsOnRandomProblems) {
+  if (!on_gpu()) GTEST_SKIP() << "it needs --device=gpu";
+  for (int seed = 0; seed < seeds(8) && !HasFailure(); ++seed) {
+    Case problem = random_case(5000 * ranks() + seed, ranks(), 40);
+    problem.options.kernels = Kernels::own;
+    run_trial(problem);
+  }
+}
+
+TEST(Transform, OwnKernelsOnWholeGrids) {
+  if (!on_gpu() || ranks() > 1) GTEST_SKIP() << "it needs --device=gpu, and one rank is enough";
+  std::mt19937 random(1);
+  constexpr std::array sides{4, 6, 10, 14, 22, 26, 30, 36, 48, 64, 70, 96, 120};
+  for (int seed = 0; seed < seeds(8) && !HasFailure(); ++seed) {
+    const Index3 size{sides[random() % 6] - 1, sides[random() % sides.size()],
+                      sides[random() % sides.size()]};
+    Case problem = open_case(size, elements[seed % 4], 1);
+    problem.in_place = random() % 3 == 0;
+    problem.overwrite_input = random() % 2 == 0;
+    problem.shift = static_cast<int>(random() % 2);
+    problem.options.kernels = Kernels::own;
+    run_trial(problem, 2);
+  }
+}
+
 TEST(Transform, GivesTheSameBitsWithAnyNumberOfStreams) {
   for (const MpiRoute route : routes_that_matter()) {
     for (const Element element : {Element::real32, Element::complex64}) {
       Case problem = open_case({40, 24, 18}, element, part_counts().back());
-      problem.options = {.streams = 1, .chunks = 7, .mpi_route = route};
+      const Kernels kernels = element == Element::real32 ? Kernels::own : Kernels::cufft;
+      problem.options = {.streams = 1, .chunks = 7, .mpi_route = route, .kernels = kernels};
       const Bytes serial = run_trial(problem).bits;
       for (const int streams : {2, 8}) {
         problem.options.streams = streams;

@@ -199,6 +199,9 @@ class Bench(ProgramTest):
         for key in ["seconds", "backward_seconds", "baseline_seconds", "passes", "workspace_bytes"]:
             self.assertGreater(report[key], 0, key)
 
+    def test_a_suite_takes_the_place_of_the_size(self):
+        self.assert_fails(hyfft("bench", "--suite", "fft", "--size", "8"), 2, "excludes")
+
     def test_dry_run_allocates_nothing(self):
         report = self.report("bench", "--size", "8192x4096x4096", "--dry-run", parts=8)
         self.assertGreater(report["workspace_bytes"], 2**40 // 8)

@@ -106,6 +106,18 @@ std::string error_of(const std::function<void()>& work) {
   return says(mine, words);
 }
 
+Folder::Folder() {
+  std::string name = std::filesystem::temp_directory_path() / "hyfft test XXXXXX";
+  EXPECT_NE(mkdtemp(name.data()), nullptr);
+  path_ = name;
+}
+
+Folder::~Folder() { std::filesystem::remove_all(path_); }
+
+std::vector<std::filesystem::path> Folder::files() const {
+  return {std::filesystem::directory_iterator(path_), {}};
+}
+
 Variable::Variable(std::string name, const std::string& value) : name_(std::move(name)) {
   setenv(name_.c_str(), value.c_str(), 1);
 }

@@ -4,6 +4,7 @@
 
 #include <gtest/gtest.h>
 
+#include <filesystem>
 #include <functional>
 #include <hyfft/hyfft.hpp>
 #include <string>
@@ -32,6 +33,21 @@ std::string error_of(const std::function<void()>& work);
 /// Collective.
 ::testing::AssertionResult fails_alike_everywhere(const std::function<void()>& work,
                                                   const std::string& words);
+
+/// A new folder that is removed with the object.
+class Folder {
+ public:
+  Folder();
+  Folder(const Folder&) = delete;
+  Folder& operator=(const Folder&) = delete;
+  ~Folder();
+
+  [[nodiscard]] const std::filesystem::path& path() const { return path_; }
+  [[nodiscard]] std::vector<std::filesystem::path> files() const;
+
+ private:
+  std::filesystem::path path_;
+};
 
 /// Sets an environment variable for as long as it lives.
 class Variable {

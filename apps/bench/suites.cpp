@@ -1,0 +1,50 @@
+#include "apps/bench/suites.hpp"
+
+#include <random>
+
+namespace app {
+namespace {
+
+using hyfft::Index;
+
+// A product of 2, 3, 5 and 7 from 48 to 512.
+Index random_side(std::mt19937& random) {
+  for (;;) {
+    const Index side = 48 + static_cast<Index>(random() % 465);
+    Index rest = side;
+    for (const Index prime : {2, 3, 5, 7}) {
+      while (rest % prime == 0) rest /= prime;
+    }
+    if (rest == 1) return side;
+  }
+}
+
+}  // namespace
+
+std::vector<BenchRequest> list_suite(const BenchRequest& request) {
+  std::vector<BenchRequest> cases;
+  const auto add = [&](const char* kind, const char* precision, const hyfft::Index3& size) {
+    BenchRequest& one = cases.emplace_back(request);
+    one.kind = kind;
+    one.precision = precision;
+    one.size = size;
+  };
+  const auto add_cubes = [&](const char* kind, const char* precision, std::initializer_list<Index> sides) {
+    for (const Index side : sides) add(kind, precision, {side, side, side});
+  };
+  if (request.suite == "fft") {
+    add_cubes("c2c", "f32", {128, 256, 384, 512, 768});
+    add_cubes("r2c", "f32", {160, 256, 320, 512});
+    add_cubes("c2c", "f64", {256, 512});
+    add_cubes("r2c", "f64", {256, 384});
+  } else if (request.suite == "parts") {
+    for (const char* kind : {"c2c", "r2c"}) add_cubes(kind, "f32", {256, 512});
+  } else {
+    std::mt19937 random(1);
+    for (int i = 0; i < 30; ++i)
+      add(i % 2 == 0 ? "c2c" : "r2c", "f32", {random_side(random), random_side(random), random_side(random)});
+  }
+  return cases;
+}
+
+}  // namespace app

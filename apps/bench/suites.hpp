@@ -1,0 +1,13 @@
+// The tables of cases that `hyfft bench --suite` runs.
+#pragma once
+
+#include <vector>
+
+#include "apps/commands.hpp"
+
+namespace app {
+
+/// `request` once for each case of its suite.
+std::vector<BenchRequest> list_suite(const BenchRequest& request);
+
+}  // namespace app

@@ -1,0 +1,96 @@
+#include "kernels/cuda/compiler.hpp"
+
+#include <cuda.h>
+#include <fmt/ranges.h>
+#include <nvrtc.h>
+
+#include <map>
+#include <mutex>
+#include <vector>
+
+#include "kernels/cache.hpp"
+#include "kernels/cuda/shared_library.hpp"
+#include "kernels/fail.hpp"
+#include "kernels/fft/source.hpp"
+
+namespace hyfft::cuda {
+namespace {
+
+const SharedLibrary& nvrtc() {
+  static const SharedLibrary library(
+      fmt::format("libnvrtc.so.{}", CUDA_VERSION < 12000 ? "11.2" : fmt::to_string(CUDA_VERSION / 1000)));
+  return library;
+}
+
+#define HYFFT_NVRTC(function) HYFFT_FIND(nvrtc(), function)
+
+void check(nvrtcResult status) {
+  if (status != NVRTC_SUCCESS) fail("NVRTC failed: {}", HYFFT_NVRTC(nvrtcGetErrorString)(status));
+}
+
+std::string run_nvrtc(const std::string& source, const std::vector<const char*>& options) {
+  std::vector<const char*> texts;
+  std::vector<const char*> paths;
+  for (const fft::SourceFile& file : fft::embedded_files()) {
+    texts.push_back(file.text);
+    paths.push_back(file.path);
+  }
+  nvrtcProgram program = nullptr;
+  check(HYFFT_NVRTC(nvrtcCreateProgram)(&program, source.c_str(), "hyfft_pass.cu",
+                                        static_cast<int>(texts.size()), texts.data(), paths.data()));
+  const std::unique_ptr<nvrtcProgram, decltype(&nvrtcDestroyProgram)> owner(&program,
+                                                                            HYFFT_NVRTC(nvrtcDestroyProgram));
+  const auto fetch = [&](auto get_size, auto get) {
+    std::size_t size = 0;
+    check(get_size(program, &size));
+    std::string bytes(size, '\0');
+    check(get(program, bytes.data()));
+    return bytes;
+  };
+  if (HYFFT_NVRTC(nvrtcCompileProgram)(program, static_cast<int>(options.size()), options.data()) !=
+      NVRTC_SUCCESS) {
+    fail("NVRTC failed: {}",
+         fetch(HYFFT_NVRTC(nvrtcGetProgramLogSize), HYFFT_NVRTC(nvrtcGetProgramLog)).c_str());
+  }
+  return fetch(HYFFT_NVRTC(nvrtcGetCUBINSize), HYFFT_NVRTC(nvrtcGetCUBIN));
+}
+
+std::string read_or_compile(const std::string& source, const std::vector<const char*>& options,
+                            const KernelChoice& choice) {
+  if (choice.cache_folder.empty()) return run_nvrtc(source, options);
+  int major = 0;
+  int minor = 0;
+  check(HYFFT_NVRTC(nvrtcVersion)(&major, &minor));
+  std::string key = fmt::format("NVRTC {}.{} {}\n{}", major, minor, fmt::join(options, " "), source);
+  for (const fft::SourceFile& file : fft::embedded_files()) key += file.text;
+  if (std::optional<std::string> found = cache::read(choice.cache_folder, key)) return *found;
+
+  std::string code = run_nvrtc(source, options);
+  try {
+    cache::write(choice.cache_folder, key, code);
+  } catch (const Error& error) {
+    choice.warn(error.what());
+  }
+  return code;
+}
+
+}  // namespace
+
+std::shared_ptr<const std::string> compile(const fft::Recipe& recipe, int architecture,
+                                           const KernelChoice& choice) {
+  static std::mutex mutex;
+  static std::map<std::string, std::weak_ptr<const std::string>> in_use;
+  const std::string target = fmt::format("-arch=sm_{}", architecture);
+  const std::string source = fft::write_source(recipe);
+  std::unique_lock lock(mutex);
+  std::erase_if(in_use, [](const auto& entry) { return entry.second.expired(); });
+  if (std::shared_ptr<const std::string> code = in_use[target + source].lock()) return code;
+  lock.unlock();
+  auto code = std::make_shared<const std::string>(
+      read_or_compile(source, {target.c_str(), "-std=c++17", "-default-device"}, choice));
+  lock.lock();
+  in_use[target + source] = code;
+  return code;
+}
+
+}  // namespace hyfft::cuda

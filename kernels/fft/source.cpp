@@ -1,0 +1,24 @@
+#include "kernels/fft/source.hpp"
+
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
+#include <array>
+#include <bit>
+
+namespace hyfft::fft {
+
+std::span<const SourceFile> embedded_files() {
+  static constexpr SourceFile files[] = {
+#include "embedded_files.inc"
+  };
+  return files;
+}
+
+std::string write_source(const Recipe& recipe) {
+  return fmt::format("#define HYFFT_REAL {}\n#define HYFFT_RECIPE {}\n#include \"kernels/fft/entry.cuh\"\n",
+                     recipe.real_bytes == 4 ? "float" : "double",
+                     fmt::join(std::bit_cast<std::array<int, sizeof recipe / sizeof(int)>>(recipe), ","));
+}
+
+}  // namespace hyfft::fft

@@ -74,7 +74,7 @@ void Arguments::take_arrays(Side side, const detail::Pointers& given, std::vecto
 }
 
 void Arguments::check_sharing(Side input) const {
-  for (void* output : outputs_) {
+  for (const void* output : outputs_) {
     if (output != nullptr && std::ranges::count(outputs_, output) > 1)
       fail("two parts were given the same output array; each needs its own");
   }

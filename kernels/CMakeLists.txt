@@ -1,5 +1,6 @@
 target_sources(hyfft_objects PRIVATE
   cache.cpp
+  keep_load.cpp
   shape.cpp
   cuda/copy_tiling.cpp
   device/devices.cpp
@@ -35,8 +36,8 @@ if(HYFFT_WITH_CUDA)
     cuda/copy.cu
     cuda/cufft.cpp
     cuda/hermitian.cu
+    cuda/own_transform.cpp
     cuda/square_sum.cu
-    cuda/transform.cpp
     device/cuda_driver.cpp
     device/cuda_part.cpp)
   target_compile_definitions(hyfft_objects PRIVATE HYFFT_WITH_CUDA)

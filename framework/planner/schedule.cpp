@@ -17,7 +17,8 @@ Access Schedule::access(const Region& region, bool writes) const {
 }
 
 std::vector<Access> Schedule::accesses(const Step& step) const {
-  const bool spoils_loads = !step.operations.empty() && !is_real(array_of(step.loads.front()).element) &&
+  const bool spoils_loads = !step.operations.empty() && !step.operations.front().keeps_load &&
+                            !is_real(array_of(step.loads.front()).element) &&
                             is_real(array_of(step.stores.front()).element);
   std::vector<Access> all;
   all.reserve(step.loads.size() + step.stores.size());
@@ -49,7 +50,8 @@ std::optional<TransformShape> Schedule::shape(const Region& load, Transform tran
   TransformShape wanted{.load = array_of(load).element,
                         .store = array_of(store).element,
                         .direction = transform.direction,
-                        .in_place = may_overlap(access(load, false), access(store, true))};
+                        .in_place = may_overlap(access(load, false), access(store, true)),
+                        .keeps_load = transform.keeps_load};
   const Nest loops = nest(load, store);
   Nest others;
   for (int axis = 0; axis < dimensions; ++axis)

@@ -39,6 +39,8 @@ struct Region {
 struct Transform {
   Axes axes{};
   Direction direction = Direction::forward;
+  bool keeps_load =
+      false;  ///< which a complex-to-real transform does only if told to, at the cost of scratch
 };
 
 struct Step {
@@ -106,7 +108,7 @@ struct Schedule {
   }
 
   [[nodiscard]] Access access(const Region& region, bool writes) const;
-  /// Loads, then stores. What a complex-to-real transform loads counts as written.
+  /// Loads, then stores. A load that its transform may spoil counts as written.
   [[nodiscard]] std::vector<Access> accesses(const Step& step) const;
 
   /// Whether a region's elements follow each other, in that order, with no gaps.

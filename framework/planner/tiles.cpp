@@ -69,15 +69,8 @@ void Tiles::transform_tile(int part, int chunk) {
   Axes axes = stage_.axes;
 
   if (!is_one_call(from, axes, to) && !is_one_call(from, axes, workspace(part, chunk).after)) {
-    const Region inside = workspace(part, chunk).before;
-    // The way in can often do a complex transform's first axis for nothing.
-    const Axes first = axes & Axes{1};
-    const bool can_split = !is_real(stage_.before.element) && is_one_call(from, first, inside) &&
-                           is_one_call(inside, axes & ~first, workspace(part, chunk).after);
-    const Axes on_the_way = can_split ? first : Axes{};
-    add_step(part, chunk, from, on_the_way, inside);
-    from = inside;
-    axes &= ~on_the_way;
+    add_step(part, chunk, from, {}, workspace(part, chunk).before);
+    from = workspace(part, chunk).before;
   }
   if (!is_one_call(from, axes, to)) {
     add_step(part, chunk, from, axes, workspace(part, chunk).after);
@@ -92,11 +85,7 @@ void Tiles::transform_tile(int part, int chunk) {
 }
 
 bool Tiles::is_one_call(const Region& from, Axes axes, const Region& to) const {
-  if (axes.none()) return true;
-  const Schedule& schedule = builder_.schedule();
-  const bool spoils_input = schedule.buffer_of(from).is_callers() && is_real(schedule.array_of(to).element);
-  if (spoils_input && !itinerary_.in_place && !itinerary_.overwrite_input) return false;
-  return schedule.shape(from, {axes, itinerary_.direction}, to).has_value();
+  return axes.none() || builder_.schedule().shape(from, {axes, itinerary_.direction}, to).has_value();
 }
 
 void Tiles::add_step(int part, int chunk, const Region& from, Axes axes, const Region& to, double scale) {
@@ -107,7 +96,12 @@ void Tiles::add_step(int part, int chunk, const Region& from, Axes axes, const R
             .loads = {from},
             .stores = {to},
             .scale = scale};
-  if (axes.any()) step.operations.push_back({axes, itinerary_.direction});
+  const Schedule& schedule = builder_.schedule();
+  const bool is_precious =
+      schedule.buffer_of(from).is_callers() && !itinerary_.in_place && !itinerary_.overwrite_input;
+  if (axes.any())
+    step.operations.push_back(
+        {axes, itinerary_.direction, is_precious && is_real(schedule.array_of(to).element)});
   builder_.add(std::move(step));
 }
 

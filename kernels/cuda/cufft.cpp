@@ -113,9 +113,7 @@ bool has_padded_reals(const TransformShape& shape) {
   const auto stride = is_real(shape.load) ? &Loop::load_stride : &Loop::store_stride;
   Nest loops = shape.axes;
   loops.push_back(shape.batch);
-  Index span = 1;
-  for (const Loop& loop : loops) span += (loop.extent - 1) * (loop.*stride);
-  return span > volume(loops);
+  return span(loops, stride) > volume(loops);
 }
 
 /// cuFFT wants the real array aligned like a complex one, which an odd plane or a caller's pointer need not

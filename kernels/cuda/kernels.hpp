@@ -9,7 +9,10 @@
 namespace hyfft::cuda {
 
 std::unique_ptr<Kernel> make_copy(const CopyShape& shape);
-std::unique_ptr<Kernel> make_transform(const TransformShape& shape, const KernelChoice& choice, int ordinal);
+/// Null where `choice`, the shape or a failure to compile leaves it to cuFFT.
+std::unique_ptr<Kernel> make_own_transform(const TransformShape& shape, const KernelChoice& choice,
+                                           int ordinal);
+/// Ignores `keeps_load`.
 std::unique_ptr<Kernel> make_cufft_transform(const TransformShape& shape);
 std::unique_ptr<Kernel> make_square_sum(Element element, const Nest& box);
 

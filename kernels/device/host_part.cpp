@@ -10,6 +10,7 @@
 
 #include "kernels/device/host_queues.hpp"
 #include "kernels/host/kernels.hpp"
+#include "kernels/keep_load.hpp"
 
 namespace hyfft {
 namespace {
@@ -89,6 +90,7 @@ class HostPart final : public Part {
   }
   [[nodiscard]] std::unique_ptr<Kernel> make_transform(const TransformShape& shape,
                                                        const KernelChoice& /*choice*/) const override {
+    if (shape.keeps_load) return make_transform_keeping_load(*this, shape);
     // FFTW ends the process if it cannot allocate. Its tables for a long prime are the largest.
     constexpr Index elements_per_point = 16;
     const Index longest = std::ranges::max(shape.axes, {}, &Loop::extent).extent;

@@ -111,7 +111,6 @@ class Part {
   [[nodiscard]] virtual std::unique_ptr<Event> make_event(bool timed) const = 0;
 
   [[nodiscard]] virtual std::unique_ptr<Kernel> make_copy(const CopyShape& shape) const = 0;
-  /// A complex-to-real transform leaves anything in what it loads.
   [[nodiscard]] virtual std::unique_ptr<Kernel> make_transform(const TransformShape& shape,
                                                                const KernelChoice& choice) const = 0;
   /// Moves contiguous bytes from its load to its store. Given no load, it stores zeros.

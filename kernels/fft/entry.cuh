@@ -30,7 +30,10 @@ extern "C" __global__ void __launch_bounds__(recipe.threads, recipe.blocks_per_m
   __builtin_assume(threadIdx.x < recipe.threads);
   const Tile<HYFFT_REAL> tile(constants, arguments, blockIdx.x, shared);
   if constexpr (recipe.kind == complex_to_real) {
-    tile.untangle<untangle_rounds>(threadIdx.x);
+    constexpr int at_once = untangle_rounds < 8 ? untangle_rounds : 8;  // more would spill registers
+    HYFFT_UNROLL
+    for (int round = 0; round < untangle_rounds; round += at_once)
+      tile.untangle<at_once>(threadIdx.x + round * recipe.threads);
     for (int row = threadIdx.x; row < rows; row += recipe.threads) tile.untangle_ends(row);
     __syncthreads();
   }

@@ -83,7 +83,7 @@ TEST(UnitEngine, RunsRegionsWithABatchAndAnAxisInTwoFactors) {
 
 TEST(Engine, LongMessagesGoInPieces) {
   if (ranks() == 1) GTEST_SKIP() << "it needs several ranks";
-  Communicator communicator(MPI_COMM_WORLD);
+  const Communicator communicator(MPI_COMM_WORLD);
   Messenger messenger(communicator, 7);
   const auto payload = [](int sender) {
     Bytes bytes(100);

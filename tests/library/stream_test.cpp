@@ -101,7 +101,7 @@ TEST_F(CallersStreams, ThePerThreadStreamIsTheCallingThreads) {
   const Grid values = random_grid(size, false, 1);
   const Box& box = field.layouts()[1].box;
   const Box& modes = spectrum.layouts()[1].box;
-  Complex* late = pinned(box, values);
+  const Complex* late = pinned(box, values);
   Complex* result = pinned(modes, Grid(size));
   field.upload(0, pinned(field.layouts()[0].box, values));
   plan.forward(field, spectrum);  // loading kernels would synchronise

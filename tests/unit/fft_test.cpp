@@ -31,6 +31,7 @@ template <class Real>
 void run_pass(const fft::Pass& pass, const Real* from, Real* to, bool is_aligned) {
   const fft::Recipe& recipe = pass.recipe;
   std::vector<fft::Complex<Real>> twiddles;
+  twiddles.reserve(pass.twiddles.size());
   for (const auto root : pass.twiddles)
     twiddles.push_back({static_cast<Real>(root.real()), static_cast<Real>(root.imag())});
   fft::Arguments arguments = pass.arguments;

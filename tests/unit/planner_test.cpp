@@ -109,6 +109,15 @@ TEST(UnitPlanner, WholeAxesAreTransformedTogether) {
   EXPECT_EQ(plan.schedules[0].steps[0].operations.at(0).axes.count(), 3);
 }
 
+TEST(UnitPlanner, ASpectrumIsKeptUnlessItMayBeOverwritten) {
+  Case problem = on_nodes(1, 1, {8, 8, 8}, Element::real32);
+  for (const bool overwrite : {false, true}) {
+    problem.overwrite_input = overwrite;
+    EXPECT_EQ(Invented(problem, Direction::backward).schedules[0].steps.at(0).operations.at(0).keeps_load,
+              !overwrite);
+  }
+}
+
 TEST(UnitPlanner, AnExchangeOfSlabsCostsOneCopyEvenWhenScaledOrAcrossRanks) {
   for (const Element element : {Element::complex32, Element::real32}) {
     for (const int nodes : {1, 2, 4}) {

@@ -1,4 +1,4 @@
-// Transforms on a GPU: by hyfft's own passes where they apply and pay, else by cuFFT.
+// Transforms on a GPU, by hyfft's own passes.
 #include <algorithm>
 #include <bit>
 #include <future>
@@ -39,6 +39,9 @@ class OwnTransform final : public Kernel {
  public:
   OwnTransform(const TransformShape& shape, const std::vector<fft::Pass>& passes, std::vector<Code> codes)
       : shape_(shape), codes_(std::move(codes)) {
+    if (shape.keeps_load && passes.size() > 1) {  // they work in a likeness of the load
+      scratch_bytes_ = span(complex_loops(shape), &Loop::load_stride) * size_of(shape.load);
+    }
     const int multiprocessors = attribute(cudaDevAttrMultiProcessorCount, owner().device().ordinal);
     for (const fft::Pass& pass : passes) {
       Launch& launch = launches_.emplace_back(
@@ -52,10 +55,13 @@ class OwnTransform final : public Kernel {
     }
   }
 
+  [[nodiscard]] Index scratch_bytes() const override { return scratch_bytes_; }
+
   void run(Stream stream, const Operands& operands) override {
     std::byte* from = operands.loads[0].pointer;
     std::byte* to = operands.stores[0].pointer;
-    std::byte* work = is_real(shape_.store) ? from : to;
+    std::byte* spectrum = shape_.keeps_load ? operands.scratch.pointer : from;
+    std::byte* work = is_real(shape_.store) ? spectrum : to;  // NOLINT(misc-const-correctness): it is written
     const Index misalignment =
         (reinterpret_cast<Index>(from) | reinterpret_cast<Index>(to)) % size_of(complex_of(shape_.load));
     for (Launch& launch : launches_) {
@@ -89,6 +95,7 @@ class OwnTransform final : public Kernel {
   TransformShape shape_;
   std::vector<Code> codes_;  // held so that other parts and chunks find them compiled
   std::vector<Launch> launches_;
+  Index scratch_bytes_ = 0;
 };
 
 bool beats_cufft(const TransformShape& shape, std::size_t passes) {
@@ -102,17 +109,18 @@ bool beats_cufft(const TransformShape& shape, std::size_t passes) {
 
 }  // namespace
 
-std::unique_ptr<Kernel> make_transform(const TransformShape& shape, const KernelChoice& choice, int ordinal) {
-  if (choice.kernels == Kernels::cufft) return make_cufft_transform(shape);
+std::unique_ptr<Kernel> make_own_transform(const TransformShape& shape, const KernelChoice& choice,
+                                           int ordinal) {
+  if (choice.kernels == Kernels::cufft) return nullptr;
   const std::vector<fft::Pass> passes =
       fft::plan_passes(shape, attribute(cudaDevAttrMaxSharedMemoryPerMultiprocessor, ordinal));
   if (passes.empty() || (choice.kernels == Kernels::automatic && !beats_cufft(shape, passes.size())))
-    return make_cufft_transform(shape);
+    return nullptr;
   try {
     return std::make_unique<OwnTransform>(shape, passes, compile_all(passes, ordinal, choice));
   } catch (const Error& error) {
     choice.warn(fmt::format("cuFFT takes the place of hyfft's faster kernels, because {}", error.what()));
-    return make_cufft_transform(shape);
+    return nullptr;
   }
 }
 

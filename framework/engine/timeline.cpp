@@ -91,7 +91,7 @@ void Timeline::write(std::ostream& file) const {
         {"args", {{"stage", span.stage}, {"chunk", span.chunk}, {"part", span.part}, {"bytes", span.bytes}}}};
     if (span.peer >= 0) {
       event["args"]["peer"] = span.peer;
-      event.update({{"ph", "b"}, {"cat", "message"}, {"id", ++messages}, {"tid", process}});
+      event.update({{"ph", "b"}, {"cat", "message"}, {"id2", {{"local", ++messages}}}, {"tid", process}});
       put(event);
       event.update({{"ph", "e"}, {"ts", microseconds(span.end)}});
       put(event);

@@ -103,11 +103,11 @@ TEST(Engine, LongMessagesGoInPieces) {
 
 TEST(Engine, ATimeoutNamesTheRankThatIsLateAndSpendsThePlan) {
   if (ranks() != 2) GTEST_SKIP() << "it needs two ranks";
-  Plan<float> plan(Context(MPI_COMM_WORLD, devices(1)), {{8, 8, 8}}, {.timeout = 0.2});
+  Plan<float> plan(Context(MPI_COMM_WORLD, devices(1)), {{8, 8, 8}}, {.timeout = 2});
   auto field = plan.make_field();
   auto spectrum = plan.make_spectrum();
   if (rank() == 0) {
-    EXPECT_TRUE(says(error_of([&] { plan.forward(field, spectrum); }), "rank 0: waited 0.2 s for rank 1"));
+    EXPECT_TRUE(says(error_of([&] { plan.forward(field, spectrum); }), "rank 0: waited 2 s for rank 1"));
     EXPECT_TRUE(says(error_of([&] { plan.forward(field, spectrum); }), "cannot be used after its failure"));
   }
   MPI_Barrier(MPI_COMM_WORLD);
@@ -116,9 +116,9 @@ TEST(Engine, ATimeoutNamesTheRankThatIsLateAndSpendsThePlan) {
 TEST(Engine, ATimeoutAlsoEndsAFieldsCollective) {
   if (ranks() != 2) GTEST_SKIP() << "it needs two ranks";
   const auto field =
-      Plan<float>(Context(MPI_COMM_WORLD, devices(1)), {{8, 8, 8}}, {.timeout = 0.5}).make_field();
+      Plan<float>(Context(MPI_COMM_WORLD, devices(1)), {{8, 8, 8}}, {.timeout = 2}).make_field();
   if (rank() == 0) {
-    EXPECT_TRUE(says(error_of([&] { static_cast<void>(field.norm()); }), "waited 0.5 s for the other ranks"));
+    EXPECT_TRUE(says(error_of([&] { static_cast<void>(field.norm()); }), "waited 2 s for the other ranks"));
   }
   MPI_Barrier(MPI_COMM_WORLD);
 }

@@ -58,15 +58,15 @@ class OwnTransform final : public Kernel {
   [[nodiscard]] Index scratch_bytes() const override { return scratch_bytes_; }
 
   void run(Stream stream, const Operands& operands) override {
-    std::byte* from = operands.loads[0].pointer;
-    std::byte* to = operands.stores[0].pointer;
-    std::byte* spectrum = shape_.keeps_load ? operands.scratch.pointer : from;
-    std::byte* work = is_real(shape_.store) ? spectrum : to;  // NOLINT(misc-const-correctness): it is written
-    const Index misalignment =
-        (reinterpret_cast<Index>(from) | reinterpret_cast<Index>(to)) % size_of(complex_of(shape_.load));
+    const Address from = operands.loads[0];
+    const Address to = operands.stores[0];
+    const Address spectrum = shape_.keeps_load ? operands.scratch : from;
+    const Address work = is_real(shape_.store) ? spectrum : to;
+    const Address real = is_real(shape_.store) ? to : from;
+    const Index misalignment = reinterpret_cast<Index>(real.pointer) % size_of(complex_of(shape_.load));
     for (Launch& launch : launches_) {
-      launch.arguments.from = &launch == &launches_.front() ? from : work;
-      launch.arguments.to = &launch == &launches_.back() ? to : work;
+      launch.arguments.from = (&launch == &launches_.front() ? from : work).pointer;
+      launch.arguments.to = (&launch == &launches_.back() ? to : work).pointer;
       launch.arguments.is_aligned = misalignment == 0 ? 1 : 0;
       launch.module.launch(launch.blocks, launch.threads, stream, &launch.arguments);
     }

@@ -122,16 +122,14 @@ bool has_padded_reals(const TransformShape& shape) {
 class RealTransform final : public Kernel {
  public:
   explicit RealTransform(const TransformShape& shape)
-      : is_forward_(is_real(shape.load)),
-        alignment_(size_of(complex_of(shape.load))),
-        always_detours_(has_padded_reals(shape)),
-        plan_(shape) {
+      : is_forward_(is_real(shape.load)), alignment_(size_of(complex_of(shape.load))) {
+    if (shape.in_place || !has_padded_reals(shape)) plan_.emplace(shape);
     if (!is_forward_) projection_ = make_hermitian_projection(shape);
     if (!shape.in_place) prepare_detour(shape);
   }
 
   [[nodiscard]] Index scratch_bytes() const override {
-    return std::max(plan_.work_bytes(), detour_plan_ ? detour_plan_->work_bytes() : 0);
+    return std::max(plan_ ? plan_->work_bytes() : 0, detour_plan_ ? detour_plan_->work_bytes() : 0);
   }
 
   void run(Stream stream, const Operands& operands) override {
@@ -143,12 +141,12 @@ class RealTransform final : public Kernel {
       spectrum_.stores[0] = complex;
       projection_->run(stream, spectrum_);
     }
-    if (!detour_plan_ || (!always_detours_ && reinterpret_cast<Index>(real.pointer) % alignment_ == 0)) {
-      plan_.run(stream, from.pointer, to.pointer, operands.scratch.pointer);
+    if (plan_ && (!detour_plan_ || reinterpret_cast<Index>(real.pointer) % alignment_ == 0)) {
+      plan_->run(stream, from.pointer, to.pointer, operands.scratch.pointer);
       return;
     }
     if (is_forward_) detour_copy_->run(stream, operands);
-    detour_plan_->run(stream, complex.pointer, complex.pointer, operands.scratch.pointer);
+    detour_plan_.value().run(stream, complex.pointer, complex.pointer, operands.scratch.pointer);
     if (!is_forward_) detour_copy_->run(stream, operands);
   }
 
@@ -172,8 +170,7 @@ class RealTransform final : public Kernel {
 
   bool is_forward_;
   Index alignment_;
-  bool always_detours_;
-  CufftPlan plan_;
+  std::optional<CufftPlan> plan_;  // none if every call takes the detour
   std::unique_ptr<Kernel> projection_;
   Operands spectrum_{.stores = {Address{}}};
   std::optional<CufftPlan> detour_plan_;

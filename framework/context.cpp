@@ -123,7 +123,8 @@ std::vector<Layout> Context::split(const Index3& size, const Index3& pieces) con
   std::vector<Layout> layouts;
   for (const Device device : devices()) {
     const Index part = machine.first_part(rank()) + std::ssize(layouts);
-    layouts.push_back({box_of(grid_piece(planner::block_of({{}, size}), counts, part)), device});
+    layouts.push_back(
+        {planner::box_of(planner::grid_piece(planner::block_of({{}, size}), counts, part)), device});
   }
   return layouts;
 }

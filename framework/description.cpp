@@ -10,15 +10,13 @@
 namespace hyfft {
 namespace {
 
-using planner::Block;
-
 std::string count_of(Index count, const char* thing) {
   return fmt::format("{} {}{}", count, thing, count == 1 ? "" : "s");
 }
 
 std::string describe_stage(const planner::Stage& stage) {
   std::vector<int> axes;
-  for (int axis = 0; axis < planner::grid_axes; ++axis) {
+  for (int axis = 0; axis < grid_axes; ++axis) {
     if (stage.axes[axis]) axes.push_back(axis);
   }
   const std::vector<Block>& boxes = stage.before.boxes;
@@ -27,7 +25,7 @@ std::string describe_stage(const planner::Stage& stage) {
       axes.empty() ? "no transform"
                    : fmt::format("{} {}", axes.size() == 1 ? "axis" : "axes", fmt::join(axes, ", ")),
       count_of(std::ranges::count(boxes, false, &Block::empty), "part"),
-      fmt::join(box_of(std::ranges::max(boxes, {}, &Block::volume)).extents(), "x"));
+      fmt::join(planner::box_of(std::ranges::max(boxes, {}, &Block::volume)).extents(), "x"));
   if (stage.chunks > 1) text += fmt::format(", in {} chunks along axis {}", stage.chunks, stage.cut_axis);
   return text;
 }

@@ -18,10 +18,10 @@ namespace {
 enum class Way { in, out };
 
 Nest nest_of(const Layout& load, const Layout& store) {
-  const planner::Coordinates from = planner::strides_of(load);
-  const planner::Coordinates to = planner::strides_of(store);
+  const Coordinates from = planner::strides_of(load);
+  const Coordinates to = planner::strides_of(store);
   Nest nest;
-  for (int axis = 0; axis < planner::grid_axes; ++axis)
+  for (int axis = 0; axis < grid_axes; ++axis)
     nest.push_back({load.box.extents()[axis], from[axis], to[axis]});
   return nest;
 }

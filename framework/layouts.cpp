@@ -10,8 +10,6 @@
 namespace hyfft {
 namespace {
 
-using planner::Block;
-using planner::grid_axes;
 using planner::to_string;
 
 constexpr Index max_axis = (Index{1} << 31) - 1;
@@ -45,10 +43,10 @@ void check_strides(const Layout& layout, const std::string& name) {
 Block find_gap(const std::vector<Block>& boxes, Block short_of_points) {
   for (int axis = 0; axis < grid_axes; ++axis) {
     while (short_of_points.extent(axis) > 1) {
-      const Block half = slice(short_of_points, axis, 2, 0);
+      const Block half = planner::slice(short_of_points, axis, 2, 0);
       Index covered = 0;
       for (const Block& box : boxes) covered += intersect(box, half).volume();
-      short_of_points = covered < half.volume() ? half : slice(short_of_points, axis, 2, 1);
+      short_of_points = covered < half.volume() ? half : planner::slice(short_of_points, axis, 2, 1);
     }
   }
   return short_of_points;
@@ -87,7 +85,8 @@ void check_no_overlap(const std::vector<Block>& boxes, const planner::Machine& m
     for (int other = mine + 1; other < machine.parts(); ++other) {
       if (intersect(boxes[mine], boxes[other]).empty()) continue;
       fail("the {} box {} overlaps the box {} of rank {}; boxes are half-open, and each point belongs to one",
-           side, to_string(box_of(boxes[mine])), to_string(box_of(boxes[other])), machine.rank_of(other));
+           side, to_string(planner::box_of(boxes[mine])), to_string(planner::box_of(boxes[other])),
+           machine.rank_of(other));
     }
   }
 }
@@ -101,10 +100,10 @@ void check_no_gap(const std::vector<Block>& boxes, const Index3& size, std::stri
       "the {} boxes leave a gap: {} points of the grid of {} are in none, such as ({}); boxes are half-open, "
       "and each "
       "point belongs to one",
-      side, missing, fmt::join(size, "x"), fmt::join(box_of(find_gap(boxes, grid)).lower, ", "));
+      side, missing, fmt::join(size, "x"), fmt::join(planner::box_of(find_gap(boxes, grid)).lower, ", "));
 }
 
-Layout with_strides(Layout layout, const planner::Coordinates& strides) {
+Layout with_strides(Layout layout, const Coordinates& strides) {
   std::copy_n(strides.begin(), grid_axes, layout.strides.begin());
   return layout;
 }

@@ -18,11 +18,11 @@ void check_size(const Index3& size);
 void check_layouts(const std::vector<Layout>& layouts, const Index3& size, std::string_view side);
 
 /// Throws if a box of this rank overlaps any other. `boxes` are by part.
-void check_no_overlap(const std::vector<planner::Block>& boxes, const planner::Machine& machine, int rank,
+void check_no_overlap(const std::vector<Block>& boxes, const planner::Machine& machine, int rank,
                       std::string_view side);
 
 /// Throws if boxes that do not overlap leave a gap.
-void check_no_gap(const std::vector<planner::Block>& boxes, const Index3& size, std::string_view side);
+void check_no_gap(const std::vector<Block>& boxes, const Index3& size, std::string_view side);
 
 /// The same box on the same device, whatever the strides.
 inline bool is_same_box(const Layout& a, const Layout& b) {
@@ -30,7 +30,7 @@ inline bool is_same_box(const Layout& a, const Layout& b) {
 }
 
 /// The layout with its strides filled in.
-Layout with_strides(Layout layout, const planner::Coordinates& strides);
+Layout with_strides(Layout layout, const Coordinates& strides);
 
 /// Elements from a layout's first to its last, with all padding between.
 Index span_of(const Layout& layout);

@@ -13,8 +13,6 @@
 namespace hyfft {
 namespace {
 
-using planner::Block;
-
 constexpr std::array sides{Side::field, Side::spectrum};
 
 void require_same_problem(const Communicator& communicator, const Problem& problem, Element element,
@@ -81,10 +79,9 @@ void fill_open_side(Placement& placement, Side side, int rank) {
   Arrangement& arrays = placement[side];
   for (int part = 0; part < std::ssize(placement.devices); ++part) {
     const int number = placement.machine.first_part(rank) + part;
-    const planner::Coordinates strides =
-        dense_strides((pads ? stages.front().after : spread).boxes[number], planner::c_order);
-    arrays.layouts.push_back(with_strides({box_of(spread.boxes[number]), placement.devices[part]},
-                                          pads ? planner::padded_strides(strides) : strides));
+    const Coordinates strides = dense_strides((pads ? stages.front().after : spread).boxes[number], c_order);
+    arrays.layouts.push_back(with_strides({planner::box_of(spread.boxes[number]), placement.devices[part]},
+                                          pads ? padded_strides(strides) : strides));
     arrays.parts.push_back(part);
   }
 }
@@ -96,9 +93,9 @@ Index Arrangement::bytes_on(int part) const {
   return found == parts.end() ? 0 : span_of(layouts[found - parts.begin()]) * size_of(element);
 }
 
-std::vector<planner::Coordinates> Placement::strides(Side side) const {
+std::vector<Coordinates> Placement::strides(Side side) const {
   const Arrangement& arrays = (*this)[side];
-  std::vector<planner::Coordinates> all(devices.size());
+  std::vector<Coordinates> all(devices.size());
   for (std::size_t i = 0; i < arrays.layouts.size(); ++i)
     all[arrays.parts[i]] = planner::strides_of(arrays.layouts[i]);
   return all;

@@ -40,7 +40,7 @@ struct Placement {
   Arrangement& operator[](Side side) { return side == Side::field ? field : spectrum; }
 
   /// By part.
-  [[nodiscard]] std::vector<planner::Coordinates> strides(Side side) const;
+  [[nodiscard]] std::vector<Coordinates> strides(Side side) const;
 };
 
 /// Collective. `devices` serve if no rank gives any layout. Throws on all ranks if the problem is wrong on

@@ -51,8 +51,8 @@ std::vector<std::vector<Peer>> connect_all(const Parts& parts, Peer wanted) {
 }
 
 std::vector<planner::Schedule> make_schedules(const Placement& placement, const planner::Rank& rank) {
-  const std::vector<planner::Coordinates> field = placement.strides(Side::field);
-  const std::vector<planner::Coordinates> spectrum = placement.strides(Side::spectrum);
+  const std::vector<Coordinates> field = placement.strides(Side::field);
+  const std::vector<Coordinates> spectrum = placement.strides(Side::spectrum);
   std::vector<planner::Schedule> schedules;
   schedules.push_back(make_schedule(placement.forward, placement.machine, rank, field, spectrum));
   schedules.push_back(

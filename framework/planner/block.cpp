@@ -41,22 +41,6 @@ Block grid_piece(const Block& grid, const Index3& pieces, Index index, const Ord
   return piece;
 }
 
-Coordinates dense_strides(const Block& block, const Order& order) {
-  Coordinates strides{};
-  Index stride = 1;
-  for (const int axis : std::views::reverse(order)) {
-    strides[axis] = stride;
-    stride *= std::max<Index>(block.extent(axis), 1);
-  }
-  return strides;
-}
-
-Coordinates padded_strides(Coordinates complex_strides) {
-  for (Index& stride : complex_strides) stride *= 2;
-  complex_strides[grid_axes - 1] = 1;
-  return complex_strides;
-}
-
 std::string to_string(const Box& box) {
   return fmt::format("[{}:{}, {}:{}, {}:{}]", box.lower[0], box.upper[0], box.lower[1], box.upper[1],
                      box.lower[2], box.upper[2]);

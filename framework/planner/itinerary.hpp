@@ -9,9 +9,6 @@
 
 namespace hyfft::planner {
 
-/// The axis that a real transform halves.
-constexpr int halved_axis = grid_axes - 1;
-
 /// The whole of a problem, over all ranks.
 struct Task {
   Index3 size{};

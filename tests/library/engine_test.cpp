@@ -69,7 +69,7 @@ TEST(UnitEngine, ShuffledQueuesExposeAMissingWait) {
 
 TEST(UnitEngine, RunsRegionsWithABatchAndAnAxisInTwoFactors) {
   // Two rows of 6 points, each seen as 2 x 3 and stored as 3 x 2.
-  const planner::Block box{{}, {1, 1, 3, 2, 2}};
+  const Block box{{}, {1, 1, 3, 2, 2}};
   const planner::Schedule schedule{
       .buffers = {{0, planner::Buffer::Kind::input, 48}, {0, planner::Buffer::Kind::output, 48}},
       .arrays = {{0, 0, Element::real32, box, {1, 1, 1, 6, 3}},

@@ -93,7 +93,7 @@ std::vector<Layout> even_boxes(const Index3& size, const Index3& pieces) {
   std::vector<Layout> layouts;
   layouts.reserve(pieces[0] * pieces[1] * pieces[2]);
   for (Index i = 0; i < pieces[0] * pieces[1] * pieces[2]; ++i) {
-    layouts.push_back({box_of(grid_piece(planner::block_of({{}, size}), pieces, i))});
+    layouts.push_back({planner::box_of(planner::grid_piece(planner::block_of({{}, size}), pieces, i))});
   }
   return layouts;
 }

@@ -63,11 +63,12 @@ struct Invented {
     return rank;
   }
 
-  [[nodiscard]] std::vector<planner::Coordinates> strides(const std::vector<Layout>& given,
-                                                          const planner::Spread& spread, int rank) const {
-    std::vector<planner::Coordinates> all;
+  [[nodiscard]] std::vector<Coordinates> strides(const std::vector<Layout>& given,
+                                                 const planner::Spread& spread, int rank) const {
+    std::vector<Coordinates> all;
     for (int part = machine.first_part(rank); part < machine.first_part(rank + 1); ++part) {
-      all.push_back(planner::strides_of(given.empty() ? Layout{box_of(spread.boxes[part])} : given[part]));
+      all.push_back(
+          planner::strides_of(given.empty() ? Layout{planner::box_of(spread.boxes[part])} : given[part]));
     }
     return all;
   }

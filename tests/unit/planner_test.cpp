@@ -99,7 +99,7 @@ TEST(UnitPlanner, TurnsToPencilsWhenSlabsWouldIdleHalfTheParts) {
   const Invented plan(on_nodes(16, 4, {16, 16, 16}), Direction::forward);
   ASSERT_EQ(plan.itinerary.stages.size(), 3);
   for (const planner::Stage& stage : plan.itinerary.stages) {
-    EXPECT_TRUE(std::ranges::none_of(stage.before.boxes, &planner::Block::empty));
+    EXPECT_TRUE(std::ranges::none_of(stage.before.boxes, &Block::empty));
   }
 }
 

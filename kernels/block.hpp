@@ -1,0 +1,70 @@
+// Boxes with room for more than the grid's three axes.
+#pragma once
+
+#include <algorithm>
+#include <array>
+#include <bitset>
+#include <hyfft/types.hpp>
+
+namespace hyfft {
+
+/// Dimensions 0 to 2 are the grid's axes. The other two have extent 1 unless a schedule needs them: for a
+/// batch, or to see an axis as two factors. Regions, the engine and the checker treat all five alike.
+constexpr int dimensions = 5;
+constexpr int grid_axes = 3;
+/// The axis that a real transform halves.
+constexpr int halved_axis = grid_axes - 1;
+
+using Coordinates = std::array<Index, dimensions>;
+using Axes = std::bitset<dimensions>;
+
+/// The dimensions of an array, from the slowest to the fastest.
+using Order = std::array<int, dimensions>;
+constexpr Order c_order{3, 4, 0, 1, 2};
+
+/// Half-open. The default is empty.
+struct Block {
+  Coordinates lower{};
+  Coordinates upper{};
+
+  [[nodiscard]] Index extent(int axis) const { return upper[axis] - lower[axis]; }
+  [[nodiscard]] Index volume() const {
+    Index product = 1;
+    for (int axis = 0; axis < dimensions; ++axis) product *= extent(axis);
+    return product;
+  }
+  [[nodiscard]] bool empty() const { return volume() == 0; }
+
+  friend bool operator==(const Block& a, const Block& b) { return a.lower == b.lower && a.upper == b.upper; }
+};
+
+inline Block intersect(const Block& a, const Block& b) {
+  Block both;
+  for (int axis = 0; axis < dimensions; ++axis) {
+    both.lower[axis] = std::max(a.lower[axis], b.lower[axis]);
+    both.upper[axis] = std::min(a.upper[axis], b.upper[axis]);
+    if (both.extent(axis) <= 0) return {};
+  }
+  return both;
+}
+
+inline bool contains(const Block& outer, const Block& inner) { return intersect(outer, inner) == inner; }
+
+inline Coordinates dense_strides(const Block& block, const Order& order) {
+  Coordinates strides{};
+  Index stride = 1;
+  for (auto axis = order.rbegin(); axis != order.rend(); ++axis) {
+    strides[*axis] = stride;
+    stride *= std::max<Index>(block.extent(*axis), 1);
+  }
+  return strides;
+}
+
+/// The strides of a real array that shares its rows with a complex one.
+inline Coordinates padded_strides(Coordinates complex_strides) {
+  for (Index& stride : complex_strides) stride *= 2;
+  complex_strides[halved_axis] = 1;
+  return complex_strides;
+}
+
+}  // namespace hyfft

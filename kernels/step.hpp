@@ -1,0 +1,59 @@
+// What a step does on one device: loads, a transform or a convolution, stores. Everything but the addresses.
+#pragma once
+
+#include <vector>
+
+#include "kernels/block.hpp"
+#include "kernels/shape.hpp"
+
+namespace hyfft {
+
+/// A box of a step's tile, whose corner is at zero. Its operand is the address of the element at `box.lower`.
+struct Piece {
+  Block box{};
+  Coordinates strides{};  ///< in elements
+
+  bool operator==(const Piece&) const = default;
+};
+
+/// Where a tile lies before a step, or after it.
+struct Pieces {
+  Element element = Element::complex32;
+  /// They cover the tile once. Any may be a peer's mailbox.
+  std::vector<Piece> list{};
+  /// It is one piece of the part's own memory, in which the step may keep what it likes. Otherwise a load is
+  /// only read, and a store is written once.
+  bool is_workspace = false;
+
+  bool operator==(const Pieces&) const = default;
+};
+
+/// The operands are the load's pieces and then the multipliers; and the store's pieces.
+///
+/// With multipliers the step is a convolution: forward, and then for each of them a product and backward. Its
+/// load is one piece, and its store has one whole piece for each multiplier.
+struct StepShape {
+  Coordinates size{};  ///< of the tile, with its real length along a halved axis
+  Axes axes{};
+  Direction direction = Direction::forward;
+  Pieces load{};
+  Pieces store{};
+  double scale = 1;
+  bool in_place = false;  ///< the load and the first store are lone pieces that start at one address
+
+  std::vector<Element> multipliers{};
+  Order order = c_order;  ///< in which the multipliers lie, with no gaps
+
+  bool operator==(const StepShape&) const = default;
+
+  [[nodiscard]] bool halves() const { return is_real(load.element) || is_real(store.element); }
+
+  /// The tile as complex numbers.
+  [[nodiscard]] Block spectrum() const {
+    Block block{{}, size};
+    if (halves()) block.upper[halved_axis] = size[halved_axis] / 2 + 1;
+    return block;
+  }
+};
+
+}  // namespace hyfft

@@ -17,6 +17,7 @@ target_sources(hyfft_objects PRIVATE
   planner/checker.cpp
   planner/exchange.cpp
   planner/itinerary.cpp
+  planner/leg.cpp
   planner/planner.cpp
   planner/rehearsal.cpp
   planner/schedule.cpp

@@ -21,18 +21,63 @@ bool is_same_layout(const Layout& a, const Layout& b) { return is_same_box(a, b)
 
 }  // namespace
 
+void require_multipliers(const Placement& placement) {
+  if (placement.multipliers.empty())
+    fail("this plan does not convolve; list its multipliers in Problem::multipliers");
+}
+
 Arguments::Arguments(const Placement& placement, const Parts& parts)
     : placement_(placement),
       parts_(parts),
       inputs_(parts.size()),
-      outputs_(parts.size()),
+      outputs_(parts.size() * std::max<std::size_t>(placement.multipliers.size(), 1)),
+      multipliers_(parts.size() * placement.multipliers.size()),
       streams_(parts.size()) {}
 
 engine::Call Arguments::check(Side input, const detail::Pointers& inputs, const detail::Pointers& outputs,
                               const detail::Pointers* streams) {
-  take_arrays(input, inputs, inputs_);
-  take_arrays(other(input), outputs, outputs_);
-  check_sharing(input);
+  const List from = list(placement_[input], inputs_);
+  const List to = list(placement_[other(input)], outputs_);
+  take_arrays(name_of(input), inputs, from);
+  take_arrays(name_of(other(input)), outputs, to);
+  check_sharing(from, to, placement_.task.in_place);
+  return make_call(streams);
+}
+
+engine::Call Arguments::check(const detail::Pointers& inputs, const detail::Product* products,
+                              std::size_t count, const detail::Pointers* streams) {
+  require_multipliers(placement_);
+  if (count != placement_.multipliers.size()) {
+    fail("the call has {} multipliers, but Problem::multipliers has {}; give one, and an output, for each",
+         count, placement_.multipliers.size());
+  }
+  take_arrays("field", inputs, list(placement_.field, inputs_));
+  std::size_t number = 0;
+  try {
+    for (number = 0; number < count; ++number) take_product(products[number], number);
+    for (number = 0; number < count; ++number) check_product_sharing(number);
+  } catch (const Error& error) {
+    fail("for output {} of the convolution, {}", number, error.what());
+  }
+  return make_call(streams);
+}
+
+Arguments::List Arguments::list(const Arrangement& arrays, std::vector<void*>& all,
+                                std::size_t number) const {
+  return {arrays, std::span(all).subspan(number * parts_.size(), parts_.size())};
+}
+
+void Arguments::take_product(const detail::Product& product, std::size_t number) {
+  const Arrangement& table = placement_.multipliers[number];
+  if (product.element != table.element) {
+    fail("the multiplier holds {}, but Problem::multipliers asks for {}", name_of(product.element),
+         name_of(table.element));
+  }
+  take_arrays("multiplier", product.multiplier, list(table, multipliers_, number));
+  take_arrays("field", product.output, list(placement_.field, outputs_, number));
+}
+
+engine::Call Arguments::make_call(const detail::Pointers* streams) {
   if (streams != nullptr && streams->count != parts_.size()) {
     fail("the call has {} streams, but the plan has {} parts here; give one for each of plan.devices()",
          streams->count, parts_.size());
@@ -40,17 +85,17 @@ engine::Call Arguments::check(Side input, const detail::Pointers& inputs, const 
   for (std::size_t part = 0; part < parts_.size(); ++part) {
     streams_[part] = streams == nullptr ? nullptr : static_cast<Stream>(pointer_at(*streams, part));
   }
-  return {inputs_, outputs_, streams_, streams == nullptr};
+  return {inputs_, outputs_, streams_, streams == nullptr, multipliers_};
 }
 
-void Arguments::take_arrays(Side side, const detail::Pointers& given, std::vector<void*>& by_part) const {
-  const Arrangement& arrays = placement_[side];
+void Arguments::take_arrays(const char* name, const detail::Pointers& given, const List& list) const {
+  const auto& [arrays, by_part] = list;
   if (given.count != arrays.layouts.size()) {
     fail("the call has {0} {1} arrays, but the plan has {2} {1} layouts here; give one pointer for each",
-         given.count, name_of(side), arrays.layouts.size());
+         given.count, name, arrays.layouts.size());
   }
   if (given.field != nullptr && !std::ranges::equal(given.field->layouts(), arrays.layouts, is_same_layout)) {
-    fail("the {0} was made for other layouts than this plan's; make it with plan.make_{0}()", name_of(side));
+    fail("the {0} was made for other layouts than this plan's; make it with plan.make_{0}()", name);
   }
   std::ranges::fill(by_part, nullptr);
   for (std::size_t i = 0; i < given.count; ++i) {
@@ -58,46 +103,62 @@ void Arguments::take_arrays(Side side, const detail::Pointers& given, std::vecto
     const Part& part = *parts_[arrays.parts[i]];
     by_part[part.number()] = pointer_at(given, i);
     const void* pointer = by_part[part.number()];
-    if (pointer == nullptr) fail("{} array {} is null, but its box is not empty", name_of(side), i);
+    if (pointer == nullptr) fail("{} array {} is null, but its box is not empty", name, i);
     // A GPU loads a complex number as one word.
     const Index alignment =
         size_of(part.device().kind == Device::Kind::cuda ? arrays.element : real_of(arrays.element));
     if (reinterpret_cast<Index>(pointer) % alignment != 0) {
-      fail("{} array {} is not aligned to {} bytes, as its elements must be", name_of(side), i, alignment);
+      fail("{} array {} is not aligned to {} bytes, as its elements must be", name, i, alignment);
     }
     const Part::Scope scope(part);
     if (!part.can_hold(pointer)) {
-      fail("{} array {} is not in the memory of {}, where its layout puts it", name_of(side), i,
+      fail("{} array {} is not in the memory of {}, where its layout puts it", name, i,
            name_of(part.device()));
     }
   }
 }
 
-void Arguments::check_sharing(Side input) const {
-  for (const void* output : outputs_) {
-    if (output != nullptr && std::ranges::count(outputs_, output) > 1)
+void Arguments::check_sharing(const List& input, const List& output, bool in_place) const {
+  for (std::size_t part = 0; part < parts_.size(); ++part) {
+    const void* read = input.by_part[part];
+    const void* written = output.by_part[part];
+    if (written == nullptr) continue;
+    if (std::ranges::count(output.by_part, written) > 1)
       fail("two parts were given the same output array; each needs its own");
+    if (in_place && read != nullptr && read != written)
+      fail("the plan is in place, but part {} has two different arrays; pass the same address twice", part);
   }
-  const auto parts = static_cast<int>(parts_.size());
-  for (int from = 0; from < parts; ++from) {
-    const auto read = reinterpret_cast<Index>(inputs_[from]);
-    const Index read_end = read + placement_[input].bytes_on(from);
-    for (int to = 0; to < parts && read != 0; ++to) {
-      const auto written = reinterpret_cast<Index>(outputs_[to]);
-      if (written == 0) continue;
-      if (placement_.task.in_place) {
-        if (from == to && read != written) {
-          fail("the plan is in place, but part {} has two different arrays; pass the same address twice",
-               from);
-        }
-      } else if (written < read_end && read < written + placement_[other(input)].bytes_on(to)) {
-        fail(
-            "the input of part {} overlaps the output of part {}; use separate address ranges, or set "
-            "Problem::in_place",
-            from, to);
-      }
+  if (const auto parts = in_place ? std::nullopt : find_overlap(input, output)) {
+    fail("the input of part {} overlaps the output of part {}; use separate address ranges{}", parts->first,
+         parts->second, placement_.task.in_place ? "" : ", or set Problem::in_place");
+  }
+}
+
+void Arguments::check_product_sharing(std::size_t number) {
+  const List input = list(placement_.field, inputs_);
+  const List table = list(placement_.multipliers[number], multipliers_, number);
+  const List output = list(placement_.field, outputs_, number);
+  check_sharing(input, output, placement_.task.in_place && number == 0);
+  if (placement_.task.overwrite_input && find_overlap(table, input))
+    fail("the multiplier overlaps the input, which may be overwritten; use separate address ranges");
+  for (std::size_t i = 0; i < placement_.multipliers.size(); ++i) {
+    const List other = list(placement_.field, outputs_, i);
+    if (find_overlap(table, other)) fail("the multiplier overlaps output {}; use separate address ranges", i);
+    if (i < number && find_overlap(output, other))
+      fail("the field overlaps output {}; use separate address ranges", i);
+  }
+}
+
+std::optional<std::pair<int, int>> Arguments::find_overlap(const List& a, const List& b) {
+  for (int i = 0; i < std::ssize(a.by_part); ++i) {
+    const auto first = reinterpret_cast<Index>(a.by_part[i]);
+    const Index first_end = first + a.arrays.bytes_on(i);
+    for (int j = 0; j < std::ssize(b.by_part) && first != 0; ++j) {
+      const auto second = reinterpret_cast<Index>(b.by_part[j]);
+      if (second != 0 && second < first_end && first < second + b.arrays.bytes_on(j)) return std::pair(i, j);
     }
   }
+  return std::nullopt;
 }
 
 }  // namespace hyfft

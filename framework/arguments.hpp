@@ -2,12 +2,18 @@
 #pragma once
 
 #include <hyfft/arguments.hpp>
+#include <optional>
+#include <span>
+#include <utility>
 #include <vector>
 
 #include "framework/engine/engine.hpp"
 #include "framework/placement.hpp"
 
 namespace hyfft {
+
+/// Throws unless the plan convolves.
+void require_multipliers(const Placement& placement);
 
 class Arguments {
  public:
@@ -16,15 +22,31 @@ class Arguments {
   /// Valid until the next one. With no `streams`, the call is on stream 0 and waits. Allocates only to throw.
   engine::Call check(Side input, const detail::Pointers& inputs, const detail::Pointers& outputs,
                      const detail::Pointers* streams);
+  engine::Call check(const detail::Pointers& inputs, const detail::Product* products, std::size_t count,
+                     const detail::Pointers* streams);
 
  private:
-  void take_arrays(Side side, const detail::Pointers& given, std::vector<void*>& by_part) const;
-  void check_sharing(Side input) const;
+  /// One argument's arrays.
+  struct List {
+    const Arrangement& arrays;
+    std::span<void*> by_part;
+  };
+
+  [[nodiscard]] List list(const Arrangement& arrays, std::vector<void*>& all, std::size_t number = 0) const;
+  void take_arrays(const char* name, const detail::Pointers& given, const List& list) const;
+  void take_product(const detail::Product& product, std::size_t number);
+  engine::Call make_call(const detail::Pointers* streams);
+
+  void check_sharing(const List& input, const List& output, bool in_place) const;
+  void check_product_sharing(std::size_t number);
+  /// Two parts, one of each list, whose ranges of addresses meet.
+  static std::optional<std::pair<int, int>> find_overlap(const List& a, const List& b);
 
   const Placement& placement_;
   const Parts& parts_;
   std::vector<void*> inputs_;
   std::vector<void*> outputs_;
+  std::vector<void*> multipliers_;
   std::vector<Stream> streams_;
 };
 

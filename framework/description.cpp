@@ -14,6 +14,8 @@ std::string count_of(Index count, const char* thing) {
   return fmt::format("{} {}{}", count, thing, count == 1 ? "" : "s");
 }
 
+std::string by(const std::string& kernel) { return kernel.empty() ? "" : ", by " + kernel; }
+
 std::string describe_stage(const planner::Stage& stage) {
   std::vector<int> axes;
   for (int axis = 0; axis < grid_axes; ++axis) {
@@ -31,8 +33,9 @@ std::string describe_stage(const planner::Stage& stage) {
 }
 
 std::string describe_links(const planner::Rank& rank) {
-  const std::map<Peer, const char*> means{
-      {Peer::store, "peer stores"}, {Peer::copy, "peer copies"}, {Peer::off, "copies through the host"}};
+  const std::map<Peer, const char*> means{{Peer::store, "peer stores and loads"},
+                                          {Peer::copy, "peer copies"},
+                                          {Peer::off, "copies through the host"}};
   std::map<Peer, int> pairs;
   for (int from = 0; from < rank.parts(); ++from) {
     for (int to = 0; to < rank.parts(); ++to) {
@@ -49,7 +52,7 @@ std::string describe_links(const planner::Rank& rank) {
 }  // namespace
 
 std::string describe_plan(const Placement& placement, const planner::Rank& rank, const RouteChoice& route,
-                          const Footprint& footprint) {
+                          const Footprint& footprint, const KernelNames& kernels) {
   const planner::Task& task = placement.task;
   const std::vector<planner::Stage>& stages = placement.forward.stages;
   std::string text =
@@ -57,7 +60,12 @@ std::string describe_plan(const Placement& placement, const planner::Rank& rank,
                   task.in_place ? "in place" : "out of place", count_of(placement.machine.parts(), "part"),
                   count_of(placement.machine.ranks(), "rank"), count_of(std::ssize(stages) - 1, "exchange"));
   for (std::size_t i = 0; i < stages.size(); ++i)
-    text += fmt::format("  stage {}: {}\n", i, describe_stage(stages[i]));
+    text += fmt::format("  stage {}: {}{}\n", i, describe_stage(stages[i]), by(kernels.stages[i]));
+  if (!task.multipliers.empty()) {
+    text += fmt::format("  a convolution with {} turns at stage {}{}\n",
+                        count_of(std::ssize(task.multipliers), "multiplier"),
+                        placement.convolution.stages.size() - 1, by(kernels.turn));
+  }
 
   std::vector<std::string> devices;
   devices.reserve(placement.devices.size());

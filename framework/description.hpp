@@ -3,6 +3,7 @@
 
 #include <hyfft/plan.hpp>
 #include <string>
+#include <vector>
 
 #include "comm/route.hpp"
 #include "framework/placement.hpp"
@@ -10,7 +11,13 @@
 
 namespace hyfft {
 
+/// What this rank's first busy part runs. A name is empty where the rank transforms nothing.
+struct KernelNames {
+  std::vector<std::string> stages{};  ///< forward
+  std::string turn{};
+};
+
 std::string describe_plan(const Placement& placement, const planner::Rank& rank, const RouteChoice& route,
-                          const Footprint& footprint);
+                          const Footprint& footprint, const KernelNames& kernels);
 
 }  // namespace hyfft

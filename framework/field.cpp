@@ -164,34 +164,45 @@ double square_sum(const FieldState& field, const FieldState* other, std::size_t 
   return *sum->address().as<double>();
 }
 
+// `other` is a side that the memory must have room for too.
+void allocate(FieldState& field, const Arrangement& other) {
+  for (const auto& part : field.site->parts) {
+    const Index bytes = std::max(field.arrays.bytes_on(part->number()), other.bytes_on(part->number()));
+    const Part::Scope scope(*part);
+    field.memory.push_back(bytes == 0 ? nullptr : part->allocate(bytes, Memory::device));
+    if (bytes > 0) run_once(*part->make_transfer(bytes), {.stores = {field.memory.back()->address()}});
+  }
+}
+
+Field finish(FieldState field) {
+  for (const int part : field.arrays.parts)
+    field.pointers.push_back(field.memory[part] ? field.memory[part]->address().pointer : nullptr);
+  return Field(std::make_unique<FieldState>(std::move(field)));
+}
+
 }  // namespace
 
 Field make_field(const std::shared_ptr<Site>& site, const Placement& placement, Side side,
                  const FieldState* sharing) {
-  auto field = std::make_unique<FieldState>(FieldState{site, placement[side]});
+  FieldState field{site, placement[side]};
   site->communicator.agree([&] {
-    if (sharing != nullptr) {
-      if (!placement.task.in_place || sharing->site != site) {
-        fail(
-            "a spectrum can share only the memory of a field that the same in-place plan made; set "
-            "Problem::in_place");
-      }
-      field->memory = sharing->memory;
-      return;
-    }
-    for (const auto& part : site->parts) {
-      const Index bytes =
-          std::max(placement[side].bytes_on(part->number()),
-                   placement.task.in_place ? placement[other(side)].bytes_on(part->number()) : 0);
-      const Part::Scope scope(*part);
-      field->memory.push_back(bytes == 0 ? nullptr : part->allocate(bytes, Memory::device));
-      if (bytes > 0) run_once(*part->make_transfer(bytes), {.stores = {field->memory.back()->address()}});
+    if (sharing == nullptr) {
+      allocate(field, placement[placement.task.in_place ? other(side) : side]);
+    } else if (placement.task.in_place && sharing->site == site) {
+      field.memory = sharing->memory;
+    } else {
+      fail(
+          "a spectrum can share only the memory of a field that the same in-place plan made; set "
+          "Problem::in_place");
     }
   });
-  for (const int part : field->arrays.parts) {
-    field->pointers.push_back(field->memory[part] ? field->memory[part]->address().pointer : nullptr);
-  }
-  return Field(std::move(field));
+  return finish(std::move(field));
+}
+
+Field make_field(const std::shared_ptr<Site>& site, const Arrangement& arrays) {
+  FieldState field{site, arrays};
+  site->communicator.agree([&] { allocate(field, arrays); });
+  return finish(std::move(field));
 }
 
 Field::Field(std::unique_ptr<FieldState> state) : state_(std::move(state)) {}

@@ -21,4 +21,7 @@ struct FieldState {
 Field make_field(const std::shared_ptr<Site>& site, const Placement& placement, Side side,
                  const FieldState* sharing);
 
+/// Collective. New, zeroed arrays that share their memory with no other side.
+Field make_field(const std::shared_ptr<Site>& site, const Arrangement& arrays);
+
 }  // namespace hyfft::detail

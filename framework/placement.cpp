@@ -15,6 +15,27 @@ namespace {
 
 constexpr std::array sides{Side::field, Side::spectrum};
 
+std::vector<Element> elements_of(const std::vector<Multiplier>& multipliers, Element field) {
+  if (multipliers.size() > max_multipliers) {
+    fail("Problem::multipliers has {} entries, but the limit is {}; convolve several times",
+         multipliers.size(), max_multipliers);
+  }
+  std::vector<Element> elements;
+  for (const Multiplier kind : multipliers) {
+    if (kind != Multiplier::real && kind != Multiplier::complex)
+      fail("Problem::multipliers holds {}, which is no Multiplier", static_cast<int>(kind));
+    elements.push_back(kind == Multiplier::real ? real_of(field) : complex_of(field));
+  }
+  return elements;
+}
+
+std::string to_string(const std::vector<Multiplier>& multipliers) {
+  std::string text;
+  for (const Multiplier kind : multipliers)
+    text += fmt::format("{}{}", text.empty() ? "" : ", ", kind == Multiplier::real ? "real" : "complex");
+  return "{" + text + "}";
+}
+
 void require_same_problem(const Communicator& communicator, const Problem& problem, Element element,
                           const Settings& settings) {
   constexpr std::array scalings{"none", "forward", "backward", "symmetric"};
@@ -23,7 +44,8 @@ void require_same_problem(const Communicator& communicator, const Problem& probl
                                {"the field's type", name_of(element)},
                                {"Problem::scaling", scalings.at(static_cast<std::size_t>(problem.scaling))},
                                {"Problem::in_place", fmt::to_string(problem.in_place)},
-                               {"Problem::overwrite_input", fmt::to_string(problem.overwrite_input)}});
+                               {"Problem::overwrite_input", fmt::to_string(problem.overwrite_input)},
+                               {"Problem::multipliers", to_string(problem.multipliers)}});
   require_agreement(communicator, facts);
 }
 
@@ -32,7 +54,8 @@ planner::Task make_task(const Problem& problem, Element element, const Settings&
                      .element = element,
                      .in_place = problem.in_place,
                      .overwrite_input = problem.overwrite_input,
-                     .chunks = settings.chunks};
+                     .chunks = settings.chunks,
+                     .multipliers = elements_of(problem.multipliers, element)};
   const auto points = static_cast<double>(Box{{}, problem.size}.volume());
   switch (problem.scaling) {
     case Scaling::none: return task;
@@ -86,6 +109,20 @@ void fill_open_side(Placement& placement, Side side, int rank) {
   }
 }
 
+void place_multipliers(Placement& placement, int rank) {
+  placement.convolution = there_and_back(placement.forward, placement.task);
+  const planner::Stage& turn = placement.convolution.stages.back();
+  Arrangement table{.size = placement.spectrum.size};
+  for (int part = 0; part < std::ssize(placement.devices); ++part) {
+    const Block& box = turn.after.boxes[placement.machine.first_part(rank) + part];
+    table.layouts.push_back(
+        with_strides({planner::box_of(box), placement.devices[part]}, dense_strides(box, turn.order)));
+    table.parts.push_back(part);
+  }
+  for (const Element element : placement.task.multipliers)
+    placement.multipliers.emplace_back(table).element = element;
+}
+
 }  // namespace
 
 Index Arrangement::bytes_on(int part) const {
@@ -133,6 +170,7 @@ Placement place(const Communicator& communicator, const Problem& problem, Elemen
     placement.forward = choose_itinerary(placement.task, placement.machine);
     if (placement.task.field.empty()) fill_open_side(placement, Side::field, communicator.rank());
     if (placement.task.spectrum.empty()) fill_open_side(placement, Side::spectrum, communicator.rank());
+    if (!problem.multipliers.empty()) place_multipliers(placement, communicator.rank());
   });
   return placement;
 }

@@ -33,6 +33,8 @@ struct Placement {
   planner::Itinerary forward{};
   Arrangement field{};
   Arrangement spectrum{};
+  planner::Itinerary convolution{};  ///< if there are multipliers
+  std::vector<Arrangement> multipliers{};
 
   [[nodiscard]] const Arrangement& operator[](Side side) const {
     return side == Side::field ? field : spectrum;

@@ -24,11 +24,13 @@ struct PlanState {
   Footprint footprint;
   std::string description;
   std::unique_ptr<Arguments> arguments;
-  std::unique_ptr<engine::Engine> engine;  ///< its schedules are indexed by Direction
+  std::unique_ptr<engine::Engine> engine;  ///< its schedules are the two directions, then any convolution
   std::atomic_flag is_busy;
 };
 
 namespace {
+
+constexpr int convolution_schedule = 2;
 
 Peer connect(Part& from, const Part& to, Peer wanted) {
   if (&from == &to) return Peer::store;
@@ -55,8 +57,10 @@ std::vector<planner::Schedule> make_schedules(const Placement& placement, const 
   const std::vector<Coordinates> spectrum = placement.strides(Side::spectrum);
   std::vector<planner::Schedule> schedules;
   schedules.push_back(make_schedule(placement.forward, placement.machine, rank, field, spectrum));
-  schedules.push_back(
-      make_schedule(reverse(placement.forward, placement.task), placement.machine, rank, spectrum, field));
+  schedules.push_back(make_schedule(reverse(placement.forward, placement.task.backward_scale),
+                                    placement.machine, rank, spectrum, field));
+  if (!placement.multipliers.empty())
+    schedules.push_back(make_schedule(placement.convolution, placement.machine, rank, field, field));
   return schedules;
 }
 
@@ -65,6 +69,15 @@ KernelChoice choose_kernels(const Settings& settings) {
                       settings.cache_dir};
   if (settings.log != Log::off) choice.warn = warn_once;
   return choice;
+}
+
+KernelNames name_kernels(const Placement& placement, const engine::Engine& engine) {
+  KernelNames names;
+  for (int stage = 0; stage < std::ssize(placement.forward.stages); ++stage)
+    names.stages.push_back(engine.program(static_cast<int>(Direction::forward)).kernel_name(stage));
+  if (const auto stages = static_cast<int>(placement.convolution.stages.size()); stages > 0)
+    names.turn = engine.program(convolution_schedule).kernel_name(stages - 1);
+  return names;
 }
 
 // Collective. Everything but the workspace.
@@ -104,9 +117,26 @@ std::unique_ptr<PlanState> prepare(const ContextState& context, Element element,
     plan->footprint.workspace_bytes = std::max(plan->footprint.workspace_bytes, theirs.workspace_bytes);
     plan->footprint.exchanged_bytes += theirs.exchanged_bytes;
   }
-  plan->description = describe_plan(placement, rank, route, plan->footprint);
+  plan->description =
+      describe_plan(placement, rank, route, plan->footprint, name_kernels(placement, *plan->engine));
   if (settings.log == Log::info && communicator.rank() == 0) inform(plan->description);
   return plan;
+}
+
+template <class... Given>
+void run_checked(PlanState& plan, int schedule, const Given&... given) {
+  if (plan.is_busy.test_and_set())
+    fail("two threads are using one plan at once; give each thread a plan of its own");
+  const std::unique_ptr<std::atomic_flag, void (*)(std::atomic_flag*)> busy(
+      &plan.is_busy, [](auto* flag) { flag->clear(); });
+
+  engine::Call call;
+  try {
+    call = plan.arguments->check(given...);
+  } catch (const Error& error) {
+    plan.engine->refuse(error.what());
+  }
+  plan.engine->run(schedule, call);
 }
 
 }  // namespace
@@ -140,22 +170,27 @@ Field Plan::make(Side side, const Field* sharing) const {
   return make_field(state().site, state().placement, side, sharing == nullptr ? nullptr : &sharing->state());
 }
 
+const std::vector<Layout>& Plan::multiplier_layouts() const {
+  require_multipliers(state().placement);
+  return state().placement.multipliers.front().layouts;
+}
+
+Field Plan::make_multiplier(Element element) const {
+  require_multipliers(state().placement);
+  Arrangement table = state().placement.multipliers.front();
+  table.element = element;
+  return make_field(state().site, table);
+}
+
 void Plan::run(Direction direction, const Pointers& inputs, const Pointers& outputs,
                const Pointers* streams) {
-  PlanState& plan = state();
-  if (plan.is_busy.test_and_set())
-    fail("two threads are using one plan at once; give each thread a plan of its own");
-  const std::unique_ptr<std::atomic_flag, void (*)(std::atomic_flag*)> busy(
-      &plan.is_busy, [](auto* flag) { flag->clear(); });
+  const Side input = direction == Direction::forward ? Side::field : Side::spectrum;
+  run_checked(state(), static_cast<int>(direction), input, inputs, outputs, streams);
+}
 
-  engine::Call call;
-  try {
-    call = plan.arguments->check(direction == Direction::forward ? Side::field : Side::spectrum, inputs,
-                                 outputs, streams);
-  } catch (const Error& error) {
-    plan.engine->refuse(error.what());
-  }
-  plan.engine->run(static_cast<int>(direction), call);
+void Plan::convolve(const Pointers& inputs, const Product* products, std::size_t count,
+                    const Pointers* streams) {
+  run_checked(state(), convolution_schedule, inputs, products, count, streams);
 }
 
 }  // namespace hyfft::detail

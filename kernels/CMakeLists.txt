@@ -1,6 +1,7 @@
 target_sources(hyfft_objects PRIVATE
   cache.cpp
-  keep_load.cpp
+  compose.cpp
+  sequence.cpp
   shape.cpp
   cuda/copy_tiling.cpp
   device/devices.cpp
@@ -36,6 +37,7 @@ if(HYFFT_WITH_CUDA)
     cuda/copy.cu
     cuda/cufft.cpp
     cuda/hermitian.cu
+    cuda/multiply.cu
     cuda/own_transform.cpp
     cuda/square_sum.cu
     device/cuda_driver.cpp

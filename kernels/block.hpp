@@ -22,6 +22,13 @@ using Axes = std::bitset<dimensions>;
 using Order = std::array<int, dimensions>;
 constexpr Order c_order{3, 4, 0, 1, 2};
 
+/// A library transforms one batch, so the axes that it does not transform must lie side by side. Rows stay
+/// rows: long runs to peers.
+inline Order order_for(Axes transformed) {
+  constexpr Order middle_axis_first{3, 4, 1, 0, 2};
+  return transformed[0] == transformed[2] && transformed[0] != transformed[1] ? middle_axis_first : c_order;
+}
+
 /// Half-open. The default is empty.
 struct Block {
   Coordinates lower{};
@@ -58,6 +65,22 @@ inline Coordinates dense_strides(const Block& block, const Order& order) {
     stride *= std::max<Index>(block.extent(*axis), 1);
   }
   return strides;
+}
+
+/// Whether the elements of a block follow each other, in that order, with no gaps.
+inline bool is_dense(const Block& block, const Coordinates& strides, const Order& order) {
+  const Coordinates dense = dense_strides(block, order);
+  for (int axis = 0; axis < dimensions; ++axis) {
+    if (block.extent(axis) > 1 && strides[axis] != dense[axis]) return false;
+  }
+  return true;
+}
+
+/// Elements from the corner of `block` to a point in it.
+inline Index offset_of(const Coordinates& point, const Block& block, const Coordinates& strides) {
+  Index offset = 0;
+  for (int axis = 0; axis < dimensions; ++axis) offset += (point[axis] - block.lower[axis]) * strides[axis];
+  return offset;
 }
 
 /// The strides of a real array that shares its rows with a complex one.

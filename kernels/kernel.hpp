@@ -43,6 +43,9 @@ struct KernelChoice {
 
 class Kernel : public Owned {
  public:
+  /// For people, in the description of a plan.
+  [[nodiscard]] virtual std::string name() const { return "kernel"; }
+
   /// What `Operands::scratch` must hold. Kernels in one queue may share it.
   [[nodiscard]] virtual Index scratch_bytes() const { return 0; }
 

@@ -25,6 +25,13 @@ bool rows_stay_put(const TransformShape& shape) {
 
 }  // namespace
 
+Nest nest_of(const Block& box, const Coordinates& load_strides, const Coordinates& store_strides) {
+  Nest nest(dimensions);
+  for (int axis = 0; axis < dimensions; ++axis)
+    nest[axis] = {box.extent(axis), load_strides[axis], store_strides[axis]};
+  return nest;
+}
+
 Index volume(const Nest& nest) {
   Index product = 1;
   for (const Loop& loop : nest) product *= loop.extent;

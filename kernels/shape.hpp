@@ -5,6 +5,8 @@
 #include <optional>
 #include <vector>
 
+#include "kernels/block.hpp"
+
 namespace hyfft {
 
 using detail::Direction;
@@ -38,6 +40,9 @@ struct Loop {
 /// Nested loops, the outermost first.
 using Nest = std::vector<Loop>;
 
+/// The loops that visit one box in two arrays.
+Nest nest_of(const Block& box, const Coordinates& load_strides, const Coordinates& store_strides);
+
 Index volume(const Nest& nest);
 
 /// Elements from the first to the last, on the side that `stride` names.
@@ -51,6 +56,13 @@ struct CopyShape {
   Element element = Element::real32;
   double scale = 1;
   std::vector<Nest> boxes{};
+};
+
+/// Stores its first load, of complex numbers, times its second, times `scale`. All three have no gaps.
+struct MultiplyShape {
+  Element table = Element::real32;
+  Index count = 0;
+  double scale = 1;
 };
 
 /// A batch of transforms in the form that one call of an FFT library takes.

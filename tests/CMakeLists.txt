@@ -8,11 +8,13 @@ add_executable(hyfft_tests
   unit/cache_test.cpp
   unit/checker_test.cpp
   unit/comm_test.cpp
+  unit/compose_test.cpp
   unit/device_test.cpp
   unit/fft_test.cpp
   unit/planner_test.cpp
   unit/settings_test.cpp
   library/bad_input_test.cpp
+  library/convolution_test.cpp
   library/engine_test.cpp
   library/field_test.cpp
   library/kernel_test.cpp

@@ -132,7 +132,10 @@ void Courier::look_for_trouble() {
     // A rank that had gone on to its next call would have sent all of this one's messages first.
     if (message.step->kind == Step::Kind::receive &&
         messenger_.peek(peer).value_or(program_number_) % programs_ != program_number_) {
-      fail("rank {} is transforming in the other direction; every rank must make the same calls", peer);
+      fail(
+          "rank {} is in another call, such as a transform in the other direction; every rank must make the "
+          "same calls",
+          peer);
     }
   }
   if (!is_late) return;

@@ -9,12 +9,24 @@
 #include "kernels/fail.hpp"
 
 namespace hyfft::engine {
+namespace {
+
+void anticipate(const planner::Schedule& schedule, const Parts& parts, const KernelChoice& choice) {
+  for (const planner::Step& step : schedule.steps) {
+    if (step.axes.none()) continue;
+    const Part::Scope scope(*parts[step.part]);
+    parts[step.part]->anticipate(schedule.shape(step), choice);
+  }
+}
+
+}  // namespace
 
 Engine::Engine(Communicator& communicator, const Parts& parts, std::vector<planner::Schedule> schedules,
                const Settings& settings)
     : communicator_(communicator), parts_(parts), lanes_(parts.size()) {
   if (communicator.size() > 1) courier_.emplace(communicator, parts, static_cast<int>(schedules.size()));
   if (!settings.trace.empty()) tracer_.emplace(communicator, parts, settings.trace);
+  for (const planner::Schedule& schedule : schedules) anticipate(schedule, parts, settings.kernels);
   for (planner::Schedule& schedule : schedules) {
     const Program& program = programs_.emplace_back(std::move(schedule), parts, settings.kernels);
     if (courier_) courier_->prepare_for(program);
@@ -83,7 +95,7 @@ void Engine::run(int schedule, const Call& call) {
     ++call_;
     if (!is_captured_) parity_ = 1 - parity_;
     program_ = &programs_[schedule];
-    program_->bind(call.inputs, call.outputs);
+    program_->bind(call);
     active_tracer_ = tracer_ && !is_captured_ ? &*tracer_ : nullptr;
     if (active_tracer_ != nullptr) active_tracer_->begin_call(program_->schedule());
     if (courier_) courier_->begin(*program_, schedule, call_, ends_[1 - parity_], active_tracer_);

@@ -19,14 +19,6 @@
 
 namespace hyfft::engine {
 
-/// The caller's side of a call, by part.
-struct Call {
-  std::span<void* const> inputs;
-  std::span<void* const> outputs;
-  std::span<const Stream> streams;
-  bool waits = false;  ///< for the result, before returning
-};
-
 class Engine {
  public:
   struct Settings {
@@ -43,6 +35,7 @@ class Engine {
   /// Waits for the last call.
   ~Engine();
 
+  [[nodiscard]] const Program& program(int schedule) const { return programs_[schedule]; }
   [[nodiscard]] Index workspace_bytes(int part) const;
   /// Once, before the first call.
   void allocate();

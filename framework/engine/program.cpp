@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <utility>
 
+#include "kernels/compose.hpp"
+
 namespace hyfft::engine {
 
 using planner::Buffer;
@@ -17,7 +19,7 @@ Program::Program(planner::Schedule schedule, const Parts& parts, KernelChoice ch
       side_streams_(parts.size()),
       needs_(parts.size()),
       buffers_(schedule_.buffers.size()),
-      transforms_(parts.size()) {
+      operations_(parts.size()) {
   lay_out_buffers();
   for (int index = 0; index < std::ssize(instructions_); ++index) {
     const Step& step = schedule_.steps[index];
@@ -42,7 +44,7 @@ void Program::lay_out_buffers() {
 void Program::prepare(Instruction& instruction) {
   const Step& step = *instruction.step;
   instruction.name = to_string(step);
-  instruction.operands.loads.resize(step.loads.size());
+  instruction.operands.loads.resize(step.loads.size() + step.multipliers.size());
   instruction.operands.stores.resize(step.stores.size());
   for (const int wait : step.waits) {
     Instruction& earlier = instructions_[wait];
@@ -59,18 +61,27 @@ void Program::prepare(Instruction& instruction) {
 std::shared_ptr<Kernel> Program::make_kernel(const Step& step) {
   const Part& part = *parts_[step.part];
   if (step.kind == Step::Kind::transfer) return part.make_transfer(schedule_.bytes_of(step.loads[0]));
-  if (step.operations.empty()) {
+  if (!step.has_operation()) {
     CopyShape shape{schedule_.array_of(step.loads[0]).element, step.scale};
-    for (std::size_t i = 0; i < step.loads.size(); ++i)
-      shape.boxes.push_back(schedule_.nest(step.loads[i], step.stores[i]));
+    for (std::size_t i = 0; i < step.loads.size(); ++i) {
+      shape.boxes.push_back(nest_of(step.loads[i].box, schedule_.array_of(step.loads[i]).strides,
+                                    schedule_.array_of(step.stores[i]).strides));
+    }
     return part.make_copy(shape);
   }
   // Chunks of one shape share a kernel. They are on one stream, so it never runs twice at once.
-  const TransformShape shape = schedule_.shape(step.loads[0], step.operations[0], step.stores[0]).value();
-  for (const auto& [known, kernel] : transforms_[step.part]) {
+  const StepShape shape = schedule_.shape(step);
+  for (const auto& [known, kernel] : operations_[step.part]) {
     if (known == shape) return kernel;
   }
-  return transforms_[step.part].emplace_back(shape, part.make_transform(shape, choice_)).second;
+  return operations_[step.part].emplace_back(shape, make_step_kernel(part, shape, choice_)).second;
+}
+
+std::string Program::kernel_name(int stage) const {
+  const auto found = std::ranges::find_if(instructions_, [&](const Instruction& instruction) {
+    return instruction.step->stage == stage && instruction.step->has_operation();
+  });
+  return found == instructions_.end() ? "" : found->kernel->name();
 }
 
 void Program::place(const std::vector<Arenas<Address>>& arenas) {
@@ -84,11 +95,15 @@ void Program::place(const std::vector<Arenas<Address>>& arenas) {
     instruction.operands.scratch = arenas[instruction.step->part].scratch;
 }
 
-void Program::bind(std::span<void* const> inputs, std::span<void* const> outputs) {
+void Program::bind(const Call& call) {
+  const auto arrays_of = [&](Buffer::Kind kind) {
+    if (kind == Buffer::Kind::multiplier) return call.multipliers;
+    return kind == Buffer::Kind::input ? call.inputs : call.outputs;
+  };
   for (std::size_t i = 0; i < buffers_.size(); ++i) {
     const Buffer& buffer = schedule_.buffers[i];
     if (!buffer.is_callers()) continue;
-    void* pointer = (buffer.kind == Buffer::Kind::input ? inputs : outputs)[buffer.part];
+    void* pointer = arrays_of(buffer.kind)[buffer.argument];
     buffers_[i] = {static_cast<std::byte*>(pointer), parts_[buffer.part].get()};
   }
 }
@@ -98,7 +113,9 @@ const Operands& Program::operands_of(Instruction& instruction) const {
     const planner::Access access = schedule_.access(region, false);
     return buffers_[access.buffer] + access.begin;
   };
-  std::ranges::transform(instruction.step->loads, instruction.operands.loads.begin(), address_of);
+  const auto after_loads =
+      std::ranges::transform(instruction.step->loads, instruction.operands.loads.begin(), address_of).out;
+  std::ranges::transform(instruction.step->multipliers, after_loads, address_of);
   std::ranges::transform(instruction.step->stores, instruction.operands.stores.begin(), address_of);
   return instruction.operands;
 }

@@ -21,6 +21,16 @@ struct Arenas {
   T scratch{};  ///< of the kernels on stream 0, the only ones that have any
 };
 
+/// The caller's side of a call, by part. A convolution has such a run of outputs, and of multipliers, for
+/// each of its results.
+struct Call {
+  std::span<void* const> inputs;
+  std::span<void* const> outputs;
+  std::span<const Stream> streams;
+  bool waits = false;  ///< for the result, before returning
+  std::span<void* const> multipliers{};
+};
+
 struct Instruction {
   const planner::Step* step = nullptr;
   std::string name;
@@ -47,9 +57,12 @@ class Program {
   /// The streams besides the caller's that a part uses.
   [[nodiscard]] const std::vector<int>& side_streams(int part) const { return side_streams_[part]; }
 
+  /// The kernel that transforms a stage's first tile here. Empty if there is none.
+  [[nodiscard]] std::string kernel_name(int stage) const;
+
   /// Says where the memory is, by part: hyfft's once, the caller's before each call.
   void place(const std::vector<Arenas<Address>>& arenas);
-  void bind(std::span<void* const> inputs, std::span<void* const> outputs);
+  void bind(const Call& call);
 
   /// Brings an instruction's operands up to date with `bind`.
   const Operands& operands_of(Instruction& instruction) const;
@@ -69,7 +82,7 @@ class Program {
   std::vector<Arenas<Index>> needs_;
   std::vector<Index> offsets_;  // of each buffer in its arena
   std::vector<Address> buffers_;
-  std::vector<std::vector<std::pair<TransformShape, std::shared_ptr<Kernel>>>> transforms_;  // by part
+  std::vector<std::vector<std::pair<StepShape, std::shared_ptr<Kernel>>>> operations_;  // by part
 };
 
 }  // namespace hyfft::engine

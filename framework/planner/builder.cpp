@@ -8,8 +8,8 @@ namespace hyfft::planner {
 
 Builder::Builder(const Machine& machine, const Rank& rank) : machine_(machine), rank_(rank) {}
 
-int Builder::add_buffer(int part, Buffer::Kind kind) {
-  schedule_.buffers.push_back({part, kind});
+int Builder::add_buffer(int part, Buffer::Kind kind, int argument) {
+  schedule_.buffers.push_back({part, kind, 0, argument});
   history_.emplace_back();
   return static_cast<int>(schedule_.buffers.size()) - 1;
 }

@@ -14,7 +14,7 @@ namespace hyfft::planner {
 constexpr int chunks_in_flight = 3;
 
 /// What a buffer is for. Buffers of one part, use and slot are the same memory.
-enum class Use { grid, tile, outbox, inbox, outgoing_relay, incoming_relay };
+enum class Use { grid, outbox, inbox, outgoing_relay, incoming_relay };
 
 /// Which way a step moves data. Each has streams of its own if there are enough.
 enum class Traffic { outgoing, local, incoming };
@@ -28,7 +28,7 @@ class Builder {
   [[nodiscard]] int first_part() const { return machine_.first_part(rank_.number); }
   [[nodiscard]] Schedule& schedule() { return schedule_; }
 
-  int add_buffer(int part, Buffer::Kind kind);
+  int add_buffer(int part, Buffer::Kind kind, int argument = 0);
   int buffer_for(int part, Buffer::Kind kind, Use use, int slot);
 
   /// Grows the array's buffer to hold it. Returns all of it.

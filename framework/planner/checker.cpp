@@ -10,6 +10,16 @@
 namespace hyfft::planner {
 namespace {
 
+bool covers_once(const Regions& pieces) {
+  Index volume = 0;
+  for (auto piece = pieces.begin(); piece != pieces.end(); ++piece) {
+    const auto overlaps = [&](const Region& other) { return !intersect(piece->box, other.box).empty(); };
+    if (std::any_of(pieces.begin(), piece, overlaps)) return false;
+    volume += piece->box.volume();
+  }
+  return !pieces.empty() && volume == hull(pieces).volume();
+}
+
 /// What can be said of one rank's schedule without looking at the others.
 class RankCheck {
  public:
@@ -21,7 +31,7 @@ class RankCheck {
       const Step& step = schedule_.steps[index];
       require(std::ranges::all_of(step.waits, [&](int wait) { return wait >= 0 && wait < index; }), step,
               "waits for a step that is not before it");
-      require(step.stream < rank_.streams && (step.operations.empty() || step.stream == 0), step,
+      require(step.stream < rank_.streams && (!step.has_operation() || step.stream == 0), step,
               "is on a wrong stream");
       check_form(step);
       for (const Access& access : schedule_.accesses(step)) check_access(step, access);
@@ -42,28 +52,47 @@ class RankCheck {
       }
       require(step.is_message() || are_laid_out_alike(schedule_, step.loads[0], schedule_, step.stores[0]),
               step, "moves bytes between different layouts");
-    } else if (step.operations.empty()) {
+      return;
+    }
+    if (!step.has_operation()) {
       require(std::ranges::equal(step.loads, step.stores, {}, &Region::box, &Region::box), step,
               "copies between different boxes");
-      check_copy_does_not_overlap(step);
+    } else if (step.multipliers.empty()) {
+      require(covers_once(step.loads) && covers_once(step.stores), step, "does not cover its tile once");
     } else {
-      require(
-          schedule_.shape(step.loads[0], step.operations[0], step.stores[0]).has_value() && step.scale == 1,
-          step, "is not a transform that a kernel can do");
+      check_convolution(step);
+    }
+    check_does_not_overlap(step);
+  }
+
+  void check_convolution(const Step& step) const {
+    require(step.loads.size() == 1 && step.stores.size() == step.multipliers.size() &&
+                std::ranges::count(step.stores, step.loads[0].box, &Region::box) == std::ssize(step.stores),
+            step, "does not have its whole tile in the load and in each store");
+    const StepShape shape = schedule_.shape(step);
+    Block modes = step.loads[0].box;
+    modes.upper[halved_axis] = modes.lower[halved_axis] + shape.spectrum().extent(halved_axis);
+    for (const Region& table : step.multipliers) {
+      require(table.box == modes && schedule_.is_contiguous(table, shape.order), step,
+              "has a multiplier that does not lie as its spectrum does");
     }
   }
 
-  // The threads of one kernel are in no order, so it may write only the very elements that it reads, or
-  // others.
-  void check_copy_does_not_overlap(const Step& step) const {
+  // The threads of one kernel are in no order. So a copy may write only the very elements that it reads, or
+  // others; and an operation must know that it is in place.
+  void check_does_not_overlap(const Step& step) const {
     const std::vector<Access> accesses = schedule_.accesses(step);
-    const std::size_t boxes = step.loads.size();
-    for (std::size_t store = boxes; store < accesses.size(); ++store) {
+    const std::size_t first_store = accesses.size() - step.stores.size();
+    const auto is_in_place = [&](std::size_t load, std::size_t store) {
+      if (load + first_store != store || accesses[load].begin != accesses[store].begin) return false;
+      if (!step.has_operation())
+        return are_laid_out_alike(schedule_, accesses[load].region, schedule_, accesses[store].region);
+      return load == 0 && step.loads.size() == 1 && (step.stores.size() == 1 || !step.multipliers.empty());
+    };
+    for (std::size_t store = first_store; store < accesses.size(); ++store) {
       for (std::size_t other = 0; other < store; ++other) {
-        const bool is_in_place =
-            other + boxes == store && accesses[other].begin == accesses[store].begin &&
-            are_laid_out_alike(schedule_, accesses[other].region, schedule_, accesses[store].region);
-        require(is_in_place || !may_overlap(accesses[other], accesses[store]), step, "races with itself");
+        require(!may_overlap(accesses[other], accesses[store]) || is_in_place(other, store), step,
+                "races with itself");
       }
     }
   }
@@ -77,6 +106,7 @@ class RankCheck {
     require(!access.writes || buffer.kind != Buffer::Kind::input || itinerary_.overwrite_input ||
                 itinerary_.in_place,
             step, "overwrites the input");
+    require(!access.writes || buffer.kind != Buffer::Kind::multiplier, step, "overwrites a multiplier");
   }
 
   [[nodiscard]] bool can_reach(const Step& step, const Buffer& buffer) const {

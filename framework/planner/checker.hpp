@@ -11,11 +11,13 @@ namespace hyfft::planner {
 
 /// Throws an Error that names the first fault, unless:
 ///  - every region lies in its array and buffer, and in memory that its step can reach;
-///  - steps whose accesses conflict are ordered;
+///  - the pieces of a tile cover it once;
+///  - steps whose accesses conflict are ordered, and none races with itself;
 ///  - sends and receives match, and all finish even if a send waits for its receive;
 ///  - everything that is read was written, and not since overwritten;
 ///  - each output is written, transformed once along each axis and scaled once, as `itinerary` asks;
-///  - the input is left intact unless it may be overwritten.
+///  - in a convolution, each output has met its own multiplier, between all of forward and all of backward;
+///  - multipliers are left intact, and so is the input unless it may be overwritten.
 void check(const std::vector<Schedule>& schedules, const std::vector<Rank>& ranks,
            const Itinerary& itinerary);
 

@@ -15,30 +15,30 @@ void add_box(Step& copy, const Region& from, const Region& to) {
 
 }  // namespace
 
-Exchange::Exchange(Builder& builder, Tiles& from, Tiles& to, int chunk, double scale)
+Exchange::Exchange(Builder& builder, const Tiles& from, const Tiles& to, int chunk)
     : builder_(builder),
       from_(from),
       to_(to),
       chunk_(chunk),
-      pack_scale_(from.stage().is_cut ? scale : 1),
-      unpack_scale_(from.stage().is_cut ? 1 : scale),
-      order_((from.stage().is_cut ? to : from).stage().order),
-      network_packs_(make_copies("pack", Traffic::outgoing, pack_scale_)),
-      local_packs_(make_copies("pack for peers", Traffic::local, pack_scale_)),
-      stores_(make_copies("store to peers", Traffic::local, scale)),
-      unpacks_(make_copies("unpack", Traffic::incoming, unpack_scale_)) {}
-
-void Exchange::depart() {
+      is_from_cut_(from.stage().is_cut),
+      order_((is_from_cut_ ? to : from).stage().order),
+      pieces_(builder.rank().parts()),
+      network_packs_(make_copies("pack", Traffic::outgoing)),
+      local_packs_(make_copies("pack for peers", Traffic::local)),
+      unpacks_(make_copies("unpack", Traffic::incoming)) {
   for (const Overlap& overlap : find_overlaps()) {
     if (!is_mine(overlap.from)) {
       receive(overlap);
       continue;
     }
     if (overlap.from != overlap.to)
-      builder_.schedule().exchanged_bytes += builder_.schedule().bytes_of(source(overlap));
+      builder_.schedule().exchanged_bytes += overlap.box.volume() * size_of(from.stage().after.element);
     is_mine(overlap.to) ? move_within_rank(overlap) : send(overlap);
   }
-  for (std::vector<Step>* steps : {&network_packs_, &sends_, &local_packs_, &stores_, &local_transfers_}) {
+}
+
+void Exchange::depart() {
+  for (std::vector<Step>* steps : {&network_packs_, &sends_, &local_packs_, &local_transfers_}) {
     for (Step& step : *steps) builder_.add(std::move(step));
   }
 }
@@ -94,77 +94,73 @@ void Exchange::receive(const Overlap& overlap) {
 void Exchange::move_within_rank(const Overlap& overlap) {
   const int from = local(overlap.from);
   const int to = local(overlap.to);
-  const Peer link = builder_.rank().links[from][to];
-  if (link == Peer::store) {
-    if (from == to || !builder_.schedule().buffer_of(target(overlap)).is_callers()) {
-      add_box(stores_[from], source(overlap), target(overlap));
-    } else {
-      add_box(local_packs_[from], source(overlap), incoming_parcel(overlap));
-    }
+  const std::vector<std::vector<Peer>>& links = builder_.rank().links;
+  const int cut = is_from_cut_ ? from : to;
+  if (links[cut][is_from_cut_ ? to : from] == Peer::store) {
+    Region piece = in_whole(overlap);
+    if (from != to && builder_.schedule().buffer_of(piece).is_callers())  // which no peer may touch
+      piece = is_from_cut_ ? incoming_parcel(overlap) : outgoing_parcel(overlap, local_packs_);
+    pieces_[cut].push_back(piece);
     return;
   }
   const Region outgoing = outgoing_parcel(overlap, local_packs_);
   const Region incoming = incoming_parcel(overlap);
-  if (link == Peer::copy) {
+  if (links[from][to] != Peer::off) {
     local_transfers_.push_back(make_transfer("copy to peer", from, Traffic::local, outgoing, incoming));
     return;
   }
-  const Region pinned = new_parcel(outgoing, from, Buffer::Kind::pinned, Use::outgoing_relay);
+  const Region pinned = new_parcel(overlap.box, from, Buffer::Kind::pinned, Use::outgoing_relay);
   local_transfers_.push_back(make_transfer("to relay", from, Traffic::local, outgoing, pinned));
   arrivals_.push_back(make_transfer("from relay", to, Traffic::incoming, pinned, incoming));
 }
 
-Region Exchange::source(const Overlap& overlap) {
-  return {from_.exit(local(overlap.from), chunk_), overlap.box};
-}
-Region Exchange::target(const Overlap& overlap) {
-  return {to_.entry(local(overlap.to), chunk_), overlap.box};
+Region Exchange::in_whole(const Overlap& overlap) const {
+  return {is_from_cut_ ? to_.entry(local(overlap.to)) : from_.exit(local(overlap.from)), overlap.box};
 }
 
 Region Exchange::outgoing_parcel(const Overlap& overlap, std::vector<Step>& packs) {
-  const Region tile = source(overlap);
-  if (can_be_parcel(tile, pack_scale_)) return tile;
-  const Region parcel = new_parcel(tile, local(overlap.from), Buffer::Kind::device, Use::outbox);
-  add_box(packs[local(overlap.from)], tile, parcel);
+  const int part = local(overlap.from);
+  if (!is_from_cut_ && can_be_parcel(in_whole(overlap))) return in_whole(overlap);
+  const Region parcel = new_parcel(overlap.box, part, Buffer::Kind::device, Use::outbox);
+  is_from_cut_ ? pieces_[part].push_back(parcel) : add_box(packs[part], in_whole(overlap), parcel);
   return parcel;
 }
 
 Region Exchange::incoming_parcel(const Overlap& overlap) {
-  const Region tile = target(overlap);
-  if (can_be_parcel(tile, unpack_scale_)) return tile;
-  const Region parcel = new_parcel(tile, local(overlap.to), Buffer::Kind::device, Use::inbox);
-  add_box(unpacks_[local(overlap.to)], parcel, tile);
+  const int part = local(overlap.to);
+  if (is_from_cut_ && can_be_parcel(in_whole(overlap))) return in_whole(overlap);
+  const Region parcel = new_parcel(overlap.box, part, Buffer::Kind::device, Use::inbox);
+  is_from_cut_ ? add_box(unpacks_[part], parcel, in_whole(overlap)) : pieces_[part].push_back(parcel);
   return parcel;
 }
 
-bool Exchange::can_be_parcel(const Region& region, double scale) const {
+bool Exchange::can_be_parcel(const Region& region) const {
   const Schedule& schedule = builder_.schedule();
-  return scale == 1 && !schedule.buffer_of(region).is_callers() && schedule.is_contiguous(region, order_);
+  return !schedule.buffer_of(region).is_callers() && schedule.is_contiguous(region, order_);
 }
 
-Region Exchange::new_parcel(const Region& contents, int part, Buffer::Kind kind, Use use) {
+Region Exchange::new_parcel(const Block& box, int part, Buffer::Kind kind, Use use) {
   // The exchanges on the two sides of a stage run at the same time, so each has its own ring of slots.
-  const int slot = chunk_ % chunks_in_flight + chunks_in_flight * (from_.index() % 2);
+  const int slot = chunk_ % chunks_in_flight + chunks_in_flight * (is_from_cut_ ? 1 : 0);
   const int buffer = builder_.buffer_for(part, kind, use, slot);
-  const Schedule& schedule = builder_.schedule();
+  const Element element = from_.stage().after.element;
   const Index offset = used_[buffer];
-  used_[buffer] += divide_up(schedule.bytes_of(contents), parcel_alignment) * parcel_alignment;
-  return builder_.add_array({buffer, offset, schedule.array_of(contents).element, contents.box,
-                             dense_strides(contents.box, order_)});
+  used_[buffer] += divide_up(box.volume() * size_of(element), parcel_alignment) * parcel_alignment;
+  return builder_.add_array({buffer, offset, element, box, dense_strides(box, order_)});
 }
 
 Region Exchange::relay(const Region& parcel, Use use) {
   const int part = builder_.schedule().buffer_of(parcel).part;
   const MpiRoute route = builder_.rank().route;
-  if (route == MpiRoute::staged) return new_parcel(parcel, part, Buffer::Kind::pinned, use);
-  if (route == MpiRoute::gateway && part != 0) return new_parcel(parcel, 0, Buffer::Kind::device, use);
+  if (route == MpiRoute::staged) return new_parcel(parcel.box, part, Buffer::Kind::pinned, use);
+  if (route == MpiRoute::gateway && part != 0) return new_parcel(parcel.box, 0, Buffer::Kind::device, use);
   return parcel;
 }
 
 Step Exchange::make_step(Step::Kind kind, const char* name, int part, Traffic traffic) const {
   return {.kind = kind,
           .name = name,
-          .stage = from_.index(),
+          .stage = from_.number(),
           .chunk = chunk_,
           .part = part,
           .stream = builder_.stream_for(traffic, chunk_)};
@@ -181,7 +177,7 @@ Step Exchange::make_message(Step::Kind kind, const Overlap& overlap, const Regio
   const bool sends = kind == Step::Kind::send;
   Step step{.kind = kind,
             .name = sends ? "send" : "receive",
-            .stage = from_.index(),
+            .stage = from_.number(),
             .chunk = chunk_,
             .part = builder_.schedule().buffer_of(parcel).part,
             .peer = builder_.machine().rank_of(sends ? overlap.to : overlap.from),
@@ -190,12 +186,10 @@ Step Exchange::make_message(Step::Kind kind, const Overlap& overlap, const Regio
   return step;
 }
 
-std::vector<Step> Exchange::make_copies(const char* name, Traffic traffic, double scale) const {
-  std::vector<Step> copies;
-  for (int part = 0; part < builder_.rank().parts(); ++part) {
-    copies.push_back(make_step(Step::Kind::compute, name, part, traffic));
-    copies.back().scale = scale;
-  }
+std::vector<Step> Exchange::make_copies(const char* name, Traffic traffic) const {
+  std::vector<Step> copies(builder_.rank().parts());
+  for (int part = 0; part < std::ssize(copies); ++part)
+    copies[part] = make_step(Step::Kind::compute, name, part, traffic);
   return copies;
 }
 

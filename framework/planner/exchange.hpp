@@ -9,20 +9,23 @@
 
 namespace hyfft::planner {
 
-/// Its steps are added in two halves, so that other work can stand between them. An overlap that a kernel
-/// cannot store where it belongs travels as a contiguous parcel:
+/// One stage is cut, and its tiles load or store the overlaps themselves: in the other stage's array if they
+/// can reach it, and otherwise in a contiguous parcel, which travels:
 ///
-///     tile --pack--> outbox --> relay --send-->   --receive--> relay --> inbox --unpack--> tile
+///     outbox --> relay --send-->   --receive--> relay --> inbox
 ///
-/// A relay is pinned memory or the gateway's. Each hop is left out where it would change nothing.
+/// A relay is pinned memory or the gateway's. The other stage packs or unpacks a parcel only if it cannot be
+/// its own array. The steps are added in two halves, so that other work can stand between them.
 class Exchange {
  public:
-  /// `scale` is applied on the side whose stage is cut.
-  Exchange(Builder& builder, Tiles& from, Tiles& to, int chunk, double scale);
+  Exchange(Builder& builder, const Tiles& from, const Tiles& to, int chunk);
 
-  /// Adds the steps that read the tiles: first what feeds the network, then the copies within the rank.
+  /// Where the tiles of the cut stage lie, by part.
+  [[nodiscard]] const std::vector<Regions>& pieces() const { return pieces_; }
+
+  /// Adds the steps that start the parcels on their way: first what feeds the network.
   void depart();
-  /// Adds the steps that wait for the parcels.
+  /// Adds the steps that wait for them.
   void arrive();
 
  private:
@@ -42,13 +45,13 @@ class Exchange {
   void receive(const Overlap& overlap);
   void move_within_rank(const Overlap& overlap);
 
-  [[nodiscard]] Region source(const Overlap& overlap);
-  [[nodiscard]] Region target(const Overlap& overlap);
-  /// The parcel on the sending part, which `packs` fill unless it can be the tile's own memory.
+  /// The overlap in the array of the stage that is not cut.
+  [[nodiscard]] Region in_whole(const Overlap& overlap) const;
+  /// The parcel on the sending part. If it must be packed, `packs` do that.
   Region outgoing_parcel(const Overlap& overlap, std::vector<Step>& packs);
   Region incoming_parcel(const Overlap& overlap);
-  [[nodiscard]] bool can_be_parcel(const Region& region, double scale) const;
-  Region new_parcel(const Region& contents, int part, Buffer::Kind kind, Use use);
+  [[nodiscard]] bool can_be_parcel(const Region& region) const;
+  Region new_parcel(const Block& box, int part, Buffer::Kind kind, Use use);
   /// Where MPI sees a parcel: a new place, or the parcel itself.
   Region relay(const Region& parcel, Use use);
 
@@ -56,19 +59,19 @@ class Exchange {
   [[nodiscard]] Step make_transfer(const char* name, int part, Traffic traffic, const Region& from,
                                    const Region& to) const;
   [[nodiscard]] Step make_message(Step::Kind kind, const Overlap& overlap, const Region& parcel) const;
-  [[nodiscard]] std::vector<Step> make_copies(const char* name, Traffic traffic, double scale) const;
+  [[nodiscard]] std::vector<Step> make_copies(const char* name, Traffic traffic) const;
 
   Builder& builder_;
-  Tiles& from_;
-  Tiles& to_;
+  const Tiles& from_;
+  const Tiles& to_;
   int chunk_;
-  double pack_scale_;
-  double unpack_scale_;
+  bool is_from_cut_;
   Order order_;  // of every parcel: that of the stage not cut, where it can then often stay in place
   std::map<int, Index> used_;  // bytes of each buffer that this chunk's parcels take
+  std::vector<Regions> pieces_;
 
   // In the order they are added. Copies are by part, since one launch serves all of a part's overlaps.
-  std::vector<Step> network_packs_, sends_, local_packs_, stores_, local_transfers_;
+  std::vector<Step> network_packs_, sends_, local_packs_, local_transfers_;
   std::vector<Step> arrivals_, unpacks_;
 };
 

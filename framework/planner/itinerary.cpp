@@ -20,13 +20,6 @@ std::vector<Block> with_rows_of(Index length, std::vector<Block> boxes) {
   return boxes;
 }
 
-// A library transforms one batch, so the other axes must lie side by side. Rows stay rows: long runs to
-// peers.
-Order order_for(Axes axes) {
-  constexpr Order middle_axis_first{3, 4, 1, 0, 2};
-  return axes[0] == axes[2] && axes[0] != axes[1] ? middle_axis_first : c_order;
-}
-
 Stage make_stage(const Task& task, const Visit& visit, Element element) {
   Stage stage{{element, visit.boxes}, {element, visit.boxes}, visit.axes, order_for(visit.axes)};
   if (is_real(element) && visit.axes[halved_axis]) {
@@ -73,11 +66,23 @@ Itinerary choose_itinerary(const Task& task, const Machine& machine) {
   return itinerary;
 }
 
-Itinerary reverse(Itinerary forward, const Task& task) {
+Itinerary reverse(Itinerary forward, double scale) {
   std::ranges::reverse(forward.stages);
   for (Stage& stage : forward.stages) std::swap(stage.before, stage.after);
   forward.direction = Direction::backward;
-  forward.scale = task.backward_scale;
+  forward.scale = scale;
+  return forward;
+}
+
+Itinerary there_and_back(Itinerary forward, const Task& task) {
+  std::vector<Stage>& stages = forward.stages;
+  while (stages.size() > 1 && stages.back().axes.none()) stages.pop_back();
+  for (std::size_t i = 0; i < stages.size(); ++i) {
+    stages[i] = {stages[i].before, stages[i].after, stages[i].axes, stages[i].order};
+    if ((stages.size() - i) % 2 == 0) cut(stages[i], task.chunks);
+  }
+  forward.scale = task.forward_scale * task.backward_scale;
+  forward.multipliers = task.multipliers;
   return forward;
 }
 

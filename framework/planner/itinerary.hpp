@@ -20,6 +20,7 @@ struct Task {
   bool in_place = false;
   bool overwrite_input = false;
   int chunks = 0;  ///< 0: by size
+  std::vector<Element> multipliers{};
 
   [[nodiscard]] Index3 spectrum_size() const {
     return {size[0], size[1], is_real(element) ? size[halved_axis] / 2 + 1 : size[halved_axis]};
@@ -56,12 +57,17 @@ struct Itinerary {
   double scale = 1;
   bool in_place = false;
   bool overwrite_input = false;
+  /// With any, the grid turns at the last stage, and goes back through the others once for each.
+  std::vector<Element> multipliers{};
 };
 
 /// Forward: the fewest exchanges, and then the fewest bytes, that keep the load spread.
 Itinerary choose_itinerary(const Task& task, const Machine& machine);
 
 /// Backward is the same stages in the other order.
-Itinerary reverse(Itinerary forward, const Task& task);
+Itinerary reverse(Itinerary forward, double scale);
+
+/// A convolution goes forward only as far as the last stage that transforms, which is then never cut.
+Itinerary there_and_back(Itinerary forward, const Task& task);
 
 }  // namespace hyfft::planner

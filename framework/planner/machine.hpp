@@ -29,7 +29,7 @@ class Machine {
 /// What only one rank knows. Its parts are numbered from 0.
 struct Rank {
   int number = 0;
-  /// How one of its parts sends to another, as `links[from][to]`. Never automatic; `store` to itself.
+  /// How one of its parts reaches another, as `links[from][to]`. Never automatic; `store` to itself.
   std::vector<std::vector<Peer>> links{};
   MpiRoute route = MpiRoute::direct;
   int streams = 1;

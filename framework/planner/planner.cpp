@@ -1,73 +1,97 @@
 #include "framework/planner/planner.hpp"
 
-#include <deque>
 #include <utility>
 
 #include "framework/planner/builder.hpp"
-#include "framework/planner/exchange.hpp"
-#include "framework/planner/tiles.hpp"
+#include "framework/planner/leg.hpp"
 
 namespace hyfft::planner {
 namespace {
 
-/// The chunks of one exchange that have departed and not yet arrived. With a stage missing, it does nothing.
-class Conveyor {
- public:
-  Conveyor(Builder& builder, Tiles* from, Tiles* to, double scale)
-      : builder_(builder), from_(from), to_(to), scale_(scale) {}
-
-  void depart_until(int chunks) {
-    if (from_ == nullptr || to_ == nullptr) return;
-    for (; departed_ < chunks; ++departed_) {
-      under_way_.emplace_back(builder_, *from_, *to_, departed_, from_->index() == 0 ? scale_ : 1).depart();
-    }
+/// This rank's boxes of `spread`, each in the buffer and with the strides that its part is given.
+template <class BufferOf>
+Regions add_arrays(Builder& builder, const Spread& spread, const std::vector<Coordinates>& strides,
+                   BufferOf buffer_of) {
+  Regions arrays;
+  for (int part = 0; part < builder.rank().parts(); ++part) {
+    const Block& box = spread.boxes[builder.first_part() + part];
+    arrays.push_back(builder.add_array({buffer_of(part), 0, spread.element, box, strides[part]}));
   }
-
-  void arrive_until(int chunks) {
-    for (; !under_way_.empty() && departed_ - std::ssize(under_way_) < chunks; under_way_.pop_front()) {
-      under_way_.front().arrive();
-    }
-  }
-
- private:
-  Builder& builder_;
-  Tiles* from_;
-  Tiles* to_;
-  double scale_;
-  int departed_ = 0;
-  std::deque<Exchange> under_way_;
-};
-
-// Chunks are called for ahead of the one being transformed, and waited for only when their memory is needed
-// again. So a part's steps can be enqueued in order, and still the links stay busy.
-void add_pipeline(Tiles& stage, Conveyor incoming, Conveyor outgoing) {
-  const int chunks = stage.stage().chunks;
-  for (int chunk = 0; chunk < chunks; ++chunk) {
-    incoming.depart_until(std::min(chunk + chunks_in_flight, chunks));
-    incoming.arrive_until(chunk + 1);
-    stage.transform(chunk);
-    outgoing.arrive_until(chunk + 1 - chunks_in_flight);
-    outgoing.depart_until(chunk + 1);
-  }
-  outgoing.arrive_until(chunks);
+  return arrays;
 }
 
-void add_callers_arrays(Builder& builder, const Itinerary& itinerary,
-                        const std::vector<Coordinates>& input_strides,
-                        const std::vector<Coordinates>& output_strides) {
-  const Spread& input = itinerary.stages.front().before;
-  const Spread& output = itinerary.stages.back().after;
-  for (int part = 0; part < builder.rank().parts(); ++part) {
-    const Block& from = input.boxes[builder.first_part() + part];
-    const Block& to = output.boxes[builder.first_part() + part];
-    const int written = builder.add_buffer(part, Buffer::Kind::output);
-    const int read =
-        itinerary.in_place && !to.empty() ? written : builder.add_buffer(part, Buffer::Kind::input);
-    builder.schedule().inputs.push_back(
-        builder.add_array({read, 0, input.element, from, input_strides[part]}));
-    builder.schedule().outputs.push_back(
-        builder.add_array({written, 0, output.element, to, output_strides[part]}));
+/// Appends them to the schedule's multipliers or outputs.
+Regions add_arguments(Builder& builder, Buffer::Kind kind, const Spread& spread,
+                      const std::vector<Coordinates>& strides) {
+  Regions& all = kind == Buffer::Kind::output ? builder.schedule().outputs : builder.schedule().multipliers;
+  const Regions arrays = add_arrays(builder, spread, strides, [&](int part) {
+    return builder.add_buffer(part, kind, static_cast<int>(all.size()) + part);
+  });
+  all.insert(all.end(), arrays.begin(), arrays.end());
+  return arrays;
+}
+
+void add_inputs(Builder& builder, const Itinerary& itinerary, const std::vector<Coordinates>& strides) {
+  Schedule& schedule = builder.schedule();
+  schedule.may_overwrite_input = itinerary.in_place || itinerary.overwrite_input;
+  schedule.inputs = add_arrays(builder, itinerary.stages.front().before, strides, [&](int part) {
+    const Region& output = schedule.outputs[part];
+    return itinerary.in_place && !output.box.empty() ? schedule.array_of(output).buffer
+                                                     : builder.add_buffer(part, Buffer::Kind::input, part);
+  });
+}
+
+void add_turn(Builder& builder, const Itinerary& itinerary, const Regions& from,
+              const std::vector<Regions>& to) {
+  const int parts = builder.rank().parts();
+  for (int part = 0; part < parts; ++part) {
+    if (from[part].box.empty()) continue;
+    Step step{.name = "convolve",
+              .stage = static_cast<int>(itinerary.stages.size()) - 1,
+              .part = part,
+              .loads = {from[part]},
+              .axes = itinerary.stages.back().axes,
+              .scale = itinerary.scale};
+    for (std::size_t i = 0; i < to.size(); ++i) {
+      step.multipliers.push_back(builder.schedule().multipliers[i * parts + part]);
+      step.stores.push_back(to[i][part]);
+    }
+    builder.add(std::move(step));
   }
+}
+
+// To the legs, the turn is an end with nothing to do: one leads to its first grid, and one leads back from
+// each of them.
+void add_convolution(Builder& builder, const Itinerary& itinerary, const std::vector<Regions>& outputs) {
+  const Stage& turn = itinerary.stages.back();
+  const int number = static_cast<int>(itinerary.stages.size()) - 1;
+  const auto dense = [&](const Spread& spread) {
+    std::vector<Coordinates> strides(builder.rank().parts());
+    for (int part = 0; part < std::ssize(strides); ++part)
+      strides[part] = dense_strides(spread.boxes[builder.first_part() + part], turn.order);
+    return strides;
+  };
+  for (const Element element : itinerary.multipliers)
+    add_arguments(builder, Buffer::Kind::multiplier, {element, turn.after.boxes}, dense(turn.after));
+  if (number == 0) {
+    add_turn(builder, itinerary, builder.schedule().inputs, outputs);
+    return;
+  }
+
+  std::vector<Regions> grids;
+  for (int i = 0; i < std::ssize(outputs); ++i) {
+    const int slot = i == 0 ? grid_slot(number) : grid_slots + i;
+    grids.push_back(add_arrays(builder, turn.before, dense(turn.before), [&](int part) {
+      return builder.buffer_for(part, Buffer::Kind::device, Use::grid, slot);
+    }));
+  }
+  Itinerary there{itinerary.stages};
+  there.stages.back() = {turn.before, turn.before, {}, turn.order};
+  const Itinerary back = reverse(there, 1);
+
+  add_leg(builder, {there, builder.schedule().inputs, grids[0]});
+  add_turn(builder, itinerary, grids[0], grids);
+  for (std::size_t i = 0; i < outputs.size(); ++i) add_leg(builder, {back, grids[i], outputs[i], number});
 }
 
 }  // namespace
@@ -76,21 +100,17 @@ Schedule make_schedule(const Itinerary& itinerary, const Machine& machine, const
                        const std::vector<Coordinates>& input_strides,
                        const std::vector<Coordinates>& output_strides) {
   Builder builder(machine, rank);
-  add_callers_arrays(builder, itinerary, input_strides, output_strides);
+  const bool convolves = !itinerary.multipliers.empty();
+  const Spread& result = convolves ? itinerary.stages.front().before : itinerary.stages.back().after;
+  std::vector<Regions> outputs(convolves ? itinerary.multipliers.size() : 1);
+  for (Regions& output : outputs)
+    output = add_arguments(builder, Buffer::Kind::output, result, output_strides);
+  add_inputs(builder, itinerary, input_strides);
 
-  std::deque<Tiles> stages;
-  for (int index = 0; index < std::ssize(itinerary.stages); ++index)
-    stages.emplace_back(builder, itinerary, index);
-  const auto stage_at = [&](int index) {
-    return index >= 0 && index < std::ssize(stages) ? &stages[index] : nullptr;
-  };
-  for (Tiles& stage : stages) {
-    if (stage.stage().is_cut) {
-      add_pipeline(stage, {builder, stage_at(stage.index() - 1), &stage, itinerary.scale},
-                   {builder, &stage, stage_at(stage.index() + 1), itinerary.scale});
-    } else {
-      stage.transform(0);
-    }
+  if (convolves) {
+    add_convolution(builder, itinerary, outputs);
+  } else {
+    add_leg(builder, {itinerary, builder.schedule().inputs, outputs[0]});
   }
   return std::move(builder.schedule());
 }

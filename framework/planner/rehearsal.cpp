@@ -13,8 +13,9 @@ namespace {
 
 /// What has been done to the input to get some data.
 struct Provenance {
-  Axes transformed{};
+  Axes transformed{};  ///< since it was multiplied, if it was
   double scale = 1;
+  std::optional<int> multiplier{};
 
   bool operator==(const Provenance&) const = default;
 };
@@ -189,41 +190,74 @@ class Rehearsal {
 
   void compute(const Node& node) {
     const Step& step = *node.step;
-    const std::vector<Access> accesses = schedules_[node.rank].accesses(step);
+    if (step.has_operation()) {
+      operate(node);
+      return;
+    }
     for (std::size_t i = 0; i < step.loads.size(); ++i) {
       Provenance result = read(node, step.loads[i]);
-      for (const Transform& transform : step.operations) {
-        check_transform(node, transform, result.transformed);
-        result.transformed |= transform.axes;
-      }
       result.scale *= step.scale;
-      if (accesses[i].writes) contents_[node.rank].spoil(accesses[i]);
       contents_[node.rank].write(step.stores[i], result);
     }
   }
 
-  void check_transform(const Node& node, const Transform& transform, Axes done) const {
-    const Block& load = node.step->loads[0].box;
-    const Block& store = node.step->stores[0].box;
-    bool is_right = (transform.axes & done).none() && transform.direction == itinerary_.direction;
-    for (int axis = 0; axis < dimensions; ++axis) {
-      is_right = is_right && load.lower[axis] == store.lower[axis] &&
-                 (transform.axes[axis] ? std::max(load.extent(axis), store.extent(axis)) == size_[axis]
-                                       : load.upper[axis] == store.upper[axis]);
+  void operate(const Node& node) {
+    const Step& step = *node.step;
+    const Schedule& schedule = schedules_[node.rank];
+    Provenance result = read(node, step.loads[0]);
+    for (const Region& load : step.loads) {
+      if (read(node, load) != result) report(node.rank, step, "mixes data of different histories");
     }
-    if (!is_right) report(node.rank, *node.step, "is not the transform that its data needs");
+    if (!is_next_for(result, step)) report(node.rank, step, "is not the transform that its data needs");
+    result.transformed = step.multipliers.empty() ? result.transformed | step.axes : step.axes;
+    result.scale *= step.scale;
+
+    if (const Access load = schedule.accesses(step)[0]; load.writes) contents_[node.rank].spoil(load);
+    for (std::size_t i = 0; i < step.stores.size(); ++i) {
+      if (!step.multipliers.empty())
+        result.multiplier = result_number(schedule, schedule.buffer_of(step.multipliers[i]).argument);
+      contents_[node.rank].write(step.stores[i], result);
+    }
+  }
+
+  [[nodiscard]] bool is_next_for(const Provenance& data, const Step& step) const {
+    if (step.direction != (data.multiplier ? Direction::backward : itinerary_.direction)) return false;
+    if (!step.multipliers.empty() && (data.multiplier || missing_axis(data.transformed | step.axes)))
+      return false;
+    const Block load = hull(step.loads);
+    const Block store = hull(step.stores);
+    for (int axis = 0; axis < dimensions; ++axis) {
+      const bool is_whole = std::max(load.extent(axis), store.extent(axis)) == size_[axis];
+      if (load.lower[axis] != store.lower[axis]) return false;
+      if (step.axes[axis] ? !is_whole || data.transformed[axis] : load.upper[axis] != store.upper[axis])
+        return false;
+    }
+    return true;
+  }
+
+  [[nodiscard]] std::optional<int> missing_axis(Axes transformed) const {
+    for (int axis = 0; axis < grid_axes; ++axis) {
+      if (size_[axis] > 1 && !transformed[axis]) return axis;
+    }
+    return std::nullopt;
+  }
+
+  static int result_number(const Schedule& schedule, int argument) {
+    return argument / static_cast<int>(schedule.inputs.size());
   }
 
   void check_outputs(int rank) const {
-    for (const Region& output : schedules_[rank].outputs) {
+    const Schedule& schedule = schedules_[rank];
+    for (const Region& output : schedule.outputs) {
       if (output.box.empty()) continue;
       const std::optional<Provenance> found = contents_[rank].read(output);
       if (!found) fail("rank {}: the output {} is not all written", rank, to_string(box_of(output.box)));
-      for (int axis = 0; axis < grid_axes; ++axis) {
-        if (size_[axis] > 1 && !found->transformed[axis])
-          fail("rank {}: axis {} is not transformed", rank, axis);
-      }
+      if (const std::optional axis = missing_axis(found->transformed))
+        fail("rank {}: axis {} is not transformed", rank, *axis);
       if (found->scale != itinerary_.scale) fail("rank {}: the output has the wrong scale", rank);
+      const int number = result_number(schedule, schedule.buffer_of(output).argument);
+      if (!itinerary_.multipliers.empty() && found->multiplier != number)
+        fail("rank {}: output {} has not met its multiplier", rank, number);
     }
   }
 

@@ -2,7 +2,45 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
+
 namespace hyfft::planner {
+namespace {
+
+// No other step needs the region of a tile, so it is enough that the memory is near and may be written.
+bool is_workspace(const Schedule& schedule, const Step& step, const Regions& side) {
+  if (!step.has_operation() || (side.size() > 1 && step.multipliers.empty())) return false;
+  return std::ranges::all_of(side, [&](const Region& region) {
+    const Buffer& buffer = schedule.buffer_of(region);
+    return buffer.part == step.part && (buffer.kind != Buffer::Kind::input || schedule.may_overwrite_input);
+  });
+}
+
+Pieces pieces_of(const Schedule& schedule, const Step& step, const Regions& side) {
+  const Coordinates corner = hull(side).lower;
+  Pieces pieces{schedule.array_of(side.front()).element, {}, is_workspace(schedule, step, side)};
+  for (const Region& region : side) {
+    Piece& piece = pieces.list.emplace_back(Piece{region.box, schedule.array_of(region).strides});
+    for (int axis = 0; axis < dimensions; ++axis) {
+      piece.box.lower[axis] -= corner[axis];
+      piece.box.upper[axis] -= corner[axis];
+    }
+  }
+  return pieces;
+}
+
+}  // namespace
+
+Block hull(const Regions& regions) {
+  Block all = regions.front().box;
+  for (const Region& region : regions) {
+    for (int axis = 0; axis < dimensions; ++axis) {
+      all.lower[axis] = std::min(all.lower[axis], region.box.lower[axis]);
+      all.upper[axis] = std::max(all.upper[axis], region.box.upper[axis]);
+    }
+  }
+  return all;
+}
 
 Access Schedule::access(const Region& region, bool writes) const {
   const Array& array = array_of(region);
@@ -17,46 +55,27 @@ Access Schedule::access(const Region& region, bool writes) const {
 }
 
 std::vector<Access> Schedule::accesses(const Step& step) const {
-  const bool spoils_loads = !step.operations.empty() && !step.operations.front().keeps_load &&
-                            !is_real(array_of(step.loads.front()).element) &&
-                            is_real(array_of(step.stores.front()).element);
+  const bool spoils_load = is_workspace(*this, step, step.loads);
   std::vector<Access> all;
-  all.reserve(step.loads.size() + step.stores.size());
-  for (const Region& load : step.loads) all.push_back(access(load, spoils_loads));
+  all.reserve(step.loads.size() + step.multipliers.size() + step.stores.size());
+  for (const Region& load : step.loads) all.push_back(access(load, spoils_load));
+  for (const Region& multiplier : step.multipliers) all.push_back(access(multiplier, false));
   for (const Region& store : step.stores) all.push_back(access(store, true));
   return all;
 }
 
-bool Schedule::is_contiguous(const Region& region, const Order& order) const {
-  const Coordinates dense = dense_strides(region.box, order);
-  for (int axis = 0; axis < dimensions; ++axis) {
-    if (region.box.extent(axis) > 1 && array_of(region).strides[axis] != dense[axis]) return false;
-  }
-  return true;
-}
-
-Nest Schedule::nest(const Region& load, const Region& store) const {
-  Nest loops;
-  for (int axis = 0; axis < dimensions; ++axis) {
-    // The extents differ only along a halved axis, whose length is the larger.
-    loops.push_back({std::max(load.box.extent(axis), store.box.extent(axis)), array_of(load).strides[axis],
-                     array_of(store).strides[axis]});
-  }
-  return loops;
-}
-
-std::optional<TransformShape> Schedule::shape(const Region& load, Transform transform,
-                                              const Region& store) const {
-  TransformShape wanted{.load = array_of(load).element,
-                        .store = array_of(store).element,
-                        .direction = transform.direction,
-                        .in_place = may_overlap(access(load, false), access(store, true)),
-                        .keeps_load = transform.keeps_load};
-  const Nest loops = nest(load, store);
-  Nest others;
-  for (int axis = 0; axis < dimensions; ++axis)
-    (transform.axes[axis] ? wanted.axes : others).push_back(loops[axis]);
-  return as_library_call(wanted, others);
+StepShape Schedule::shape(const Step& step) const {
+  StepShape shape{.axes = step.axes,
+                  .direction = step.direction,
+                  .load = pieces_of(*this, step, step.loads),
+                  .store = pieces_of(*this, step, step.stores),
+                  .scale = step.scale,
+                  .in_place = may_overlap(access(step.loads[0], false), access(step.stores[0], true))};
+  const Block tile = hull(is_real(shape.store.element) ? step.stores : step.loads);
+  for (int axis = 0; axis < dimensions; ++axis) shape.size[axis] = tile.extent(axis);
+  for (const Region& multiplier : step.multipliers) shape.multipliers.push_back(array_of(multiplier).element);
+  if (!step.multipliers.empty()) shape.order = order_for(step.axes);
+  return shape;
 }
 
 std::string to_string(const Step& step) {

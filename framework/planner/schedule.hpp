@@ -1,24 +1,24 @@
 // A plan as data: one rank's steps, the regions that each reads and writes, and what each waits for.
 #pragma once
 
-#include <optional>
 #include <string>
 #include <vector>
 
 #include "framework/planner/block.hpp"
-#include "kernels/shape.hpp"
+#include "kernels/step.hpp"
 
 namespace hyfft::planner {
 
 struct Buffer {
-  /// The first two are the caller's. The others are hyfft's own, and only they can be mailboxes.
-  enum class Kind { input, output, device, pinned };
+  /// The first three are the caller's. The others are hyfft's own, and only they can be mailboxes.
+  enum class Kind { input, multiplier, output, device, pinned };
 
   int part = 0;
   Kind kind = Kind::device;
   Index bytes = 0;
+  int argument = 0;  ///< among the caller's arrays of its kind
 
-  [[nodiscard]] bool is_callers() const { return kind == Kind::input || kind == Kind::output; }
+  [[nodiscard]] bool is_callers() const { return kind != Kind::device && kind != Kind::pinned; }
 };
 
 /// A box of the grid laid out in a buffer. Arrays may reuse each other's bytes.
@@ -35,17 +35,14 @@ struct Region {
   Block box{};
 };
 
-/// A Fourier transform along some axes. It is real if its step loads or stores reals.
-struct Transform {
-  Axes axes{};
-  Direction direction = Direction::forward;
-  bool keeps_load =
-      false;  ///< which a complex-to-real transform does only if told to, at the cost of scratch
-};
+using Regions = std::vector<Region>;
+
+/// The smallest box that holds them all.
+Block hull(const Regions& regions);
 
 struct Step {
   enum class Kind {
-    compute,   ///< loads, operations, stores. With no operations it copies load i to store i
+    compute,   ///< loads, an operation, stores. With no operation it copies load i to store i
     transfer,  ///< a contiguous load to a contiguous store, by a copy engine
     send,      ///< a contiguous load to another rank
     receive,   ///< a contiguous store from another rank
@@ -59,10 +56,14 @@ struct Step {
   int part = 0;
   int stream = 0;  ///< 0 is the caller's, and has all steps with operations. Messages have none
 
-  std::vector<Region> loads{};
-  std::vector<Transform> operations{};
-  std::vector<Region> stores{};
-  double scale = 1;  ///< of what is stored
+  /// With an operation, each side covers the step's tile once; a convolution has a whole store for each
+  /// multiplier.
+  Regions loads{};
+  Regions stores{};
+  Axes axes{};  ///< of a Fourier transform, which is real if the step loads or stores reals
+  Direction direction = Direction::forward;
+  Regions multipliers{};  ///< they make it a convolution
+  double scale = 1;       ///< of what is stored
 
   int peer = 0;    ///< a message's other rank
   int number = 0;  ///< among the messages that go the same way between the two ranks
@@ -70,6 +71,7 @@ struct Step {
   /// Earlier steps that must finish first, besides those before it on its stream.
   std::vector<int> waits{};
 
+  [[nodiscard]] bool has_operation() const { return axes.any() || !multipliers.empty(); }
   [[nodiscard]] bool is_message() const { return kind == Kind::send || kind == Kind::receive; }
 };
 
@@ -95,8 +97,12 @@ struct Schedule {
   std::vector<Buffer> buffers{};
   std::vector<Array> arrays{};
   std::vector<Step> steps{};
-  std::vector<Region> inputs{};  ///< the caller's arrays, by part
-  std::vector<Region> outputs{};
+  /// The caller's arrays, by part. A convolution has such a run of multipliers, and of outputs, for each of
+  /// its results.
+  Regions inputs{};
+  Regions multipliers{};
+  Regions outputs{};
+  bool may_overwrite_input = false;
   Index exchanged_bytes = 0;  ///< that leave this rank's parts
 
   [[nodiscard]] const Array& array_of(const Region& region) const { return arrays[region.array]; }
@@ -108,18 +114,15 @@ struct Schedule {
   }
 
   [[nodiscard]] Access access(const Region& region, bool writes) const;
-  /// Loads, then stores. A load that its transform may spoil counts as written.
+  /// Loads, multipliers, then stores. A load that its step may work in counts as written.
   [[nodiscard]] std::vector<Access> accesses(const Step& step) const;
 
-  /// Whether a region's elements follow each other, in that order, with no gaps.
-  [[nodiscard]] bool is_contiguous(const Region& region, const Order& order) const;
+  [[nodiscard]] bool is_contiguous(const Region& region, const Order& order) const {
+    return is_dense(region.box, array_of(region).strides, order);
+  }
 
-  /// The loops that visit one box in two arrays.
-  [[nodiscard]] Nest nest(const Region& load, const Region& store) const;
-
-  /// Nothing if no single library call can transform between those regions.
-  [[nodiscard]] std::optional<TransformShape> shape(const Region& load, Transform transform,
-                                                    const Region& store) const;
+  /// What a step with an operation asks of its device.
+  [[nodiscard]] StepShape shape(const Step& step) const;
 };
 
 /// As "pack (stage 0, chunk 3)".

@@ -1,49 +1,40 @@
-// The steps of one stage on this rank. A tile is one part's box in one chunk.
+// The steps of one stage on this rank: one for each tile, which is a part's box in one chunk.
 #pragma once
 
-#include <map>
-#include <utility>
+#include <vector>
 
 #include "framework/planner/builder.hpp"
-#include "framework/planner/itinerary.hpp"
+#include "framework/planner/leg.hpp"
 
 namespace hyfft::planner {
 
 class Tiles {
  public:
-  Tiles(Builder& builder, const Itinerary& itinerary, int index);
+  Tiles(Builder& builder, const Leg& leg, int index);
 
-  [[nodiscard]] int index() const { return index_; }
+  [[nodiscard]] int number() const { return number_; }
   [[nodiscard]] const Stage& stage() const { return stage_; }
 
-  /// The array that the exchange before the stage delivers a tile to, and the one that the next takes it
+  /// Of a stage that is not cut: the array that the exchange before it fills, and the one that the next takes
   /// from.
-  int entry(int part, int chunk);
-  int exit(int part, int chunk);
+  [[nodiscard]] int entry(int part) const { return entries_[part].array; }
+  [[nodiscard]] int exit(int part) const { return exits_[part].array; }
 
-  /// Adds the steps that lead from each tile's entry to its exit.
-  void transform(int chunk);
+  /// A cut stage has no arrays but the ends of its leg. On its other sides, exchanges give the pieces, by
+  /// part.
+  void add_steps(int chunk, const std::vector<Regions>* loads = nullptr,
+                 const std::vector<Regions>* stores = nullptr);
 
  private:
-  /// A tile in hyfft's memory, before and after it is transformed in place.
-  struct Workspace {
-    Region before;
-    Region after;
-  };
-
-  const Workspace& workspace(int part, int chunk);
-  void transform_tile(int part, int chunk);
-  [[nodiscard]] bool is_one_call(const Region& from, Axes axes, const Region& to) const;
-  void add_step(int part, int chunk, const Region& from, Axes axes, const Region& to, double scale = 1);
+  void add_grid(int part);
 
   Builder& builder_;
-  const Itinerary& itinerary_;
-  int index_;
   const Stage& stage_;
-  bool is_first_;
-  bool is_last_;
-  bool uses_callers_array_;  // there is nothing to do, so the exchange works on the caller's array itself
-  std::map<std::pair<int, int>, Workspace> workspaces_;
+  int number_;
+  Direction direction_;
+  double scale_;
+  Regions entries_;
+  Regions exits_;
 };
 
 }  // namespace hyfft::planner

@@ -20,6 +20,12 @@ struct Pointers {
   const Field* field = nullptr;  // where they come from, if from a field
 };
 
+struct Product {
+  Pointers multiplier;
+  Element element = Element::real32;  // of the multiplier
+  Pointers output;
+};
+
 }  // namespace detail
 
 /// One pointer per layout: a field, a vector, a braced list or, for a lone layout, a pointer.
@@ -39,7 +45,49 @@ class Arrays {
  private:
   template <class V, class M>
   friend class Plan;
+  template <class V>
+  friend class Table;
   detail::Pointers pointers_;
+};
+
+/// A multiplier for a field of `Value`: like `Arrays`, of the real or the complex type of its precision.
+template <class Value>
+class Table {
+ public:
+  template <class T>
+  Table(const T* lone) : Table(Arrays<const T>(lone)) {}
+  template <class T>
+  Table(std::initializer_list<T*> list)
+      : pointers_{std::data(list), list.size()}, element_(element_of<T>()) {}
+  template <class T>
+  Table(const std::vector<T*>& list) : Table(Arrays<const T>(list)) {}
+  template <class T>
+  Table(const Field<T>& field) : Table(Arrays<const T>(field)) {}
+
+ private:
+  template <class V, class M>
+  friend class Plan;
+
+  template <class T>
+  explicit Table(Arrays<const T> arrays) : pointers_(arrays.pointers_), element_(element_of<T>()) {}
+
+  template <class T>
+  static constexpr detail::Element element_of() {
+    using Traits = detail::Traits<std::remove_const_t<T>>;
+    static_assert(std::is_same_v<typename Traits::Complex, typename detail::Traits<Value>::Complex>,
+                  "a multiplier has its field's precision");
+    return Traits::element;
+  }
+
+  detail::Pointers pointers_;
+  detail::Element element_;
+};
+
+/// One result of a convolution: what the spectrum is multiplied by, and where the field then goes.
+template <class Value>
+struct Product {
+  Table<Value> multiplier;
+  Arrays<Value> output;
 };
 
 /// One stream per entry of `Plan::devices()`: a vector, a braced list or, for a lone device, a stream.

@@ -42,7 +42,7 @@ class HYFFT_API Field {
 
 }  // namespace detail
 
-/// This rank's arrays of one grid, zeroed when made. `Plan::make_field` and `Plan::make_spectrum` make them.
+/// This rank's arrays of one grid, zeroed when made. A plan's `make_` functions make them.
 /// Every call here is ordered on CUDA's stream 0 and returns when it is done.
 template <class T>
 class Field {

@@ -9,8 +9,8 @@ namespace hyfft {
 /// How data moves between the GPUs of one rank.
 enum class Peer {
   automatic,  ///< `store` where the GPUs have peer access, `copy` elsewhere
-  store,      ///< kernels write into the peer's memory
-  copy,       ///< packed, then moved by the copy engines
+  store,      ///< kernels store into the peer's memory, or load from it
+  copy,       ///< in contiguous parcels, by the copy engines
   off,        ///< through pinned host memory
 };
 

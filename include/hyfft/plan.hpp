@@ -1,11 +1,14 @@
 // A 3-D transform, planned once and run many times.
 #pragma once
 
+#include <array>
+#include <cstddef>
 #include <hyfft/arguments.hpp>
 #include <hyfft/context.hpp>
 #include <hyfft/field.hpp>
 #include <hyfft/options.hpp>
 #include <hyfft/types.hpp>
+#include <initializer_list>
 #include <memory>
 #include <string>
 #include <type_traits>
@@ -20,6 +23,12 @@ enum class Scaling {
   backward,   ///< as NumPy does
   symmetric,  ///< both, by its square root
 };
+
+/// The kind of numbers in a table that a convolution multiplies the spectrum by.
+enum class Multiplier { real, complex };
+
+/// The most outputs that one convolution can have.
+constexpr std::size_t max_multipliers = 16;
 
 /// What to transform. Everything but the layouts must be the same on all ranks.
 struct Problem {
@@ -39,6 +48,9 @@ struct Problem {
 
   /// A call may leave anything in its input. This can save a complex-to-real transform its workspace.
   bool overwrite_input = false;
+
+  /// One for each output of `Plan::convolve`. With none, the plan does not convolve and pays nothing for it.
+  std::vector<Multiplier> multipliers{};
 };
 
 /// What a plan takes, the same on every rank.
@@ -71,7 +83,11 @@ class HYFFT_API Plan {
   [[nodiscard]] Footprint footprint() const;
   [[nodiscard]] std::string describe() const;
   [[nodiscard]] Field make(Side side, const Field* sharing) const;
+  [[nodiscard]] const std::vector<Layout>& multiplier_layouts() const;
+  [[nodiscard]] Field make_multiplier(Element element) const;
   void run(Direction direction, const Pointers& inputs, const Pointers& outputs, const Pointers* streams);
+  /// `products` are read only if `count` is the problem's.
+  void convolve(const Pointers& inputs, const Product* products, std::size_t count, const Pointers* streams);
 
  private:
   [[nodiscard]] PlanState& state() const;
@@ -127,6 +143,17 @@ class Plan {
     return Field<Mode>(core_.make(detail::Side::spectrum, &field.core_));
   }
 
+  /// Where a multiplier lies: one dense array for each of `devices()`, indexed by mode as the spectrum is.
+  /// The boxes are the spectrum's, unless that was dictated and lies an exchange beyond the last transform.
+  [[nodiscard]] const std::vector<Layout>& multiplier_layouts() const { return core_.multiplier_layouts(); }
+
+  /// Collective. New arrays in those layouts, of the plan's real or its complex type. A convolution reads
+  /// what they hold when it runs.
+  template <class T>
+  [[nodiscard]] Field<T> make_multiplier() const {
+    return Field<T>(core_.make_multiplier(Table<Value>::template element_of<T>()));
+  }
+
   /// Collective. The transform, ordered on `streams`. It allocates nothing, and waits on the host only for
   /// messages between ranks. Pointers are aligned to their element; those of empty boxes are ignored.
   void forward(Arrays<const Value> field, Arrays<Mode> spectrum, Streams streams) {
@@ -144,7 +171,41 @@ class Plan {
     core_.run(detail::Direction::backward, spectrum.pointers_, field.pointers_, nullptr);
   }
 
+  /// Collective. `backward(multiplier * forward(input))`, with both scalings, in fewer passes and exchanges.
+  /// The output has the field's layouts; in place, it is the input. Streams are as for `forward`.
+  void convolve(Arrays<const Value> input, Table<Value> multiplier, Arrays<Value> output, Streams streams) {
+    convolve(input, {Product<Value>{multiplier, output}}, streams);
+  }
+  void convolve(Arrays<const Value> input, Table<Value> multiplier, Arrays<Value> output) {
+    convolve(input, {Product<Value>{multiplier, output}});
+  }
+
+  /// Collective. The same for each of `Problem::multipliers`, with one forward transform for all. In place,
+  /// the first output is the input.
+  void convolve(Arrays<const Value> input, std::initializer_list<Product<Value>> products, Streams streams) {
+    convolve_all(input, products, &streams.pointers_);
+  }
+  void convolve(Arrays<const Value> input, std::initializer_list<Product<Value>> products) {
+    convolve_all(input, products, nullptr);
+  }
+  void convolve(Arrays<const Value> input, const std::vector<Product<Value>>& products, Streams streams) {
+    convolve_all(input, products, &streams.pointers_);
+  }
+  void convolve(Arrays<const Value> input, const std::vector<Product<Value>>& products) {
+    convolve_all(input, products, nullptr);
+  }
+
  private:
+  template <class Products>
+  void convolve_all(Arrays<const Value> input, const Products& products, const detail::Pointers* streams) {
+    std::array<detail::Product, max_multipliers> untyped;
+    for (std::size_t i = 0; i < products.size() && i < untyped.size(); ++i) {
+      const Product<Value>& product = std::data(products)[i];
+      untyped[i] = {product.multiplier.pointers_, product.multiplier.element_, product.output.pointers_};
+    }
+    core_.convolve(input.pointers_, untyped.data(), products.size(), streams);
+  }
+
   detail::Plan core_;
 };
 

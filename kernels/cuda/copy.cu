@@ -140,6 +140,7 @@ class Copy final : public Kernel {
     }
   }
 
+  [[nodiscard]] std::string name() const override { return "copy"; }
   void run(Stream stream, const Operands& operands) override {
     for (const std::vector<Brick>& bricks : launches_) {
       Index word_bytes = widest_word;

@@ -99,6 +99,7 @@ class ComplexTransform final : public Kernel {
  public:
   explicit ComplexTransform(const TransformShape& shape) : plan_(shape) {}
 
+  [[nodiscard]] std::string name() const override { return "cuFFT"; }
   [[nodiscard]] Index scratch_bytes() const override { return plan_.work_bytes(); }
   void run(Stream stream, const Operands& operands) override {
     plan_.run(stream, operands.loads[0].pointer, operands.stores[0].pointer, operands.scratch.pointer);
@@ -128,6 +129,7 @@ class RealTransform final : public Kernel {
     if (!shape.in_place) prepare_detour(shape);
   }
 
+  [[nodiscard]] std::string name() const override { return "cuFFT"; }
   [[nodiscard]] Index scratch_bytes() const override {
     return std::max(plan_ ? plan_->work_bytes() : 0, detour_plan_ ? detour_plan_->work_bytes() : 0);
   }

@@ -8,7 +8,6 @@
 #include "kernels/device/cuda_driver.hpp"
 #include "kernels/device/host_part.hpp"
 #include "kernels/fail.hpp"
-#include "kernels/keep_load.hpp"
 
 // Destructors here ignore CUDA's status: they may run after a failure, or while the process exits.
 namespace hyfft {
@@ -158,10 +157,11 @@ class CudaPart final : public Part {
   [[nodiscard]] std::unique_ptr<Kernel> make_copy(const CopyShape& shape) const override {
     return cuda::make_copy(shape);
   }
-  [[nodiscard]] std::unique_ptr<Kernel> make_transform(const TransformShape& shape,
-                                                       const KernelChoice& choice) const override {
-    if (auto own = cuda::make_own_transform(shape, choice, device().ordinal)) return own;
-    return shape.keeps_load ? make_transform_keeping_load(*this, shape) : cuda::make_cufft_transform(shape);
+  [[nodiscard]] std::unique_ptr<Kernel> make_multiply(const MultiplyShape& shape) const override {
+    return cuda::make_multiply(shape);
+  }
+  [[nodiscard]] std::unique_ptr<Kernel> make_transform(const TransformShape& shape) const override {
+    return cuda::make_cufft_transform(shape);
   }
   [[nodiscard]] std::unique_ptr<Kernel> make_transfer(Index bytes) const override {
     return std::make_unique<CudaTransfer>(bytes);

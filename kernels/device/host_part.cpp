@@ -10,7 +10,6 @@
 
 #include "kernels/device/host_queues.hpp"
 #include "kernels/host/kernels.hpp"
-#include "kernels/keep_load.hpp"
 
 namespace hyfft {
 namespace {
@@ -88,9 +87,10 @@ class HostPart final : public Part {
   [[nodiscard]] std::unique_ptr<Kernel> make_copy(const CopyShape& shape) const override {
     return host::make_copy(shape);
   }
-  [[nodiscard]] std::unique_ptr<Kernel> make_transform(const TransformShape& shape,
-                                                       const KernelChoice& /*choice*/) const override {
-    if (shape.keeps_load) return make_transform_keeping_load(*this, shape);
+  [[nodiscard]] std::unique_ptr<Kernel> make_multiply(const MultiplyShape& shape) const override {
+    return host::make_multiply(shape);
+  }
+  [[nodiscard]] std::unique_ptr<Kernel> make_transform(const TransformShape& shape) const override {
     // FFTW ends the process if it cannot allocate. Its tables for a long prime are the largest.
     constexpr Index elements_per_point = 16;
     const Index longest = std::ranges::max(shape.axes, {}, &Loop::extent).extent;

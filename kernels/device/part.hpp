@@ -8,6 +8,7 @@
 #include "kernels/device/owned.hpp"
 #include "kernels/kernel.hpp"
 #include "kernels/shape.hpp"
+#include "kernels/step.hpp"
 
 namespace hyfft {
 
@@ -111,8 +112,16 @@ class Part {
   [[nodiscard]] virtual std::unique_ptr<Event> make_event(bool timed) const = 0;
 
   [[nodiscard]] virtual std::unique_ptr<Kernel> make_copy(const CopyShape& shape) const = 0;
-  [[nodiscard]] virtual std::unique_ptr<Kernel> make_transform(const TransformShape& shape,
-                                                               const KernelChoice& choice) const = 0;
+  [[nodiscard]] virtual std::unique_ptr<Kernel> make_multiply(const MultiplyShape& shape) const = 0;
+  /// One call of the device's FFT library. If it is complex to real, it leaves anything in its load.
+  [[nodiscard]] virtual std::unique_ptr<Kernel> make_transform(const TransformShape& shape) const = 0;
+  /// hyfft's own kernel for all of a step, or null if there is none or `choice` is against it.
+  [[nodiscard]] virtual std::unique_ptr<Kernel> make_own(const StepShape& /*shape*/,
+                                                         const KernelChoice& /*choice*/) const {
+    return nullptr;
+  }
+  /// Says that `make_own` is about to be asked for this, so that slow preparations can run side by side.
+  virtual void anticipate(const StepShape& /*shape*/, const KernelChoice& /*choice*/) const {}
   /// Moves contiguous bytes from its load to its store. Given no load, it stores zeros.
   [[nodiscard]] virtual std::unique_ptr<Kernel> make_transfer(Index bytes) const = 0;
   /// Stores one double: the sum of |a|^2 over `box` if it has one load, of |a - b|^2 if it has two.

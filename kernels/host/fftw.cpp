@@ -70,6 +70,7 @@ class Transform final : public Kernel {
         aligned_(make_plan(shape, needs_unaligned_plan(shape) ? FFTW_UNALIGNED : 0)),
         unaligned_(make_plan(shape, FFTW_UNALIGNED)) {}
 
+  [[nodiscard]] std::string name() const override { return "FFTW"; }
   void run(Stream /*stream*/, const Operands& operands) override {
     const Address from = operands.loads[0];
     const Address to = operands.stores[0];

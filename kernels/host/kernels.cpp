@@ -1,6 +1,7 @@
 #include "kernels/host/kernels.hpp"
 
 #include <algorithm>
+#include <complex>
 #include <cstring>
 #include <utility>
 
@@ -45,6 +46,7 @@ class Copy final : public Kernel {
     for (const Nest& box : shape.boxes) boxes_.emplace_back(shape.element, box);
   }
 
+  [[nodiscard]] std::string name() const override { return "copy"; }
   void run(Stream /*stream*/, const Operands& operands) override {
     for (std::size_t i = 0; i < boxes_.size(); ++i) {
       copy_box(boxes_[i], operands.loads[i].as<const Real>(), operands.stores[i].as<Real>());
@@ -69,6 +71,32 @@ class Copy final : public Kernel {
   Real scale_;
   std::vector<Rows> boxes_;
 };
+
+template <class Real, class Factor>
+class Multiply final : public Kernel {
+ public:
+  explicit Multiply(const MultiplyShape& shape)
+      : count_(shape.count), scale_(static_cast<Real>(shape.scale)) {}
+
+  [[nodiscard]] std::string name() const override { return "multiply"; }
+  void run(Stream /*stream*/, const Operands& operands) override {
+    const auto* spectrum = operands.loads[0].as<const std::complex<Real>>();
+    const auto* table = operands.loads[1].as<const Factor>();
+    auto* product = operands.stores[0].as<std::complex<Real>>();
+#pragma omp parallel for if (count_ >= threaded_elements)
+    for (Index i = 0; i < count_; ++i) product[i] = spectrum[i] * scale_ * table[i];
+  }
+
+ private:
+  Index count_;
+  Real scale_;
+};
+
+template <class Real>
+std::unique_ptr<Kernel> make_multiply_for(const MultiplyShape& shape) {
+  if (is_real(shape.table)) return std::make_unique<Multiply<Real, Real>>(shape);
+  return std::make_unique<Multiply<Real, std::complex<Real>>>(shape);
+}
 
 template <class Real>
 class SquareSum final : public Kernel {
@@ -117,6 +145,10 @@ class Transfer final : public Kernel {
 std::unique_ptr<Kernel> make_copy(const CopyShape& shape) {
   if (is_single(shape.element)) return std::make_unique<Copy<float>>(shape);
   return std::make_unique<Copy<double>>(shape);
+}
+
+std::unique_ptr<Kernel> make_multiply(const MultiplyShape& shape) {
+  return is_single(shape.table) ? make_multiply_for<float>(shape) : make_multiply_for<double>(shape);
 }
 
 std::unique_ptr<Kernel> make_square_sum(Element element, const Nest& box) {

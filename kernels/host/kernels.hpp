@@ -12,6 +12,7 @@ namespace hyfft::host {
 constexpr Index threaded_elements = Index{1} << 16;
 
 std::unique_ptr<Kernel> make_copy(const CopyShape& shape);
+std::unique_ptr<Kernel> make_multiply(const MultiplyShape& shape);
 std::unique_ptr<Kernel> make_transform(const TransformShape& shape);
 std::unique_ptr<Kernel> make_transfer(Index bytes);
 std::unique_ptr<Kernel> make_square_sum(Element element, const Nest& box);

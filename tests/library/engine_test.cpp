@@ -170,7 +170,6 @@ TEST(Engine, TraceHasEveryRankPartAndMessage) {
   EXPECT_EQ(counts["M process_name"], ranks());
   EXPECT_EQ(counts["M thread_name"], threads.size());
   EXPECT_EQ(counts["X transform"], 3 * parts);
-  EXPECT_EQ(counts["X store to peers"], 2 * parts);
   for (const char* kind : {"b send", "e send", "b receive", "e receive"})
     EXPECT_EQ(counts[kind], 2 * parts * (parts - 2)) << kind;
 }

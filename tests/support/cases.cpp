@@ -80,13 +80,13 @@ std::string to_string(const Case& problem) {
   return fmt::format(
       "seed {}: {} {}, parts {}, in place {}, overwrite {}, scaling {}, shift {}, streams {}, chunks {}, "
       "peer {}, "
-      "route {}\n  field{}\n  spectrum{}",
+      "route {}, multipliers {}\n  field{}\n  spectrum{}",
       problem.seed, fmt::join(problem.size, "x"), name_of(problem.element),
       fmt::join(problem.parts_per_rank, "+"), problem.in_place, problem.overwrite_input,
       static_cast<int>(problem.scaling), problem.shift, options.streams.value_or(0),
       options.chunks.value_or(0), name_of(options.peer.value_or(Peer::automatic)),
-      name_of(options.mpi_route.value_or(MpiRoute::automatic)), to_string(problem.field),
-      to_string(problem.spectrum));
+      name_of(options.mpi_route.value_or(MpiRoute::automatic)), problem.multipliers.size(),
+      to_string(problem.field), to_string(problem.spectrum));
 }
 
 std::vector<Layout> even_boxes(const Index3& size, const Index3& pieces) {
@@ -117,6 +117,14 @@ Case random_case(unsigned seed, int ranks, Index longest) {
   problem.shift = dice.below(2);
   problem.options = {
       .streams = 1 + dice.below(8), .chunks = 1 + dice.below(6), .peer = static_cast<Peer>(dice.below(4))};
+  return problem;
+}
+
+Case random_convolution(unsigned seed, int ranks, Index longest) {
+  Case problem = random_case(seed, ranks, longest);
+  Dice dice(~seed);
+  problem.multipliers.resize(1 + dice.below(3));
+  for (Multiplier& kind : problem.multipliers) kind = static_cast<Multiplier>(dice.below(2));
   return problem;
 }
 

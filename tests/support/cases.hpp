@@ -21,6 +21,7 @@ struct Case {
   Options options{};
   int shift = 0;  ///< elements by which the arrays miss the allocator's alignment
   unsigned seed = 1;
+  std::vector<Multiplier> multipliers{};
 
   [[nodiscard]] Index3 spectrum_size() const {
     return {size[0], size[1], is_real(element) ? size[2] / 2 + 1 : size[2]};
@@ -37,5 +38,7 @@ std::vector<Layout> even_boxes(const Index3& size, const Index3& pieces);
 
 /// Any size up to `longest`, any tiling, strides and settings. Some ranks may have no part.
 Case random_case(unsigned seed, int ranks, Index longest);
+/// The same, with one to three multipliers of either kind.
+Case random_convolution(unsigned seed, int ranks, Index longest);
 
 }  // namespace hyfft::test

@@ -1,6 +1,7 @@
 // The schedules of all ranks of an invented machine.
 #pragma once
 
+#include <utility>
 #include <vector>
 
 #include "framework/planner/checker.hpp"
@@ -16,24 +17,35 @@ struct Invented {
   std::vector<planner::Rank> ranks;
   std::vector<planner::Schedule> schedules;
 
-  /// An automatic `peer` stands for partial peer access: stores only within pairs of parts.
+  /// An automatic `peer` stands for partial peer access: stores only within pairs of parts. Forward, a case
+  /// with multipliers is a convolution.
   Invented(const Case& problem, Direction direction)
       : machine(problem.parts_per_rank), task(task_of(problem)) {
     itinerary = choose_itinerary(task, machine);
-    if (direction == Direction::backward) itinerary = reverse(itinerary, task);
+    End from{problem.field, itinerary.stages.front().before};
+    End to{problem.spectrum, itinerary.stages.back().after};
+    if (direction == Direction::backward) {
+      itinerary = reverse(itinerary, task.backward_scale);
+      std::swap(from, to);
+    } else if (!task.multipliers.empty()) {
+      itinerary = there_and_back(itinerary, task);
+      to = from;
+    }
     for (int rank = 0; rank < machine.ranks(); ++rank) {
       ranks.push_back(rank_of(problem, rank));
-      const bool is_forward = direction == Direction::forward;
-      schedules.push_back(make_schedule(
-          itinerary, machine, ranks.back(),
-          strides(is_forward ? problem.field : problem.spectrum, itinerary.stages.front().before, rank),
-          strides(is_forward ? problem.spectrum : problem.field, itinerary.stages.back().after, rank)));
+      schedules.push_back(
+          make_schedule(itinerary, machine, ranks.back(), strides(from, rank), strides(to, rank)));
     }
   }
 
   void check() const { planner::check(schedules, ranks, itinerary); }
 
  private:
+  struct End {
+    std::vector<Layout> given;
+    planner::Spread spread;
+  };
+
   static planner::Task task_of(const Case& problem) {
     planner::Task task{problem.size,
                        problem.element,
@@ -46,6 +58,8 @@ struct Invented {
                        problem.options.chunks.value_or(0)};
     for (const Layout& layout : problem.field) task.field.push_back(planner::block_of(layout.box));
     for (const Layout& layout : problem.spectrum) task.spectrum.push_back(planner::block_of(layout.box));
+    for (const Multiplier kind : problem.multipliers)
+      task.multipliers.push_back(kind == Multiplier::real ? real_of(task.element) : complex_of(task.element));
     return task;
   }
 
@@ -63,8 +77,8 @@ struct Invented {
     return rank;
   }
 
-  [[nodiscard]] std::vector<Coordinates> strides(const std::vector<Layout>& given,
-                                                 const planner::Spread& spread, int rank) const {
+  [[nodiscard]] std::vector<Coordinates> strides(const End& end, int rank) const {
+    const auto& [given, spread] = end;
     std::vector<Coordinates> all;
     for (int part = machine.first_part(rank); part < machine.first_part(rank + 1); ++part) {
       all.push_back(

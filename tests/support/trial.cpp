@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 #include <cstring>
+#include <deque>
 #include <numeric>
 
 #include "framework/layouts.hpp"
@@ -50,15 +51,37 @@ struct Arrays {
     }
   }
 
+  void fill(const Grid& values) const {
+    for_each_element([&](const Index3& point, std::byte* element) {
+      const T value = narrow<T>(values[point]);
+      std::memcpy(element, &value, sizeof value);
+    });
+  }
+
   void poison_boxes() const {
     for_each_element(
         [](const Index3& /*point*/, std::byte* element) { std::fill_n(element, sizeof(T), poison); });
   }
 };
 
+void pull_expecting(std::vector<Mirror>& memory, bool may_change, const char* what) {
+  for (Mirror& mirror : memory) {
+    const Bytes before = mirror.host();
+    mirror.pull();
+    EXPECT_TRUE(may_change || mirror.host() == before) << what << " was changed";
+  }
+}
+
+void expect_only_poison(std::vector<Mirror>& memory) {
+  for (Mirror& mirror : memory)
+    EXPECT_EQ(std::ranges::count(mirror.host(), poison), std::ssize(mirror.host()))
+        << "written outside the boxes";
+}
+
 template <class Value>
 class Trial {
   using Mode = typename detail::Traits<Value>::Complex;
+  using Real = typename Mode::value_type;
 
  public:
   Trial(const Case& problem, int repeats)
@@ -69,7 +92,7 @@ class Trial {
         plan_(Context(MPI_COMM_WORLD, devices(std::max<int>(1, std::ssize(devices_)))), make_problem(),
               problem.options) {}
 
-  Outcome run() {
+  Outcome transform() {
     const bool real = is_real(case_.element);
     const Problem& problem = plan_.problem();
     const Grid field = random_grid(case_.size, real, case_.seed);
@@ -83,7 +106,80 @@ class Trial {
     return outcome_;
   }
 
+  Outcome convolve() {
+    const bool real = is_real(case_.element);
+    const Grid field = random_grid(case_.size, real, case_.seed);
+    const Grid spectrum = reference_forward(field, real);
+    std::vector<Mirror> input_memory = allocate();
+    const Arrays<Value> in = arrays<Value>(plan_.problem().field, input_memory);
+    in.fill(field);
+
+    std::deque<Result> results;
+    std::vector<Product<Value>> products;
+    for (const Multiplier kind : case_.multipliers) {
+      const bool is_input = case_.in_place && results.empty();
+      const Result& result = results.emplace_back(*this, kind, is_input ? &input_memory : nullptr);
+      products.push_back({result.table(), result.output_pointers});
+    }
+    for (int repeat = 0; repeat < repeats_; ++repeat) {
+      std::ranges::for_each(input_memory, &Mirror::push);
+      for (std::size_t i = 0; i < results.size(); ++i)
+        results[i].renew(case_.seed + 1 + i + results.size() * repeat);
+      plan_.convolve(in.pointers(), products);
+    }
+
+    pull_expecting(input_memory, case_.in_place || case_.overwrite_input, "the input");
+    for (Result& result : results) {
+      pull_expecting(result.table_memory, false, "a multiplier");
+      std::ranges::for_each(result.output.memory, &Mirror::pull);
+      Grid product = spectrum;
+      for (std::size_t i = 0; i < product.values.size(); ++i) product.values[i] *= result.factors.values[i];
+      compare(result.output, reference_backward(product, case_.size, real),
+              case_.scales().first * case_.scales().second, 2);
+      result.output.poison_boxes();
+      expect_only_poison(result.output.memory);
+    }
+    in.poison_boxes();
+    expect_only_poison(input_memory);
+    return outcome_;
+  }
+
  private:
+  /// A multiplier and its output.
+  struct Result {
+    Result(const Trial& trial, Multiplier kind, std::vector<Mirror>* shared_memory)
+        : is_real_table(kind == Multiplier::real),
+          factors(trial.case_.spectrum_size()),
+          table_memory(trial.allocate()),
+          output_memory(trial.allocate()),
+          reals(trial.arrays<Real>(trial.plan_.multiplier_layouts(), table_memory)),
+          modes(trial.arrays<Mode>(trial.plan_.multiplier_layouts(), table_memory)),
+          output(trial.arrays<Value>(trial.plan_.problem().field,
+                                     shared_memory != nullptr ? *shared_memory : output_memory)) {}
+
+    [[nodiscard]] Table<Value> table() const {
+      return is_real_table ? Table<Value>(real_pointers) : Table<Value>(mode_pointers);
+    }
+
+    void renew(unsigned seed) {
+      factors = random_grid(factors.size, is_real_table, seed);
+      is_real_table ? reals.fill(factors) : modes.fill(factors);
+      for (std::vector<Mirror>* memory : {&table_memory, &output_memory})
+        std::ranges::for_each(*memory, &Mirror::push);
+    }
+
+    bool is_real_table;
+    Grid factors;
+    std::vector<Mirror> table_memory;
+    std::vector<Mirror> output_memory;
+    Arrays<Real> reals;
+    Arrays<Mode> modes;
+    Arrays<Value> output;
+    std::vector<Real*> real_pointers = reals.pointers();
+    std::vector<Mode*> mode_pointers = modes.pointers();
+    std::vector<Value*> output_pointers = output.pointers();
+  };
+
   [[nodiscard]] Problem make_problem() const {
     const int first = std::accumulate(case_.parts_per_rank.begin(), case_.parts_per_rank.begin() + rank(), 0);
     const auto mine = [&](const std::vector<Layout>& all) {
@@ -93,18 +189,26 @@ class Trial {
       }
       return layouts;
     };
-    return {case_.size,    mine(case_.field), mine(case_.spectrum),
-            case_.scaling, case_.in_place,    case_.overwrite_input};
+    return {case_.size,     mine(case_.field),     mine(case_.spectrum), case_.scaling,
+            case_.in_place, case_.overwrite_input, case_.multipliers};
   }
 
   [[nodiscard]] std::vector<Mirror> allocate() const {
     std::vector<Mirror> memory;
     for (const auto& part : parts_) {
-      const Index span = std::max(span_of(plan_.problem().field[part->number()]),
-                                  span_of(plan_.problem().spectrum[part->number()]));
+      Index span = std::max(span_of(plan_.problem().field[part->number()]),
+                            span_of(plan_.problem().spectrum[part->number()]));
+      if (!case_.multipliers.empty())
+        span = std::max(span, span_of(plan_.multiplier_layouts()[part->number()]));
       memory.emplace_back(*part, 2 * guard_bytes + (span + case_.shift) * Index{sizeof(Mode)});
     }
     return memory;
+  }
+
+  template <class T>
+  [[nodiscard]] Arrays<T> arrays(const std::vector<Layout>& layouts, std::vector<Mirror>& memory) const {
+    return {layouts, memory,
+            guard_bytes + case_.shift * static_cast<Index>(case_.in_place ? sizeof(Mode) : sizeof(T))};
   }
 
   template <class In, class Out, class Call>
@@ -112,41 +216,26 @@ class Trial {
                    const std::vector<Layout>& output_layouts, const Grid& expected, double scale, Call call) {
     std::vector<Mirror> input_memory = allocate();
     std::vector<Mirror> output_memory = allocate();
-    const auto start = [&](Index element_bytes) {
-      return guard_bytes + case_.shift * (case_.in_place ? Index{sizeof(Mode)} : element_bytes);
-    };
-    const Arrays<In> in{input_layouts, input_memory, start(sizeof(In))};
-    const Arrays<Out> out{output_layouts, case_.in_place ? input_memory : output_memory, start(sizeof(Out))};
-    in.for_each_element([&](const Index3& point, std::byte* element) {
-      const In value = narrow<In>(input[point]);
-      std::memcpy(element, &value, sizeof value);
-    });
+    const Arrays<In> in = arrays<In>(input_layouts, input_memory);
+    const Arrays<Out> out = arrays<Out>(output_layouts, case_.in_place ? input_memory : output_memory);
+    in.fill(input);
     for (int repeat = 0; repeat < repeats_; ++repeat) {
       for (std::vector<Mirror>* memory : {&input_memory, &output_memory})
         std::ranges::for_each(*memory, &Mirror::push);
       call(in.pointers(), out.pointers());
     }
 
-    for (Mirror& mirror : input_memory) {
-      const Bytes before = mirror.host();
-      mirror.pull();
-      EXPECT_TRUE(case_.in_place || case_.overwrite_input || mirror.host() == before)
-          << "the input was changed";
-    }
+    pull_expecting(input_memory, case_.in_place || case_.overwrite_input, "the input");
     std::ranges::for_each(output_memory, &Mirror::pull);
-    compare(out, expected, scale);
+    compare(out, expected, scale, 1);
     in.poison_boxes();
     out.poison_boxes();
-    for (std::vector<Mirror>* memory : {&input_memory, &output_memory}) {
-      for (Mirror& mirror : *memory) {
-        EXPECT_EQ(std::ranges::count(mirror.host(), poison), std::ssize(mirror.host()))
-            << "written outside the boxes";
-      }
-    }
+    expect_only_poison(input_memory);
+    expect_only_poison(output_memory);
   }
 
   template <class Out>
-  void compare(const Arrays<Out>& out, const Grid& expected, long double scale) {
+  void compare(const Arrays<Out>& out, const Grid& expected, long double scale, int transforms) {
     std::array<double, 3> sums{};  // of squared errors, squared values, and ones
     out.for_each_element([&](const Index3& point, const std::byte* element) {
       Out value;
@@ -159,7 +248,7 @@ class Trial {
     MPI_Allreduce(MPI_IN_PLACE, sums.data(), sums.size(), MPI_DOUBLE, MPI_SUM, MPI_COMM_WORLD);
     EXPECT_EQ(sums[2], static_cast<double>(expected.values.size())) << "the layouts do not cover the grid";
     const double error = std::sqrt(sums[0] / sums[1]);
-    EXPECT_LE(error, is_single(case_.element) ? 1e-6 : 2e-15) << plan_.describe();
+    EXPECT_LE(error, transforms * (is_single(case_.element) ? 1e-6 : 2e-15)) << plan_.describe();
     outcome_.error = std::max(outcome_.error, error);
   }
 
@@ -170,6 +259,23 @@ class Trial {
   Plan<Value> plan_;
   Outcome outcome_;
 };
+
+template <class Run>
+Outcome with_trial(const Case& problem, int repeats, Run run) {
+  SCOPED_TRACE(to_string(problem));
+  shuffle_host_queues(problem.seed + rank());
+  try {
+    switch (problem.element) {
+      case Element::real32: return run(Trial<float>(problem, repeats));
+      case Element::real64: return run(Trial<double>(problem, repeats));
+      case Element::complex32: return run(Trial<std::complex<float>>(problem, repeats));
+      case Element::complex64: return run(Trial<std::complex<double>>(problem, repeats));
+    }
+  } catch (const Error& error) {
+    ADD_FAILURE() << error.what();
+  }
+  return {};
+}
 
 }  // namespace
 
@@ -190,19 +296,11 @@ void Mirror::pull() {
 }
 
 Outcome run_trial(const Case& problem, int repeats) {
-  SCOPED_TRACE(to_string(problem));
-  shuffle_host_queues(problem.seed + rank());
-  try {
-    switch (problem.element) {
-      case Element::real32: return Trial<float>(problem, repeats).run();
-      case Element::real64: return Trial<double>(problem, repeats).run();
-      case Element::complex32: return Trial<std::complex<float>>(problem, repeats).run();
-      case Element::complex64: return Trial<std::complex<double>>(problem, repeats).run();
-    }
-  } catch (const Error& error) {
-    ADD_FAILURE() << error.what();
-  }
-  return {};
+  return with_trial(problem, repeats, [](auto&& trial) { return trial.transform(); });
+}
+
+Outcome run_convolution_trial(const Case& problem, int repeats) {
+  return with_trial(problem, repeats, [](auto&& trial) { return trial.convolve(); });
 }
 
 Case open_case(const Index3& size, Element element, int parts) {

@@ -37,6 +37,10 @@ struct Outcome {
 /// is written.
 Outcome run_trial(const Case& problem, int repeats = 1);
 
+/// Collective. The same for the case's convolution, with random tables that must stay intact too. Each repeat
+/// has new ones at the same addresses.
+Outcome run_convolution_trial(const Case& problem, int repeats = 1);
+
 /// Each rank with that many parts, and both sides open.
 Case open_case(const Index3& size, Element element, int parts);
 

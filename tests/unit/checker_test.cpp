@@ -28,22 +28,42 @@ class UnitChecker : public ::testing::Test {
 };
 
 TEST_F(UnitChecker, CatchesAMissingWait) {
-  first("pack").waits.clear();
-  EXPECT_TRUE(says(verdict(), "pack (stage 0, chunk 0) races with transform"));
+  first("send").waits.clear();
+  EXPECT_TRUE(says(verdict(), "send (stage 0, chunk 0) races with transform"));
 }
 
 TEST_F(UnitChecker, CatchesAMailboxReusedBeforeItWasSent) {
   for (Step& step : steps()) {
-    if (step.name == std::string_view("pack"))
+    if (step.stage == 0 && step.has_operation())
       std::erase_if(step.waits, [&](int wait) { return steps()[wait].is_message(); });
   }
   EXPECT_TRUE(says(verdict(), "races with send"));
 }
 
 TEST_F(UnitChecker, CatchesAReadOfWhatWasNotWritten) {
-  Step& store = first("store to peers");
-  store.loads.pop_back();
-  store.stores.pop_back();
+  Step& transform = first("transform");
+  transform.loads = transform.stores = {};
+  transform.axes.reset();
+  EXPECT_TRUE(says(verdict(), "reads what was not written"));
+}
+
+TEST_F(UnitChecker, CatchesAPieceLeftOutOrStoredTwice) {
+  planner::Regions& pieces = first("transform").stores;
+  std::ranges::sort(pieces, {}, [](const planner::Region& piece) { return piece.box.lower; });
+  pieces[1] = pieces[2];
+  EXPECT_TRUE(says(verdict(), "does not cover its tile once"));
+  pieces.erase(pieces.begin() + 1);
+  EXPECT_TRUE(says(verdict(), "does not cover its tile once"));
+}
+
+TEST_F(UnitChecker, CatchesAStepThatRacesWithItself) {
+  planner::Schedule& schedule = plan_.schedules[0];
+  for (const planner::Region& piece : first("transform").stores) schedule.arrays[piece.array].offset = 0;
+  EXPECT_TRUE(says(verdict(), "races with itself"));
+}
+
+TEST_F(UnitChecker, CatchesAReadOfWhatAStepWorkedIn) {
+  steps().push_back(steps().back());
   EXPECT_TRUE(says(verdict(), "reads what was not written"));
 }
 
@@ -56,7 +76,7 @@ TEST_F(UnitChecker, CatchesDataOverwrittenBeforeItIsRead) {
   intruder.box = schedule.inputs[last.part].box;
   intruder.box.upper = {intruder.box.lower[0] + 1, 1, 1, 1, 1};
   schedule.arrays.push_back(intruder);
-  steps().back().operations.clear();
+  steps().back().axes.reset();
   steps().back().loads = {{schedule.inputs[last.part].array, intruder.box}};
   steps().back().stores = {{static_cast<int>(schedule.arrays.size()) - 1, intruder.box}};
   steps().push_back(last);
@@ -69,12 +89,12 @@ TEST_F(UnitChecker, CatchesAnOutputLeftUnwritten) {
 }
 
 TEST_F(UnitChecker, CatchesAnAxisLeftOut) {
-  steps().back().operations.clear();
+  steps().back().axes.reset();
   EXPECT_TRUE(says(verdict(), "axis 0 is not transformed"));
 }
 
 TEST_F(UnitChecker, CatchesATransformOfHalfAnAxis) {
-  first("transform").operations[0].axes.set(0);
+  first("transform").axes.set(0);
   EXPECT_TRUE(says(verdict(), "is not the transform that its data needs"));
 }
 
@@ -118,13 +138,46 @@ TEST_F(UnitChecker, CatchesDeviceMemoryHandedToAStagingMpi) {
 
 TEST_F(UnitChecker, CatchesABufferThatIsTooShort) {
   planner::Schedule& schedule = plan_.schedules[0];
-  --schedule.buffers[schedule.array_of(first("transform").stores[0]).buffer].bytes;
+  --schedule.buffers[schedule.array_of(steps().back().loads[0]).buffer].bytes;
   EXPECT_TRUE(says(verdict(), "out of bounds"));
 }
 
 TEST_F(UnitChecker, CatchesAnOverwrittenInput) {
   first("transform").stores = first("transform").loads;
   EXPECT_TRUE(says(verdict(), "overwrites the input"));
+}
+
+class UnitCheckerOfConvolutions : public UnitChecker {
+ protected:
+  UnitCheckerOfConvolutions() {
+    plan_ = {{.size = {32, 16, 12},
+              .parts_per_rank = {2, 2},
+              .options = {.chunks = 2},
+              .multipliers = {Multiplier::real, Multiplier::real}},
+             Direction::forward};
+  }
+};
+
+TEST_F(UnitCheckerOfConvolutions, CatchesMultipliersThatAreMixedUp) {
+  for (const int rank : {0, 1}) {
+    for (Step& step : steps(rank)) std::ranges::reverse(step.multipliers);
+  }
+  EXPECT_TRUE(says(verdict(), "output 0 has not met its multiplier"));
+}
+
+TEST_F(UnitCheckerOfConvolutions, CatchesATurnBeforeTheLastAxis) {
+  first("convolve").axes.reset();
+  EXPECT_TRUE(says(verdict(), "convolve (stage 1, chunk 0) is not the transform that its data needs"));
+}
+
+TEST_F(UnitCheckerOfConvolutions, CatchesAWayBackThatGoesForward) {
+  steps().back().direction = Direction::forward;
+  EXPECT_TRUE(says(verdict(), "is not the transform that its data needs"));
+}
+
+TEST_F(UnitCheckerOfConvolutions, CatchesAMultiplierThatLiesOtherwise) {
+  --first("convolve").multipliers[1].box.upper[1];
+  EXPECT_TRUE(says(verdict(), "does not lie as its spectrum does"));
 }
 
 }  // namespace

@@ -93,7 +93,7 @@ class UnitOwnership : public ::testing::Test {
   static Handles make_handles(const Part& part) {
     const Part::Scope scope(part);
     return {part.allocate(64, Memory::device), part.make_copy({Element::real32, 1, {{{4, 1, 1}}}}),
-            part.make_transform({.axes = {{4, 1, 1}}, .in_place = true}, {}), part.make_event(false),
+            part.make_transform({.axes = {{4, 1, 1}}, .in_place = true}), part.make_event(false),
             part.make_queue()};
   }
 

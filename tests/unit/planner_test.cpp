@@ -37,7 +37,7 @@ double copy_passes(const Case& problem, Direction direction) {
   Index bytes = 0;
   for (const planner::Schedule& schedule : Invented(problem, direction).schedules) {
     for (const Step& step : schedule.steps) {
-      if (step.kind != Step::Kind::compute || !step.operations.empty()) continue;
+      if (step.kind != Step::Kind::compute || step.has_operation()) continue;
       for (const planner::Region& load : step.loads) bytes += schedule.bytes_of(load);
     }
   }
@@ -51,6 +51,22 @@ TEST(UnitPlanner, RandomProblemsAreProved) {
     problem.options.mpi_route = routes[seed % routes.size()];
     expect_proved(problem);
   }
+}
+
+TEST(UnitPlanner, RandomConvolutionsAreProved) {
+  for (int seed = 0; seed < seeds(2000) && !HasFailure(); ++seed) {
+    Case problem = random_convolution(seed, 1 + seed % 5, seed % 2 == 0 ? 12 : 60);
+    problem.options.mpi_route = routes[seed % routes.size()];
+    EXPECT_EQ(error_of([&] { Invented(problem, Direction::forward).check(); }), "no error")
+        << to_string(problem);
+  }
+}
+
+TEST(UnitPlanner, AConvolutionDoesNotVisitASpectrumThatLiesBeyondTheLastTransform) {
+  Case problem = cut(on_nodes(1, 4, {32, 32, 32}), {4, 1, 1}, {4, 1, 1});
+  const Index one_way = Invented(problem, Direction::forward).schedules[0].exchanged_bytes;
+  problem.multipliers = {Multiplier::real};
+  EXPECT_EQ(Invented(problem, Direction::forward).schedules[0].exchanged_bytes, one_way);
 }
 
 TEST(UnitPlanner, SlabsOn64NodesOf8AreProved) {
@@ -106,35 +122,39 @@ TEST(UnitPlanner, TurnsToPencilsWhenSlabsWouldIdleHalfTheParts) {
 TEST(UnitPlanner, WholeAxesAreTransformedTogether) {
   const Invented plan(on_nodes(1, 1, {8, 8, 8}, Element::real32), Direction::forward);
   ASSERT_EQ(plan.schedules[0].steps.size(), 1);
-  EXPECT_EQ(plan.schedules[0].steps[0].operations.at(0).axes.count(), 3);
+  EXPECT_EQ(plan.schedules[0].steps[0].axes.count(), 3);
 }
 
 TEST(UnitPlanner, ASpectrumIsKeptUnlessItMayBeOverwritten) {
   Case problem = on_nodes(1, 1, {8, 8, 8}, Element::real32);
   for (const bool overwrite : {false, true}) {
     problem.overwrite_input = overwrite;
-    EXPECT_EQ(Invented(problem, Direction::backward).schedules[0].steps.at(0).operations.at(0).keeps_load,
-              !overwrite);
+    const planner::Schedule schedule = Invented(problem, Direction::backward).schedules[0];
+    EXPECT_EQ(schedule.shape(schedule.steps.at(0)).load.is_workspace, overwrite);
   }
 }
 
-TEST(UnitPlanner, AnExchangeOfSlabsCostsOneCopyEvenWhenScaledOrAcrossRanks) {
+TEST(UnitPlanner, SlabsHaveNoCopyStepsEvenWhenScaledOrAcrossRanks) {
   for (const Element element : {Element::complex32, Element::real32}) {
     for (const int nodes : {1, 2, 4}) {
       Case problem = on_nodes(nodes, 4 / nodes, {512, 512, 512}, element);
       problem.scaling = Scaling::backward;
-      EXPECT_EQ(copy_passes(problem, Direction::forward), 1);
-      EXPECT_EQ(copy_passes(problem, Direction::backward), 1);
+      EXPECT_EQ(copy_passes(problem, Direction::forward), 0);
+      EXPECT_EQ(copy_passes(problem, Direction::backward), 0);
+      problem.multipliers = {Multiplier::real, Multiplier::complex};
+      EXPECT_EQ(copy_passes(problem, Direction::forward), 0);
     }
   }
 }
 
 TEST(UnitPlanner, MessagesStartBeforeCopiesWithinTheRank) {
-  const Invented plan(on_nodes(2, 2, {64, 64, 64}), Direction::forward);
+  Case problem = on_nodes(2, 2, {64, 64, 64});
+  problem.options.peer = Peer::copy;
+  const Invented plan(problem, Direction::forward);
   const std::vector<Step>& steps = plan.schedules[0].steps;
-  const auto store = std::ranges::find(steps, std::string_view("store to peers"), &Step::name);
-  ASSERT_NE(store, steps.end());
-  EXPECT_LT(std::ranges::find(steps, Step::Kind::send, &Step::kind), store);
+  const auto copy = std::ranges::find(steps, std::string_view("copy to peer"), &Step::name);
+  ASSERT_NE(copy, steps.end());
+  EXPECT_LT(std::ranges::find(steps, Step::Kind::send, &Step::kind), copy);
 }
 
 TEST(UnitPlanner, CountsBytesPast32Bits) {

@@ -1,0 +1,52 @@
+#include "framework/planner/leg.hpp"
+
+#include <algorithm>
+#include <deque>
+
+#include "framework/planner/exchange.hpp"
+#include "framework/planner/tiles.hpp"
+
+namespace hyfft::planner {
+namespace {
+
+// Chunks are called for ahead of the one being transformed, and waited for only when their memory is needed
+// again. So a part's steps can be enqueued in order, and still the links stay busy.
+void add_pipeline(Builder& builder, const Tiles* before, Tiles& stage, const Tiles* after) {
+  const int chunks = stage.stage().chunks;
+  std::deque<Exchange> incoming;
+  std::deque<Exchange> outgoing;
+  for (int chunk = 0, called = 0; chunk < chunks; ++chunk) {
+    if (before != nullptr) {
+      for (; called < std::min(chunk + chunks_in_flight, chunks); ++called)
+        incoming.emplace_back(builder, *before, stage, called).depart();
+      incoming[chunk].arrive();
+    }
+    if (after != nullptr) {
+      if (chunk >= chunks_in_flight) outgoing[chunk - chunks_in_flight].arrive();
+      outgoing.emplace_back(builder, stage, *after, chunk);
+    }
+    stage.add_steps(chunk, before != nullptr ? &incoming[chunk].pieces() : nullptr,
+                    after != nullptr ? &outgoing[chunk].pieces() : nullptr);
+    if (after != nullptr) outgoing[chunk].depart();
+  }
+  for (int chunk = std::max(chunks - chunks_in_flight, 0); chunk < std::ssize(outgoing); ++chunk)
+    outgoing[chunk].arrive();
+}
+
+}  // namespace
+
+void add_leg(Builder& builder, const Leg& leg) {
+  std::deque<Tiles> stages;
+  for (int index = 0; index < std::ssize(leg.itinerary.stages); ++index)
+    stages.emplace_back(builder, leg, index);
+  for (std::size_t i = 0; i < stages.size(); ++i) {
+    if (stages[i].stage().is_cut) {
+      add_pipeline(builder, i > 0 ? &stages[i - 1] : nullptr, stages[i],
+                   i + 1 < stages.size() ? &stages[i + 1] : nullptr);
+    } else {
+      stages[i].add_steps(0);
+    }
+  }
+}
+
+}  // namespace hyfft::planner

@@ -1,0 +1,42 @@
+#include "kernels/sequence.hpp"
+
+#include <algorithm>
+#include <utility>
+
+#include "kernels/shape.hpp"
+
+namespace hyfft {
+
+Sequence::Place Sequence::reserve(Index bytes) {
+  constexpr Index alignment = 256;
+  const Place place = unreserved();
+  reserved_bytes_ += divide_up(bytes, alignment) * alignment;
+  return place;
+}
+
+void Sequence::add(std::unique_ptr<Kernel> kernel, std::vector<Place> loads, std::vector<Place> stores) {
+  members_bytes_ = std::max(members_bytes_, kernel->scratch_bytes());
+  Operands operands{std::vector<Address>(loads.size()), std::vector<Address>(stores.size())};
+  members_.push_back({std::move(kernel), std::move(loads), std::move(stores), std::move(operands)});
+}
+
+std::string Sequence::name() const {
+  std::string text;
+  for (const Member& member : members_) text += (text.empty() ? "" : " + ") + member.kernel->name();
+  return text;
+}
+
+void Sequence::run(Stream stream, const Operands& operands) {
+  const auto address_of = [&](const Place& place) {
+    if (place.base == Place::Base::scratch) return operands.scratch + place.offset;
+    return (place.base == Place::Base::load ? operands.loads : operands.stores)[place.index] + place.offset;
+  };
+  for (Member& member : members_) {
+    std::ranges::transform(member.loads, member.operands.loads.begin(), address_of);
+    std::ranges::transform(member.stores, member.operands.stores.begin(), address_of);
+    member.operands.scratch = operands.scratch + reserved_bytes_;
+    member.kernel->run(stream, member.operands);
+  }
+}
+
+}  // namespace hyfft

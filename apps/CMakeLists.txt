@@ -20,6 +20,7 @@ add_executable(hyfft_program
   info.cpp
   main.cpp
   bench/bench.cpp
+  bench/benchmark.cpp
   bench/signal.cpp
   bench/suites.cpp
   transform/npy_header.cpp

@@ -23,6 +23,8 @@ struct BenchRequest {
   std::string kind = "c2c";
   std::string precision = "f32";
   std::string scaling = "none";
+  std::string operation{};  ///< fft or convolve; empty leaves it to the suite
+  std::string launch{};     ///< graph or stream; empty: a graph if one can be captured
   std::string baseline{};
   bool dry_run = false;
   std::string suite{};  ///< its cases take the place of the size, kind and precision

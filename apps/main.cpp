@@ -62,9 +62,14 @@ class CommandLine {
     add_choice(*bench_, "--precision", bench_request_.precision, {"f32", "f64"}, "Float or double");
     add_choice(*bench_, "--scaling", bench_request_.scaling, {"none", "forward", "backward", "symmetric"},
                "Which direction is divided by the number of points");
+    add_choice(*bench_, "--op", bench_request_.operation, {"fft", "convolve"},
+               "Default: fft, but convolve for the suite pme");
+    add_choice(*bench_, "--launch", bench_request_.launch, {"graph", "stream"},
+               "Of all that is timed. Default: graph for one GPU part on one rank");
     add_choice(*bench_, "--vs", bench_request_.baseline, {"cufft", "fftw"},
                "Also time that library on the undivided grid");
-    add_choice(*bench_, "--suite", bench_request_.suite, {"fft", "grids", "parts"}, "Run a table of cases");
+    add_choice(*bench_, "--suite", bench_request_.suite, {"fft", "grids", "parts", "pme"},
+               "Run a table of cases");
     bench_->add_flag("--dry-run", bench_request_.dry_run, "Plan without allocating");
 
     for (const char* flag : {"--size", "--kind", "--precision", "--dry-run"})
@@ -98,7 +103,7 @@ class CommandLine {
       program_.add_subcommand("info", "Show devices, MPI's abilities, cores, settings and warnings");
   CLI::App* transform_ =
       program_.add_subcommand("transform", "Transform a .npy file as NumPy's fftn or rfftn does");
-  CLI::App* bench_ = program_.add_subcommand("bench", "Check a transform's result, then time it");
+  CLI::App* bench_ = program_.add_subcommand("bench", "Check a transform or a convolution, then time it");
   app::Common common_;
   app::TransformRequest transform_request_;
   app::BenchRequest bench_request_;

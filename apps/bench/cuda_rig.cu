@@ -38,10 +38,75 @@ __global__ void fill_randomly(Real* values, Index count) {
   if (i < count) values[i] = static_cast<Real>(static_cast<double>(hash) * 0x1p-63 - 1);
 }
 
-std::shared_ptr<void> allocate(Index bytes) {
-  void* memory = nullptr;
-  check(cudaMalloc(&memory, bytes));
-  return {memory, cudaFree};
+/// What a thread loads or stores in one instruction.
+template <class Real, int Count>
+struct alignas(Count * sizeof(Real)) Word {
+  Real reals[Count];
+};
+
+template <class Real>
+constexpr int modes_per_word = sizeof(float4) / (2 * sizeof(Real));
+
+template <class Real>
+__global__ void multiply_words(Real* __restrict__ spectrum, const Real* __restrict__ table, Index words) {
+  constexpr int modes = modes_per_word<Real>;
+  const Index i = thread_number();
+  if (i >= words) return;
+  auto word = reinterpret_cast<Word<Real, 2 * modes>*>(spectrum)[i];
+  const auto factors = reinterpret_cast<const Word<Real, modes>*>(table)[i];
+#pragma unroll
+  for (int real = 0; real < 2 * modes; ++real) word.reals[real] *= factors.reals[real / 2];
+  reinterpret_cast<Word<Real, 2 * modes>*>(spectrum)[i] = word;
+}
+
+template <class Real>
+std::shared_ptr<Real> random_array(Index count, cudaStream_t stream) {
+  Real* memory = nullptr;
+  check(cudaMalloc(&memory, count * sizeof(Real)));
+  std::shared_ptr<Real> array(memory, cudaFree);
+  fill_randomly<<<blocks_for(count), block_threads, 0, stream>>>(memory, count);
+  check(cudaGetLastError());
+  return array;
+}
+
+std::shared_ptr<const cufftHandle> plan_cufft(const hyfft::Index3& size, cufftType type,
+                                              cudaStream_t stream) {
+  cufftHandle handle = 0;
+  check(cufftPlan3d(&handle, static_cast<int>(size[0]), static_cast<int>(size[1]), static_cast<int>(size[2]),
+                    type));
+  std::shared_ptr<const cufftHandle> plan(new cufftHandle(handle), [](const cufftHandle* owned) {
+    cufftDestroy(*owned);
+    delete owned;
+  });
+  check(cufftSetStream(handle, stream));
+  return plan;
+}
+
+template <class Real>
+Work make_cufft_baseline(const Baseline& baseline, cudaStream_t stream) {
+  constexpr bool is_single = sizeof(Real) == sizeof(float);
+  constexpr cufftType to_complex = is_single ? CUFFT_R2C : CUFFT_D2Z;
+  constexpr cufftType to_real = is_single ? CUFFT_C2R : CUFFT_Z2D;
+  constexpr cufftType complex = is_single ? CUFFT_C2C : CUFFT_Z2Z;
+  const auto [x, y, z] = baseline.size;
+  const Index reals = x * y * z * (baseline.is_real ? 1 : 2);
+  const Index words = x * y * (baseline.is_real ? z / 2 + 1 : z) / modes_per_word<Real> + 1;
+
+  const auto input = random_array<Real>(reals, stream);
+  const auto spectrum = random_array<Real>(2 * words * modes_per_word<Real>, stream);
+  const auto there = plan_cufft(baseline.size, baseline.is_real ? to_complex : complex, stream);
+  Work forward = [=] { check(cufftXtExec(*there, input.get(), spectrum.get(), CUFFT_FORWARD)); };
+  if (!baseline.convolves) return forward;
+
+  const auto table = random_array<Real>(words * modes_per_word<Real>, stream);
+  const auto output = random_array<Real>(reals, stream);
+  const auto back = baseline.is_real ? plan_cufft(baseline.size, to_real, stream) : there;
+  return [=] {
+    forward();
+    multiply_words<<<blocks_for(words), block_threads, 0, stream>>>(spectrum.get(), table.get(), words);
+    check(cudaGetLastError());
+    check(cufftXtExec(*back, spectrum.get(), output.get(), CUFFT_INVERSE));
+  };
 }
 
 class CudaRig final : public Rig {
@@ -71,35 +136,31 @@ class CudaRig final : public Rig {
     check(cudaGetLastError());
   }
 
+  [[nodiscard]] Work capture(const Work& work, int calls) const override {
+    select(0);
+    work();  // whatever it does only once must not be captured
+    synchronize();
+    cudaGraph_t graph = nullptr;
+    check(cudaStreamBeginCapture(streams_[0], cudaStreamCaptureModeThreadLocal));
+    for (int call = 0; call < calls; ++call) work();
+    check(cudaStreamEndCapture(streams_[0], &graph));
+    const std::shared_ptr<CUgraph_st> graph_owner(graph, cudaGraphDestroy);
+    cudaGraphExec_t executable = nullptr;
+    check(cudaGraphInstantiateWithFlags(&executable, graph, 0));
+    // It holds `work`, which may own the arrays that the graph points to.
+    return [work, replay = std::shared_ptr<CUgraphExec_st>(executable, cudaGraphExecDestroy),
+            stream = streams_[0]] { check(cudaGraphLaunch(replay.get(), stream)); };
+  }
+
   [[nodiscard]] Work make_baseline(const Baseline& baseline) const override {
     if (baseline.library != "cufft")
       throw hyfft::Error("--vs fftw needs host parts; set HYFFT_DEVICES=host, or use --vs cufft");
     select(0);
-    const auto [x, y, z] = baseline.size;
-    const Index real_bytes = baseline.is_single ? 4 : 8;
-    const Index reals = x * y * z * (baseline.is_real ? 1 : 2);
-    const std::shared_ptr<void> input = allocate(reals * real_bytes);
-    const std::shared_ptr<void> output =
-        allocate(x * y * (baseline.is_real ? z / 2 + 1 : z) * 2 * real_bytes);
-    if (baseline.is_single) {
-      fill_randomly<<<blocks_for(reals), block_threads, 0, streams_[0]>>>(static_cast<float*>(input.get()),
-                                                                          reals);
-    } else {
-      fill_randomly<<<blocks_for(reals), block_threads, 0, streams_[0]>>>(static_cast<double*>(input.get()),
-                                                                          reals);
-    }
-    check(cudaGetLastError());
-
-    const cufftType real_type = baseline.is_single ? CUFFT_R2C : CUFFT_D2Z;
-    const cufftType complex_type = baseline.is_single ? CUFFT_C2C : CUFFT_Z2Z;
-    cufftHandle plan = 0;
-    check(cufftPlan3d(&plan, static_cast<int>(x), static_cast<int>(y), static_cast<int>(z),
-                      baseline.is_real ? real_type : complex_type));
-    const std::shared_ptr<void> owner(nullptr, [plan](void* /*nothing*/) { cufftDestroy(plan); });
-    check(cufftSetStream(plan, streams_[0]));
-    return [this, input, output, plan, owner] {
+    const Work work = baseline.is_single ? make_cufft_baseline<float>(baseline, streams_[0])
+                                         : make_cufft_baseline<double>(baseline, streams_[0]);
+    return [this, work] {
       select(0);
-      check(cufftXtExec(plan, input.get(), output.get(), CUFFT_FORWARD));
+      work();
     };
   }
 

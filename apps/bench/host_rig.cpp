@@ -24,6 +24,10 @@ class HostRig final : public Rig {
     }
   }
 
+  [[nodiscard]] Work capture(const Work& /*work*/, int /*calls*/) const override {
+    throw hyfft::Error("host parts have no CUDA graphs; use --launch stream");
+  }
+
   [[nodiscard]] Work make_baseline(const Baseline& baseline) const override {
     if (baseline.library != "fftw")
       throw hyfft::Error("--vs cufft needs GPU parts, and these are on the host; use --vs fftw");

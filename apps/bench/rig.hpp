@@ -1,4 +1,4 @@
-// What a benchmark needs besides hyfft: streams, a plain copy, and another library's transform.
+// What a benchmark needs besides hyfft: streams, graphs, a plain copy, and another library's transform.
 #pragma once
 
 #include <cstddef>
@@ -19,6 +19,7 @@ struct Baseline {
   hyfft::Index3 size;
   bool is_real;
   bool is_single;
+  bool convolves;  ///< then times a real table in place, and backward into a third array
 };
 
 class Rig {
@@ -34,6 +35,9 @@ class Rig {
 
   /// The simplest copy that reaches the memory's speed: a pass. Pointers are aligned to 16 bytes.
   virtual void copy(std::size_t part, const void* from, void* to, hyfft::Index bytes) const = 0;
+
+  /// Work that replays a CUDA graph of that many calls of `work`, which uses only the first stream.
+  [[nodiscard]] virtual Work capture(const Work& work, int calls) const = 0;
 
   /// On the first device. Throws if that library does not run there.
   [[nodiscard]] virtual Work make_baseline(const Baseline& baseline) const = 0;

@@ -25,6 +25,17 @@ std::vector<std::complex<double>> direct_transform(const std::vector<std::comple
   return {sums.begin(), sums.end()};
 }
 
+std::vector<std::complex<double>> direct_convolution(const std::vector<std::complex<double>>& values,
+                                                     const std::vector<std::complex<double>>& weights) {
+  const Index n = std::ssize(values);
+  std::vector<Precise> sums(n);
+  for (Index j = 0; j < n; ++j) {
+    if (weights[j] == 0.0) continue;
+    for (Index k = 0; k < n; ++k) sums[(j + k) % n] += Precise(weights[j]) * Precise(values[k]);
+  }
+  return {sums.begin(), sums.end()};
+}
+
 }  // namespace
 
 Signal Signal::random(const Index3& size, bool is_real) {
@@ -41,6 +52,33 @@ Signal Signal::random(const Index3& size, bool is_real) {
     }
   }
   return signal;
+}
+
+// Its points lie far apart, so that neighbouring modes differ and a table that is read amiss shows.
+Signal Signal::stencil(const Index3& size) {
+  constexpr int pairs = 4;
+  std::mt19937_64 random(size[0] + size[1] + size[2]);
+  std::uniform_real_distribution<double> uniform(-0.25, 0.25);
+  Signal signal;
+  for (int axis = 0; axis < 3; ++axis) {
+    for (std::array<Factor, 3>& term : signal.factors_) term[axis].resize(size[axis]);
+    Factor& factor = signal.factors_[0][axis];
+    factor[0] = 1;
+    for (int pair = 0; pair < pairs; ++pair) {
+      const std::size_t offset = random() % factor.size();
+      const double weight = uniform(random);
+      factor[offset] += weight;
+      factor[(factor.size() - offset) % factor.size()] += weight;
+    }
+  }
+  return signal;
+}
+
+Signal Signal::convolved_with(const Signal& stencil) const {
+  Signal result = *this;
+  for (std::array<Factor, 3>& term : result.factors_)
+    std::ranges::transform(term, stencil.factors_[0], term.begin(), direct_convolution);
+  return result;
 }
 
 Signal Signal::spectrum() const {

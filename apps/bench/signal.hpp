@@ -1,4 +1,5 @@
-// A random field whose spectrum is known without an FFT, at any point and on any rank.
+// A random field whose spectrum, and convolution with a stencil, are known without an FFT, at any point and
+// on any rank.
 #pragma once
 
 #include <array>
@@ -16,8 +17,12 @@ class Signal {
   /// The same on every rank.
   static Signal random(const Index3& size, bool is_real);
 
-  /// By direct sums in long double.
+  /// One product with a few points on each axis. It is real and even, so its spectrum is real too.
+  static Signal stencil(const Index3& size);
+
+  /// By direct sums in long double. The convolution is circular.
   [[nodiscard]] Signal spectrum() const;
+  [[nodiscard]] Signal convolved_with(const Signal& stencil) const;
 
   /// Dense and in C order.
   template <class T>

@@ -39,6 +39,12 @@ std::vector<BenchRequest> list_suite(const BenchRequest& request) {
     add_cubes("r2c", "f64", {256, 384});
   } else if (request.suite == "parts") {
     for (const char* kind : {"c2c", "r2c"}) add_cubes(kind, "f32", {256, 512});
+  } else if (request.suite == "pme") {
+    add_cubes("r2c", "f32", {64, 100});
+    add("r2c", "f32", {108, 108, 80});
+    add_cubes("r2c", "f32", {128, 160});
+    add("r2c", "f32", {256, 128, 128});
+    add_cubes("r2c", "f32", {216, 256, 320});
   } else {
     std::mt19937 random(1);
     for (int i = 0; i < 30; ++i)

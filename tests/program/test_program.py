@@ -199,6 +199,30 @@ class Bench(ProgramTest):
         for key in ["seconds", "backward_seconds", "baseline_seconds", "passes", "workspace_bytes"]:
             self.assertGreater(report[key], 0, key)
 
+    def test_convolutions(self):
+        baseline = "fftw" if DEVICE == "host" else "cufft"
+        for kind, layout, ranks, parts in [
+            ("r2c", "brick", 2, 2),
+            ("c2c", "pencil", 2, 2),
+            ("r2c", "slab", 0, 1),
+        ]:
+            with self.subTest(kind=kind, layout=layout):
+                flags = ["--size", "24x15x10", "--kind", kind, "--precision", "f64", "--scaling", "forward"]
+                flags += ["--op", "convolve", "--layout", layout, "--vs", baseline]
+                report = self.report("bench", *flags, ranks=ranks, parts=parts)
+                self.assertTrue(0 < report["error"] < 4e-15)
+                self.assertEqual(report["op"], "convolve")
+                self.assertEqual(report["launch"], "graph" if parts == 1 and DEVICE != "host" else "stream")
+                self.assertIsNone(report["backward_seconds"])
+                for key in ["seconds", "baseline_seconds", "passes"]:
+                    self.assertGreater(report[key], 0, key)
+
+    def test_says_how_it_launched_and_refuses_a_graph_of_several_parts(self):
+        self.assertIn(
+            "launched one by one", hyfft("bench", "--size", 8, "--launch", "stream", parts=1).stdout
+        )
+        self.assert_fails(hyfft("bench", "--size", 8, "--launch", "graph"), 1, "one rank with one GPU part")
+
     def test_a_suite_takes_the_place_of_the_size(self):
         self.assert_fails(hyfft("bench", "--suite", "fft", "--size", "8"), 2, "excludes")
 

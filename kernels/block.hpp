@@ -60,6 +60,7 @@ inline bool contains(const Block& outer, const Block& inner) { return intersect(
 inline Coordinates dense_strides(const Block& block, const Order& order) {
   Coordinates strides{};
   Index stride = 1;
+  // NOLINTNEXTLINE(modernize-loop-convert): .cu files include this, and are C++17
   for (auto axis = order.rbegin(); axis != order.rend(); ++axis) {
     strides[*axis] = stride;
     stride *= std::max<Index>(block.extent(*axis), 1);

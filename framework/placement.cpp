@@ -110,7 +110,7 @@ void fill_open_side(Placement& placement, Side side, int rank) {
 }
 
 void place_multipliers(Placement& placement, int rank) {
-  placement.convolution = there_and_back(placement.forward, placement.task);
+  placement.convolution = there_and_back(placement.forward, placement.task, placement.machine);
   const planner::Stage& turn = placement.convolution.stages.back();
   Arrangement table{.size = placement.spectrum.size};
   for (int part = 0; part < std::ssize(placement.devices); ++part) {

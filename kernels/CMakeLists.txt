@@ -8,18 +8,23 @@ target_sources(hyfft_objects PRIVATE
   device/host_part.cpp
   device/host_queues.cpp
   device/part.cpp
+  fft/cells.cpp
+  fft/choice.cpp
   fft/cost.cpp
+  fft/design.cpp
+  fft/launches.cpp
   fft/pass.cpp
-  fft/passes.cpp
+  fft/routes.cpp
   fft/source.cpp
   host/kernels.cpp)
 
 # The files that NVRTC compiles, as string literals.
 set(literals "")
-foreach(file access.hpp butterfly.hpp entry.cuh recipe.hpp tile.hpp)
-  file(READ fft/${file} text)
-  string(APPEND literals "{\"kernels/fft/${file}\", R\"source(${text})source\"},\n")
-  set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS fft/${file})
+foreach(file divisor.hpp fft/access.hpp fft/butterfly.hpp fft/entry.cuh fft/parameters.hpp fft/real_butterfly.hpp
+             fft/recipe.hpp fft/relay.hpp fft/tile.hpp fft/window.hpp)
+  file(READ ${file} text)
+  string(APPEND literals "{\"kernels/${file}\", R\"source(${text})source\"},\n")
+  set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${file})
 endforeach()
 file(CONFIGURE OUTPUT embedded_files.inc CONTENT "@literals@" @ONLY)
 target_include_directories(hyfft_objects PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
@@ -38,8 +43,10 @@ if(HYFFT_WITH_CUDA)
     cuda/cufft.cpp
     cuda/hermitian.cu
     cuda/multiply.cu
-    cuda/own_transform.cpp
+    cuda/own_kernel.cpp
+    cuda/replay.cpp
     cuda/square_sum.cu
+    cuda/workshop.cpp
     device/cuda_driver.cpp
     device/cuda_part.cpp)
   target_compile_definitions(hyfft_objects PRIVATE HYFFT_WITH_CUDA)

@@ -20,6 +20,15 @@ struct Tile {
   [[nodiscard]] Index bytes() const { return pieces.list.front().box.volume() * size_of(pieces.element); }
 };
 
+Tile workspace(Element element, const Piece& piece, const Place& place) {
+  Tile tile;
+  tile.pieces.element = element;
+  tile.pieces.list.push_back(piece);
+  tile.pieces.is_workspace = true;
+  tile.places.push_back(place);
+  return tile;
+}
+
 /// Nothing unless one call of an FFT library does all of the step.
 std::optional<TransformShape> library_call(const StepShape& shape) {
   // A library works in its store, and a complex-to-real transform in its load too.
@@ -141,7 +150,7 @@ class Composer {
   }
 
   [[nodiscard]] Tile output(std::size_t index) const {
-    return {{shape_.store.element, {shape_.store.list[index]}, true}, {store_.places[index]}};
+    return workspace(shape_.store.element, shape_.store.list[index], store_.places[index]);
   }
 
   /// The output itself, if it lies as its multiplier does.
@@ -157,8 +166,8 @@ class Composer {
 
   /// A dense array in the scratch that comes next. It is the sequence's only once it is claimed.
   [[nodiscard]] Tile in_scratch(Element element, const Order& order) const {
-    return {{element, {{box_of(element), dense_strides(box_of(element), order)}}, true},
-            {sequence_->unreserved()}};
+    return workspace(element, {box_of(element), dense_strides(box_of(element), order)},
+                     sequence_->unreserved());
   }
   [[nodiscard]] Tile in_scratch(Element element) const { return in_scratch(element, order_for(shape_.axes)); }
 
@@ -172,7 +181,7 @@ class Composer {
     if (!work.pieces.is_workspace) return std::nullopt;
     if (work.pieces.element == element) return work;
     if (!is_real(element)) return std::nullopt;
-    return Tile{{element, {{box_of(element), padded_strides(work.strides())}}, true}, work.places};
+    return workspace(element, {box_of(element), padded_strides(work.strides())}, work.places[0]);
   }
 
   /// The step's transform, unscaled, between other arrays.

@@ -44,13 +44,6 @@ Index span(const Nest& nest, Index Loop::* stride) {
   return last + 1;
 }
 
-Nest complex_loops(const TransformShape& shape) {
-  Nest loops = shape.axes;
-  if (shape.load != shape.store) loops.back().extent = loops.back().extent / 2 + 1;
-  loops.insert(loops.begin(), shape.batch);
-  return loops;
-}
-
 Nest simplify(Nest nest) {
   std::erase_if(nest, [](const Loop& loop) { return loop.extent == 1; });
   std::ranges::sort(nest, std::greater{}, &Loop::store_stride);

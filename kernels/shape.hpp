@@ -75,17 +75,7 @@ struct TransformShape {
   Nest axes{};
   Loop batch{};
   bool in_place = false;
-  /// Complex to real only. Unless this is set, such a transform leaves anything in what it loads.
-  bool keeps_load = false;
-
-  friend bool operator==(const TransformShape& a, const TransformShape& b) {
-    return a.load == b.load && a.store == b.store && a.direction == b.direction && a.axes == b.axes &&
-           a.batch == b.batch && a.in_place == b.in_place && a.keeps_load == b.keeps_load;
-  }
 };
-
-/// The batch and then the axes, with the extents that they have on the complex side.
-Nest complex_loops(const TransformShape& shape);
 
 /// `wanted`, with its axes in any order (but a halved one last) and repeated over `others`, as one library
 /// call; nothing if its strides do not allow that.

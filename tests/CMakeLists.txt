@@ -2,8 +2,10 @@ find_package(GTest REQUIRED)
 
 add_executable(hyfft_tests
   support/cases.cpp
+  support/interpreter.cpp
   support/main.cpp
   support/reference.cpp
+  support/steps.cpp
   support/trial.cpp
   unit/cache_test.cpp
   unit/checker_test.cpp
@@ -20,8 +22,10 @@ add_executable(hyfft_tests
   library/kernel_test.cpp
   library/transform_test.cpp)
 target_link_libraries(hyfft_tests PRIVATE hyfft_objects GTest::gtest nlohmann_json::nlohmann_json)
+# It has every butterfly, and is far quicker to run than to optimise.
+set_source_files_properties(support/interpreter.cpp PROPERTIES COMPILE_OPTIONS -O0)
 if(HYFFT_WITH_CUDA)
-  target_sources(hyfft_tests PRIVATE unit/compiler_test.cpp library/stream_test.cpp)
+  target_sources(hyfft_tests PRIVATE unit/compiler_test.cpp library/own_kernel_test.cpp library/stream_test.cpp)
   target_link_libraries(hyfft_tests PRIVATE CUDA::cudart)
 endif()
 

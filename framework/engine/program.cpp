@@ -10,6 +10,9 @@ namespace hyfft::engine {
 using planner::Buffer;
 using planner::Step;
 
+/// A GPU takes longer over a larger tile than the host takes to launch its kernels one by one.
+constexpr Index most_replayed_modes = Index{1} << 20;
+
 Program::Program(planner::Schedule schedule, const Parts& parts, KernelChoice choice)
     : schedule_(std::move(schedule)),
       parts_(parts),
@@ -54,11 +57,11 @@ void Program::prepare(Instruction& instruction) {
   }
   if (step.is_message()) return;
   const Part::Scope scope(*parts_[step.part]);
-  instruction.kernel = make_kernel(step);
+  instruction.kernel = make_kernel(step, instruction.operands);
   needs_[step.part].scratch = std::max(needs_[step.part].scratch, instruction.kernel->scratch_bytes());
 }
 
-std::shared_ptr<Kernel> Program::make_kernel(const Step& step) {
+std::shared_ptr<Kernel> Program::make_kernel(const Step& step, const Operands& operands) {
   const Part& part = *parts_[step.part];
   if (step.kind == Step::Kind::transfer) return part.make_transfer(schedule_.bytes_of(step.loads[0]));
   if (!step.has_operation()) {
@@ -74,7 +77,10 @@ std::shared_ptr<Kernel> Program::make_kernel(const Step& step) {
   for (const auto& [known, kernel] : operations_[step.part]) {
     if (known == shape) return kernel;
   }
-  return operations_[step.part].emplace_back(shape, make_step_kernel(part, shape, choice_)).second;
+  std::unique_ptr<Kernel> kernel = make_step_kernel(part, shape, choice_);
+  if (shape.spectrum().volume() <= most_replayed_modes)
+    kernel = part.make_replay(std::move(kernel), operands);
+  return operations_[step.part].emplace_back(shape, std::move(kernel)).second;
 }
 
 std::string Program::kernel_name(int stage) const {

@@ -70,7 +70,7 @@ class Program {
  private:
   void lay_out_buffers();
   void prepare(Instruction& instruction);
-  [[nodiscard]] std::shared_ptr<Kernel> make_kernel(const planner::Step& step);
+  [[nodiscard]] std::shared_ptr<Kernel> make_kernel(const planner::Step& step, const Operands& operands);
 
   planner::Schedule schedule_;
   const Parts& parts_;

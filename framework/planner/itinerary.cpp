@@ -10,6 +10,7 @@ namespace {
 
 // Smaller chunks cost more in launches, and smaller messages more in latency, than their overlap gains.
 constexpr Index least_chunk_bytes = Index{16} << 20;
+constexpr Index least_chunk_bytes_in_one_rank = Index{64} << 20;  // where there is no network to overlap
 constexpr Index least_message_bytes = Index{1} << 20;
 constexpr Index most_automatic_chunks = 16;
 
@@ -29,7 +30,7 @@ Stage make_stage(const Task& task, const Visit& visit, Element element) {
   return stage;
 }
 
-void cut(Stage& stage, int wanted_chunks) {
+void cut(Stage& stage, int wanted_chunks, const Machine& machine) {
   stage.is_cut = true;
   while (stage.cut_axis < grid_axes && stage.axes[stage.cut_axis]) ++stage.cut_axis;
   if (stage.cut_axis == grid_axes) return;
@@ -40,16 +41,19 @@ void cut(Stage& stage, int wanted_chunks) {
     thickest = std::max(thickest, box.extent(stage.cut_axis));
     bytes = std::max(bytes, box.volume() * size_of(stage.after.element));
   }
-  const Index least_bytes = std::max(least_chunk_bytes, least_message_bytes * std::ssize(stage.after.boxes));
+  const Index least_bytes = machine.ranks() == 1
+                                ? least_chunk_bytes_in_one_rank
+                                : std::max(least_chunk_bytes, least_message_bytes * machine.parts());
   const Index by_size = std::clamp<Index>(bytes / least_bytes, 1, most_automatic_chunks);
   stage.chunks = static_cast<int>(std::min(thickest, wanted_chunks > 0 ? wanted_chunks : by_size));
 }
 
 // The even stages or the odd ones: whichever have more work to hide the exchanges behind.
-void cut_every_other(std::vector<Stage>& stages, int wanted_chunks) {
+void cut_every_other(std::vector<Stage>& stages, int wanted_chunks, const Machine& machine) {
   std::array<std::size_t, 2> work{};
   for (std::size_t i = 0; i < stages.size(); ++i) work[i % 2] += stages[i].axes.count();
-  for (std::size_t i = work[1] > work[0] ? 1 : 0; i < stages.size(); i += 2) cut(stages[i], wanted_chunks);
+  for (std::size_t i = work[1] > work[0] ? 1 : 0; i < stages.size(); i += 2)
+    cut(stages[i], wanted_chunks, machine);
 }
 
 }  // namespace
@@ -62,7 +66,7 @@ Itinerary choose_itinerary(const Task& task, const Machine& machine) {
     itinerary.stages.push_back(make_stage(task, visit, element));
     element = itinerary.stages.back().after.element;
   }
-  if (itinerary.stages.size() > 1) cut_every_other(itinerary.stages, task.chunks);
+  if (itinerary.stages.size() > 1) cut_every_other(itinerary.stages, task.chunks, machine);
   return itinerary;
 }
 
@@ -74,12 +78,12 @@ Itinerary reverse(Itinerary forward, double scale) {
   return forward;
 }
 
-Itinerary there_and_back(Itinerary forward, const Task& task) {
+Itinerary there_and_back(Itinerary forward, const Task& task, const Machine& machine) {
   std::vector<Stage>& stages = forward.stages;
   while (stages.size() > 1 && stages.back().axes.none()) stages.pop_back();
   for (std::size_t i = 0; i < stages.size(); ++i) {
     stages[i] = {stages[i].before, stages[i].after, stages[i].axes, stages[i].order};
-    if ((stages.size() - i) % 2 == 0) cut(stages[i], task.chunks);
+    if ((stages.size() - i) % 2 == 0) cut(stages[i], task.chunks, machine);
   }
   forward.scale = task.forward_scale * task.backward_scale;
   forward.multipliers = task.multipliers;

@@ -68,6 +68,6 @@ Itinerary choose_itinerary(const Task& task, const Machine& machine);
 Itinerary reverse(Itinerary forward, double scale);
 
 /// A convolution goes forward only as far as the last stage that transforms, which is then never cut.
-Itinerary there_and_back(Itinerary forward, const Task& task);
+Itinerary there_and_back(Itinerary forward, const Task& task, const Machine& machine);
 
 }  // namespace hyfft::planner

@@ -14,4 +14,10 @@ inline void check(cudaError_t status, const char* doing) {
   throw Error(std::string("CUDA failed while ") + doing + ": " + cudaGetErrorString(status));
 }
 
+inline bool is_capturing(cudaStream_t stream) {
+  cudaStreamCaptureStatus status = cudaStreamCaptureStatusNone;
+  check(cudaStreamIsCapturing(stream, &status), "looking at the caller's stream");
+  return status != cudaStreamCaptureStatusNone;
+}
+
 }  // namespace hyfft::cuda

@@ -76,20 +76,21 @@ std::string read_or_compile(const std::string& source, const std::vector<const c
 
 }  // namespace
 
-std::shared_ptr<const std::string> compile(const fft::Recipe& recipe, int architecture,
-                                           const KernelChoice& choice) {
+std::shared_ptr<const Code> compile(std::span<const fft::Recipe> recipes, int architecture,
+                                    const KernelChoice& choice) {
   static std::mutex mutex;
-  static std::map<std::string, std::weak_ptr<const std::string>> in_use;
+  static std::map<std::string, std::weak_ptr<const Code>> in_use;
   const std::string target = fmt::format("-arch=sm_{}", architecture);
-  const std::string source = fft::write_source(recipe);
-  std::unique_lock lock(mutex);
+  const std::string source = fft::write_source(recipes);
+  const std::scoped_lock lock(mutex);
   std::erase_if(in_use, [](const auto& entry) { return entry.second.expired(); });
-  if (std::shared_ptr<const std::string> code = in_use[target + source].lock()) return code;
-  lock.unlock();
-  auto code = std::make_shared<const std::string>(
-      read_or_compile(source, {target.c_str(), "-std=c++17", "-default-device"}, choice));
-  lock.lock();
-  in_use[target + source] = code;
+  std::weak_ptr<const Code>& entry = in_use[target + source];
+  std::shared_ptr<const Code> code = entry.lock();
+  if (!code) {
+    entry = code = std::make_shared<const Code>(std::async(std::launch::async, [=] {
+      return read_or_compile(source, {target.c_str(), "-std=c++17", "-default-device"}, choice);
+    }));
+  }
   return code;
 }
 

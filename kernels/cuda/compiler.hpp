@@ -1,7 +1,9 @@
 // Compiles hyfft's own FFT kernels with NVRTC, which is loaded when first needed. It needs no GPU.
 #pragma once
 
+#include <future>
 #include <memory>
+#include <span>
 #include <string>
 
 #include "kernels/fft/recipe.hpp"
@@ -9,9 +11,12 @@
 
 namespace hyfft::cuda {
 
-/// Machine code for a compute capability such as 90: from this process's memory, from the cache's folder, or
-/// newly compiled. Any thread may call it. Throws if NVRTC is missing or fails.
-std::shared_ptr<const std::string> compile(const fft::Recipe& recipe, int architecture,
-                                           const KernelChoice& choice);
+/// Machine code. Its `get` throws if NVRTC is missing or fails.
+using Code = std::shared_future<std::string>;
+
+/// For a compute capability such as 90: from this process's memory or, on another thread, from the cache's
+/// folder or the compiler. Any thread may call it.
+std::shared_ptr<const Code> compile(std::span<const fft::Recipe> recipes, int architecture,
+                                    const KernelChoice& choice);
 
 }  // namespace hyfft::cuda

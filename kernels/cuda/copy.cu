@@ -6,6 +6,7 @@
 #include "kernels/cuda/copy_tiling.hpp"
 #include "kernels/cuda/kernels.hpp"
 #include "kernels/cuda/launch.cuh"
+#include "kernels/divisor.hpp"
 
 namespace hyfft::cuda {
 namespace {
@@ -43,14 +44,6 @@ struct Jobs {
   std::uint32_t count;
 };
 
-/// Leaves the quotient in `n` and returns the remainder.
-__device__ std::uint32_t divide(std::uint32_t& n, Divisor divisor) {
-  const std::uint32_t quotient = (__umulhi(n, divisor.multiplier) + n) >> divisor.shift;
-  const std::uint32_t remainder = n - quotient * divisor.value;
-  n = quotient;
-  return remainder;
-}
-
 __device__ Index offset(const Index (&strides)[3], std::uint32_t outer, std::uint32_t middle,
                         std::uint32_t inner) {
   return outer * strides[0] + middle * strides[1] + inner * strides[2];
@@ -70,8 +63,8 @@ __global__ __launch_bounds__(block_threads) void copy_rows(const __grid_constant
 #pragma unroll
   for (int i = 0; i < words_per_thread; ++i) {
     std::uint32_t outer = first + i * block_threads;
-    const std::uint32_t inner = divide(outer, job.inner);
-    const std::uint32_t middle = divide(outer, job.middle);
+    const std::uint32_t inner = job.inner.divide(outer);
+    const std::uint32_t middle = job.middle.divide(outer);
     targets[i] = nullptr;
     if (outer >= job.extents[0]) continue;
     words[i] = static_cast<const W*>(job.from)[offset(job.load_strides, outer, middle, inner)];
@@ -100,8 +93,8 @@ __global__ __launch_bounds__(block_threads) void copy_transposed(const __grid_co
   const Job& job = jobs.jobs[blockIdx.x % jobs.count];
   std::uint32_t outer = blockIdx.x / jobs.count;
   if (outer >= job.blocks) return;
-  const std::uint32_t inner = divide(outer, job.inner) * side;
-  const std::uint32_t middle = divide(outer, job.middle) * side;
+  const std::uint32_t inner = job.inner.divide(outer) * side;
+  const std::uint32_t middle = job.middle.divide(outer) * side;
   const std::uint32_t column = threadIdx.x % side;
   const std::uint32_t row = threadIdx.x / side;
 
@@ -189,8 +182,8 @@ class Copy final : public Kernel {
       job.store_strides[i] = brick.loops[i].store_stride / (is_row ? 1 : per_word);
     }
     const Index unit = brick.transposes ? tile_side<Bytes> : 1;
-    job.inner = make_divisor(divide_up(job.extents[2], unit));
-    job.middle = make_divisor(divide_up(job.extents[1], unit));
+    job.inner = Divisor::of(divide_up(job.extents[2], unit));
+    job.middle = Divisor::of(divide_up(job.extents[1], unit));
     const Index units = Index{job.extents[0]} * job.middle.value * job.inner.value;
     job.blocks =
         static_cast<std::uint32_t>(divide_up(units, brick.transposes ? 1 : words_per_thread * block_threads));

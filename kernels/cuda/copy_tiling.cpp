@@ -1,7 +1,6 @@
 #include "kernels/cuda/copy_tiling.hpp"
 
 #include <algorithm>
-#include <bit>
 #include <utility>
 
 namespace hyfft::cuda {
@@ -43,13 +42,6 @@ std::vector<Brick> cut_into_bricks(const std::vector<Nest>& boxes, Index max_ele
   std::vector<Brick> bricks;
   for (std::size_t box = 0; box < boxes.size(); ++box) cut({.box = box}, boxes[box], max_elements, bricks);
   return bricks;
-}
-
-Divisor make_divisor(Index value) {
-  const auto divisor = static_cast<std::uint64_t>(value);
-  const auto shift = static_cast<std::uint32_t>(std::bit_width(divisor - 1));
-  const std::uint64_t multiplier = (((std::uint64_t{1} << shift) - divisor) << 32U) / divisor + 1;
-  return {static_cast<std::uint32_t>(divisor), static_cast<std::uint32_t>(multiplier), shift};
 }
 
 }  // namespace hyfft::cuda

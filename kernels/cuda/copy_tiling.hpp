@@ -2,7 +2,6 @@
 #pragma once
 
 #include <array>
-#include <cstdint>
 #include <vector>
 
 #include "kernels/shape.hpp"
@@ -23,14 +22,5 @@ struct Brick {
 constexpr Index max_brick_elements = Index{1} << 28;
 
 std::vector<Brick> cut_into_bricks(const std::vector<Nest>& boxes, Index max_elements = max_brick_elements);
-
-/// Divides numbers below 2^31 by a fixed one, as `(high_word(n * multiplier) + n) >> shift`.
-struct Divisor {
-  std::uint32_t value = 1;
-  std::uint32_t multiplier = 1;
-  std::uint32_t shift = 0;
-};
-
-Divisor make_divisor(Index value);
 
 }  // namespace hyfft::cuda

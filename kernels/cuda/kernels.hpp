@@ -10,10 +10,7 @@ namespace hyfft::cuda {
 
 std::unique_ptr<Kernel> make_copy(const CopyShape& shape);
 std::unique_ptr<Kernel> make_multiply(const MultiplyShape& shape);
-/// Null where `choice`, the shape or a failure to compile leaves it to cuFFT.
-std::unique_ptr<Kernel> make_own_transform(const TransformShape& shape, const KernelChoice& choice,
-                                           int ordinal);
-/// Ignores `keeps_load`.
+std::unique_ptr<Kernel> make_replay(std::unique_ptr<Kernel> kernel, const Operands& like);
 std::unique_ptr<Kernel> make_cufft_transform(const TransformShape& shape);
 std::unique_ptr<Kernel> make_square_sum(Element element, const Nest& box);
 

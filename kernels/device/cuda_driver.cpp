@@ -62,10 +62,22 @@ Module::Module(const std::string& code, const char* name, int shared_bytes)
         "loading a kernel");
 }
 
-void Module::launch(unsigned blocks, unsigned threads, CUstream stream, void* argument) const {
-  check(HYFFT_DRIVER(cuLaunchKernel)(function_, blocks, 1, 1, threads, 1, 1, shared_bytes_, stream, &argument,
-                                     nullptr),
-        "launching a transform");
+void Module::launch(unsigned blocks, unsigned threads, CUstream stream, void* argument,
+                    bool may_start_early) const {
+  CUlaunchAttribute early{};
+  early.id = CU_LAUNCH_ATTRIBUTE_PROGRAMMATIC_STREAM_SERIALIZATION;
+  early.value.programmaticStreamSerializationAllowed = 1;
+  const CUlaunchConfig launch{blocks,
+                              1,
+                              1,
+                              threads,
+                              1,
+                              1,
+                              static_cast<unsigned>(shared_bytes_),
+                              stream,
+                              &early,
+                              may_start_early ? 1U : 0U};
+  check(HYFFT_DRIVER(cuLaunchKernelEx)(&launch, function_, &argument, nullptr), "launching a transform");
 }
 
 }  // namespace hyfft::cuda

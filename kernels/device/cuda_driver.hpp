@@ -41,7 +41,8 @@ class Module {
  public:
   Module(const std::string& code, const char* name, int shared_bytes);
 
-  void launch(unsigned blocks, unsigned threads, CUstream stream, void* argument) const;
+  /// A kernel that may start early must itself wait for the one before it in the stream.
+  void launch(unsigned blocks, unsigned threads, CUstream stream, void* argument, bool may_start_early) const;
 
  private:
   std::unique_ptr<CUmod_st, std::function<void(CUmodule)>> module_;

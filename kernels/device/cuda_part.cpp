@@ -5,6 +5,7 @@
 
 #include "kernels/cuda/check.hpp"
 #include "kernels/cuda/kernels.hpp"
+#include "kernels/cuda/workshop.hpp"
 #include "kernels/device/cuda_driver.hpp"
 #include "kernels/device/host_part.hpp"
 #include "kernels/fail.hpp"
@@ -65,11 +66,7 @@ class CudaQueue final : public Queue {
 
   [[nodiscard]] bool is_tied_to_thread() const override { return stream_ == cudaStreamPerThread; }
 
-  [[nodiscard]] bool is_capturing() const override {
-    cudaStreamCaptureStatus status = cudaStreamCaptureStatusNone;
-    check(cudaStreamIsCapturing(stream_, &status), "looking at the caller's stream");
-    return status != cudaStreamCaptureStatusNone;
-  }
+  [[nodiscard]] bool is_capturing() const override { return cuda::is_capturing(stream_); }
 
  private:
   void do_launch(Kernel& kernel, const Operands& operands) override { kernel.run(stream_, operands); }
@@ -122,7 +119,8 @@ class CudaTransfer final : public Kernel {
 
 class CudaPart final : public Part {
  public:
-  CudaPart(Device device, int number) : Part(device, number), context_(cuda::context_for(device.ordinal)) {}
+  CudaPart(Device device, int number)
+      : Part(device, number), context_(cuda::context_for(device.ordinal)), workshop_(device.ordinal) {}
 
   [[nodiscard]] Index free_bytes(Memory memory) const override {
     if (memory == Memory::pinned) return free_host_bytes();
@@ -162,6 +160,17 @@ class CudaPart final : public Part {
   }
   [[nodiscard]] std::unique_ptr<Kernel> make_transform(const TransformShape& shape) const override {
     return cuda::make_cufft_transform(shape);
+  }
+  [[nodiscard]] std::unique_ptr<Kernel> make_own(const StepShape& shape,
+                                                 const KernelChoice& choice) const override {
+    return workshop_.make(shape, choice);
+  }
+  void anticipate(const StepShape& shape, const KernelChoice& choice) const override {
+    workshop_.anticipate(shape, choice);
+  }
+  [[nodiscard]] std::unique_ptr<Kernel> make_replay(std::unique_ptr<Kernel> kernel,
+                                                    const Operands& like) const override {
+    return cuda::make_replay(std::move(kernel), like);
   }
   [[nodiscard]] std::unique_ptr<Kernel> make_transfer(Index bytes) const override {
     return std::make_unique<CudaTransfer>(bytes);
@@ -213,6 +222,7 @@ class CudaPart final : public Part {
   }
 
   CUcontext context_;
+  mutable cuda::Workshop workshop_;
 };
 
 Gpu describe_gpu(int ordinal, int count) {

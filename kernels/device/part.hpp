@@ -122,6 +122,11 @@ class Part {
   }
   /// Says that `make_own` is about to be asked for this, so that slow preparations can run side by side.
   virtual void anticipate(const StepShape& /*shape*/, const KernelChoice& /*choice*/) const {}
+  /// The same kernel, for as many operands as `like` has, but cheaper to launch again on the same ones.
+  [[nodiscard]] virtual std::unique_ptr<Kernel> make_replay(std::unique_ptr<Kernel> kernel,
+                                                            const Operands& /*like*/) const {
+    return kernel;
+  }
   /// Moves contiguous bytes from its load to its store. Given no load, it stores zeros.
   [[nodiscard]] virtual std::unique_ptr<Kernel> make_transfer(Index bytes) const = 0;
   /// Stores one double: the sum of |a|^2 over `box` if it has one load, of |a - b|^2 if it has two.

@@ -1,83 +1,159 @@
+// The constants were fitted to the times of 2000 launches on an H200. Half of those are predicted to within 5
+// %.
 #include "kernels/fft/cost.hpp"
 
 #include <algorithm>
-#include <bit>
 #include <cmath>
-#include <limits>
-#include <utility>
+#include <numeric>
 
-#include "kernels/fft/pass.hpp"
+#include "kernels/fft/butterfly.hpp"
 
 namespace hyfft::fft {
 namespace {
 
-constexpr Index kibibyte = 1024;
+constexpr Index warp = 32;
 constexpr Index line_bytes = 128;
 constexpr Index sector_bytes = 32;
-constexpr Index enough_blocks = 256;  // to give each multiprocessor two
-constexpr double impossible = std::numeric_limits<double>::infinity();
 
-Index bytes_of(const Costs& costs, Index elements) { return elements * 2 * costs.real_bytes; }
+/// In microseconds, each as if nothing else took any time.
+struct Times {
+  double computing = 0;
+  double cache = 0;
+  double memory = 0;
+  double latency = 0;
+  double instructions = 0;  ///< of one thread
+};
 
-// Several such tiles share a multiprocessor, and one computes while another loads.
-Index ideal_tile_bytes(const Costs& costs) {
-  return std::clamp(bytes_of(costs, costs.elements) / (2 * enough_blocks), 4 * kibibyte, 32 * kibibyte);
+/// The sum of two times if `overlap` is 1, and ever nearer to the larger as it grows.
+double blend(double a, double b, double overlap) {
+  return std::pow(std::pow(a, overlap) + std::pow(b, overlap), 1 / overlap);
 }
 
-// A larger tile leaves the L1 cache too little room for the loads in flight.
-Index largest_tile_bytes(const Costs& costs) { return costs.shared_bytes * 2 / 3; }
+constexpr double count_operations(int radix) {
+  const int outer = first_factor(radix);
+  const int inner = radix / outer;
+  const int half = radix / 2;
+  if (radix == 2 || radix == 4) return radix * radix;
+  if (inner == 1) return 4 * half * half + 10 * half;
+  return inner * count_operations(outer) + outer * count_operations(inner) + 3.3 * (outer - 1) * (inner - 1);
+}
 
-// Small grids pay for the launch, and for multiprocessors that get no tile.
-double with_overheads(const Costs& costs, double cost, Index tile) {
-  constexpr double launch_bytes = 5e6;  // copied in the time of a launch
-  const double shortage = static_cast<double>(enough_blocks * tile) / static_cast<double>(costs.elements);
-  return cost * std::sqrt(std::max(1.0, shortage)) +
-         launch_bytes / static_cast<double>(bytes_of(costs, costs.elements));
+void add_computing(Times& times, const Design& design, const Hardware& hardware) {
+  constexpr double per_warp_instruction = 0.000222;
+  constexpr double per_shared_access = 0.000509;
+  constexpr double per_twiddle = 0.000956;
+  constexpr double per_thread_instruction = 0.000927;
+  constexpr double per_block = 0.385;
+  constexpr double index_instructions = 20.7;
+
+  const Recipe& recipe = design.recipe;
+  const double width = recipe.real_bytes / 4.0;
+  const Index tiles = divide_up(design.tiles, hardware.multiprocessors);
+  double lifetime = per_block;
+  for (int number = 0; number < count_phases(recipe); ++number) {
+    const Phase phase = phase_of(recipe, number);
+    const int radix = recipe.steps[phase.step].radix;
+    const Digit& digit = recipe.digits[recipe.steps[phase.step].digit];
+    const double butterflies = phase.flow == there_and_back ? 2 : digit.extent < radix ? 0.5 : 1;
+    const double twiddles = digit.position > 1 ? digit.extent : 0;
+    const double instructions = butterflies * count_operations(radix) + 5 * twiddles + index_instructions;
+    const auto warps = static_cast<double>(tiles * divide_up(phase.butterflies, warp));
+    const auto rounds = static_cast<double>(divide_up(phase.butterflies, recipe.threads));
+    times.computing +=
+        warps * width *
+        (per_warp_instruction * instructions + per_shared_access * digit.extent + per_twiddle * twiddles);
+    times.instructions += rounds * instructions;
+    lifetime += rounds * width * per_thread_instruction * instructions;
+  }
+  times.latency += lifetime * static_cast<double>(divide_up(tiles, recipe.blocks_per_multiprocessor));
+}
+
+/// For each byte of an array.
+struct Traffic {
+  double requests = 0;  ///< one for each line that a warp touches
+  double partial_sectors = 0;
+  bool is_far = false;  ///< a tile's runs lie pages apart
+};
+
+Traffic traffic_of(const Errand& errand, const Recipe& recipe, Index Run::* stride, Index element_bytes,
+                   bool is_spectrum) {
+  const Digit& digit = recipe.digits[recipe.steps[is_spectrum ? recipe.step_count - 1 : 0].digit];
+  const bool is_halved = recipe.is_real != 0 && recipe.lengths[1] == 1;
+  const Index neighbours =
+      is_spectrum ? (is_halved ? digit.frequency / 2 + 1 : digit.frequency) : digit.position;
+  const Index points = digit.span == 0 ? neighbours : recipe.lengths[0];
+  const Index run = std::min(points, warp) * element_bytes;
+
+  Index alignment = std::gcd(line_bytes, points * element_bytes);
+  for (const auto others : {std::span<const Run>(errand.spans).subspan(1),
+                            std::span(errand.loops).subspan(recipe.lane_span == 0 ? 1 : 0)}) {
+    for (const Run& other : others) {
+      if (other.*stride >= element_bytes) alignment = std::gcd(alignment, other.*stride);
+    }
+  }
+  const auto per_byte = [&](Index bytes, Index unit) {
+    return static_cast<double>(bytes) / static_cast<double>(unit * run);
+  };
+  return {per_byte(run + line_bytes - alignment, line_bytes),
+          per_byte(std::max<Index>(sector_bytes - alignment, 0), sector_bytes),
+          std::max(errand.spans[1].*stride, errand.spans[2].*stride) >= 128 * 1024};
+}
+
+/// `missed` is the share of the array that does not stay in the L2 cache.
+void add_moving(Times& times, const Errand& errand, const Recipe& recipe, Index Run::* stride,
+                double missed) {
+  // For a megabyte, or a million of the others.
+  constexpr double cache_per_load = 8.16;
+  constexpr double cache_per_store = 5.95;
+  constexpr double cache_per_stored_byte = 0.253;
+  constexpr double cache_per_partial_store = 14.7;
+  constexpr double memory_per_byte = 0.225;
+  constexpr double memory_per_far_request = 3.89;
+
+  const bool stores = stride == &Run::store;
+  const bool is_table = stride == &Run::table;
+  const bool is_spectrum = is_table || recipe.flow == (stores ? onward : reversed);
+  const int reals = is_table ? recipe.table_reals : recipe.is_real != 0 && !is_spectrum ? 1 : 2;
+  const Traffic traffic = traffic_of(errand, recipe, stride, Index{reals} * recipe.real_bytes, is_spectrum);
+  const double megabytes = static_cast<double>(errand.bytes()) / 1e6 * (is_table ? reals / 2.0 : 1);
+  times.cache += megabytes * (stores ? cache_per_stored_byte + cache_per_store * traffic.requests +
+                                           cache_per_partial_store * traffic.partial_sectors
+                                     : cache_per_load * traffic.requests);
+  times.memory += megabytes * missed *
+                  (memory_per_byte + (traffic.is_far ? memory_per_far_request * traffic.requests : 0));
 }
 
 }  // namespace
 
-Index Costs::row_lanes(Index tile) const {
-  return std::max<Index>(ideal_tile_bytes(*this) / bytes_of(*this, tile), 1);
-}
+double predict(std::span<const Errand> errands, std::span<const Design> designs, const Hardware& hardware) {
+  constexpr double per_launch = 1.27;
+  constexpr double per_relay = 7.98;
+  constexpr double relay_latency = 1.29;
+  constexpr double fill_without_misses = 0.241;
+  constexpr double misses_per_fill = 3.06;
+  constexpr double slowly_compiled_instructions = 8000;  // not fitted: it keeps plans quick to make
 
-Index Costs::column_lanes(Index first, Index second) const {
-  const Index column = bytes_of(*this, first * second);
-  // Across two axes, half a line is worth a tile of half the size.
-  const Index wanted = (second == 1 ? line_bytes : line_bytes / 2) / bytes_of(*this, 1);
-  const Index lanes =
-      std::min(std::max(wanted, ideal_tile_bytes(*this) / column), largest_tile_bytes(*this) / column);
-  return static_cast<Index>(std::bit_floor<std::size_t>(std::max<Index>(lanes, 1)));
-}
-
-double Costs::of_rows(Index row, Index factor) const {
-  const Index bytes = bytes_of(*this, row * factor);
-  if (factor > 1 && bytes > largest_tile_bytes(*this)) return impossible;
-  const int steps = count_steps(row, real_bytes) + count_steps(factor, real_bytes);
-  double cost = is_real ? 1.15 : 1.05;
-  if (is_real && bytes_of(*this, row) < 4 * line_bytes && bytes > 40 * kibibyte)
-    cost += 0.5;  // many rows' ends to untangle
-  if (steps >= 3) cost += 0.04;
-  if (steps >= 4) cost += real_bytes == 4 ? 0.3 : 0.12;
-  for (const auto& [limit, surcharge] : {std::pair{40, 0.08}, {80, 0.1}, {120, 0.2}}) {
-    if (bytes > limit * kibibyte) cost += surcharge;
+  const double fill = static_cast<double>(errands[0].bytes()) / static_cast<double>(hardware.cache_bytes);
+  const double missed = std::clamp((fill - fill_without_misses) * misses_per_fill, 0.0, 1.0);
+  const bool is_relay = errands.size() > 1;
+  Times times;
+  for (std::size_t i = 0; i < errands.size(); ++i) {
+    const Recipe& recipe = designs[i].recipe;
+    add_computing(times, designs[i], hardware);
+    add_moving(times, errands[i], recipe, &Run::load, i == 0 ? missed : 0);
+    add_moving(times, errands[i], recipe, &Run::store, i + 1 == errands.size() ? missed : 0);
+    if (recipe.flow == there_and_back) add_moving(times, errands[i], recipe, &Run::table, missed);
   }
-  return with_overheads(*this, cost, row * factor);
-}
 
-double Costs::of_columns(Index run, Index first, Index second) const {
-  if (first * second == 1) return 0;
-  const Index lanes = column_lanes(first, second);
-  const Index run_bytes = bytes_of(*this, std::min(lanes, run));
-  const Index bytes = bytes_of(*this, lanes * first * second);
-  if (second > 1 && (run_bytes < sector_bytes || bytes > largest_tile_bytes(*this))) return impossible;
-  double cost = second == 1 ? 1.08 : 1.25;
-  if (run_bytes < line_bytes) cost += 0.17;
-  if (run_bytes < line_bytes / 2) cost += 0.33;
-  if (bytes > 40 * kibibyte && second == 1) cost += 0.1;
-  if (bytes > 72 * kibibyte) cost += 0.2;
-  if (bytes_of(*this, run) % sector_bytes != 0) cost += 0.2;  // runs straddle sectors
-  return with_overheads(*this, cost, lanes * first * second);
+  // A block computes or moves data, seldom both. Its neighbours on the multiprocessor fill the gaps.
+  const Recipe& recipe = designs[0].recipe;
+  const auto blocks = static_cast<double>(std::min<Index>(
+      recipe.blocks_per_multiprocessor, divide_up(designs[0].tiles, hardware.multiprocessors)));
+  const double moving = blend(times.cache, times.memory, 5.2);
+  const double busy = blend(times.computing, moving, 2.1 + 2.1 * std::log(blocks));
+  const double time = per_launch + (is_relay ? per_relay : 0) +
+                      blend(busy, times.latency * (is_relay ? relay_latency : 1), 1.5);
+  return time * (1 + std::pow(times.instructions / slowly_compiled_instructions, 4));
 }
 
 }  // namespace hyfft::fft

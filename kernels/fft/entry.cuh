@@ -1,54 +1,90 @@
-// The kernel that NVRTC compiles, with HYFFT_REAL and HYFFT_RECIPE defined.
+// The kernel that NVRTC compiles, with HYFFT_REAL and HYFFT_RECIPES defined: one pass, or a relay of two.
+#include "kernels/fft/relay.hpp"
 #include "kernels/fft/tile.hpp"
 
 namespace hyfft::fft {
 
-constexpr Recipe recipe{HYFFT_RECIPE};
-constexpr int rows = recipe.lengths[1] * recipe.lengths[2];
-constexpr int rounds_for(int items) { return (items + recipe.threads - 1) / recipe.threads; }
-constexpr int untangle_rounds = rounds_for(recipe.lengths[0] / 2 * rows);
+using Real = HYFFT_REAL;
+constexpr Recipe recipes[] = {HYFFT_RECIPES};
+constexpr int last_pass = sizeof recipes / sizeof recipes[0] - 1;
+constexpr int threads = recipes[0].threads;
+constexpr int cut_arrays =
+    (recipes[0].accesses[source].cut_axes != 0) + (recipes[last_pass].accesses[target].cut_axes != 0);
+using Given = Parameters<cut_arrays == 0 ? 1 : cut_arrays * max_cells>;
 
-template <int First, int Last>
-HYFFT_INLINE void run_steps(const Tile<HYFFT_REAL>& tile) {
-  if constexpr (First < Last) {
-    constexpr int radix = recipe.digits[recipe.steps[First].digit].extent;
-    constexpr int rounds = rounds_for(recipe.lengths[0] * rows / radix);
-    constexpr int at_once = First == 0 && recipe.kind != complex_to_real ? rounds : 1;
-    if (First > 0) __syncthreads();
-    HYFFT_UNROLL
-    for (int round = 0; round < rounds; round += at_once) {
-      tile.transform<radix, at_once>(First, threadIdx.x + round * recipe.threads);
-    }
-    run_steps<First + 1, Last>(tile);
+extern __shared__ Complex<Real> shared[];
+
+// From Hopper on, a kernel may start before the one ahead of it in the stream has ended.
+HYFFT_INLINE void await_earlier_kernel() {
+#if __CUDA_ARCH__ >= 900
+  asm volatile("griddepcontrol.wait;" ::: "memory");
+#endif
+}
+
+HYFFT_INLINE void await(const Leg& leg) {
+  if (threadIdx.x != 0 || leg.awaited == nullptr) return;
+  for (unsigned count = 0; count != leg.goal;) {
+    asm volatile("ld.acquire.gpu.global.u32 %0, [%1];" : "=r"(count) : "l"(leg.awaited) : "memory");
   }
 }
 
-extern "C" __global__ void __launch_bounds__(recipe.threads, recipe.blocks_per_multiprocessor)
-    hyfft_pass(const __grid_constant__ Arguments arguments) {
-  extern __shared__ Complex<HYFFT_REAL> shared[];
-  static constexpr Recipe constants = recipe;  // a copy that device code may refer to
-  __builtin_assume(threadIdx.x < recipe.threads);
-  const Tile<HYFFT_REAL> tile(constants, arguments, blockIdx.x, shared);
-  if constexpr (recipe.kind == complex_to_real) {
-    constexpr int at_once = untangle_rounds < 8 ? untangle_rounds : 8;  // more would spill registers
-    HYFFT_UNROLL
-    for (int round = 0; round < untangle_rounds; round += at_once)
-      tile.untangle<at_once>(threadIdx.x + round * recipe.threads);
-    for (int row = threadIdx.x; row < rows; row += recipe.threads) tile.untangle_ends(row);
-    __syncthreads();
+// After a barrier, it speaks for the whole block.
+HYFFT_INLINE void announce(const Leg& leg) {
+  if (threadIdx.x == 0) asm volatile("red.release.gpu.global.add.u32 [%0], 1;" ::"l"(leg.count) : "memory");
+}
+
+template <int Pass, int Number>
+struct Fixed {
+  static constexpr Recipe recipe = recipes[Pass];
+  static constexpr Phase phase = phase_of(recipe, Number);
+  static constexpr Digit digit = recipe.digits[recipe.steps[phase.step].digit];
+};
+
+template <int Pass, int Number>
+HYFFT_INLINE void run_phases(Job<Real> job, const Leg& leg) {
+  using Now = Fixed<Pass, Number>;
+  constexpr Phase phase = Now::phase;
+  constexpr int rounds = (phase.butterflies + threads - 1) / threads;
+  constexpr int at_once = phase.loads || phase.flow == there_and_back ? rounds : 1;
+  constexpr bool fills = Pass < last_pass;
+  constexpr bool drains = Pass > 0;
+
+  const Tile<Real, Now> tile(job);
+  HYFFT_UNROLL
+  for (int round = 0; round < rounds; round += at_once) {
+    tile.template transform<Now::recipe.steps[phase.step].radix, at_once>(threadIdx.x + round * threads, [&] {
+      if (round > 0) return;
+      if (phase.loads) await_earlier_kernel();
+      if (phase.loads && (fills || drains)) await(leg);
+      if (!phase.loads || drains || (fills && phase.stores)) __syncthreads();
+      if (drains && Number == 1) announce(leg);
+    });
   }
-  run_steps<0, 1>(tile);
-  if (const unsigned next = blockIdx.x + arguments.resident_blocks;
-      recipe.prefetches != 0 && next < gridDim.x) {
-    Tile<HYFFT_REAL>(constants, arguments, next, shared).prefetch(threadIdx.x);
+  if constexpr (phase.loads && Now::recipe.prefetches != 0) {
+    Job<Real> next = job;
+    next.tile += job.arguments.tiles_ahead;
+    if (next.tile < job.arguments.tiles) Tile<Real, Now>(next).prefetch(threadIdx.x);
   }
-  run_steps<1, recipe.step_count>(tile);
-  if constexpr (recipe.kind == real_to_complex) {
+  if constexpr (!phase.stores) {
+    run_phases<Pass, Number + 1>(job, leg);
+  } else if (fills || (drains && Number == 0)) {
     __syncthreads();
-    for (int row = threadIdx.x; row < rows; row += recipe.threads) tile.untangle_ends(row);
-    HYFFT_UNROLL
-    for (int round = 0; round < untangle_rounds; ++round)
-      tile.untangle<1>(threadIdx.x + round * recipe.threads);
+    announce(leg);
+  }
+}
+
+template <int Pass>
+HYFFT_INLINE void run_pass(const Given& given, const Leg& leg) {
+  run_phases<Pass, 0>({given.passes[Pass], given.cells, shared, leg.tile, leg.shifts}, leg);
+}
+
+extern "C" __global__ void __launch_bounds__(threads, recipes[0].blocks_per_multiprocessor)
+    hyfft_pass(const __grid_constant__ Given given) {
+  __builtin_assume(threadIdx.x < threads);
+  if constexpr (last_pass == 0) {
+    run_pass<0>(given, {true, 0, blockIdx.x});
+  } else if (const Leg leg = leg_of(given.relay, blockIdx.x); leg.exists) {
+    leg.pass == 0 ? run_pass<0>(given, leg) : run_pass<last_pass>(given, leg);
   }
 }
 

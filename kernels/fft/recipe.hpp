@@ -1,76 +1,120 @@
-// What one pass of hyfft's own FFT does. NVRTC compiles this file too, so it includes nothing.
+// What is fixed when one pass of hyfft's own FFT is compiled. NVRTC reads this file too, so it includes
+// nothing.
 #pragma once
 
 namespace hyfft::fft {
 
 /// A pass is one trip through memory. Each block loads a tile, transforms it in shared memory and stores it.
-/// A tile has three spans, the first being the fastest in memory. Each is transformed, or holds lanes of a
+/// A tile has three spans, the first being contiguous in memory. Each is transformed, or holds lanes of a
 /// batch.
 constexpr int max_spans = 3;
+constexpr int max_loops = 3;  ///< over the tiles
 constexpr int max_digits = 8;
-constexpr int max_radix = 32;
+constexpr int max_radix = 32;  ///< of complex numbers; twice as many reals fit in the same registers
 constexpr int none = -1;
+
+/// Whether a length has no prime factor above 13.
+constexpr bool is_smooth(long long length) {
+  for (int factor = 2; factor <= 13; ++factor) {
+    while (length % factor == 0) length /= factor;
+  }
+  return length == 1;
+}
 
 /// A span's index is a number with mixed radices. A butterfly along a digit turns that digit of the position
 /// into a digit of the frequency, in place, so the digits' weights end up reversed.
 struct Digit {
   int extent = 1;
   int span = 0;
-  int position = 0;   ///< its weight in the index that is loaded
-  int frequency = 0;  ///< its weight in the index that is stored
+  int position = 0;   ///< its weight in the field's index
+  int frequency = 0;  ///< its weight in the spectrum's
   int shared = 0;     ///< its stride in shared memory
 };
 
 /// Butterflies along one digit.
 struct Step {
   int digit = 0;
+  int radix = 1;
   int twiddles = none;         ///< where its factors start in the table
   int order[max_digits] = {};  ///< how threads run over the digits, the fastest first
 };
 
-/// A real span of n points is transformed as n / 2 complex ones, and untangled on its complex side.
-enum Kind : int { complex_to_complex, real_to_complex, complex_to_real };
+/// The Fourier matrix is symmetric, so the steps in reverse, from frequencies to positions, are the same
+/// transform.
+enum Flow : int {
+  onward,
+  reversed,
+  there_and_back,  ///< onward, times a table, and backward
+};
 
-/// Fixed when a kernel is compiled. It is nothing but `int`s, and so is written into source as a list of
-/// them.
+/// The array that a pass loads, the one that it stores, and its table.
+enum Role : int { source, target, multiplier };
+
+struct Access {
+  /// A bit for each axis along which the array is cut into cells, each with an address of its own.
+  int cut_axes = 0;
+  int is_streamed = 0;  ///< the L2 cache may drop it first
+};
+
+/// It is nothing but `int`s, and so is written into source as a list of them.
 struct Recipe {
-  int kind = complex_to_complex;
   int real_bytes = 4;
+  /// The first step's butterflies take reals, and keep only frequencies up to half of their radix. The rest
+  /// of the tile's spectrum is the mirror image of what follows from those.
+  int is_real = 0;
+  int flow = onward;
+  int is_backward = 0;  ///< conjugates what it loads and stores
+  int scales = 0;
+  int table_reals = 0;  ///< in an element of the multiplier
+
   int threads = 0;
   int blocks_per_multiprocessor = 1;
   int prefetches = 0;  ///< whether a block calls the tile that will follow it into the L2 cache
   int shared_elements = 0;
+
   int lengths[max_spans] = {1, 1, 1};
   int lane_span = none;
   /// If not none, span 1 is the first factor of a longer axis, and these are the twiddles between the two.
   int split_twiddles = none;
-  int untangle_twiddles = none;
   int step_count = 0;
   Digit digits[max_digits] = {};
   Step steps[max_digits] = {};
+
+  Access accesses[3] = {};  ///< by Role
+  /// Where an array is cut: the axis of each span and each loop. Axis 0 is the contiguous one.
+  int span_axes[max_spans] = {};
+  int loop_axes[max_loops] = {};
 };
 
-struct Strides {
-  long long load = 0;
-  long long store = 0;
+/// What all threads do between two barriers.
+struct Phase {
+  int step = 0;
+  int flow = onward;
+  int butterflies = 0;
+  bool loads = false;
+  bool stores = false;
 };
 
-/// Given at each launch. Strides count complex numbers, or pairs of reals.
-struct Arguments {
-  const void* from = nullptr;
-  void* to = nullptr;
-  const void* twiddles = nullptr;
-  /// Of the spans. Offsets within a tile fit in 32 bits.
-  unsigned load_strides[max_spans] = {};
-  unsigned store_strides[max_spans] = {};
-  /// The loops over tiles, the fastest first. The first counts groups of lanes, or a split axis's other
-  /// factor.
-  Strides loops[3] = {};
-  unsigned loop_extents[3] = {1, 1, 1};
-  unsigned resident_blocks = 0;  ///< that the GPU runs at one time
-  int is_aligned = 1;            ///< whether a real array is aligned like a complex one
-  int lanes = 0;                 ///< in all groups together
-  int sign = 1;  ///< -1 conjugates what is loaded and stored, which makes the transform a backward one
-};
+constexpr int count_butterflies(const Recipe& recipe, int step) {
+  int count = 1;
+  for (int digit = 0; digit < max_digits; ++digit) {
+    if (digit != recipe.steps[step].digit) count *= recipe.digits[digit].extent;
+  }
+  return count;
+}
+
+constexpr int count_phases(const Recipe& recipe) {
+  return recipe.flow == there_and_back ? 2 * recipe.step_count - 1 : recipe.step_count;
+}
+
+constexpr Phase phase_of(const Recipe& recipe, int number) {
+  const int last = count_phases(recipe) - 1;
+  const int turn = recipe.step_count - 1;
+  const int flow = recipe.flow != there_and_back || number == turn ? recipe.flow
+                   : number < turn                                 ? onward
+                                                                   : reversed;
+  const int step = flow == reversed ? last - number : number;
+  return {step, flow, count_butterflies(recipe, step), number == 0, number == last};
+}
 
 }  // namespace hyfft::fft

@@ -15,10 +15,13 @@ std::span<const SourceFile> embedded_files() {
   return files;
 }
 
-std::string write_source(const Recipe& recipe) {
-  return fmt::format("#define HYFFT_REAL {}\n#define HYFFT_RECIPE {}\n#include \"kernels/fft/entry.cuh\"\n",
-                     recipe.real_bytes == 4 ? "float" : "double",
-                     fmt::join(std::bit_cast<std::array<int, sizeof recipe / sizeof(int)>>(recipe), ","));
+std::string write_source(std::span<const Recipe> recipes) {
+  std::string list;
+  for (const Recipe& recipe : recipes)
+    list += fmt::format("{{{}}},",
+                        fmt::join(std::bit_cast<std::array<int, sizeof recipe / sizeof(int)>>(recipe), ","));
+  return fmt::format("#define HYFFT_REAL {}\n#define HYFFT_RECIPES {}\n#include \"kernels/fft/entry.cuh\"\n",
+                     recipes[0].real_bytes == 4 ? "float" : "double", list);
 }
 
 }  // namespace hyfft::fft

@@ -1,278 +1,267 @@
-// One thread's share of each step of a pass. Under NVRTC the recipe is a constant, and all that depends on it
-// folds away. The host's tests run the same code with the recipe as a variable.
+// One thread's share of a phase of a pass.
 #pragma once
 
-#include "kernels/fft/access.hpp"
-#include "kernels/fft/butterfly.hpp"
-#include "kernels/fft/recipe.hpp"
+#include "kernels/fft/real_butterfly.hpp"
+#include "kernels/fft/window.hpp"
 
 namespace hyfft::fft {
 
+/// What a block works on.
 template <class Real>
-class Tile {
+struct Job {
+  const Arguments& arguments;
+  const Cell* cells;
+  Complex<Real>* shared;
+  unsigned tile;
+  Shifts shifts;
+};
+
+/// `Fixed` has a static `recipe`, one of its `phase`s and that phase's `digit`. Under NVRTC they are
+/// constants, and all that depends on them folds away. The host's tests run the same code with variables.
+template <class Real, class Fixed>
+class Tile : Fixed {
   using Value = Complex<Real>;
+  using Fixed::digit;
+  using Fixed::phase;
+  using Fixed::recipe;
 
  public:
-  HYFFT_INLINE Tile(const Recipe& recipe, const Arguments& arguments, unsigned block, Value* shared)
-      : recipe_(recipe),
-        arguments_(arguments),
-        shared_(shared),
-        from_(static_cast<const Value*>(arguments.from)),
-        to_(static_cast<Value*>(arguments.to)),
-        sign_(static_cast<Real>(arguments.sign)),
-        first_loop_(static_cast<int>(block % arguments.loop_extents[0])) {
-    HYFFT_UNROLL
-    for (int loop = 0; loop < 3; ++loop) {
-      const unsigned index = block % arguments.loop_extents[loop];
-      block /= arguments.loop_extents[loop];
-      from_ += index * arguments.loops[loop].load;
-      to_ += index * arguments.loops[loop].store;
-    }
-  }
+  HYFFT_INLINE explicit Tile(Job<Real> job)
+      : arguments_(job.arguments),
+        shared_(job.shared),
+        loops_{arguments_.loops[0].divide(job.tile), arguments_.loops[1].divide(job.tile), job.tile},
+        from_(arguments_.from, job.cells, loops_, job.shifts.from),
+        to_(arguments_.to, job.cells, loops_, job.shifts.to),
+        table_(arguments_.table, job.cells, loops_, 0) {}
 
-  /// A step's butterflies `item`, `item + threads` and so on. All `Rounds` of them are loaded before any is
-  /// computed, to keep the memory busy. The first step loads from memory and the last stores to it, unless a
-  /// real pass untangles on that side.
-  template <int Radix, int Rounds>
-  HYFFT_INLINE void transform(int number, int item) const {
-    const Step& step = recipe_.steps[number];
-    const Digit& digit = recipe_.digits[step.digit];
-    const bool loads = number == 0 && recipe_.kind != complex_to_real;
-    const bool stores = number == recipe_.step_count - 1 && recipe_.kind != real_to_complex;
-
-    Point points[Rounds];
-    Value values[Rounds][Radix] = {};
-    HYFFT_UNROLL
-    for (int round = 0; round < Rounds; ++round) {
-      const Point point = points[round] = locate(number, item + round * recipe_.threads);
-      if (!point.exists) continue;
-      if (loads && recipe_.kind == real_to_complex && arguments_.is_aligned == 0) {
-        HYFFT_UNROLL
-        for (int i = 0; i < Radix; ++i) {
-          const auto* reals = reinterpret_cast<const volatile Real*>(
-              source(point.position.plus(digit.span, i * digit.position)));
-          values[round][i] = {reals[0], reals[1]};
-        }
-        continue;
-      }
+  /// Butterflies `item`, `item + threads` and so on. All `Rounds` of them are loaded before any is computed,
+  /// to keep the memory busy. `await` returns when their values are there; multipliers are on their way by
+  /// then.
+  template <int Radix, int Rounds, class Await>
+  HYFFT_INLINE void transform(unsigned item, Await await) const {
+    Value values[Rounds][Radix];
+    Value extras[Rounds][Radix];  // the values' mirror images, or their multipliers
+    const auto for_each_round = [&](auto work) {
       HYFFT_UNROLL
-      for (int i = 0; i < Radix; ++i) {
-        values[round][i] = loads ? load(point.position.plus(digit.span, i * digit.position))
-                                 : shared_[point.slot + i * digit.shared];
+      for (int round = 0; round < Rounds; ++round) {
+        if (const Point point = locate(item + round * recipe.threads); point.exists) work(point, round);
       }
-    }
-    HYFFT_UNROLL
-    for (int round = 0; round < Rounds; ++round) {
-      const Point& point = points[round];
-      if (!point.exists) continue;
-      butterfly(values[round]);
-      HYFFT_UNROLL
-      for (int k = 0; k < Radix; ++k) {
-        Value value = values[round][k];
-        if (k > 0 && step.twiddles != none) {
-          value = value * twiddle(step.twiddles + (k - 1) * digit.position +
-                                  point.position.at[digit.span] % digit.position);
-        }
-        if (stores) {
-          store(point.frequency.plus(digit.span, k * digit.frequency), value);
-        } else {
-          shared_[point.slot + k * digit.shared] = value;
-        }
-      }
-    }
-  }
-
-  /// Between a real tile's half spectrum in memory and the transform of its pairs of reals in shared memory.
-  /// Each depends on the other's values at a frequency and at its mirror image, by the same sums both ways.
-  template <int Rounds>
-  HYFFT_INLINE void untangle(int item) const {
-    const bool loads = recipe_.kind == complex_to_real;
-    const unsigned columns = recipe_.lengths[0] / 2;
-    Pair pairs[Rounds];
-    Value values[Rounds][2] = {};
-    HYFFT_UNROLL
-    for (int round = 0; round < Rounds; ++round) {
-      const unsigned flat = item + round * recipe_.threads;
-      const Pair pair = pairs[round] = pair_at(1 + flat % columns, flat / columns);
-      if (!pair.exists) continue;
-      values[round][0] = loads ? load(pair.here) : shared_[slot_of(pair.here)];
-      values[round][1] = loads ? load(pair.mirror) : shared_[slot_of(pair.mirror)];
-    }
-    HYFFT_UNROLL
-    for (int round = 0; round < Rounds; ++round) {
-      const auto& [here, mirror, exists] = pairs[round];
-      if (!exists) continue;
-      const bool is_own_mirror = here.at[0] == mirror.at[0];
-      if (loads) {
-        const auto [sum, turned] = mix(with_split_twiddle(values[round][0], here),
-                                       with_split_twiddle(values[round][1], mirror), here);
-        shared_[slot_of(here)] = sum + turned;
-        if (!is_own_mirror) shared_[slot_of(mirror)] = conjugate(sum - turned);
-      } else {
-        const auto [sum, turned] = mix(values[round][0], values[round][1], here);
-        store(here, (sum - turned) * Real{0.5});
-        if (!is_own_mirror) store(mirror, conjugate(sum + turned) * Real{0.5});
-      }
-    }
-  }
-
-  /// The same for a row's frequencies zero and Nyquist, which share one point in shared memory.
-  HYFFT_INLINE void untangle_ends(unsigned row) const {
-    const auto [here, mirror, exists] = pair_at(0, row);
-    if (!exists) return;
-    if (recipe_.kind == real_to_complex) {
-      const auto [sum, turned] = mix(shared_[slot_of(here)], shared_[slot_of(mirror)], here);
-      store(here, (sum - turned) * Real{0.5});
-      store(mirror, conjugate(sum + turned) * Real{0.5});
-      return;
-    }
-    // The mean with its mirror image in the same plane drops what no real field has.
-    const auto hermitian = [&](const Indices& a, const Indices& b) {
-      return (with_split_twiddle(load(a), a) + conjugate(with_split_twiddle(load(b), b))) * Real{0.5};
     };
-    const int half = recipe_.lengths[0];
-    const auto [sum, turned] =
-        mix(hermitian(here, mirror.plus(0, -half)), hermitian(mirror, here.plus(0, half)), here);
-    shared_[slot_of(here)] = sum + turned;
+    if (phase.flow == there_and_back)
+      for_each_round([&](Point point, int round) { fetch_multipliers(point, extras[round]); });
+    await();
+    if (phase.loads)
+      for_each_round([&](Point point, int round) { fetch(point, values[round], extras[round]); });
+    for_each_round([&](Point point, int round) { finish(point, values[round], extras[round]); });
   }
 
   /// Asks for the tile to be brought into the L2 cache.
   HYFFT_INLINE void prefetch(unsigned thread) const {
-    constexpr unsigned line = 128 / sizeof(Value);
-    const unsigned lines = (recipe_.lengths[0] + line - 1) / line;
-    const unsigned count = lines * recipe_.lengths[1] * recipe_.lengths[2];
+    constexpr unsigned line = 128;
+    const unsigned row = recipe.is_real == 0     ? recipe.lengths[0] * sizeof(Value)
+                         : recipe.flow == onward ? recipe.lengths[0] * sizeof(Real)
+                                                 : (recipe.lengths[0] / 2 + 1) * sizeof(Value);
+    const unsigned lines = (row + line - 1) / line;
+    const unsigned count = lines * recipe.lengths[1] * recipe.lengths[2];
     HYFFT_UNROLL
-    for (unsigned first = 0; first < count; first += recipe_.threads) {
+    for (unsigned first = 0; first < count; first += recipe.threads) {
       const unsigned item = first + thread;
-      const Indices indices{
-          {item % lines * line, item / lines % recipe_.lengths[1], item / lines / recipe_.lengths[1]}};
-      if (item < count && is_in_batch(indices)) prefetch_line(source(indices));
+      const Indices indices{0, item / lines % recipe.lengths[1], item / lines / recipe.lengths[1]};
+      if (item < count && is_in_batch(indices))
+        prefetch_line(from_.template address<char>({indices}) + item % lines * line);
     }
   }
 
  private:
-  struct Indices {
-    unsigned at[max_spans] = {};
-
-    [[nodiscard]] HYFFT_INLINE Indices plus(int span, int distance) const {
-      Indices moved = *this;
-      moved.at[span] += distance;
-      return moved;
-    }
-  };
-
   /// The first point of a butterfly.
   struct Point {
     Indices position;
     Indices frequency;
     int slot = 0;
     bool exists = false;
+    /// In a real pass: no butterfly of the tile has the mirror images of this one's frequencies.
+    bool lacks_mirror = false;
   };
 
-  struct Pair {
-    Indices here;
-    Indices mirror;
-    bool exists = false;
-  };
-
-  struct Mix {
-    Value sum;
-    Value turned;
-  };
-
-  [[nodiscard]] HYFFT_INLINE Mix mix(Value value, Value mirror, const Indices& here) const {
-    const Value other = conjugate(mirror);
-    return {value + other, times_i((value - other) * twiddle(recipe_.untangle_twiddles + here.at[0]))};
-  }
-
-  [[nodiscard]] HYFFT_INLINE Pair pair_at(unsigned k, unsigned row) const {
-    const Indices here{{k, row % recipe_.lengths[1], row / recipe_.lengths[1]}};
-    const Indices mirror{{recipe_.lengths[0] - k, mirrored(here, 1), mirrored(here, 2)}};
-    return {here, mirror, static_cast<int>(here.at[2]) < recipe_.lengths[2] && is_in_batch(here)};
-  }
-
-  [[nodiscard]] HYFFT_INLINE Point locate(int step_number, unsigned item) const {
-    const Step& step = recipe_.steps[step_number];
+  [[nodiscard]] HYFFT_INLINE Point locate(unsigned item) const {
     Point point;
+    point.exists = item < static_cast<unsigned>(phase.butterflies);
     HYFFT_UNROLL
-    for (const int number : step.order) {
-      if (number == step.digit) continue;
-      const Digit& digit = recipe_.digits[number];
-      const int value = static_cast<int>(item % digit.extent);
-      item /= digit.extent;
-      point.position.at[digit.span] += value * digit.position;
-      point.frequency.at[digit.span] += value * digit.frequency;
-      point.slot += value * digit.shared;
+    for (int i = 0; i < max_digits; ++i) {
+      const int number = recipe.steps[phase.step].order[i];
+      if (number == recipe.steps[phase.step].digit) continue;
+      const Digit other = recipe.digits[number];
+      const int value = static_cast<int>(item % other.extent);
+      item /= other.extent;
+      point.position.add(other.span, value * other.position);
+      point.frequency.add(other.span, value * other.frequency);
+      point.slot += value * other.shared;
+      if (number == recipe.steps[0].digit)
+        point.lacks_mirror = value != 0 && 2 * value != recipe.steps[0].radix;
     }
-    point.exists = item == 0 && is_in_batch(point.position);
+    point.exists = point.exists && is_in_batch(point.position);
     return point;
   }
 
-  /// Where `untangle` meets the steps: after them it finds frequencies, before them it leaves positions.
-  [[nodiscard]] HYFFT_INLINE int slot_of(const Indices& indices) const {
-    int slot = 0;
+  [[nodiscard]] HYFFT_INLINE bool is_in_batch(Indices indices) const {
+    if (recipe.lane_span == none) return true;
+    const int lanes = recipe.lengths[recipe.lane_span == 0 ? 0 : max_spans - 1];
+    return static_cast<int>(indices[recipe.lane_span]) <
+           arguments_.lanes - static_cast<int>(loops_.first) * lanes;
+  }
+
+  template <int Radix>
+  HYFFT_INLINE void fetch(Point point, Value (&values)[Radix], Value (&extras)[Radix]) const {
     HYFFT_UNROLL
-    for (const Digit& digit : recipe_.digits) {
-      if (digit.extent == 1) continue;
-      const unsigned weight = recipe_.kind == real_to_complex ? digit.frequency : digit.position;
-      slot += static_cast<int>(indices.at[digit.span] / weight % digit.extent) * digit.shared;
+    for (int i = 0; i < (phase.flow == reversed ? digit.extent : Radix); ++i) {
+      if (recipe.is_real == 0) {
+        values[i] =
+            from_.template load<Value>(phase.flow == reversed ? frequency(point, i) : position(point, i));
+      } else if (phase.flow == onward) {
+        values[i] = {from_.template load<Real>(position(point, i)), 0};
+      } else {
+        values[i] = is_kept(point, i) ? from_.template load<Value>(frequency(point, i)) : Value{};
+        extras[i] = is_mirror_kept(point, i) ? from_.template load<Value>(mirror(point, i)) : Value{};
+      }
     }
-    return slot;
   }
 
-  [[nodiscard]] HYFFT_INLINE unsigned mirrored(const Indices& indices, int span) const {
-    const unsigned index = indices.at[span];
-    return span == recipe_.lane_span || index == 0 ? index : recipe_.lengths[span] - index;
+  template <int Radix>
+  HYFFT_INLINE void fetch_multipliers(Point point, Value (&factors)[Radix]) const {
+    HYFFT_UNROLL
+    for (int i = 0; i < Radix; ++i) {
+      factors[i] = recipe.table_reals == 1 ? Value{table_.template load<Real>(frequency(point, i)), 0}
+                                           : table_.template load<Value>(frequency(point, i));
+    }
   }
 
-  [[nodiscard]] HYFFT_INLINE bool is_in_batch(const Indices& indices) const {
-    const int span = recipe_.lane_span;
-    return span == none ||
-           static_cast<int>(indices.at[span]) < arguments_.lanes - first_loop_ * recipe_.lengths[span];
+  template <int Radix>
+  HYFFT_INLINE void finish(Point point, Value (&values)[Radix], const Value (&extras)[Radix]) const {
+    HYFFT_UNROLL
+    for (int i = 0; i < (phase.flow == reversed ? digit.extent : Radix); ++i) {
+      if (!phase.loads) values[i] = shared_[point.slot + i * digit.shared];
+      if (phase.loads && recipe.is_backward != 0) values[i] = take_backward(point, i, values[i], extras[i]);
+    }
+    if (phase.flow == reversed && digit.position > 1) apply_twiddles(point, values);
+    if (recipe.is_real != 0 && phase.step == 0) {
+      phase.flow == reversed ? butterfly_from_half(values) : butterfly_to_half(values);
+    } else if constexpr (Radix <= max_radix) {
+      butterfly(values);
+      if (phase.flow == there_and_back) multiply_and_return(values, extras);
+    }
+    if (phase.flow == onward && digit.position > 1) apply_twiddles(point, values);
+
+    HYFFT_UNROLL
+    for (int i = 0; i < (phase.flow == onward ? digit.extent : Radix); ++i) {
+      if (phase.stores) {
+        store(point, i, values[i]);
+      } else {
+        shared_[point.slot + i * digit.shared] = values[i];
+      }
+    }
   }
 
-  [[nodiscard]] HYFFT_INLINE Value twiddle(unsigned index) const {
-    return load_constant(static_cast<const Value*>(arguments_.twiddles) + index);
+  /// Between this step and the next.
+  template <int Radix>
+  HYFFT_INLINE void apply_twiddles(Point point, Value (&values)[Radix]) const {
+    const Value* first =
+        twiddles() + recipe.steps[phase.step].twiddles + point.position[digit.span] % digit.position;
+    // On the way back, loading them again is cheaper than the registers that would have kept them.
+    if (recipe.flow == there_and_back && phase.flow == reversed) first = forgotten(first);
+    HYFFT_UNROLL
+    for (int k = 1; k < digit.extent; ++k)
+      values[k] = values[k] * load_constant(first + (k - 1) * digit.position);
   }
 
-  [[nodiscard]] HYFFT_INLINE Value with_split_twiddle(Value value, const Indices& indices) const {
-    if (recipe_.split_twiddles == none) return value;
-    return value * twiddle(recipe_.split_twiddles + first_loop_ * recipe_.lengths[1] + indices.at[1]);
+  template <int Radix>
+  HYFFT_INLINE void multiply_and_return(Value (&values)[Radix], const Value (&factors)[Radix]) const {
+    HYFFT_UNROLL
+    for (int i = 0; i < Radix; ++i) {
+      const Value factor = scaled(factors[i]);
+      values[i] = conjugate(recipe.table_reals == 1 ? values[i] * factor.re : values[i] * factor);
+    }
+    butterfly(values);
   }
 
-  // The first span is contiguous.
-  [[nodiscard]] HYFFT_INLINE const Value* source(const Indices& indices) const {
-    return from_ + (indices.at[0] + indices.at[1] * arguments_.load_strides[1] +
-                    indices.at[2] * arguments_.load_strides[2]);
+  /// From what a backward pass has loaded to what its first butterflies take.
+  [[nodiscard]] HYFFT_INLINE Value take_backward(Point point, int i, Value value, const Value& image) const {
+    value = conjugate(value);
+    if (phase.flow == reversed) value = with_split_twiddle(value, frequency(point, i));
+    if (recipe.is_real == 0 || !is_mirror_kept(point, i)) return value;
+    // Where memory has both, their mean drops what no real field has.
+    const Value mirrored = conjugate(with_split_twiddle(conjugate(image), mirror(point, i)));
+    return is_kept(point, i) ? (value + mirrored) * Real{0.5} : mirrored;
   }
 
-  [[nodiscard]] HYFFT_INLINE Value load(const Indices& indices) const {
-    Value value = load_data(source(indices));
-    if (recipe_.kind != real_to_complex) value.im *= sign_;
-    return value;
-  }
-
-  HYFFT_INLINE void store(const Indices& indices, Value value) const {
-    if (recipe_.kind != complex_to_real) value = with_split_twiddle(value, indices);
-    if (recipe_.kind == complex_to_complex) value.im *= sign_;
-    Value* place = to_ + (indices.at[0] + indices.at[1] * arguments_.store_strides[1] +
-                          indices.at[2] * arguments_.store_strides[2]);
-    if (recipe_.kind == complex_to_real && arguments_.is_aligned == 0) {
-      auto* reals = reinterpret_cast<volatile Real*>(place);  // volatile keeps the two stores apart
-      reals[0] = value.re;
-      reals[1] = value.im;
+  HYFFT_INLINE void store(Point point, int i, Value value) const {
+    if (recipe.flow == there_and_back) {
+      to_.store(position(point, i), conjugate(value));
+    } else if (recipe.flow == reversed && recipe.is_real != 0) {
+      to_.store(position(point, i), scaled(value).re);
+    } else if (recipe.flow == reversed) {
+      to_.store(position(point, i), conjugate(scaled(value)));
+    } else if (recipe.is_real == 0) {
+      store_mode(frequency(point, i), value);
     } else {
-      *place = value;
+      if (is_kept(point, i)) store_mode(frequency(point, i), value);
+      if (is_mirror_kept(point, i) && point.lacks_mirror) store_mode(mirror(point, i), conjugate(value));
     }
   }
 
-  const Recipe& recipe_;
+  HYFFT_INLINE void store_mode(Spot spot, Value value) const {
+    value = with_split_twiddle(scaled(value), spot);
+    to_.store(spot, recipe.is_backward != 0 ? conjugate(value) : value);
+  }
+
+  [[nodiscard]] static HYFFT_INLINE Spot position(Point point, int i) {
+    return {point.position, digit.span, i * digit.position};
+  }
+  [[nodiscard]] static HYFFT_INLINE Spot frequency(Point point, int i) {
+    return {point.frequency, digit.span, i * digit.frequency};
+  }
+
+  // A real pass ends with a step along the row, of which memory keeps the first half. The tests on `i` come
+  // first, because for most points the compiler can decide them.
+  [[nodiscard]] static HYFFT_INLINE bool reaches(Point point, int i, int column) {
+    const int least = i * digit.frequency;
+    return least >= column ||
+           (least + digit.frequency > column && least + static_cast<int>(point.frequency.first) >= column);
+  }
+  [[nodiscard]] static HYFFT_INLINE bool is_kept(Point point, int i) {
+    return !reaches(point, i, recipe.lengths[0] / 2 + 1);
+  }
+  [[nodiscard]] static HYFFT_INLINE bool is_mirror_kept(Point point, int i) {
+    return !reaches(point, i, 1) || reaches(point, i, (recipe.lengths[0] + 1) / 2);
+  }
+  [[nodiscard]] static HYFFT_INLINE Spot mirror(Point point, int i) {
+    const Indices mode = point.frequency;
+    return {{i == 0 ? 0 : recipe.lengths[0] - mode.first,
+             mode.second == 0 ? 0 : recipe.lengths[1] - mode.second, mode.third},
+            0,
+            -i * digit.frequency};
+  }
+
+  [[nodiscard]] HYFFT_INLINE const Value* twiddles() const {
+    return static_cast<const Value*>(arguments_.twiddles);
+  }
+
+  [[nodiscard]] HYFFT_INLINE Value with_split_twiddle(Value value, Spot spot) const {
+    if (recipe.split_twiddles == none) return value;
+    return value * load_constant(twiddles() + recipe.split_twiddles +
+                                 (loops_.first * recipe.lengths[1] + spot.start.second));
+  }
+
+  [[nodiscard]] HYFFT_INLINE Value scaled(Value value) const {
+    if (recipe.scales == 0) return value;
+    return value * static_cast<Real>(sizeof(Real) == 4 ? arguments_.single_scale : arguments_.double_scale);
+  }
+
   const Arguments& arguments_;
   Value* shared_;
-  const Value* from_;
-  Value* to_;
-  Real sign_;
-  int first_loop_;
+  Indices loops_;
+  Window<Fixed, source> from_;
+  Window<Fixed, target> to_;
+  Window<Fixed, multiplier> table_;
 };
 
 }  // namespace hyfft::fft

@@ -6,6 +6,7 @@
 
 #include "kernels/cuda/copy_tiling.hpp"
 #include "kernels/device/devices.hpp"
+#include "kernels/divisor.hpp"
 #include "tests/support/trial.hpp"
 
 namespace hyfft::test {
@@ -111,13 +112,13 @@ TEST(UnitCopyTiling, BricksCoverTheirBoxOnceAndStayWithinTheLimit) {
   }
 }
 
-TEST(UnitCopyTiling, DivisionByMultiplicationIsExact) {
-  constexpr std::uint64_t top = (1U << 31U) - 1;
-  for (const std::uint64_t value : {1, 2, 3, 7, 64, 257, 641, 70000, (1 << 28) - 1, 1 << 28}) {
-    const cuda::Divisor divisor = cuda::make_divisor(static_cast<Index>(value));
-    for (const std::uint64_t n :
-         {std::uint64_t{0}, value - 1, value, top / value * value - 1, top / value * value, top}) {
-      EXPECT_EQ(static_cast<std::uint32_t>((n * divisor.multiplier >> 32U) + n) >> divisor.shift, n / value);
+TEST(UnitDivisor, IsExact) {
+  constexpr unsigned top = (1U << 31U) - 1;
+  for (const unsigned value : {1, 2, 3, 7, 64, 257, 641, 70000, (1 << 28) - 1, 1 << 28, (1 << 30) + 1}) {
+    for (const unsigned n : {0U, value - 1, value, top / value * value - 1, top / value * value, top}) {
+      unsigned quotient = n;
+      EXPECT_EQ(Divisor::of(value).divide(quotient), n % value);
+      EXPECT_EQ(quotient, n / value);
     }
   }
 }

@@ -28,7 +28,7 @@ struct Invented {
       itinerary = reverse(itinerary, task.backward_scale);
       std::swap(from, to);
     } else if (!task.multipliers.empty()) {
-      itinerary = there_and_back(itinerary, task);
+      itinerary = there_and_back(itinerary, task, machine);
       to = from;
     }
     for (int rank = 0; rank < machine.ranks(); ++rank) {

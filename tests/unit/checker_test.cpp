@@ -150,11 +150,10 @@ TEST_F(UnitChecker, CatchesAnOverwrittenInput) {
 class UnitCheckerOfConvolutions : public UnitChecker {
  protected:
   UnitCheckerOfConvolutions() {
-    plan_ = {{.size = {32, 16, 12},
-              .parts_per_rank = {2, 2},
-              .options = {.chunks = 2},
-              .multipliers = {Multiplier::real, Multiplier::real}},
-             Direction::forward};
+    Case problem{.size = {32, 16, 12}, .parts_per_rank = {2, 2}};
+    problem.options.chunks = 2;
+    problem.multipliers = {Multiplier::real, Multiplier::real};
+    plan_ = {problem, Direction::forward};
   }
 };
 

@@ -2,59 +2,60 @@
 #include "kernels/cuda/compiler.hpp"
 
 #include <fstream>
+#include <map>
 
-#include "kernels/fft/passes.hpp"
+#include "kernels/fft/choice.hpp"
+#include "tests/support/steps.hpp"
 #include "tests/support/testing.hpp"
 
 namespace hyfft::test {
 namespace {
 
-constexpr Index ampere_shared_bytes = 164 * 1024;
-
-fft::Recipe small_recipe() {
-  return fft::plan_passes({.axes = {{4, 1, 1}}}, ampere_shared_bytes).at(0).recipe;
+std::string compile_small(int architecture, const KernelChoice& choice) {
+  const StepShape shape = dense_shape({1, 1, 4}, Element::complex32, Element::complex32);
+  const fft::Launches launches(fft::choose_route(shape, {}).value(), {});
+  return cuda::compile(launches.list()[0].recipes, architecture, choice)->get();
 }
 
-TEST(UnitCompiler, CompilesEveryKindOfPassForAmpereAndHopper) {
-  const std::vector<TransformShape> shapes{{Element::complex32,
-                                            Element::complex32,
-                                            Direction::forward,
-                                            {{256, 65536, 65536}, {256, 256, 256}, {256, 1, 1}}},
-                                           {Element::real64,
-                                            Element::complex64,
-                                            Direction::forward,
-                                            {{143, 210, 106}, {210, 1, 1}},
-                                            {100, 30030, 15158}},
-                                           {Element::complex32,
-                                            Element::real32,
-                                            Direction::backward,
-                                            {{320, 161, 320}, {320, 1, 1}},
-                                            {80, 51520, 102400}}};
-  int architecture = 80;
-  for (const TransformShape& shape : shapes) {
-    const std::vector<fft::Pass> passes = fft::plan_passes(shape, ampere_shared_bytes);
-    ASSERT_FALSE(passes.empty());
-    for (const fft::Pass& pass : passes) {
-      architecture = 170 - architecture;
-      EXPECT_TRUE(cuda::compile(pass.recipe, architecture, {})->starts_with("\177ELF"));
+TEST(UnitCompiler, CompilesEveryKindOfLaunchForAmpereAndHopper) {
+  const std::map<std::string, std::function<bool(std::span<const fft::Recipe>)>> kinds{
+      {"relay", [](auto recipes) { return recipes.size() > 1; }},
+      {"real", [](auto recipes) { return recipes[0].is_real != 0 && recipes[0].flow == fft::onward; }},
+      {"real backward",
+       [](auto recipes) { return recipes[0].is_real != 0 && recipes[0].flow == fft::reversed; }},
+      {"convolution", [](auto recipes) { return recipes[0].flow == fft::there_and_back; }},
+      {"prefetching", [](auto recipes) { return recipes[0].prefetches != 0; }},
+      {"gather", [](auto recipes) { return recipes[0].accesses[fft::source].cut_axes != 0; }},
+      {"scatter", [](auto recipes) { return recipes.back().accesses[fft::target].cut_axes != 0; }}};
+  const auto first_of = [](const auto& is_of_kind) {
+    for (int seed = 0;; ++seed) {
+      const std::optional<RoutedStep> step = random_step(seed);
+      for (const fft::Launch& launch : step ? step->launches.list() : std::vector<fft::Launch>{}) {
+        if (is_of_kind(launch.recipes)) return launch.recipes;
+      }
     }
+  };
+  for (const auto& [name, is_of_kind] : kinds) {
+    const std::vector<fft::Recipe> recipes = first_of(is_of_kind);
+    for (const auto& code : {cuda::compile(recipes, 80, {}), cuda::compile(recipes, 90, {})})
+      EXPECT_TRUE(code->get().starts_with("\177ELF")) << name;
   }
 }
 
 TEST(UnitCompiler, CachesByArchitectureAndMendsADamagedEntry) {
   const Folder folder;
   const KernelChoice choice{.cache_folder = folder.path()};
-  const std::string code = *cuda::compile(small_recipe(), 90, choice);
+  const std::string code = compile_small(90, choice);
   const std::filesystem::path file = folder.files().at(0);
   const auto written = std::filesystem::last_write_time(file);
-  EXPECT_TRUE(*cuda::compile(small_recipe(), 90, choice) == code);
+  EXPECT_TRUE(compile_small(90, choice) == code);
   EXPECT_TRUE(std::filesystem::last_write_time(file) == written);
 
   const auto size = std::filesystem::file_size(file);
   std::filesystem::resize_file(file, size - 100);
-  EXPECT_TRUE(*cuda::compile(small_recipe(), 90, choice) == code);
+  EXPECT_TRUE(compile_small(90, choice) == code);
   EXPECT_EQ(std::filesystem::file_size(file), size);
-  EXPECT_FALSE(*cuda::compile(small_recipe(), 80, choice) == code);
+  EXPECT_FALSE(compile_small(80, choice) == code);
   EXPECT_EQ(folder.files().size(), 2);
 }
 
@@ -64,7 +65,7 @@ TEST(UnitCompiler, AnUnusableCacheIsOnlyAWarning) {
   std::ofstream(folder.path() / "file").put('x');
   const KernelChoice choice{Kernels::own, folder.path() / "file",
                             [](const std::string& text) { warning = text; }};
-  EXPECT_FALSE(cuda::compile(small_recipe(), 90, choice)->empty());
+  EXPECT_FALSE(compile_small(90, choice).empty());
   EXPECT_TRUE(says(warning, "set HYFFT_CACHE_DIR to another folder"));
 }
 

@@ -1,0 +1,83 @@
+#include "kernels/cuda/own_kernel.hpp"
+
+#include <fmt/format.h>
+
+#include <utility>
+
+#include "kernels/cuda/check.hpp"
+#include "kernels/device/cuda_driver.hpp"
+#include "kernels/device/part.hpp"
+
+namespace hyfft::cuda {
+namespace {
+
+constexpr int hopper = 90;
+
+int attribute(cudaDeviceAttr which, int ordinal) {
+  int value = 0;
+  check(cudaDeviceGetAttribute(&value, which, ordinal), "looking at a GPU");
+  return value;
+}
+
+class OwnKernel final : public Kernel {
+ public:
+  explicit OwnKernel(std::shared_ptr<const Blueprint> blueprint) : blueprint_(std::move(blueprint)) {
+    const std::vector<fft::Launch>& launches = blueprint_->launches.list();
+    for (std::size_t i = 0; i < launches.size(); ++i)
+      modules_.emplace_back(blueprint_->codes[i]->get(), "hyfft_pass", launches[i].shared_bytes);
+
+    const std::vector<std::byte>& constants = blueprint_->launches.constants();
+    constants_ = owner().allocate(std::ssize(constants) + 1, Memory::device);
+    run_once(*owner().make_transfer(std::ssize(constants)),
+             {{{const_cast<std::byte*>(constants.data())}}, {constants_->address()}});
+  }
+
+  [[nodiscard]] std::string name() const override {
+    return fmt::format("hyfft's own, {} launch{}", modules_.size(), modules_.size() == 1 ? "" : "es");
+  }
+  [[nodiscard]] Index scratch_bytes() const override { return blueprint_->launches.scratch_bytes(); }
+
+  void run(Stream stream, const Operands& operands) override {
+    for (std::size_t i = 0; i < modules_.size(); ++i) {
+      const fft::Launch& launch = blueprint_->launches.list()[i];
+      blueprint_->launches.bind(i, operands, constants_->address().pointer, parameters_);
+      if (launch.count_bytes > 0)
+        check(cudaMemsetAsync(parameters_.relay.counts, 0, launch.count_bytes, stream),
+              "launching a transform");
+      const bool may_start_early = blueprint_->architecture >= hopper && launch.count_bytes == 0;
+      modules_[i].launch(launch.blocks, launch.recipes[0].threads, stream, &parameters_, may_start_early);
+    }
+  }
+
+ private:
+  std::shared_ptr<const Blueprint> blueprint_;
+  std::vector<Module> modules_;
+  std::unique_ptr<Allocation> constants_;
+  fft::AllParameters parameters_;
+};
+
+}  // namespace
+
+int architecture_of(int ordinal) {
+  return 10 * attribute(cudaDevAttrComputeCapabilityMajor, ordinal) +
+         attribute(cudaDevAttrComputeCapabilityMinor, ordinal);
+}
+
+fft::Hardware hardware_of(int ordinal) {
+  return {attribute(cudaDevAttrMultiProcessorCount, ordinal),
+          attribute(cudaDevAttrMaxSharedMemoryPerMultiprocessor, ordinal),
+          attribute(cudaDevAttrMaxThreadsPerMultiProcessor, ordinal),
+          attribute(cudaDevAttrL2CacheSize, ordinal)};
+}
+
+Blueprint::Blueprint(fft::Launches planned, int target, const KernelChoice& choice)
+    : launches(std::move(planned)), architecture(target) {
+  for (const fft::Launch& launch : launches.list())
+    codes.push_back(compile(launch.recipes, architecture, choice));
+}
+
+std::unique_ptr<Kernel> make_own_kernel(std::shared_ptr<const Blueprint> blueprint) {
+  return std::make_unique<OwnKernel>(std::move(blueprint));
+}
+
+}  // namespace hyfft::cuda

@@ -1,0 +1,28 @@
+// A route of hyfft's own FFT, on a GPU.
+#pragma once
+
+#include <memory>
+#include <vector>
+
+#include "kernels/cuda/compiler.hpp"
+#include "kernels/fft/launches.hpp"
+
+namespace hyfft::cuda {
+
+/// A compute capability, such as 90.
+int architecture_of(int ordinal);
+fft::Hardware hardware_of(int ordinal);
+
+/// All that needs no GPU. Any thread may make one; compiling goes on behind its back.
+struct Blueprint {
+  Blueprint(fft::Launches planned, int target, const KernelChoice& choice);
+
+  fft::Launches launches;
+  int architecture;
+  std::vector<std::shared_ptr<const Code>> codes;  ///< of each launch
+};
+
+/// For the current part. Throws if compiling has failed.
+std::unique_ptr<Kernel> make_own_kernel(std::shared_ptr<const Blueprint> blueprint);
+
+}  // namespace hyfft::cuda

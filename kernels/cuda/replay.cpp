@@ -1,0 +1,103 @@
+// Replays a kernel's launches as one CUDA graph.
+#include <algorithm>
+#include <array>
+#include <cstdint>
+#include <utility>
+
+#include "kernels/cuda/check.hpp"
+#include "kernels/cuda/kernels.hpp"
+#include "kernels/device/cuda_driver.hpp"
+
+namespace hyfft::cuda {
+namespace {
+
+/// A graph has its addresses built in, so there is one for each set of operands that has been seen twice
+/// lately. A caller who keeps bringing new arrays gets plain launches, and pays for no capture.
+class Replay final : public Kernel {
+ public:
+  Replay(std::unique_ptr<Kernel> kernel, const Operands& like) : kernel_(std::move(kernel)) {
+    for (Recording& recording : recordings_)
+      recording.operands = {std::vector<Address>(like.loads.size()),
+                            std::vector<Address>(like.stores.size())};
+    check(cudaStreamCreateWithFlags(&studio_, cudaStreamNonBlocking), "making a stream");
+  }
+
+  ~Replay() override {
+    home_.run([&] {
+      std::ranges::for_each(recordings_, &Recording::erase);
+      cudaStreamDestroy(studio_);
+    });
+  }
+
+  [[nodiscard]] std::string name() const override { return kernel_->name(); }
+  [[nodiscard]] Index scratch_bytes() const override { return kernel_->scratch_bytes(); }
+
+  void run(Stream stream, const Operands& operands) override {
+    if (cudaGraphExec_t graph = is_worth_it_ && !is_capturing(stream) ? graph_for(operands) : nullptr) {
+      check(cudaGraphLaunch(graph, stream), "launching a graph");
+    } else {
+      kernel_->run(stream, operands);
+    }
+  }
+
+ private:
+  struct Recording {
+    Operands operands;
+    cudaGraphExec_t graph = nullptr;
+    std::uint64_t last_use = 0;
+
+    [[nodiscard]] bool is_of(const Operands& other) const {
+      const auto are_same = [](const auto& a, const auto& b) {
+        return std::ranges::equal(a, b, {}, &Address::pointer, &Address::pointer);
+      };
+      return are_same(operands.loads, other.loads) && are_same(operands.stores, other.stores) &&
+             operands.scratch.pointer == other.scratch.pointer;
+    }
+    void erase() {  // CUDA lets a graph that is still running finish
+      if (graph != nullptr) cudaGraphExecDestroy(std::exchange(graph, nullptr));
+    }
+  };
+
+  cudaGraphExec_t graph_for(const Operands& operands) {
+    auto* recording =
+        std::ranges::find_if(recordings_, [&](const Recording& one) { return one.is_of(operands); });
+    if (recording == recordings_.end()) {
+      recording = std::ranges::min_element(recordings_, {}, &Recording::last_use);
+      recording->erase();
+      recording->operands = operands;
+    } else if (recording->graph == nullptr) {
+      record(*recording);
+    }
+    recording->last_use = ++uses_;
+    return recording->graph;
+  }
+
+  void record(Recording& recording) {
+    cudaGraph_t graph = nullptr;
+    check(cudaStreamBeginCapture(studio_, cudaStreamCaptureModeRelaxed), "recording a graph");
+    kernel_->run(studio_, recording.operands);
+    check(cudaStreamEndCapture(studio_, &graph), "recording a graph");
+    const std::unique_ptr<CUgraph_st, decltype(&cudaGraphDestroy)> owner(graph, cudaGraphDestroy);
+    std::size_t launches = 0;
+    check(cudaGraphGetNodes(graph, nullptr, &launches), "recording a graph");
+    is_worth_it_ = launches > 1;
+    if (is_worth_it_) check(cudaGraphInstantiateWithFlags(&recording.graph, graph, 0), "recording a graph");
+  }
+
+  static constexpr std::size_t most_recordings = 8;
+
+  std::unique_ptr<Kernel> kernel_;
+  std::array<Recording, most_recordings> recordings_;
+  std::uint64_t uses_ = 0;
+  bool is_worth_it_ = true;
+  Home home_;
+  cudaStream_t studio_ = nullptr;  // the caller's may be stream 0, which cannot capture
+};
+
+}  // namespace
+
+std::unique_ptr<Kernel> make_replay(std::unique_ptr<Kernel> kernel, const Operands& like) {
+  return std::make_unique<Replay>(std::move(kernel), like);
+}
+
+}  // namespace hyfft::cuda

@@ -1,0 +1,35 @@
+// Division by a number that is known before the launch, as a multiplication. NVRTC reads this file too.
+#pragma once
+
+#if defined(__CUDACC__) && !defined(__CUDACC_RTC__)
+#define HYFFT_ANYWHERE __host__ __device__
+#else
+#define HYFFT_ANYWHERE
+#endif
+
+namespace hyfft {
+
+/// Exact for dividends below 2^31.
+struct Divisor {
+  unsigned value = 1;
+  unsigned multiplier = 1;
+  unsigned shift = 0;
+
+  static constexpr Divisor of(long long value) {
+    unsigned shift = 0;
+    while (1LL << shift < value) ++shift;
+    return {static_cast<unsigned>(value), static_cast<unsigned>((((1LL << shift) - value) << 32) / value + 1),
+            shift};
+  }
+
+  /// Leaves the quotient in `n` and returns the remainder.
+  HYFFT_ANYWHERE unsigned divide(unsigned& n) const {
+    const unsigned quotient =
+        (static_cast<unsigned>(static_cast<unsigned long long>(n) * multiplier >> 32U) + n) >> shift;
+    const unsigned remainder = n - quotient * value;
+    n = quotient;
+    return remainder;
+  }
+};
+
+}  // namespace hyfft

@@ -1,0 +1,58 @@
+#include "kernels/fft/cells.hpp"
+
+#include <algorithm>
+#include <limits>
+#include <set>
+
+namespace hyfft::fft {
+namespace {
+
+std::optional<Cells::Entry> entry_at(const Block& corner, const Pieces& pieces, const AxisOrder& axes) {
+  const auto piece =
+      std::ranges::find_if(pieces.list, [&](const Piece& one) { return contains(one.box, corner); });
+  Cells::Entry entry{static_cast<std::size_t>(piece - pieces.list.begin())};
+  const Index size = size_of(pieces.element);
+  for (int i = 0; i < max_spans; ++i) {
+    const Index natural = i == 0 ? size : 0;
+    const Index stride = piece->box.extent(axes[i]) == 1 ? natural : piece->strides[axes[i]] * size;
+    if (i == 0 ? stride != size : stride > std::numeric_limits<unsigned>::max()) return std::nullopt;
+    if (i > 0) entry.cell.strides[i - 1] = static_cast<unsigned>(stride);
+    entry.origin -= piece->box.lower[axes[i]] * stride;
+  }
+  return entry;
+}
+
+}  // namespace
+
+std::optional<Cells> cut_into_cells(const Pieces& pieces, const AxisOrder& axes) {
+  Cells cells;
+  std::vector<Block> corners{{{}, {1, 1, 1, 1, 1}}};
+  for (int i = 0; i < max_spans; ++i) {
+    const int axis = axes[i];
+    std::set<Index> ends;
+    for (const Piece& piece : pieces.list) ends.insert(piece.box.upper[axis]);
+    if (ends.size() == 1) continue;
+    if (ends.size() * corners.size() > max_cells) return std::nullopt;
+
+    cells.cut_axes |= 1 << i;
+    std::vector<Block> more;
+    for (const Index end : ends) {
+      const Index start = std::ssize(cells.tables[i]);
+      cells.tables[i].resize(end, static_cast<unsigned char>(more.size()));
+      for (Block corner : corners) {
+        corner.lower[axis] = start;
+        corner.upper[axis] = start + 1;
+        more.push_back(corner);
+      }
+    }
+    corners = more;
+  }
+  for (const Block& corner : corners) {
+    const std::optional<Cells::Entry> entry = entry_at(corner, pieces, axes);
+    if (!entry) return std::nullopt;
+    cells.list.push_back(*entry);
+  }
+  return cells;
+}
+
+}  // namespace hyfft::fft

@@ -1,0 +1,32 @@
+// Pieces of any shapes as a grid of cells, in which a kernel finds a point with one look-up for each axis.
+#pragma once
+
+#include <array>
+#include <optional>
+#include <vector>
+
+#include "kernels/fft/parameters.hpp"
+#include "kernels/step.hpp"
+
+namespace hyfft::fft {
+
+/// Of the grid, the contiguous one first.
+using AxisOrder = std::array<int, max_spans>;
+
+struct Cells {
+  struct Entry {
+    std::size_t piece = 0;
+    Index origin = 0;  ///< in bytes from the piece's address
+    Cell cell{};
+  };
+
+  int cut_axes = 0;
+  std::vector<Entry> list{};
+  std::array<std::vector<unsigned char>, max_spans>
+      tables{};  ///< a point's entries add up to its cell's number
+};
+
+/// Nothing if there would be too many cells, or a piece's strides do not suit a kernel.
+std::optional<Cells> cut_into_cells(const Pieces& pieces, const AxisOrder& axes);
+
+}  // namespace hyfft::fft

@@ -1,0 +1,19 @@
+// Among routes and designs, picks those that are predicted to be fastest.
+#pragma once
+
+#include <map>
+#include <optional>
+#include <vector>
+
+#include "kernels/fft/routes.hpp"
+
+namespace hyfft::fft {
+
+/// The `count` best ways to design a trip's errands, by their predicted microseconds.
+std::multimap<double, std::vector<Design>> rank_designs(const Trip& trip, const Hardware& hardware,
+                                                        std::size_t count);
+
+/// With its designs. Nothing if hyfft's own kernels cannot do the step.
+std::optional<Route> choose_route(const StepShape& shape, const Hardware& hardware);
+
+}  // namespace hyfft::fft

@@ -1,0 +1,55 @@
+// The choices that a pass leaves open once its axes are settled: lanes, radices and threads.
+#pragma once
+
+#include <array>
+#include <vector>
+
+#include "kernels/fft/recipe.hpp"
+#include "kernels/shape.hpp"
+
+namespace hyfft::fft {
+
+/// The defaults are Hopper's.
+struct Hardware {
+  int multiprocessors = 132;
+  Index shared_bytes = 228 * 1024;  ///< of one multiprocessor
+  int threads = 2048;               ///< of one multiprocessor
+  Index cache_bytes = 50 << 20;     ///< L2
+};
+
+/// One dimension of a pass. Strides count bytes; in an array that is cut, they count points along `axis`.
+struct Run {
+  Index extent = 1;
+  int axis = 0;
+  Index load = 0;
+  Index store = 0;
+  Index table = 0;
+};
+
+/// What a pass must do.
+struct Errand {
+  Recipe recipe{};  ///< with all that does not depend on the design
+  /// The transformed runs. With lanes, the first or the last span is left for them.
+  std::array<Run, max_spans> spans{};
+  /// Over the tiles, the fastest first. The first gives the lanes if there are any, or is the other factor if
+  /// `is_split`.
+  std::vector<Run> loops{};
+  bool is_split = false;
+
+  /// Of the whole pass, as complex numbers.
+  [[nodiscard]] Index bytes() const;
+};
+
+/// A recipe with its digits, steps and threads, but neither twiddles nor padding.
+struct Design {
+  Recipe recipe{};
+  Index tiles = 0;
+};
+
+/// All that are worth a thought, and fit. With `threads` other than 0, they have that many.
+std::vector<Design> list_designs(const Errand& errand, const Hardware& hardware, int threads = 0);
+
+/// How many blocks with that much shared memory a multiprocessor holds, if none is to spill registers.
+int count_resident_blocks(const Recipe& recipe, const Hardware& hardware);
+
+}  // namespace hyfft::fft

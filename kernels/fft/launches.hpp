@@ -1,0 +1,57 @@
+// A route made ready to launch: its recipes, constants and parameters. There is no CUDA in it.
+#pragma once
+
+#include <cstddef>
+#include <vector>
+
+#include "kernels/fft/pass.hpp"
+#include "kernels/fft/routes.hpp"
+#include "kernels/kernel.hpp"
+
+namespace hyfft::fft {
+
+using AllParameters = Parameters<2 * max_cells>;
+
+struct Launch {
+  std::vector<Recipe> recipes{};  ///< one, or a relay's two
+  unsigned blocks = 0;
+  int shared_bytes = 0;
+  Index count_bytes = 0;  ///< at `Relay::counts`, which must be zeroed before each launch
+};
+
+class Launches {
+ public:
+  /// The route has its designs.
+  Launches(Route route, const Hardware& hardware);
+
+  [[nodiscard]] const std::vector<Launch>& list() const { return launches_; }
+  [[nodiscard]] Index scratch_bytes() const { return scratch_bytes_; }
+  /// Twiddles and tables, of which the device needs a copy.
+  [[nodiscard]] const std::vector<std::byte>& constants() const { return constants_; }
+
+  /// Fills in what a launch is given.
+  void bind(std::size_t launch, const Operands& operands, const std::byte* constants,
+            AllParameters& parameters) const;
+
+ private:
+  /// Offsets stand for pointers into the constants.
+  struct Binding {
+    std::array<Arguments, 2> arguments{};
+    std::array<Index, 2> twiddles{};
+    Relay relay{};
+  };
+
+  void add(const Trip& trip, const Hardware& hardware);
+  Index add_constants(const void* data, std::size_t bytes);
+  unsigned bind_array(Home home, const Operands& operands, const std::byte* constants, unsigned first_cell,
+                      Place& place, Cell* cells) const;
+
+  Route route_;
+  std::vector<Launch> launches_;
+  std::vector<Binding> bindings_;
+  std::array<std::array<Index, max_spans>, 2> cell_tables_{};
+  std::vector<std::byte> constants_;
+  Index scratch_bytes_;
+};
+
+}  // namespace hyfft::fft

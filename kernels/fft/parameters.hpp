@@ -1,0 +1,69 @@
+// What a kernel of hyfft's own FFT is given at each launch. NVRTC reads this file too.
+#pragma once
+
+#include "kernels/divisor.hpp"
+#include "kernels/fft/recipe.hpp"
+
+namespace hyfft::fft {
+
+constexpr int max_cells = 64;  ///< of one array
+
+/// A box of an array that is cut.
+struct Cell {
+  char* origin = nullptr;                ///< where the grid's corner would be
+  unsigned strides[max_spans - 1] = {};  ///< of axes 1 and 2, in bytes
+};
+
+/// An array, as a pass sees it. Strides count bytes; where the array is cut, they count points along an axis.
+struct Place {
+  char* start = nullptr;
+  long long loop_strides[max_loops] = {};
+  unsigned span_strides[max_spans] = {};
+  /// Where it is cut: each point's cell is `first_cell` plus an entry of the table for each axis.
+  unsigned first_cell = 0;
+  const unsigned char* cell_tables[max_spans] = {};
+};
+
+struct Arguments {
+  Place from{};
+  Place to{};
+  Place table{};
+  const void* twiddles = nullptr;
+  /// The fastest first. The first counts groups of lanes, or a split axis's other factor.
+  Divisor loops[max_loops] = {};
+  unsigned tiles = 0;
+  unsigned tiles_ahead = 0;  ///< that the GPU works on at one time
+  int lanes = 0;             ///< in all groups together
+  float single_scale = 1;
+  double double_scale = 1;
+};
+
+/// Two passes in one launch, which hand each other planes through a ring that stays in the L2 cache. Blocks
+/// take the first pass's tiles of one plane, then the second's of the plane `lag` before it, and so on.
+struct Relay {
+  Divisor period{};  ///< tiles of a plane, in both passes together
+  Divisor slots{};
+  unsigned tiles[2] = {};  ///< of a plane
+  unsigned planes = 0;
+  unsigned lag = 0;
+  long long slot_bytes = 0;
+  /// For each plane, how many tiles have stored it in the ring and how many have loaded it. Zero at the
+  /// launch.
+  unsigned* counts = nullptr;
+};
+
+/// In bytes, from where a tile's plane would be in a whole array to its slot in a ring.
+struct Shifts {
+  long long from = 0;
+  long long to = 0;
+};
+
+/// A kernel takes no more cells than it needs, so what it takes is the start of any longer kind.
+template <int Cells>
+struct Parameters {
+  Arguments passes[2] = {};
+  Relay relay{};
+  Cell cells[Cells] = {};
+};
+
+}  // namespace hyfft::fft

@@ -1,0 +1,42 @@
+// The ways in which a step's axes can be shared out among passes, and the arrays between those.
+#pragma once
+
+#include <optional>
+#include <vector>
+
+#include "kernels/fft/cells.hpp"
+#include "kernels/fft/design.hpp"
+#include "kernels/step.hpp"
+
+namespace hyfft::fft {
+
+/// Which of a step's operands holds an array.
+struct Home {
+  enum class Kind { load, store, scratch };
+  Kind kind = Kind::scratch;
+  Index index = 0;  ///< of the piece, or the offset in the scratch
+
+  bool operator==(const Home&) const = default;
+};
+
+/// What one launch does: a pass, or a relay of two whose last loops run over the planes.
+struct Trip {
+  std::vector<Errand> errands{};
+  Home from{};
+  Home to{};
+  std::optional<std::size_t> table{};  ///< among the loads
+  Index slot_bytes = 0;                ///< of a relay's ring
+  std::vector<Design> designs{};       ///< of the errands, once they are chosen
+};
+
+struct Route {
+  std::array<Cells, 2> cells{};  ///< of the load and of the store
+  std::vector<Trip> trips{};
+  Index scratch_bytes = 0;  ///< without rings
+  double scale = 1;
+};
+
+/// None if hyfft's own kernels cannot do the step.
+std::vector<Route> list_routes(const StepShape& shape, const Hardware& hardware);
+
+}  // namespace hyfft::fft

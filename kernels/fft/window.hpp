@@ -1,0 +1,99 @@
+// Where one tile's points lie in an array, be it whole or cut into cells.
+#pragma once
+
+#include "kernels/fft/access.hpp"
+#include "kernels/fft/parameters.hpp"
+
+namespace hyfft::fft {
+
+/// Not an array, which the compiler would keep in memory until it had worked out every subscript.
+struct Indices {
+  unsigned first = 0;
+  unsigned second = 0;
+  unsigned third = 0;
+
+  HYFFT_INLINE unsigned operator[](int which) const {
+    return which == 0 ? +first : which == 1 ? +second : +third;
+  }
+  HYFFT_INLINE void add(int which, unsigned amount) {
+    first += which == 0 ? amount : 0;
+    second += which == 1 ? amount : 0;
+    third += which == 2 ? amount : 0;
+  }
+};
+
+/// A point of a butterfly. `distance` is a constant, so all of its points share the work that `start` takes.
+struct Spot {
+  Indices start;
+  int span = 0;
+  int distance = 0;  ///< negative only along the first span
+};
+
+template <class Fixed, Role Which>
+class Window {
+ public:
+  /// `tile` has the index in each loop.
+  HYFFT_INLINE Window(const Place& place, const Cell* cells, Indices tile, long long shift)
+      : place_(place), cells_(cells), start_(place.start + shift) {
+    HYFFT_UNROLL
+    for (int loop = 0; loop < max_loops; ++loop) {
+      if (Fixed::recipe.accesses[Which].cut_axes == 0) {
+        start_ += tile[loop] * place.loop_strides[loop];
+      } else {
+        corner_.add(Fixed::recipe.loop_axes[loop],
+                    tile[loop] * static_cast<unsigned>(place.loop_strides[loop]));
+      }
+    }
+  }
+
+  template <class T>
+  [[nodiscard]] HYFFT_INLINE T load(Spot spot) const {
+    return Fixed::recipe.accesses[Which].is_streamed != 0 ? load_streamed(address<T>(spot))
+                                                          : load_data(address<T>(spot));
+  }
+
+  template <class T>
+  HYFFT_INLINE void store(Spot spot, T value) const {
+    Fixed::recipe.accesses[Which].is_streamed != 0 ? store_streamed(address<T>(spot), value)
+                                                   : store_data(address<T>(spot), value);
+  }
+
+  template <class T>
+  [[nodiscard]] HYFFT_INLINE T* address(Spot spot) const {
+    return Fixed::recipe.accesses[Which].cut_axes == 0 ? in_whole<T>(spot) : in_cell<T>(spot);
+  }
+
+ private:
+  template <class T>
+  [[nodiscard]] HYFFT_INLINE T* in_whole(Spot spot) const {
+    const unsigned* strides = place_.span_strides;
+    char* place = advance(start_, spot.start.first, sizeof(T));
+    if (Fixed::recipe.lengths[1] > 1) place = advance(place, spot.start.second, strides[1]);
+    if (Fixed::recipe.lengths[2] > 1) place = advance(place, spot.start.third, strides[2]);
+    if (spot.span == 0 || spot.distance == 0) return reinterpret_cast<T*>(place) + spot.distance;
+    return reinterpret_cast<T*>(advance(place, spot.distance, strides[spot.span]));
+  }
+
+  template <class T>
+  [[nodiscard]] HYFFT_INLINE T* in_cell(Spot spot) const {
+    spot.start.add(spot.span, spot.distance);
+    Indices point = corner_;
+    point.first += spot.start.first;
+    point.add(Fixed::recipe.span_axes[1], spot.start.second * place_.span_strides[1]);
+    point.add(Fixed::recipe.span_axes[2], spot.start.third * place_.span_strides[2]);
+    const auto entry = [&](int axis) -> unsigned {
+      const bool is_cut = (Fixed::recipe.accesses[Which].cut_axes >> axis & 1) != 0;
+      return is_cut ? load_constant(place_.cell_tables[axis] + point[axis]) : 0;
+    };
+    const Cell& cell = cells_[place_.first_cell + entry(0) + entry(1) + entry(2)];
+    char* row = advance(advance(cell.origin, point.third, cell.strides[1]), point.second, cell.strides[0]);
+    return reinterpret_cast<T*>(advance(row, point.first, sizeof(T)));
+  }
+
+  const Place& place_;
+  const Cell* cells_;
+  char* start_;
+  Indices corner_;
+};
+
+}  // namespace hyfft::fft

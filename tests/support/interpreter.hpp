@@ -1,0 +1,11 @@
+// Runs hyfft's own FFT kernels on the host, one thread after another: the very code that NVRTC compiles.
+#pragma once
+
+#include "kernels/fft/launches.hpp"
+
+namespace hyfft::test {
+
+/// Fails the test if a block of a relay would wait for a later one.
+void interpret(const fft::Launches& launches, const Operands& operands);
+
+}  // namespace hyfft::test

@@ -44,6 +44,7 @@ void add_computing(Times& times, const Design& design, const Hardware& hardware)
   constexpr double per_twiddle = 0.000956;
   constexpr double per_thread_instruction = 0.000927;
   constexpr double per_block = 0.385;
+  constexpr double cell_instructions = 10;
   constexpr double index_instructions = 20.7;
 
   const Recipe& recipe = design.recipe;
@@ -56,7 +57,10 @@ void add_computing(Times& times, const Design& design, const Hardware& hardware)
     const Digit& digit = recipe.digits[recipe.steps[phase.step].digit];
     const double butterflies = phase.flow == there_and_back ? 2 : digit.extent < radix ? 0.5 : 1;
     const double twiddles = digit.position > 1 ? digit.extent : 0;
-    const double instructions = butterflies * count_operations(radix) + 5 * twiddles + index_instructions;
+    const int cut_arrays = (phase.loads && recipe.accesses[source].cut_axes != 0 ? 1 : 0) +
+                           (phase.stores && recipe.accesses[target].cut_axes != 0 ? 1 : 0);
+    const double instructions = butterflies * count_operations(radix) + 5 * twiddles +
+                                cell_instructions * cut_arrays * digit.extent + index_instructions;
     const auto warps = static_cast<double>(tiles * divide_up(phase.butterflies, warp));
     const auto rounds = static_cast<double>(divide_up(phase.butterflies, recipe.threads));
     times.computing +=
@@ -75,7 +79,7 @@ struct Traffic {
   bool is_far = false;  ///< a tile's runs lie pages apart
 };
 
-Traffic traffic_of(const Errand& errand, const Recipe& recipe, Index Run::* stride, Index element_bytes,
+Traffic traffic_of(const Errand& errand, const Recipe& recipe, Role role, Index element_bytes,
                    bool is_spectrum) {
   const Digit& digit = recipe.digits[recipe.steps[is_spectrum ? recipe.step_count - 1 : 0].digit];
   const bool is_halved = recipe.is_real != 0 && recipe.lengths[1] == 1;
@@ -88,7 +92,8 @@ Traffic traffic_of(const Errand& errand, const Recipe& recipe, Index Run::* stri
   for (const auto others : {std::span<const Run>(errand.spans).subspan(1),
                             std::span(errand.loops).subspan(recipe.lane_span == 0 ? 1 : 0)}) {
     for (const Run& other : others) {
-      if (other.*stride >= element_bytes) alignment = std::gcd(alignment, other.*stride);
+      if (other.strides[role].bytes >= element_bytes)
+        alignment = std::gcd(alignment, other.strides[role].bytes);
     }
   }
   const auto per_byte = [&](Index bytes, Index unit) {
@@ -96,12 +101,11 @@ Traffic traffic_of(const Errand& errand, const Recipe& recipe, Index Run::* stri
   };
   return {per_byte(run + line_bytes - alignment, line_bytes),
           per_byte(std::max<Index>(sector_bytes - alignment, 0), sector_bytes),
-          std::max(errand.spans[1].*stride, errand.spans[2].*stride) >= 128 * 1024};
+          std::max(errand.spans[1].strides[role].bytes, errand.spans[2].strides[role].bytes) >= 128 * 1024};
 }
 
 /// `missed` is the share of the array that does not stay in the L2 cache.
-void add_moving(Times& times, const Errand& errand, const Recipe& recipe, Index Run::* stride,
-                double missed) {
+void add_moving(Times& times, const Errand& errand, const Recipe& recipe, Role role, double missed) {
   // For a megabyte, or a million of the others.
   constexpr double cache_per_load = 8.16;
   constexpr double cache_per_store = 5.95;
@@ -110,11 +114,11 @@ void add_moving(Times& times, const Errand& errand, const Recipe& recipe, Index 
   constexpr double memory_per_byte = 0.225;
   constexpr double memory_per_far_request = 3.89;
 
-  const bool stores = stride == &Run::store;
-  const bool is_table = stride == &Run::table;
+  const bool stores = role == target;
+  const bool is_table = role == multiplier;
   const bool is_spectrum = is_table || recipe.flow == (stores ? onward : reversed);
   const int reals = is_table ? recipe.table_reals : recipe.is_real != 0 && !is_spectrum ? 1 : 2;
-  const Traffic traffic = traffic_of(errand, recipe, stride, Index{reals} * recipe.real_bytes, is_spectrum);
+  const Traffic traffic = traffic_of(errand, recipe, role, Index{reals} * recipe.real_bytes, is_spectrum);
   const double megabytes = static_cast<double>(errand.bytes()) / 1e6 * (is_table ? reals / 2.0 : 1);
   times.cache += megabytes * (stores ? cache_per_stored_byte + cache_per_store * traffic.requests +
                                            cache_per_partial_store * traffic.partial_sectors
@@ -140,9 +144,9 @@ double predict(std::span<const Errand> errands, std::span<const Design> designs,
   for (std::size_t i = 0; i < errands.size(); ++i) {
     const Recipe& recipe = designs[i].recipe;
     add_computing(times, designs[i], hardware);
-    add_moving(times, errands[i], recipe, &Run::load, i == 0 ? missed : 0);
-    add_moving(times, errands[i], recipe, &Run::store, i + 1 == errands.size() ? missed : 0);
-    if (recipe.flow == there_and_back) add_moving(times, errands[i], recipe, &Run::table, missed);
+    add_moving(times, errands[i], recipe, source, i == 0 ? missed : 0);
+    add_moving(times, errands[i], recipe, target, i + 1 == errands.size() ? missed : 0);
+    if (recipe.flow == there_and_back) add_moving(times, errands[i], recipe, multiplier, missed);
   }
 
   // A block computes or moves data, seldom both. Its neighbours on the multiprocessor fill the gaps.

@@ -17,13 +17,19 @@ struct Hardware {
   Index cache_bytes = 50 << 20;     ///< L2
 };
 
-/// One dimension of a pass. Strides count bytes; in an array that is cut, they count points along `axis`.
+/// How an array has one dimension of a pass.
+struct Stride {
+  Index bytes = 0;   ///< in its largest piece
+  Index points = 0;  ///< along the grid's axis, which a dimension may be a factor of
+
+  bool operator==(const Stride&) const = default;
+};
+
+/// One dimension of a pass.
 struct Run {
   Index extent = 1;
   int axis = 0;
-  Index load = 0;
-  Index store = 0;
-  Index table = 0;
+  std::array<Stride, roles> strides{};
 };
 
 /// What a pass must do.
@@ -35,6 +41,7 @@ struct Errand {
   /// `is_split`.
   std::vector<Run> loops{};
   bool is_split = false;
+  Index row = 1;  ///< how many lanes lie along the contiguous axis
 
   /// Of the whole pass, as complex numbers.
   [[nodiscard]] Index bytes() const;

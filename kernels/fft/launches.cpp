@@ -104,12 +104,12 @@ void Launches::bind(std::size_t launch, const Operands& operands, const std::byt
     parameters.passes[i].twiddles = constants + binding.twiddles[i];
   }
   const unsigned cells =
-      bind_array(trip.from, operands, constants, 0, parameters.passes[0].from, parameters.cells);
-  bind_array(trip.to, operands, constants, cells, parameters.passes[last].to, parameters.cells);
-  if (trip.table) parameters.passes[0].table.start = operands.loads[*trip.table].as<char>();
+      bind_array(trip.from, operands, constants, 0, parameters.passes[0].places[source], parameters.cells);
+  bind_array(trip.to, operands, constants, cells, parameters.passes[last].places[target], parameters.cells);
+  if (trip.table) parameters.passes[0].places[multiplier].start = operands.loads[*trip.table].as<char>();
   if (last == 0) return;
   const Address ring = operands.scratch + route_.scratch_bytes;
-  parameters.passes[0].to.start = parameters.passes[1].from.start = ring.as<char>();
+  parameters.passes[0].places[target].start = parameters.passes[1].places[source].start = ring.as<char>();
   parameters.relay = binding.relay;
   parameters.relay.counts = (ring + binding.relay.slots.value * binding.relay.slot_bytes).as<unsigned>();
 }

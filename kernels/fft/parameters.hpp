@@ -25,12 +25,11 @@ struct Place {
 };
 
 struct Arguments {
-  Place from{};
-  Place to{};
-  Place table{};
+  Place places[roles] = {};
   const void* twiddles = nullptr;
   /// The fastest first. The first counts groups of lanes, or a split axis's other factor.
   Divisor loops[max_loops] = {};
+  Divisor row{};  ///< see `Recipe::lane_axis`
   unsigned tiles = 0;
   unsigned tiles_ahead = 0;  ///< that the GPU works on at one time
   int lanes = 0;             ///< in all groups together

@@ -48,7 +48,7 @@ enum Flow : int {
 };
 
 /// The array that a pass loads, the one that it stores, and its table.
-enum Role : int { source, target, multiplier };
+enum Role : int { source, target, multiplier, roles };
 
 struct Access {
   /// A bit for each axis along which the array is cut into cells, each with an address of its own.
@@ -80,10 +80,11 @@ struct Recipe {
   Digit digits[max_digits] = {};
   Step steps[max_digits] = {};
 
-  Access accesses[3] = {};  ///< by Role
+  Access accesses[roles] = {};
   /// Where an array is cut: the axis of each span and each loop. Axis 0 is the contiguous one.
   int span_axes[max_spans] = {};
   int loop_axes[max_loops] = {};
+  int lane_axis = 0;  ///< if not 0, lanes run on from the end of a row to its neighbour along this axis
 };
 
 /// What all threads do between two barriers.

@@ -18,13 +18,17 @@ constexpr Index line_bytes = 128;
 // q).
 constexpr int rest = dimensions;
 using Group = std::bitset<dimensions + 1>;
-using Strides = std::array<Index, dimensions + 1>;
+using Strides = std::array<Stride, dimensions + 1>;
 
 struct Array {
   Home home;
   Strides strides{};
   int cut_axes = 0;
 };
+
+const Piece& largest_of(const Pieces& pieces) {
+  return *std::ranges::max_element(pieces.list, {}, [](const Piece& piece) { return piece.box.volume(); });
+}
 
 /// From the field towards the spectrum: one group of axes, or a relay of two.
 using Legs = std::vector<Group>;
@@ -89,7 +93,7 @@ class Router {
       Errand errand = make_errand(way[turn][0], there_and_back, spectrum, product, table);
       errand.recipe.table_reals = is_real(element) ? 1 : 2;
       errand.recipe.scales = shape_.scale != 1 ? 1 : 0;
-      is_sound_ = is_sound_ && contiguous(errand).table == size_of(element);
+      is_sound_ = is_sound_ && contiguous(errand).strides[multiplier].bytes == size_of(element);
       route_.trips.push_back({{errand}, spectrum.home, product.home, 1 + i});
       go_back(way, turn, product, product, output);
     }
@@ -103,7 +107,7 @@ class Router {
     }
     const Array ring{{Home::Kind::scratch, -1}, lay_out(legs[1].set(order_[2]))};
     legs[1].reset(order_[2]);
-    trip.slot_bytes = ring.strides[order_[2]];
+    trip.slot_bytes = ring.strides[order_[2]].bytes;
     if (flow == reversed) std::swap(legs[0], legs[1]);
     trip.errands = {make_errand(legs[0], flow, from, ring, {}, true),
                     make_errand(legs[1], flow, ring, to, {}, true)};
@@ -121,12 +125,14 @@ class Router {
         flow == reversed || (shape_.multipliers.empty() && shape_.direction == Direction::backward) ? 1 : 0;
     recipe.accesses[source].cut_axes = from.cut_axes;
     recipe.accesses[target].cut_axes = to.cut_axes;
+    recipe.lane_span = has_rows ? none : 0;
     errand.is_split = has_rows && is_split();
 
     int span = has_rows ? 0 : 1;
     for (const int dimension : fastest_first()) {
-      const Run run{has_rows ? extents_[dimension] : kept(dimension), axis_of(dimension),
-                    from.strides[dimension], to.strides[dimension], table.strides[dimension]};
+      const Run run{has_rows ? extents_[dimension] : kept(dimension),
+                    axis_of(dimension),
+                    {from.strides[dimension], to.strides[dimension], table.strides[dimension]}};
       if (run.extent == 1) continue;
       if (group[dimension]) {
         errand.spans[span++] = run;
@@ -135,24 +141,34 @@ class Router {
         add_loop(errand, run, !stays_apart && !(is_relayed && dimension == order_[2]));
       }
     }
-    if (!has_rows) recipe.lane_span = 0;
     if (has_rows && !errand.is_split && !errand.loops.empty()) recipe.lane_span = max_spans - 1;
     is_sound_ = is_sound_ && can_be_done(errand, from.home, to.home);
     if (is_sound_ && (from.cut_axes | to.cut_axes) != 0) name_axes(errand);
     return errand;
   }
 
+  // Where an array is cut, only the lanes can be two dimensions in one.
   static void add_loop(Errand& errand, const Run& run, bool may_merge) {
-    if (may_merge && !errand.loops.empty() &&
-        (errand.recipe.accesses[source].cut_axes | errand.recipe.accesses[target].cut_axes) == 0) {
-      Run& inner = errand.loops.back();
-      const auto follows = [&](Index Run::* stride) { return run.*stride == inner.extent * inner.*stride; };
-      if (follows(&Run::load) && follows(&Run::store) && follows(&Run::table)) {
-        inner.extent *= run.extent;
-        return;
-      }
+    Recipe& recipe = errand.recipe;
+    const auto follows = [&](Stride outer, Stride inner) {
+      return outer.bytes == errand.loops.back().extent * inner.bytes;
+    };
+    const auto is_whole = [&](Role role) { return recipe.accesses[role].cut_axes == 0; };
+    const auto takes_lanes = [&](Role role) {
+      return is_whole(role) || (recipe.lane_span == 0 && errand.loops.size() == 1 && recipe.lane_axis == 0 &&
+                                run.strides[role].points == 1);
+    };
+    if (!may_merge || errand.loops.empty() ||
+        !std::ranges::equal(run.strides, errand.loops.back().strides, follows) || !takes_lanes(source) ||
+        !takes_lanes(target)) {
+      errand.loops.push_back(run);
+      return;
     }
-    errand.loops.push_back(run);
+    if (!is_whole(source) || !is_whole(target)) {
+      recipe.lane_axis = run.axis;
+      errand.row = errand.loops.back().extent;
+    }
+    errand.loops.back().extent *= run.extent;
   }
 
   static void name_axes(Errand& errand) {
@@ -169,43 +185,41 @@ class Router {
   [[nodiscard]] bool can_be_done(const Errand& errand, Home from, Home to) const {
     const Recipe& recipe = errand.recipe;
     if (errand.loops.size() > max_loops) return false;
-    const auto unit = [&](const Access& access, Flow real_in) -> Index {
-      return access.cut_axes != 0
-                 ? 1
-                 : recipe.real_bytes * (recipe.is_real != 0 && recipe.flow == real_in ? 1 : 2);
+    const auto is_contiguous = [&](Role role, Flow real_in) {
+      const Index size = Index{recipe.real_bytes} * (recipe.is_real != 0 && recipe.flow == real_in ? 1 : 2);
+      return recipe.accesses[role].cut_axes != 0 || contiguous(errand).strides[role].bytes == size;
     };
-    if (contiguous(errand).load != unit(recipe.accesses[source], onward) ||
-        contiguous(errand).store != unit(recipe.accesses[target], reversed))
-      return false;
+    if (!is_contiguous(source, onward) || !is_contiguous(target, reversed)) return false;
 
     std::vector<Run> runs(errand.spans.begin() + 1, errand.spans.end());
     if (recipe.lane_span > 0) runs.push_back(errand.loops[0]);
     const auto is_near = [](const Run& run) {
-      return std::max({run.load, run.store, run.table}) <= std::numeric_limits<unsigned>::max();
+      return std::ranges::max(run.strides, {}, &Stride::bytes).bytes <= std::numeric_limits<unsigned>::max();
     };
     if (!std::ranges::all_of(runs, is_near)) return false;
 
     // In place, each tile must land where it lay.
     const bool share = shape_.in_place && from == Home{Home::Kind::load} && to == Home{Home::Kind::store};
     runs.insert(runs.end(), errand.loops.begin(), errand.loops.end());
-    return !share || std::ranges::all_of(runs, [](const Run& run) { return run.load == run.store; });
+    return !share || std::ranges::all_of(runs, [](const Run& run) {
+      return run.strides[source].bytes == run.strides[target].bytes;
+    });
   }
 
   [[nodiscard]] Array given(Home::Kind kind, Index piece, bool is_field) const {
     const bool loads = kind == Home::Kind::load;
     const Pieces& pieces = loads ? shape_.load : shape_.store;
     const int cut_axes = cells_[loads ? 0 : 1].cut_axes;
-    return {{kind, piece},
-            cut_axes != 0 ? factored({1, 1, 1, 1, 1}, 1, is_field)
-                          : factored(pieces.list[piece].strides, size_of(pieces.element), is_field),
-            cut_axes};
+    const Coordinates& strides = (cut_axes != 0 ? largest_of(pieces) : pieces.list[piece]).strides;
+    return {{kind, piece}, factored(strides, size_of(pieces.element), is_field), cut_axes};
   }
 
   [[nodiscard]] Strides factored(const Coordinates& strides, Index size, bool is_field) const {
     Strides all{};
-    std::ranges::transform(strides, all.begin(), [&](Index stride) { return stride * size; });
+    std::ranges::transform(strides, all.begin(), [&](Index stride) { return Stride{stride * size, 1}; });
     all[rest] = all[order_[1]];
-    is_field ? all[order_[1]] *= extents_[rest] : all[rest] *= extents_[order_[1]];
+    const Index inner = extents_[is_field ? rest : order_[1]];
+    all[is_field ? order_[1] : rest] = {all[rest].bytes * inner, inner};
     return all;
   }
 
@@ -214,9 +228,9 @@ class Router {
     Strides strides{};
     Index bytes = size_of(complex_of(shape_.load.element));
     for (const int dimension : fastest_first()) {
-      strides[dimension] =
+      strides[dimension].bytes =
           aligned[dimension] && kept(dimension) > 1 ? divide_up(bytes, line_bytes) * line_bytes : bytes;
-      bytes = strides[dimension] * kept(dimension);
+      bytes = strides[dimension].bytes * kept(dimension);
     }
     return strides;
   }
@@ -225,7 +239,7 @@ class Router {
     const Array array{{Home::Kind::scratch, route_.scratch_bytes}, lay_out(way.back().back())};
     const int slowest = fastest_first().back();
     route_.scratch_bytes +=
-        divide_up(array.strides[slowest] * kept(slowest), 2 * line_bytes) * 2 * line_bytes;
+        divide_up(array.strides[slowest].bytes * kept(slowest), 2 * line_bytes) * 2 * line_bytes;
     return array;
   }
 
@@ -243,7 +257,7 @@ class Router {
   const StepShape& shape_;
   AxisOrder order_;
   const std::array<Cells, 2>& cells_;
-  Strides extents_;
+  std::array<Index, dimensions + 1> extents_;
   Route route_;
   bool is_sound_ = true;
 };
@@ -251,8 +265,7 @@ class Router {
 // The contiguous axis, the one that shares a pass with it if any can, and the third.
 AxisOrder order_axes(const StepShape& shape) {
   const Pieces& complex = is_real(shape.store.element) ? shape.load : shape.store;
-  const Piece& largest =
-      *std::ranges::max_element(complex.list, {}, [](const Piece& piece) { return piece.box.volume(); });
+  const Piece& largest = largest_of(complex);
   AxisOrder order{2, 1, 0};
   std::ranges::stable_sort(order, {},
                            [&](int axis) { return std::pair(shape.size[axis] == 1, largest.strides[axis]); });

@@ -30,9 +30,9 @@ class Tile : Fixed {
       : arguments_(job.arguments),
         shared_(job.shared),
         loops_{arguments_.loops[0].divide(job.tile), arguments_.loops[1].divide(job.tile), job.tile},
-        from_(arguments_.from, job.cells, loops_, job.shifts.from),
-        to_(arguments_.to, job.cells, loops_, job.shifts.to),
-        table_(arguments_.table, job.cells, loops_, 0) {}
+        from_(arguments_, job.cells, loops_, job.shifts.from),
+        to_(arguments_, job.cells, loops_, job.shifts.to),
+        table_(arguments_, job.cells, loops_, 0) {}
 
   /// Butterflies `item`, `item + threads` and so on. All `Rounds` of them are loaded before any is computed,
   /// to keep the memory busy. `await` returns when their values are there; multipliers are on their way by

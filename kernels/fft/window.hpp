@@ -33,15 +33,15 @@ template <class Fixed, Role Which>
 class Window {
  public:
   /// `tile` has the index in each loop.
-  HYFFT_INLINE Window(const Place& place, const Cell* cells, Indices tile, long long shift)
-      : place_(place), cells_(cells), start_(place.start + shift) {
+  HYFFT_INLINE Window(const Arguments& arguments, const Cell* cells, Indices tile, long long shift)
+      : place_(arguments.places[Which]), row_(arguments.row), cells_(cells), start_(place_.start + shift) {
     HYFFT_UNROLL
     for (int loop = 0; loop < max_loops; ++loop) {
       if (Fixed::recipe.accesses[Which].cut_axes == 0) {
-        start_ += tile[loop] * place.loop_strides[loop];
+        start_ += tile[loop] * place_.loop_strides[loop];
       } else {
         corner_.add(Fixed::recipe.loop_axes[loop],
-                    tile[loop] * static_cast<unsigned>(place.loop_strides[loop]));
+                    tile[loop] * static_cast<unsigned>(place_.loop_strides[loop]));
       }
     }
   }
@@ -79,6 +79,11 @@ class Window {
     spot.start.add(spot.span, spot.distance);
     Indices point = corner_;
     point.first += spot.start.first;
+    if (Fixed::recipe.lane_axis != 0) {
+      unsigned rows = point.first;
+      point.first = row_.divide(rows);
+      point.add(Fixed::recipe.lane_axis, rows);
+    }
     point.add(Fixed::recipe.span_axes[1], spot.start.second * place_.span_strides[1]);
     point.add(Fixed::recipe.span_axes[2], spot.start.third * place_.span_strides[2]);
     const auto entry = [&](int axis) -> unsigned {
@@ -91,6 +96,7 @@ class Window {
   }
 
   const Place& place_;
+  const Divisor& row_;
   const Cell* cells_;
   char* start_;
   Indices corner_;

@@ -40,13 +40,14 @@ TEST(UnitFft, RandomRoutesAndDesigns) {
     for (const fft::Launch& launch : step->launches.list()) {
       const fft::Recipe& recipe = launch.recipes[0];
       if (launch.recipes.size() > 1) seen.insert("relay");
+      if (launch.recipes.back().lane_axis != 0) seen.insert("lanes across rows");
       if (recipe.split_twiddles != fft::none) seen.insert("split");
       if (recipe.accesses[fft::source].cut_axes != 0) seen.insert("gather");
       if (recipe.accesses[fft::target].cut_axes != 0) seen.insert("scatter");
       if (recipe.flow == fft::there_and_back) seen.insert("convolution");
     }
   }
-  for (const char* feature : {"relay", "split", "gather", "scatter", "convolution"})
+  for (const char* feature : {"relay", "split", "lanes across rows", "gather", "scatter", "convolution"})
     EXPECT_GE(seen.count(feature), 10) << feature;
 }
 

@@ -22,13 +22,15 @@ struct Divisor {
             shift};
   }
 
-  /// Leaves the quotient in `n` and returns the remainder.
-  HYFFT_ANYWHERE unsigned divide(unsigned& n) const {
+  struct Division {
+    unsigned quotient;
+    unsigned remainder;
+  };
+
+  [[nodiscard]] HYFFT_ANYWHERE Division divide(unsigned n) const {
     const unsigned quotient =
         (static_cast<unsigned>(static_cast<unsigned long long>(n) * multiplier >> 32U) + n) >> shift;
-    const unsigned remainder = n - quotient * value;
-    n = quotient;
-    return remainder;
+    return {quotient, n - quotient * value};
   }
 };
 

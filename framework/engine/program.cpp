@@ -10,8 +10,8 @@ namespace hyfft::engine {
 using planner::Buffer;
 using planner::Step;
 
-/// A GPU takes longer over a larger tile than the host takes to launch its kernels one by one.
-constexpr Index most_replayed_modes = Index{1} << 20;
+/// With a larger tile, the time to launch its kernels one by one no longer shows.
+constexpr Index most_replayed_modes = Index{1} << 23;
 
 Program::Program(planner::Schedule schedule, const Parts& parts, KernelChoice choice)
     : schedule_(std::move(schedule)),

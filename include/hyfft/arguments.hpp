@@ -83,9 +83,13 @@ class Table {
   detail::Element element_;
 };
 
-/// One result of a convolution: what the spectrum is multiplied by, and where the field then goes.
+/// One result of a convolution: what the spectrum is multiplied by, and where the field then goes. It may be
+/// kept for as long as what it borrows, and so takes no braced lists.
 template <class Value>
 struct Product {
+  template <class From, class To>
+  Product(const From& table, To&& arrays) : multiplier(table), output(arrays) {}
+
   Table<Value> multiplier;
   Arrays<Value> output;
 };

@@ -62,9 +62,8 @@ __global__ __launch_bounds__(block_threads) void copy_rows(const __grid_constant
   W* targets[words_per_thread];
 #pragma unroll
   for (int i = 0; i < words_per_thread; ++i) {
-    std::uint32_t outer = first + i * block_threads;
-    const std::uint32_t inner = job.inner.divide(outer);
-    const std::uint32_t middle = job.middle.divide(outer);
+    const auto [row, inner] = job.inner.divide(first + i * block_threads);
+    const auto [outer, middle] = job.middle.divide(row);
     targets[i] = nullptr;
     if (outer >= job.extents[0]) continue;
     words[i] = static_cast<const W*>(job.from)[offset(job.load_strides, outer, middle, inner)];
@@ -91,10 +90,12 @@ __global__ __launch_bounds__(block_threads) void copy_transposed(const __grid_co
   __shared__ W tile[side][side + 1];  // the odd row length keeps a column's words in different banks
 
   const Job& job = jobs.jobs[blockIdx.x % jobs.count];
-  std::uint32_t outer = blockIdx.x / jobs.count;
-  if (outer >= job.blocks) return;
-  const std::uint32_t inner = job.inner.divide(outer) * side;
-  const std::uint32_t middle = job.middle.divide(outer) * side;
+  const std::uint32_t block = blockIdx.x / jobs.count;
+  if (block >= job.blocks) return;
+  const auto [strip, inner_tile] = job.inner.divide(block);
+  const auto [outer, middle_tile] = job.middle.divide(strip);
+  const std::uint32_t inner = inner_tile * side;
+  const std::uint32_t middle = middle_tile * side;
   const std::uint32_t column = threadIdx.x % side;
   const std::uint32_t row = threadIdx.x / side;
 

@@ -63,6 +63,7 @@ class Replay final : public Kernel {
         std::ranges::find_if(recordings_, [&](const Recording& one) { return one.is_of(operands); });
     if (recording == recordings_.end()) {
       recording = std::ranges::min_element(recordings_, {}, &Recording::last_use);
+      if (recording->graph != nullptr && ++wasted_ > most_wasted) is_worth_it_ = false;
       recording->erase();
       recording->operands = operands;
     } else if (recording->graph == nullptr) {
@@ -72,23 +73,30 @@ class Replay final : public Kernel {
     return recording->graph;
   }
 
+  // Plain launches do the same work, so a graph that cannot be had is no failure.
   void record(Recording& recording) {
     cudaGraph_t graph = nullptr;
-    check(cudaStreamBeginCapture(studio_, cudaStreamCaptureModeRelaxed), "recording a graph");
-    kernel_->run(studio_, recording.operands);
-    check(cudaStreamEndCapture(studio_, &graph), "recording a graph");
-    const std::unique_ptr<CUgraph_st, decltype(&cudaGraphDestroy)> owner(graph, cudaGraphDestroy);
     std::size_t launches = 0;
-    check(cudaGraphGetNodes(graph, nullptr, &launches), "recording a graph");
-    is_worth_it_ = launches > 1;
-    if (is_worth_it_) check(cudaGraphInstantiateWithFlags(&recording.graph, graph, 0), "recording a graph");
+    is_worth_it_ = cudaStreamBeginCapture(studio_, cudaStreamCaptureModeRelaxed) == cudaSuccess;
+    try {
+      if (is_worth_it_) kernel_->run(studio_, recording.operands);
+    } catch (const Error&) {
+      is_worth_it_ = false;
+    }
+    is_worth_it_ = cudaStreamEndCapture(studio_, &graph) == cudaSuccess && is_worth_it_ &&
+                   cudaGraphGetNodes(graph, nullptr, &launches) == cudaSuccess && launches > 1 &&
+                   cudaGraphInstantiateWithFlags(&recording.graph, graph, 0) == cudaSuccess;
+    if (graph != nullptr) cudaGraphDestroy(graph);
+    if (!is_worth_it_ && launches != 1) cudaGetLastError();
   }
 
   static constexpr std::size_t most_recordings = 8;
+  static constexpr int most_wasted = 32;  // graphs that had to make way
 
   std::unique_ptr<Kernel> kernel_;
   std::array<Recording, most_recordings> recordings_;
   std::uint64_t uses_ = 0;
+  int wasted_ = 0;
   bool is_worth_it_ = true;
   Home home_;
   cudaStream_t studio_ = nullptr;  // the caller's may be stream 0, which cannot capture

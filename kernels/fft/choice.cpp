@@ -51,7 +51,9 @@ std::optional<Route> choose_route(const StepShape& shape, const Hardware& hardwa
   std::optional<Route> best;
   double least = HUGE_VAL;
   for (Route& route : list_routes(shape, hardware)) {
-    double cost = 0;
+    // Memory is worth a little time: a gigabyte of scratch, as much as a tenth of a pass over it.
+    constexpr double microseconds_per_byte = 5e-8;
+    double cost = microseconds_per_byte * static_cast<double>(route.scratch_bytes);
     for (auto trip = route.trips.begin(); trip != route.trips.end() && cost < least; ++trip) {
       const Ranking ranking = rank_designs(*trip, hardware, 1);
       cost += ranking.empty() ? HUGE_VAL : ranking.begin()->first;

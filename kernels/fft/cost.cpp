@@ -21,6 +21,7 @@ struct Times {
   double cache = 0;
   double memory = 0;
   double latency = 0;
+  double dispatch = 0;      ///< of blocks to multiprocessors
   double instructions = 0;  ///< of one thread
 };
 
@@ -44,6 +45,7 @@ void add_computing(Times& times, const Design& design, const Hardware& hardware)
   constexpr double per_twiddle = 0.000956;
   constexpr double per_thread_instruction = 0.000927;
   constexpr double per_block = 0.385;
+  constexpr double per_dispatch = 0.0012;
   constexpr double cell_instructions = 10;
   constexpr double index_instructions = 20.7;
 
@@ -69,6 +71,7 @@ void add_computing(Times& times, const Design& design, const Hardware& hardware)
     times.instructions += rounds * instructions;
     lifetime += rounds * width * per_thread_instruction * instructions;
   }
+  times.dispatch += per_dispatch * static_cast<double>(design.tiles);
   times.latency += lifetime * static_cast<double>(divide_up(tiles, recipe.blocks_per_multiprocessor));
 }
 
@@ -154,7 +157,7 @@ double predict(std::span<const Errand> errands, std::span<const Design> designs,
   const auto blocks = static_cast<double>(std::min<Index>(
       recipe.blocks_per_multiprocessor, divide_up(designs[0].tiles, hardware.multiprocessors)));
   const double moving = blend(times.cache, times.memory, 5.2);
-  const double busy = blend(times.computing, moving, 2.1 + 2.1 * std::log(blocks));
+  const double busy = blend(blend(times.computing, times.dispatch, 4), moving, 2.1 + 2.1 * std::log(blocks));
   const double time = per_launch + (is_relay ? per_relay : 0) +
                       blend(busy, times.latency * (is_relay ? relay_latency : 1), 1.5);
   return time * (1 + std::pow(times.instructions / slowly_compiled_instructions, 4));

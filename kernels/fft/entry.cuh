@@ -21,16 +21,16 @@ HYFFT_INLINE void await_earlier_kernel() {
 #endif
 }
 
-HYFFT_INLINE void await(const Leg& leg) {
-  if (threadIdx.x != 0 || leg.awaited == nullptr) return;
-  for (unsigned count = 0; count != leg.goal;) {
-    asm volatile("ld.acquire.gpu.global.u32 %0, [%1];" : "=r"(count) : "l"(leg.awaited) : "memory");
+HYFFT_INLINE void await(const Duty& duty) {
+  if (threadIdx.x != 0 || duty.awaited == nullptr) return;
+  for (unsigned count = 0; count != duty.goal;) {
+    asm volatile("ld.acquire.gpu.global.u32 %0, [%1];" : "=r"(count) : "l"(duty.awaited) : "memory");
   }
 }
 
 // After a barrier, it speaks for the whole block.
-HYFFT_INLINE void announce(const Leg& leg) {
-  if (threadIdx.x == 0) asm volatile("red.release.gpu.global.add.u32 [%0], 1;" ::"l"(leg.count) : "memory");
+HYFFT_INLINE void announce(const Duty& duty) {
+  if (threadIdx.x == 0) asm volatile("red.release.gpu.global.add.u32 [%0], 1;" ::"l"(duty.count) : "memory");
 }
 
 template <int Pass, int Number>
@@ -40,51 +40,59 @@ struct Fixed {
   static constexpr Digit digit = recipe.digits[recipe.steps[phase.step].digit];
 };
 
+// A barrier stands between two phases. In a relay, one also stands between thread 0's wait and the block's
+// first touch of the ring, and between its last touch and thread 0's announcement. Where they can be, these
+// are the same.
 template <int Pass, int Number>
-HYFFT_INLINE void run_phases(Job<Real> job, const Leg& leg) {
+HYFFT_INLINE void run_phases(Job<Real> job, const Duty& duty) {
   using Now = Fixed<Pass, Number>;
   constexpr Phase phase = Now::phase;
-  constexpr int rounds = (phase.butterflies + threads - 1) / threads;
-  constexpr int at_once = phase.loads || phase.flow == there_and_back ? rounds : 1;
   constexpr bool fills = Pass < last_pass;
   constexpr bool drains = Pass > 0;
+  constexpr bool touches_ring = (fills && phase.stores) || (drains && phase.loads);
 
+  const auto await_values = [&] {
+    if (phase.loads) await_earlier_kernel();
+    if (phase.loads && (fills || drains)) await(duty);
+    if (!phase.loads || touches_ring) __syncthreads();
+    if (drains && Number == 1) announce(duty);
+  };
+  constexpr int rounds = (phase.butterflies + threads - 1) / threads;
+  constexpr int at_once = phase.loads || phase.flow == there_and_back ? rounds : 1;
   const Tile<Real, Now> tile(job);
   HYFFT_UNROLL
   for (int round = 0; round < rounds; round += at_once) {
     tile.template transform<Now::recipe.steps[phase.step].radix, at_once>(threadIdx.x + round * threads, [&] {
-      if (round > 0) return;
-      if (phase.loads) await_earlier_kernel();
-      if (phase.loads && (fills || drains)) await(leg);
-      if (!phase.loads || drains || (fills && phase.stores)) __syncthreads();
-      if (drains && Number == 1) announce(leg);
+      if (round == 0) await_values();
     });
   }
+
   if constexpr (phase.loads && Now::recipe.prefetches != 0) {
     Job<Real> next = job;
     next.tile += job.arguments.tiles_ahead;
     if (next.tile < job.arguments.tiles) Tile<Real, Now>(next).prefetch(threadIdx.x);
   }
   if constexpr (!phase.stores) {
-    run_phases<Pass, Number + 1>(job, leg);
-  } else if (fills || (drains && Number == 0)) {
+    run_phases<Pass, Number + 1>(job, duty);
+  } else if (touches_ring) {
     __syncthreads();
-    announce(leg);
+    announce(duty);
   }
 }
 
 template <int Pass>
-HYFFT_INLINE void run_pass(const Given& given, const Leg& leg) {
-  run_phases<Pass, 0>({given.passes[Pass], given.cells, shared, leg.tile, leg.shifts}, leg);
+HYFFT_INLINE void run_pass(const Given& given, const Duty& duty) {
+  run_phases<Pass, 0>({given.passes[Pass], given.cells, shared, duty.tile, duty.shifts}, duty);
 }
 
 extern "C" __global__ void __launch_bounds__(threads, recipes[0].blocks_per_multiprocessor)
     hyfft_pass(const __grid_constant__ Given given) {
   __builtin_assume(threadIdx.x < threads);
-  if constexpr (last_pass == 0) {
-    run_pass<0>(given, {true, 0, blockIdx.x});
-  } else if (const Leg leg = leg_of(given.relay, blockIdx.x); leg.exists) {
-    leg.pass == 0 ? run_pass<0>(given, leg) : run_pass<last_pass>(given, leg);
+  const Duty duty = last_pass == 0 ? Duty{0, blockIdx.x} : duty_of(given.relay, blockIdx.x);
+  if (duty.pass == 0) {
+    run_pass<0>(given, duty);
+  } else if (last_pass > 0 && duty.pass == last_pass) {
+    run_pass<last_pass>(given, duty);
   }
 }
 

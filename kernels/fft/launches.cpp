@@ -16,7 +16,7 @@ Relay make_relay(const Trip& trip, Index resident_blocks, const Hardware& hardwa
   const std::array tiles{trip.designs[0].tiles / planes, trip.designs[1].tiles / planes};
   const Index wanted = 5 * resident_blocks / (2 * (tiles[0] + tiles[1])) + 2;
   const Index slots =
-      std::clamp<Index>(std::min(wanted, hardware.cache_bytes * 9 / 20 / trip.slot_bytes), 2, planes);
+      std::clamp<Index>(std::min(wanted, hardware.cache_bytes * 2 / 3 / trip.slot_bytes), 2, planes);
   const Index lag = slots * 5 / 8;
   return {Divisor::of(tiles[0] + tiles[1]),
           Divisor::of(slots),
@@ -26,7 +26,7 @@ Relay make_relay(const Trip& trip, Index resident_blocks, const Hardware& hardwa
           trip.slot_bytes};
 }
 
-void choose_hints(Trip& trip, const Hardware& hardware) {
+void choose_hints(Trip& trip, bool is_last, const Hardware& hardware) {
   Recipe& first = trip.designs.front().recipe;
   Recipe& last = trip.designs.back().recipe;
   const bool is_relay = trip.designs.size() > 1;
@@ -34,8 +34,8 @@ void choose_hints(Trip& trip, const Hardware& hardware) {
   if (bytes < hardware.cache_bytes / 4) return;
 
   // What no pass reads again makes way for a ring, or for an array of which the cache can keep a good share.
-  const bool nearly_fits = bytes > hardware.cache_bytes / 2 && bytes < 3 * hardware.cache_bytes / 2;
-  const bool is_final = trip.to.kind == Home::Kind::store && trip.from.kind != Home::Kind::load;
+  const bool nearly_fits = bytes < 3 * hardware.cache_bytes / 2;
+  const bool is_final = is_last && last.accesses[target].cut_axes == 0;
   first.accesses[source].is_streamed = is_relay || nearly_fits ? 1 : 0;
   last.accesses[target].is_streamed = is_relay || (nearly_fits && is_final) ? 1 : 0;
 
@@ -55,7 +55,7 @@ Launches::Launches(Route route, const Hardware& hardware)
                            [&](const auto& table) { return add_constants(table.data(), table.size()); });
   }
   for (Trip& trip : route_.trips) {
-    choose_hints(trip, hardware);
+    choose_hints(trip, &trip == &route_.trips.back(), hardware);
     add(trip, hardware);
   }
 }
@@ -104,30 +104,30 @@ void Launches::bind(std::size_t launch, const Operands& operands, const std::byt
     parameters.passes[i].twiddles = constants + binding.twiddles[i];
   }
   const unsigned cells =
-      bind_array(trip.from, operands, constants, 0, parameters.passes[0].places[source], parameters.cells);
-  bind_array(trip.to, operands, constants, cells, parameters.passes[last].places[target], parameters.cells);
-  if (trip.table) parameters.passes[0].places[multiplier].start = operands.loads[*trip.table].as<char>();
+      bind_array(trip.from, operands, constants, 0, parameters.passes[0].views[source], parameters.cells);
+  bind_array(trip.to, operands, constants, cells, parameters.passes[last].views[target], parameters.cells);
+  if (trip.table) parameters.passes[0].views[multiplier].start = operands.loads[*trip.table].as<char>();
   if (last == 0) return;
   const Address ring = operands.scratch + route_.scratch_bytes;
-  parameters.passes[0].places[target].start = parameters.passes[1].places[source].start = ring.as<char>();
+  parameters.passes[0].views[target].start = parameters.passes[1].views[source].start = ring.as<char>();
   parameters.relay = binding.relay;
   parameters.relay.counts = (ring + binding.relay.slots.value * binding.relay.slot_bytes).as<unsigned>();
 }
 
 // Returns how many cells it has filled in.
 unsigned Launches::bind_array(Home home, const Operands& operands, const std::byte* constants,
-                              unsigned first_cell, Place& place, Cell* cells) const {
+                              unsigned first_cell, View& view, Cell* cells) const {
   if (home.kind == Home::Kind::scratch) {
-    place.start = (operands.scratch + home.index).as<char>();
+    view.start = (operands.scratch + home.index).as<char>();
     return 0;
   }
   const std::vector<Address>& pieces = home.kind == Home::Kind::load ? operands.loads : operands.stores;
   const auto side = static_cast<std::size_t>(home.kind);
-  place.start = pieces[home.index].as<char>();
+  view.start = pieces[home.index].as<char>();
   if (route_.cells[side].cut_axes == 0) return 0;
-  place.first_cell = first_cell;
+  view.first_cell = first_cell;
   for (int axis = 0; axis < max_spans; ++axis)
-    place.cell_tables[axis] = reinterpret_cast<const unsigned char*>(constants + cell_tables_[side][axis]);
+    view.cell_tables[axis] = reinterpret_cast<const unsigned char*>(constants + cell_tables_[side][axis]);
   for (const Cells::Entry& entry : route_.cells[side].list) {
     cells[first_cell] = entry.cell;
     cells[first_cell++].origin = (pieces[entry.piece] + entry.origin).as<char>();

@@ -44,7 +44,7 @@ class Launches {
   void add(const Trip& trip, const Hardware& hardware);
   Index add_constants(const void* data, std::size_t bytes);
   unsigned bind_array(Home home, const Operands& operands, const std::byte* constants, unsigned first_cell,
-                      Place& place, Cell* cells) const;
+                      View& view, Cell* cells) const;
 
   Route route_;
   std::vector<Launch> launches_;

@@ -15,7 +15,7 @@ struct Cell {
 };
 
 /// An array, as a pass sees it. Strides count bytes; where the array is cut, they count points along an axis.
-struct Place {
+struct View {
   char* start = nullptr;
   long long loop_strides[max_loops] = {};
   unsigned span_strides[max_spans] = {};
@@ -25,7 +25,7 @@ struct Place {
 };
 
 struct Arguments {
-  Place places[roles] = {};
+  View views[roles] = {};
   const void* twiddles = nullptr;
   /// The fastest first. The first counts groups of lanes, or a split axis's other factor.
   Divisor loops[max_loops] = {};

@@ -85,24 +85,23 @@ int add_twiddles(Pass& pass, Index n, Index first_row, Index rows, Index columns
   return start;
 }
 
-Place place_of(const Errand& errand, const Recipe& recipe, Role role) {
+View view_of(const Errand& errand, const Recipe& recipe, Role role) {
   const auto stride = [&](const Run& run) {
     return recipe.accesses[role].cut_axes == 0 ? run.strides[role].bytes : run.strides[role].points;
   };
-  Place place;
+  View view;
   for (int span = 0; span < max_spans; ++span)
-    place.span_strides[span] =
+    view.span_strides[span] =
         static_cast<unsigned>(stride(span == recipe.lane_span ? errand.loops[0] : errand.spans[span]));
-  std::ranges::transform(errand.loops, place.loop_strides, stride);
-  if (recipe.lane_span != none) place.loop_strides[0] *= recipe.lengths[recipe.lane_span];
-  return place;
+  std::ranges::transform(errand.loops, view.loop_strides, stride);
+  if (recipe.lane_span != none) view.loop_strides[0] *= recipe.lengths[recipe.lane_span];
+  return view;
 }
 
 Arguments arguments_of(const Errand& errand, const Design& design) {
   const Recipe& recipe = design.recipe;
   Arguments arguments{.row = Divisor::of(errand.row)};
-  for (const Role role : {source, target, multiplier})
-    arguments.places[role] = place_of(errand, recipe, role);
+  for (const Role role : {source, target, multiplier}) arguments.views[role] = view_of(errand, recipe, role);
   for (std::size_t i = 0; i < errand.loops.size(); ++i) {
     const Index group = i == 0 && recipe.lane_span != none ? recipe.lengths[recipe.lane_span] : 1;
     arguments.loops[i] = Divisor::of(divide_up(errand.loops[i].extent, group));

@@ -5,39 +5,40 @@
 
 namespace hyfft::fft {
 
-/// A block waits only for blocks with lower numbers, which a GPU starts first.
-struct Leg {
-  bool exists = false;
-  int pass = 0;
+/// A block waits only for blocks with lower numbers. GPUs start blocks in order, as CUB's scans rely on too,
+/// so those are running or done.
+struct Duty {
+  int pass = none;
   unsigned tile = 0;
   Shifts shifts{};
-
   const unsigned* awaited = nullptr;  ///< null, or a count that must reach `goal` before the ring is touched
   unsigned goal = 0;
   unsigned* count = nullptr;  ///< to be raised once the block is done with the ring
 };
 
-inline Leg leg_of(const Relay& relay, unsigned block) {
-  const unsigned place = relay.period.divide(block);
+inline Duty duty_of(const Relay& relay, unsigned block) {
+  const auto [period, place] = relay.period.divide(block);
   const bool fills = place < relay.tiles[0];
-  const unsigned plane = fills ? block : block - relay.lag;
+  const unsigned plane = fills ? period : period - relay.lag;
   if (plane >= relay.planes) return {};
 
-  unsigned lap = plane;
-  relay.slots.divide(lap);
-  const long long shift = -relay.slot_bytes * (lap * relay.slots.value);
+  const unsigned slot = relay.slots.divide(plane).remainder;
+  const long long shift = -relay.slot_bytes * (plane - slot);
   unsigned* filled = relay.counts + plane;
   unsigned* drained = filled + relay.planes;
-  if (!fills)
-    return {true,           1,      plane * relay.tiles[1] + place - relay.tiles[0], {shift, 0}, filled,
-            relay.tiles[0], drained};
-  return {true,
-          0,
-          plane * relay.tiles[0] + place,
-          {0, shift},
-          lap == 0 ? nullptr : drained - relay.slots.value,
-          relay.tiles[1],
-          filled};
+  Duty duty;
+  if (fills) {
+    duty = {0, plane * relay.tiles[0] + place, {0, shift}};
+    duty.awaited = plane == slot ? nullptr : drained - relay.slots.value;  // of the plane that had the slot
+    duty.goal = relay.tiles[1];
+    duty.count = filled;
+  } else {
+    duty = {1, plane * relay.tiles[1] + place - relay.tiles[0], {shift, 0}};
+    duty.awaited = filled;
+    duty.goal = relay.tiles[0];
+    duty.count = drained;
+  }
+  return duty;
 }
 
 }  // namespace hyfft::fft

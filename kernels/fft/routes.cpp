@@ -31,7 +31,7 @@ const Piece& largest_of(const Pieces& pieces) {
 }
 
 /// From the field towards the spectrum: one group of axes, or a relay of two.
-using Legs = std::vector<Group>;
+using Groups = std::vector<Group>;
 
 class Router {
  public:
@@ -42,12 +42,13 @@ class Router {
     extents_[order[1]] = factor;
   }
 
-  /// Nothing if some pass cannot be done.
-  std::optional<Route> follow(const std::vector<Legs>& way) {
+  /// Nothing if some pass cannot be done. A convolution keeps its spectra in scratch, or in its complex
+  /// outputs.
+  std::optional<Route> follow(const std::vector<Groups>& way, bool works_in_outputs) {
     route_ = {.cells = cells_, .scale = shape_.scale};
     is_sound_ = true;
     if (!shape_.multipliers.empty()) {
-      convolve(way);
+      convolve(way, works_in_outputs);
     } else if (is_real(shape_.store.element)) {
       const Array spectrum = given(Home::Kind::load, 0, false);
       const bool is_free = shape_.load.is_workspace || way.size() == 1;
@@ -64,29 +65,33 @@ class Router {
   }
 
  private:
-  void go_on(const std::vector<Legs>& way, std::size_t count, const Array& field, const Array& work,
+  void go_on(const std::vector<Groups>& way, std::size_t count, const Array& field, const Array& work,
              const Array& end) {
     for (std::size_t i = 0; i < count; ++i)
       add_trip(way[i], onward, i == 0 ? field : work, i + 1 == count ? end : work);
   }
 
-  void go_back(const std::vector<Legs>& way, std::size_t count, const Array& end, const Array& work,
+  void go_back(const std::vector<Groups>& way, std::size_t count, const Array& end, const Array& work,
                const Array& field) {
     for (std::size_t i = count; i-- > 0;)
       add_trip(way[i], reversed, i + 1 == count ? end : work, i == 0 ? field : work);
   }
 
   // The first multiplier comes last, because its product takes the place of the spectrum.
-  void convolve(const std::vector<Legs>& way) {
+  void convolve(const std::vector<Groups>& way, bool works_in_outputs) {
     const std::size_t turn = way.size() - 1;
     is_sound_ = way[turn].size() == 1 && !(turn == 0 && shape_.halves());
     const Array field = given(Home::Kind::load, 0, true);
-    const Array spectrum = turn == 0 ? field : make_scratch(way);
-    const Array spare = turn == 0 || shape_.multipliers.size() == 1 ? spectrum : make_scratch(way);
+    std::vector<Array> products;
+    for (Index i = 0; i < std::ssize(shape_.multipliers); ++i)
+      products.push_back(works_in_outputs || turn == 0 ? given(Home::Kind::store, i, false)
+                         : i < 2                       ? make_scratch(way)
+                                                       : products[1]);
+    const Array& spectrum = turn == 0 ? field : products[0];
     go_on(way, turn, field, spectrum, spectrum);
-    for (std::size_t i = shape_.multipliers.size(); i-- > 0;) {
+    for (std::size_t i = products.size(); i-- > 0;) {
       const Array output = given(Home::Kind::store, static_cast<Index>(i), true);
-      const Array product = turn == 0 ? output : i == 0 ? spectrum : spare;
+      const Array& product = products[i];
       const Element element = shape_.multipliers[i];
       const Array table{{},
                         factored(dense_strides(shape_.spectrum(), shape_.order), size_of(element), false)};
@@ -99,18 +104,17 @@ class Router {
     }
   }
 
-  void add_trip(Legs legs, Flow flow, const Array& from, const Array& to) {
+  void add_trip(Groups groups, Flow flow, const Array& from, const Array& to) {
     Trip& trip = route_.trips.emplace_back(Trip{{}, from.home, to.home});
-    if (legs.size() == 1) {
-      trip.errands = {make_errand(legs[0], flow, from, to, {})};
+    if (groups.size() == 1) {
+      trip.errands = {make_errand(groups[0], flow, from, to, {})};
       return;
     }
-    const Array ring{{Home::Kind::scratch, -1}, lay_out(legs[1].set(order_[2]))};
-    legs[1].reset(order_[2]);
+    const Array ring{{Home::Kind::scratch, -1}, lay_out(Group(groups[1]).set(order_[2]))};
     trip.slot_bytes = ring.strides[order_[2]].bytes;
-    if (flow == reversed) std::swap(legs[0], legs[1]);
-    trip.errands = {make_errand(legs[0], flow, from, ring, {}, true),
-                    make_errand(legs[1], flow, ring, to, {}, true)};
+    if (flow == reversed) std::swap(groups[0], groups[1]);
+    trip.errands = {make_errand(groups[0], flow, from, ring, {}, true),
+                    make_errand(groups[1], flow, ring, to, {}, true)};
   }
 
   Errand make_errand(Group group, Flow flow, const Array& from, const Array& to, const Array& table,
@@ -199,7 +203,8 @@ class Router {
     if (!std::ranges::all_of(runs, is_near)) return false;
 
     // In place, each tile must land where it lay.
-    const bool share = shape_.in_place && from == Home{Home::Kind::load} && to == Home{Home::Kind::store};
+    const bool share =
+        from == to || (shape_.in_place && from == Home{Home::Kind::load} && to == Home{Home::Kind::store});
     runs.insert(runs.end(), errand.loops.begin(), errand.loops.end());
     return !share || std::ranges::all_of(runs, [](const Run& run) {
       return run.strides[source].bytes == run.strides[target].bytes;
@@ -235,7 +240,7 @@ class Router {
     return strides;
   }
 
-  Array make_scratch(const std::vector<Legs>& way) {
+  Array make_scratch(const std::vector<Groups>& way) {
     const Array array{{Home::Kind::scratch, route_.scratch_bytes}, lay_out(way.back().back())};
     const int slowest = fastest_first().back();
     route_.scratch_bytes +=
@@ -293,8 +298,8 @@ bool is_supported(const StepShape& shape, const AxisOrder& order) {
          (!shape.halves() || (order[0] == halved_axis && shape.size[halved_axis] > 1));
 }
 
-std::vector<std::vector<Legs>> list_ways(const StepShape& shape, const AxisOrder& order, Index factor,
-                                         bool may_relay) {
+std::vector<std::vector<Groups>> list_ways(const StepShape& shape, const AxisOrder& order, Index factor,
+                                           bool may_relay) {
   const auto only = [&](int dimension, int axis, Index extent) {
     return Group().set(dimension, shape.axes[axis] && extent > 1);
   };
@@ -302,10 +307,10 @@ std::vector<std::vector<Legs>> list_ways(const StepShape& shape, const AxisOrder
   const Group middle = only(rest, order[1], shape.size[order[1]] / factor);
   const Group outer = only(order[2], order[2], shape.size[order[2]]);
 
-  std::vector<std::vector<Legs>> ways{{{rows}, {middle}, {outer}}};
+  std::vector<std::vector<Groups>> ways{{{rows}, {middle}, {outer}}};
   if (middle.any() && outer.any()) ways.push_back({{rows}, {middle | outer}});
   if (may_relay && rows.any() && middle.any()) ways.push_back({{rows, middle}, {outer}});
-  for (std::vector<Legs>& way : ways) std::erase(way, Legs{Group()});
+  for (std::vector<Groups>& way : ways) std::erase(way, Groups{Group()});
   return ways;
 }
 
@@ -329,8 +334,12 @@ std::vector<Route> list_routes(const StepShape& shape, const Hardware& hardware)
   for (Index factor = 1; factor <= largest_factor; ++factor) {
     if (length % factor != 0) continue;
     Router router(shape, order, cells, factor);
-    for (const std::vector<Legs>& way : list_ways(shape, order, factor, may_relay)) {
-      if (std::optional<Route> route = router.follow(way)) routes.push_back(std::move(*route));
+    for (const std::vector<Groups>& way : list_ways(shape, order, factor, may_relay)) {
+      for (const bool works_in_outputs : {false, true}) {
+        if (works_in_outputs && (shape.multipliers.empty() || shape.halves() || way.size() == 1)) continue;
+        if (std::optional<Route> route = router.follow(way, works_in_outputs))
+          routes.push_back(std::move(*route));
+      }
     }
   }
   return routes;

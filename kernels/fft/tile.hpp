@@ -29,14 +29,13 @@ class Tile : Fixed {
   HYFFT_INLINE explicit Tile(Job<Real> job)
       : arguments_(job.arguments),
         shared_(job.shared),
-        loops_{arguments_.loops[0].divide(job.tile), arguments_.loops[1].divide(job.tile), job.tile},
+        loops_(loops_of(job.tile)),
         from_(arguments_, job.cells, loops_, job.shifts.from),
         to_(arguments_, job.cells, loops_, job.shifts.to),
         table_(arguments_, job.cells, loops_, 0) {}
 
   /// Butterflies `item`, `item + threads` and so on. All `Rounds` of them are loaded before any is computed,
-  /// to keep the memory busy. `await` returns when their values are there; multipliers are on their way by
-  /// then.
+  /// to keep the memory busy. `await` returns when the values are ready, in memory or in shared memory.
   template <int Radix, int Rounds, class Await>
   HYFFT_INLINE void transform(unsigned item, Await await) const {
     Value values[Rounds][Radix];
@@ -47,11 +46,12 @@ class Tile : Fixed {
         if (const Point point = locate(item + round * recipe.threads); point.exists) work(point, round);
       }
     };
+    if (phase.loads) await();
     if (phase.flow == there_and_back)
       for_each_round([&](Point point, int round) { fetch_multipliers(point, extras[round]); });
-    await();
     if (phase.loads)
       for_each_round([&](Point point, int round) { fetch(point, values[round], extras[round]); });
+    if (!phase.loads) await();
     for_each_round([&](Point point, int round) { finish(point, values[round], extras[round]); });
   }
 
@@ -82,6 +82,12 @@ class Tile : Fixed {
     /// In a real pass: no butterfly of the tile has the mirror images of this one's frequencies.
     bool lacks_mirror = false;
   };
+
+  [[nodiscard]] HYFFT_INLINE Indices loops_of(unsigned tile) const {
+    const auto [rest, first] = arguments_.loops[0].divide(tile);
+    const auto [third, second] = arguments_.loops[1].divide(rest);
+    return {first, second, third};
+  }
 
   [[nodiscard]] HYFFT_INLINE Point locate(unsigned item) const {
     Point point;

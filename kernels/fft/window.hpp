@@ -34,14 +34,14 @@ class Window {
  public:
   /// `tile` has the index in each loop.
   HYFFT_INLINE Window(const Arguments& arguments, const Cell* cells, Indices tile, long long shift)
-      : place_(arguments.places[Which]), row_(arguments.row), cells_(cells), start_(place_.start + shift) {
+      : view_(arguments.views[Which]), row_(arguments.row), cells_(cells), start_(view_.start + shift) {
     HYFFT_UNROLL
     for (int loop = 0; loop < max_loops; ++loop) {
       if (Fixed::recipe.accesses[Which].cut_axes == 0) {
-        start_ += tile[loop] * place_.loop_strides[loop];
+        start_ += tile[loop] * view_.loop_strides[loop];
       } else {
         corner_.add(Fixed::recipe.loop_axes[loop],
-                    tile[loop] * static_cast<unsigned>(place_.loop_strides[loop]));
+                    tile[loop] * static_cast<unsigned>(view_.loop_strides[loop]));
       }
     }
   }
@@ -66,7 +66,7 @@ class Window {
  private:
   template <class T>
   [[nodiscard]] HYFFT_INLINE T* in_whole(Spot spot) const {
-    const unsigned* strides = place_.span_strides;
+    const unsigned* strides = view_.span_strides;
     char* place = advance(start_, spot.start.first, sizeof(T));
     if (Fixed::recipe.lengths[1] > 1) place = advance(place, spot.start.second, strides[1]);
     if (Fixed::recipe.lengths[2] > 1) place = advance(place, spot.start.third, strides[2]);
@@ -80,22 +80,22 @@ class Window {
     Indices point = corner_;
     point.first += spot.start.first;
     if (Fixed::recipe.lane_axis != 0) {
-      unsigned rows = point.first;
-      point.first = row_.divide(rows);
+      const auto [rows, column] = row_.divide(point.first);
+      point.first = column;
       point.add(Fixed::recipe.lane_axis, rows);
     }
-    point.add(Fixed::recipe.span_axes[1], spot.start.second * place_.span_strides[1]);
-    point.add(Fixed::recipe.span_axes[2], spot.start.third * place_.span_strides[2]);
+    point.add(Fixed::recipe.span_axes[1], spot.start.second * view_.span_strides[1]);
+    point.add(Fixed::recipe.span_axes[2], spot.start.third * view_.span_strides[2]);
     const auto entry = [&](int axis) -> unsigned {
       const bool is_cut = (Fixed::recipe.accesses[Which].cut_axes >> axis & 1) != 0;
-      return is_cut ? load_constant(place_.cell_tables[axis] + point[axis]) : 0;
+      return is_cut ? load_constant(view_.cell_tables[axis] + point[axis]) : 0;
     };
-    const Cell& cell = cells_[place_.first_cell + entry(0) + entry(1) + entry(2)];
+    const Cell& cell = cells_[view_.first_cell + entry(0) + entry(1) + entry(2)];
     char* row = advance(advance(cell.origin, point.third, cell.strides[1]), point.second, cell.strides[0]);
     return reinterpret_cast<T*>(advance(row, point.first, sizeof(T)));
   }
 
-  const Place& place_;
+  const View& view_;
   const Divisor& row_;
   const Cell* cells_;
   char* start_;

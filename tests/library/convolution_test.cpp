@@ -104,7 +104,7 @@ TEST(Convolution, TakesPointersListsAndStreams) {
   field.upload(0, std::vector<Complex>(points, 1).data());
   reals.upload(0, std::vector<float>(points, 2).data());
   modes.upload(0, std::vector<Complex>(points, {0, 3}).data());
-  plan.convolve(field, {{reals.data(0), first.data(0)}, {{modes.data(0)}, second}}, nullptr);
+  plan.convolve(field, {{reals.data(0), first.data(0)}, {modes.data(0), second}}, nullptr);
   EXPECT_NEAR(first.norm() / field.norm(), 2, 1e-5);
   EXPECT_NEAR(second.norm() / field.norm(), 3, 1e-5);
 }

@@ -116,8 +116,8 @@ TEST(UnitDivisor, IsExact) {
   constexpr unsigned top = (1U << 31U) - 1;
   for (const unsigned value : {1, 2, 3, 7, 64, 257, 641, 70000, (1 << 28) - 1, 1 << 28, (1 << 30) + 1}) {
     for (const unsigned n : {0U, value - 1, value, top / value * value - 1, top / value * value, top}) {
-      unsigned quotient = n;
-      EXPECT_EQ(Divisor::of(value).divide(quotient), n % value);
+      const auto [quotient, remainder] = Divisor::of(value).divide(n);
+      EXPECT_EQ(remainder, n % value);
       EXPECT_EQ(quotient, n / value);
     }
   }

@@ -26,12 +26,10 @@ class OwnKernel : public ::testing::Test {
 TEST_F(OwnKernel, RandomRoutesAndDesigns) {
   const Part::Scope scope(part());
   std::vector<std::pair<StepShape, std::shared_ptr<const cuda::Blueprint>>> steps;
-  for (int seed = 0; seed < seeds(60); ++seed) {
-    const std::optional<RoutedStep> step = random_step(seed);
-    if (!step) continue;
-    steps.emplace_back(step->shape,
+  for (const RoutedStep& step : random_steps(seeds(4))) {
+    steps.emplace_back(step.shape,
                        std::make_shared<const cuda::Blueprint>(
-                           step->launches, cuda::architecture_of(part().device().ordinal), KernelChoice{}));
+                           step.launches, cuda::architecture_of(part().device().ordinal), KernelChoice{}));
   }
   for (const auto& [shape, blueprint] : steps) {
     const std::unique_ptr<Kernel> kernel = cuda::make_own_kernel(blueprint);

@@ -27,26 +27,45 @@ void run_phase(const fft::Tile<Real, Variables>& tile, int radix) {
   if constexpr (Radix < 2 * fft::max_radix) run_phase<Real, Radix + 1>(tile, radix);
 }
 
+/// The blocks that have used a slot of the ring, by the count that they raise.
+struct Users {
+  const unsigned* current = nullptr;
+  const unsigned* previous = nullptr;
+};
+
+// Here blocks run one after another. On a GPU only their waits order them, so each must wait for all of the
+// slot's previous users, and for no block that comes later.
+void expect_safe(const fft::Relay& relay, const fft::Duty& duty, std::vector<Users>& slots) {
+  const long long plane = duty.tile / relay.tiles[duty.pass];
+  Users& users = slots.at(plane + (duty.shifts.from + duty.shifts.to) / relay.slot_bytes);
+  if (users.current != duty.count) users = {duty.count, users.current};
+  ASSERT_EQ(duty.awaited, users.previous);
+  if (duty.awaited == nullptr) return;
+  EXPECT_EQ(*duty.awaited, duty.goal);
+  EXPECT_EQ(duty.goal, relay.tiles[1 - duty.pass]);
+}
+
 template <class Real>
 void run_launch(const fft::Launch& launch, const fft::AllParameters& parameters) {
   const bool is_relay = launch.recipes.size() > 1;
   if (is_relay) std::memset(parameters.relay.counts, 0, launch.count_bytes);
+  std::vector<Users> users(parameters.relay.slots.value);
   for (unsigned block = 0; block < launch.blocks; ++block) {
-    const fft::Leg leg =
-        is_relay ? leg_of(parameters.relay, block) : fft::Leg{true, 0, launch.blocks - 1 - block};
-    if (!leg.exists) continue;
-    ASSERT_TRUE(leg.awaited == nullptr || *leg.awaited == leg.goal);
-    const fft::Recipe& recipe = Variables::recipe = launch.recipes[leg.pass];
+    const fft::Duty duty =
+        is_relay ? duty_of(parameters.relay, block) : fft::Duty{0, launch.blocks - 1 - block};
+    if (duty.pass == fft::none) continue;
+    if (is_relay) expect_safe(parameters.relay, duty, users);
+    const fft::Recipe& recipe = Variables::recipe = launch.recipes[duty.pass];
     std::vector<fft::Complex<Real>> shared(launch.shared_bytes / (2 * sizeof(Real)), {NAN, NAN});
     const fft::Tile<Real, Variables> tile(
-        {parameters.passes[leg.pass], parameters.cells, shared.data(), leg.tile, leg.shifts});
+        {parameters.passes[duty.pass], parameters.cells, shared.data(), duty.tile, duty.shifts});
     for (int number = 0; number < count_phases(recipe); ++number) {
       Variables::phase = phase_of(recipe, number);
       const fft::Step& step = recipe.steps[Variables::phase.step];
       Variables::digit = recipe.digits[step.digit];
       run_phase(tile, step.radix);
     }
-    if (is_relay) ++*leg.count;
+    if (is_relay) ++*duty.count;
   }
 }
 

@@ -5,8 +5,10 @@
 #include <algorithm>
 #include <cmath>
 #include <numbers>
+#include <optional>
 #include <random>
 #include <ranges>
+#include <stdexcept>
 #include <utility>
 
 #include "kernels/fft/choice.hpp"
@@ -203,6 +205,22 @@ class Draw {
   std::mt19937 random_;
 };
 
+std::optional<RoutedStep> random_step(int seed) {
+  Draw draw(seed);
+  const StepShape shape = draw.shape();
+  const fft::Hardware hardware{1, 16 * 1024, 512,
+                               shape.spectrum().volume() * size_of(complex_of(shape.load.element)) - 1};
+  std::vector<fft::Route> routes = fft::list_routes(shape, hardware);
+  if (routes.empty()) return std::nullopt;
+  fft::Route& route = routes[draw.below(routes.size())];
+  for (fft::Trip& trip : route.trips) {
+    const auto ranking = fft::rank_designs(trip, hardware, 20);
+    if (ranking.empty()) return std::nullopt;
+    trip.designs = std::next(ranking.begin(), draw.below(ranking.size()))->second;
+  }
+  return RoutedStep{shape, {route, hardware}};
+}
+
 }  // namespace
 
 StepShape dense_shape(const Index3& size, Element load, Element store) {
@@ -218,20 +236,31 @@ StepShape dense_shape(const Index3& size, Element load, Element store) {
   return shape;
 }
 
-std::optional<RoutedStep> random_step(int seed) {
-  Draw draw(seed);
-  const StepShape shape = draw.shape();
-  const fft::Hardware hardware{1, 16 * 1024, 512,
-                               shape.spectrum().volume() * size_of(complex_of(shape.load.element)) - 1};
-  std::vector<fft::Route> routes = fft::list_routes(shape, hardware);
-  if (routes.empty()) return std::nullopt;
-  fft::Route& route = routes[draw.below(routes.size())];
-  for (fft::Trip& trip : route.trips) {
-    const auto ranking = fft::rank_designs(trip, hardware, 20);
-    if (ranking.empty()) return std::nullopt;
-    trip.designs = std::next(ranking.begin(), draw.below(ranking.size()))->second;
+std::vector<RoutedStep> random_steps(int count) {
+  using Recipes = const std::vector<fft::Recipe>&;
+  const std::vector<std::function<bool(Recipes)>> features{
+      [](Recipes all) { return all.size() > 1; },
+      [](Recipes all) { return all.size() > 1 && (all[0].step_count == 1 || all[1].step_count == 1); },
+      [](Recipes all) { return all[0].is_real != 0 && all[0].flow == fft::onward; },
+      [](Recipes all) { return all[0].is_real != 0 && all[0].flow == fft::reversed; },
+      [](Recipes all) { return all[0].split_twiddles != fft::none; },
+      [](Recipes all) { return all[0].flow == fft::there_and_back; },
+      [](Recipes all) { return all[0].prefetches != 0; },
+      [](Recipes all) { return all[0].accesses[fft::source].cut_axes != 0; },
+      [](Recipes all) { return all.back().accesses[fft::target].cut_axes != 0; },
+      [](Recipes all) { return all.back().lane_axis != 0; }};
+  std::vector<RoutedStep> steps;
+  int seed = 0;
+  for (const auto& is_wanted : features) {
+    for (int found = 0, tries = 0; found < count; ++tries) {
+      if (tries > 5000 * count) throw std::logic_error("no random step has one of the features");
+      std::optional<RoutedStep> step = random_step(seed++);
+      if (!step || std::ranges::none_of(step->launches.list(), is_wanted, &fft::Launch::recipes)) continue;
+      steps.push_back(std::move(*step));
+      ++found;
+    }
   }
-  return RoutedStep{shape, {route, hardware}};
+  return steps;
 }
 
 void expect_right(const StepShape& shape, Index scratch_bytes, const Runner& run) {

@@ -2,8 +2,8 @@
 #pragma once
 
 #include <functional>
-#include <optional>
 #include <span>
+#include <vector>
 
 #include "kernels/fft/launches.hpp"
 
@@ -17,9 +17,9 @@ struct RoutedStep {
   fft::Launches launches;
 };
 
-/// Any shape, route and designs, for so small a GPU that little grids need relays whose rings go round.
-/// Nothing if there is no route for the shape that was drawn.
-std::optional<RoutedStep> random_step(int seed);
+/// Any shapes, routes and designs, for so small a GPU that little grids need relays whose rings go round. For
+/// each feature of the kernels there are `count` steps with a launch that has it.
+std::vector<RoutedStep> random_steps(int count);
 
 /// Does a step on operands that all lie in `memory`, of the host.
 using Runner = std::function<void(Operands operands, std::span<std::byte> memory)>;

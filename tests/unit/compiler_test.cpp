@@ -2,7 +2,6 @@
 #include "kernels/cuda/compiler.hpp"
 
 #include <fstream>
-#include <map>
 
 #include "kernels/fft/choice.hpp"
 #include "tests/support/steps.hpp"
@@ -18,27 +17,11 @@ std::string compile_small(int architecture, const KernelChoice& choice) {
 }
 
 TEST(UnitCompiler, CompilesEveryKindOfLaunchForAmpereAndHopper) {
-  const std::map<std::string, std::function<bool(std::span<const fft::Recipe>)>> kinds{
-      {"relay", [](auto recipes) { return recipes.size() > 1; }},
-      {"real", [](auto recipes) { return recipes[0].is_real != 0 && recipes[0].flow == fft::onward; }},
-      {"real backward",
-       [](auto recipes) { return recipes[0].is_real != 0 && recipes[0].flow == fft::reversed; }},
-      {"convolution", [](auto recipes) { return recipes[0].flow == fft::there_and_back; }},
-      {"prefetching", [](auto recipes) { return recipes[0].prefetches != 0; }},
-      {"gather", [](auto recipes) { return recipes[0].accesses[fft::source].cut_axes != 0; }},
-      {"scatter", [](auto recipes) { return recipes.back().accesses[fft::target].cut_axes != 0; }}};
-  const auto first_of = [](const auto& is_of_kind) {
-    for (int seed = 0;; ++seed) {
-      const std::optional<RoutedStep> step = random_step(seed);
-      for (const fft::Launch& launch : step ? step->launches.list() : std::vector<fft::Launch>{}) {
-        if (is_of_kind(launch.recipes)) return launch.recipes;
-      }
+  for (const RoutedStep& step : random_steps(1)) {
+    for (const fft::Launch& launch : step.launches.list()) {
+      for (const auto& code : {cuda::compile(launch.recipes, 80, {}), cuda::compile(launch.recipes, 90, {})})
+        EXPECT_TRUE(code->get().starts_with("\177ELF"));
     }
-  };
-  for (const auto& [name, is_of_kind] : kinds) {
-    const std::vector<fft::Recipe> recipes = first_of(is_of_kind);
-    for (const auto& code : {cuda::compile(recipes, 80, {}), cuda::compile(recipes, 90, {})})
-      EXPECT_TRUE(code->get().starts_with("\177ELF")) << name;
   }
 }
 

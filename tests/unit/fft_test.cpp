@@ -1,7 +1,6 @@
 // hyfft's own FFT kernels on the host: any route with any design must give the reference's result.
 #include <algorithm>
 #include <ranges>
-#include <set>
 
 #include "kernels/fft/choice.hpp"
 #include "tests/support/interpreter.hpp"
@@ -31,24 +30,7 @@ TEST(UnitFft, EveryButterflyAndSomeLongRows) {
 }
 
 TEST(UnitFft, RandomRoutesAndDesigns) {
-  std::multiset<std::string> seen;
-  for (int seed = 0; seed < seeds(500) && !HasFailure(); ++seed) {
-    SCOPED_TRACE(seed);
-    const std::optional<RoutedStep> step = random_step(seed);
-    if (!step) continue;
-    expect_right_on_host(step->shape, step->launches);
-    for (const fft::Launch& launch : step->launches.list()) {
-      const fft::Recipe& recipe = launch.recipes[0];
-      if (launch.recipes.size() > 1) seen.insert("relay");
-      if (launch.recipes.back().lane_axis != 0) seen.insert("lanes across rows");
-      if (recipe.split_twiddles != fft::none) seen.insert("split");
-      if (recipe.accesses[fft::source].cut_axes != 0) seen.insert("gather");
-      if (recipe.accesses[fft::target].cut_axes != 0) seen.insert("scatter");
-      if (recipe.flow == fft::there_and_back) seen.insert("convolution");
-    }
-  }
-  for (const char* feature : {"relay", "split", "lanes across rows", "gather", "scatter", "convolution"})
-    EXPECT_GE(seen.count(feature), 10) << feature;
+  for (const RoutedStep& step : random_steps(seeds(25))) expect_right_on_host(step.shape, step.launches);
 }
 
 TEST(UnitFft, GridsTakeTwoLaunchesAndConvolutionsThree) {
@@ -61,6 +43,13 @@ TEST(UnitFft, GridsTakeTwoLaunchesAndConvolutionsThree) {
     convolution.multipliers = {Element::real32};
     EXPECT_EQ(fft::choose_route(convolution, {}).value().trips.size(), 3);
   }
+}
+
+TEST(UnitFft, ALargeComplexConvolutionWorksInItsOutputs) {
+  StepShape shape = dense_shape({1024, 512, 512}, Element::complex32, Element::complex32);
+  shape.multipliers = {Element::real32, Element::complex32};
+  shape.store.list.push_back(shape.store.list[0]);
+  EXPECT_EQ(fft::choose_route(shape, {}).value().scratch_bytes, 0);
 }
 
 TEST(UnitFft, LeavesOtherLengthsAndStridesToTheLibrary) {

@@ -136,6 +136,7 @@ double predict(std::span<const Errand> errands, std::span<const Design> designs,
   constexpr double per_launch = 1.27;
   constexpr double per_relay = 7.98;
   constexpr double relay_latency = 1.29;
+  constexpr double for_narrow_blocks = 1.05;
   constexpr double fill_without_misses = 0.241;
   constexpr double misses_per_fill = 3.06;
   constexpr double slowly_compiled_instructions = 8000;  // not fitted: it keeps plans quick to make
@@ -160,7 +161,8 @@ double predict(std::span<const Errand> errands, std::span<const Design> designs,
   const double busy = blend(blend(times.computing, times.dispatch, 4), moving, 2.1 + 2.1 * std::log(blocks));
   const double time = per_launch + (is_relay ? per_relay : 0) +
                       blend(busy, times.latency * (is_relay ? relay_latency : 1), 1.5);
-  return time * (1 + std::pow(times.instructions / slowly_compiled_instructions, 4));
+  return time * (recipe.threads <= 2 * warp ? for_narrow_blocks : 1) *
+         (1 + std::pow(times.instructions / slowly_compiled_instructions, 4));
 }
 
 }  // namespace hyfft::fft

@@ -48,15 +48,17 @@ struct Roots {
   }
 };
 
+template <class Real, int N>
+constexpr Roots<Real, N> roots;
+
 /// Times exp(-2 pi i k / N). Once loops are unrolled `k` is a constant, and the tests here cost nothing.
 template <int N, class Real>
 HYFFT_INLINE Complex<Real> rotate(Complex<Real> value, int k) {
-  constexpr Roots<Real, N> roots;
   if (k == 0) return value;
   if (4 * k == N) return {value.im, -value.re};
   if (2 * k == N) return {-value.re, -value.im};
   if (4 * k == 3 * N) return times_i(value);
-  return value * roots.at[k];
+  return value * roots<Real, N>.at[k];
 }
 
 constexpr int first_factor(int n) {
@@ -69,7 +71,6 @@ constexpr int first_factor(int n) {
 // Points j and N - j share their cosines and sines, and so do frequencies k and N - k.
 template <class Real, int N>
 HYFFT_INLINE void odd_butterfly(Complex<Real> (&values)[N]) {
-  constexpr Roots<Real, N> roots;
   constexpr int half = N / 2;
   const Complex<Real> first = values[0];
   Complex<Real> sums[half];
@@ -82,12 +83,12 @@ HYFFT_INLINE void odd_butterfly(Complex<Real> (&values)[N]) {
   }
   HYFFT_UNROLL
   for (int k = 1; k <= half; ++k) {
-    Complex<Real> even = first + sums[0] * roots.at[k].re;
-    Complex<Real> odd = differences[0] * roots.at[k].im;
+    Complex<Real> even = first + sums[0] * roots<Real, N>.at[k].re;
+    Complex<Real> odd = differences[0] * roots<Real, N>.at[k].im;
     HYFFT_UNROLL
     for (int j = 2; j <= half; ++j) {
-      even = even + sums[j - 1] * roots.at[j * k % N].re;
-      odd = odd + differences[j - 1] * roots.at[j * k % N].im;
+      even = even + sums[j - 1] * roots<Real, N>.at[j * k % N].re;
+      odd = odd + differences[j - 1] * roots<Real, N>.at[j * k % N].im;
     }
     values[k] = even + times_i(odd);
     values[N - k] = even - times_i(odd);

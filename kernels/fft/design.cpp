@@ -100,7 +100,7 @@ std::vector<int> list_lanes(const Errand& errand, const Recipe& recipe, int thre
   return counts;
 }
 
-// The values in flight, and indices.
+// The values in flight, and room for indices and for the sums under way.
 int count_registers(const Recipe& recipe) {
   int most = 0;
   for (int number = 0; number < count_phases(recipe); ++number) {
@@ -111,7 +111,7 @@ int count_registers(const Recipe& recipe) {
     const int multipliers = phase.flow == there_and_back ? rounds * step.radix * recipe.table_reals : 0;
     most = std::max(most, (values + multipliers) * recipe.real_bytes / 4);
   }
-  return most + (most > 40 ? 40 : 30);
+  return most + (most > 100 ? 64 : most > 40 ? 40 : 30);
 }
 
 }  // namespace

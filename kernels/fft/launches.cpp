@@ -16,7 +16,7 @@ Relay make_relay(const Trip& trip, Index resident_blocks, const Hardware& hardwa
   const std::array tiles{trip.designs[0].tiles / planes, trip.designs[1].tiles / planes};
   const Index wanted = 5 * resident_blocks / (2 * (tiles[0] + tiles[1])) + 2;
   const Index slots =
-      std::clamp<Index>(std::min(wanted, hardware.cache_bytes * 2 / 3 / trip.slot_bytes), 2, planes);
+      std::clamp<Index>(std::min(wanted, hardware.cache_bytes / 2 / trip.slot_bytes), 2, planes);
   const Index lag = slots * 5 / 8;
   return {Divisor::of(tiles[0] + tiles[1]),
           Divisor::of(slots),
@@ -26,7 +26,7 @@ Relay make_relay(const Trip& trip, Index resident_blocks, const Hardware& hardwa
           trip.slot_bytes};
 }
 
-void choose_hints(Trip& trip, bool is_last, const Hardware& hardware) {
+void choose_hints(Trip& trip, bool is_last, Index scratch_bytes, const Hardware& hardware) {
   Recipe& first = trip.designs.front().recipe;
   Recipe& last = trip.designs.back().recipe;
   const bool is_relay = trip.designs.size() > 1;
@@ -34,7 +34,8 @@ void choose_hints(Trip& trip, bool is_last, const Hardware& hardware) {
   if (bytes < hardware.cache_bytes / 4) return;
 
   // What no pass reads again makes way for a ring, or for an array of which the cache can keep a good share.
-  const bool nearly_fits = bytes < 3 * hardware.cache_bytes / 2;
+  const bool nearly_fits =
+      2 * bytes + scratch_bytes > 4 * hardware.cache_bytes / 5 && bytes < 3 * hardware.cache_bytes / 2;
   const bool is_final = is_last && last.accesses[target].cut_axes == 0;
   first.accesses[source].is_streamed = is_relay || nearly_fits ? 1 : 0;
   last.accesses[target].is_streamed = is_relay || (nearly_fits && is_final) ? 1 : 0;
@@ -55,7 +56,7 @@ Launches::Launches(Route route, const Hardware& hardware)
                            [&](const auto& table) { return add_constants(table.data(), table.size()); });
   }
   for (Trip& trip : route_.trips) {
-    choose_hints(trip, &trip == &route_.trips.back(), hardware);
+    choose_hints(trip, &trip == &route_.trips.back(), route_.scratch_bytes, hardware);
     add(trip, hardware);
   }
 }

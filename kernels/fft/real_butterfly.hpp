@@ -7,7 +7,6 @@ namespace hyfft::fft {
 
 template <int N, class Real>
 HYFFT_INLINE void prime_to_half(Complex<Real> (&values)[N]) {
-  constexpr Roots<Real, N> roots;
   constexpr int half = N / 2;
   const Real first = values[0].re;
   Complex<Real> folded[half];  // the sum of points j and N - j, and their difference
@@ -18,18 +17,17 @@ HYFFT_INLINE void prime_to_half(Complex<Real> (&values)[N]) {
   }
   HYFFT_UNROLL
   for (int k = 1; k <= half; ++k) {
-    values[k] = {first + folded[0].re * roots.at[k].re, folded[0].im * roots.at[k].im};
+    values[k] = {first + folded[0].re * roots<Real, N>.at[k].re, folded[0].im * roots<Real, N>.at[k].im};
     HYFFT_UNROLL
     for (int j = 2; j <= half; ++j) {
-      values[k].re += folded[j - 1].re * roots.at[j * k % N].re;
-      values[k].im += folded[j - 1].im * roots.at[j * k % N].im;
+      values[k].re += folded[j - 1].re * roots<Real, N>.at[j * k % N].re;
+      values[k].im += folded[j - 1].im * roots<Real, N>.at[j * k % N].im;
     }
   }
 }
 
 template <int N, class Real>
 HYFFT_INLINE void prime_from_half(Complex<Real> (&values)[N]) {
-  constexpr Roots<Real, N> roots;
   constexpr int half = N / 2;
   const Real first = values[0].re;
   Complex<Real> modes[half];
@@ -40,12 +38,12 @@ HYFFT_INLINE void prime_from_half(Complex<Real> (&values)[N]) {
   }
   HYFFT_UNROLL
   for (int j = 1; j <= half; ++j) {
-    Real even = first + modes[0].re * (2 * roots.at[j].re);
-    Real odd = modes[0].im * (2 * roots.at[j].im);
+    Real even = first + modes[0].re * (2 * roots<Real, N>.at[j].re);
+    Real odd = modes[0].im * (2 * roots<Real, N>.at[j].im);
     HYFFT_UNROLL
     for (int k = 2; k <= half; ++k) {
-      even += modes[k - 1].re * (2 * roots.at[j * k % N].re);
-      odd += modes[k - 1].im * (2 * roots.at[j * k % N].im);
+      even += modes[k - 1].re * (2 * roots<Real, N>.at[j * k % N].re);
+      odd += modes[k - 1].im * (2 * roots<Real, N>.at[j * k % N].im);
     }
     values[j].re = even - odd;
     values[N - j].re = even + odd;

@@ -1,7 +1,6 @@
 #include "kernels/fft/cells.hpp"
 
 #include <algorithm>
-#include <limits>
 #include <set>
 
 namespace hyfft::fft {
@@ -15,7 +14,7 @@ std::optional<Cells::Entry> entry_at(const Block& corner, const Pieces& pieces, 
   for (int i = 0; i < max_spans; ++i) {
     const Index natural = i == 0 ? size : 0;
     const Index stride = piece->box.extent(axes[i]) == 1 ? natural : piece->strides[axes[i]] * size;
-    if (i == 0 ? stride != size : stride > std::numeric_limits<unsigned>::max()) return std::nullopt;
+    if (i == 0 ? stride != size : stride > max_stride) return std::nullopt;
     if (i > 0) entry.cell.strides[i - 1] = static_cast<unsigned>(stride);
     entry.origin -= piece->box.lower[axes[i]] * stride;
   }

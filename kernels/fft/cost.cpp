@@ -57,7 +57,7 @@ void add_computing(Times& times, const Design& design, const Hardware& hardware)
     const Phase phase = phase_of(recipe, number);
     const int radix = recipe.steps[phase.step].radix;
     const Digit& digit = recipe.digits[recipe.steps[phase.step].digit];
-    const double butterflies = phase.flow == there_and_back ? 2 : digit.extent < radix ? 0.5 : 1;
+    const double butterflies = (phase.flow == there_and_back ? 2 : 1) * (digit.extent < radix ? 0.5 : 1);
     const double twiddles = digit.position > 1 ? digit.extent : 0;
     const int cut_arrays = (phase.loads && recipe.accesses[source].cut_axes != 0 ? 1 : 0) +
                            (phase.stores && recipe.accesses[target].cut_axes != 0 ? 1 : 0);
@@ -86,8 +86,8 @@ Traffic traffic_of(const Errand& errand, const Recipe& recipe, Role role, Index 
                    bool is_spectrum) {
   const Digit& digit = recipe.digits[recipe.steps[is_spectrum ? recipe.step_count - 1 : 0].digit];
   const bool is_halved = recipe.is_real != 0 && recipe.lengths[1] == 1;
-  const Index neighbours =
-      is_spectrum ? (is_halved ? digit.frequency / 2 + 1 : digit.frequency) : digit.position;
+  const Index modes = is_halved ? digit.frequency / 2 + 1 : digit.frequency;
+  const Index neighbours = is_spectrum ? modes : digit.position;
   const Index points = digit.span == 0 ? neighbours : recipe.lengths[0];
   const Index run = std::min(points, warp) * element_bytes;
 
@@ -120,7 +120,8 @@ void add_moving(Times& times, const Errand& errand, const Recipe& recipe, Role r
   const bool stores = role == target;
   const bool is_table = role == multiplier;
   const bool is_spectrum = is_table || recipe.flow == (stores ? onward : reversed);
-  const int reals = is_table ? recipe.table_reals : recipe.is_real != 0 && !is_spectrum ? 1 : 2;
+  const int data_reals = recipe.is_real != 0 && !is_spectrum ? 1 : 2;
+  const int reals = is_table ? recipe.table_reals : data_reals;
   const Traffic traffic = traffic_of(errand, recipe, role, Index{reals} * recipe.real_bytes, is_spectrum);
   const double megabytes = static_cast<double>(errand.bytes()) / 1e6 * (is_table ? reals / 2.0 : 1);
   times.cache += megabytes * (stores ? cache_per_stored_byte + cache_per_store * traffic.requests +

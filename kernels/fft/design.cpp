@@ -35,9 +35,10 @@ Radices radices_for(const Errand& errand, int span, int largest) {
     if (length % radix == 0) real = radix;
   }
   if (real == length) return {real};
-  Radices radices = radices_of(length / real, std::max(largest, length % 13 == 0   ? 13
-                                                                : length % 11 == 0 ? 11
-                                                                                   : 7));
+  for (const int prime : {11, 13}) {
+    if (length % prime == 0) largest = std::max(largest, prime);
+  }
+  Radices radices = radices_of(length / real, largest);
   if (real > 1) radices.push_back(real);
   if (is_first) std::ranges::reverse(radices);
   return radices;
@@ -111,7 +112,7 @@ int count_registers(const Recipe& recipe) {
     const int multipliers = phase.flow == there_and_back ? rounds * step.radix * recipe.table_reals : 0;
     most = std::max(most, (values + multipliers) * recipe.real_bytes / 4);
   }
-  return most + (most > 100 ? 64 : most > 40 ? 40 : 30);
+  return most + 30 + (most > 40 ? 10 : 0) + (most > 100 ? 24 : 0);
 }
 
 }  // namespace

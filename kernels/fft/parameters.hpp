@@ -6,7 +6,8 @@
 
 namespace hyfft::fft {
 
-constexpr int max_cells = 64;  ///< of one array
+constexpr long long max_stride = 0xffffffff;  ///< within a tile or a cell, in bytes
+constexpr int max_cells = 64;                 ///< of one array
 
 /// A box of an array that is cut.
 struct Cell {

@@ -111,9 +111,8 @@ constexpr int count_phases(const Recipe& recipe) {
 constexpr Phase phase_of(const Recipe& recipe, int number) {
   const int last = count_phases(recipe) - 1;
   const int turn = recipe.step_count - 1;
-  const int flow = recipe.flow != there_and_back || number == turn ? recipe.flow
-                   : number < turn                                 ? onward
-                                                                   : reversed;
+  int flow = recipe.flow;
+  if (flow == there_and_back && number != turn) flow = number < turn ? onward : reversed;
   const int step = flow == reversed ? last - number : number;
   return {step, flow, count_butterflies(recipe, step), number == 0, number == last};
 }

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <bitset>
-#include <limits>
 #include <ranges>
 #include <utility>
 
@@ -36,7 +35,7 @@ using Groups = std::vector<Group>;
 class Router {
  public:
   Router(const StepShape& shape, const AxisOrder& order, const std::array<Cells, 2>& cells, Index factor)
-      : shape_(shape), order_(order), cells_(cells), extents_{} {
+      : shape_(shape), order_(order), cells_(cells) {
     std::ranges::copy(shape.size, extents_.begin());
     extents_[rest] = shape.size[order[1]] / factor;
     extents_[order[1]] = factor;
@@ -80,13 +79,16 @@ class Router {
   // The first multiplier comes last, because its product takes the place of the spectrum.
   void convolve(const std::vector<Groups>& way, bool works_in_outputs) {
     const std::size_t turn = way.size() - 1;
-    is_sound_ = way[turn].size() == 1 && !(turn == 0 && shape_.halves());
+    is_sound_ = way[turn].size() == 1 && (turn > 0 || !shape_.halves());
     const Array field = given(Home::Kind::load, 0, true);
-    std::vector<Array> products;
-    for (Index i = 0; i < std::ssize(shape_.multipliers); ++i)
-      products.push_back(works_in_outputs || turn == 0 ? given(Home::Kind::store, i, false)
-                         : i < 2                       ? make_scratch(way)
-                                                       : products[1]);
+    std::vector<Array> products(shape_.multipliers.size());
+    for (Index i = 0; i < std::ssize(products); ++i) {
+      if (works_in_outputs || turn == 0) {
+        products[i] = given(Home::Kind::store, i, false);
+      } else {
+        products[i] = i < 2 ? make_scratch(way) : products[1];
+      }
+    }
     const Array& spectrum = turn == 0 ? field : products[0];
     go_on(way, turn, field, spectrum, spectrum);
     for (std::size_t i = products.size(); i-- > 0;) {
@@ -141,8 +143,9 @@ class Router {
       if (group[dimension]) {
         errand.spans[span++] = run;
       } else {
-        const bool stays_apart = errand.is_split && errand.loops.size() == 1;
-        add_loop(errand, run, !stays_apart && !(is_relayed && dimension == order_[2]));
+        const bool stays_apart =
+            (errand.is_split && errand.loops.size() == 1) || (is_relayed && dimension == order_[2]);
+        add_loop(errand, run, !stays_apart);
       }
     }
     if (has_rows && !errand.is_split && !errand.loops.empty()) recipe.lane_span = max_spans - 1;
@@ -198,7 +201,7 @@ class Router {
     std::vector<Run> runs(errand.spans.begin() + 1, errand.spans.end());
     if (recipe.lane_span > 0) runs.push_back(errand.loops[0]);
     const auto is_near = [](const Run& run) {
-      return std::ranges::max(run.strides, {}, &Stride::bytes).bytes <= std::numeric_limits<unsigned>::max();
+      return std::ranges::max(run.strides, {}, &Stride::bytes).bytes <= max_stride;
     };
     if (!std::ranges::all_of(runs, is_near)) return false;
 
@@ -253,7 +256,7 @@ class Router {
   }
   [[nodiscard]] bool is_split() const { return extents_[order_[1]] > 1 && extents_[rest] > 1; }
   [[nodiscard]] int axis_of(int dimension) const {
-    return dimension == order_[0] ? 0 : dimension == order_[2] ? 2 : 1;
+    return dimension == rest ? 1 : static_cast<int>(std::ranges::find(order_, dimension) - order_.begin());
   }
   [[nodiscard]] Index kept(int dimension) const {
     return dimension == order_[0] ? shape_.spectrum().extent(dimension) : extents_[dimension];
@@ -262,7 +265,7 @@ class Router {
   const StepShape& shape_;
   AxisOrder order_;
   const std::array<Cells, 2>& cells_;
-  std::array<Index, dimensions + 1> extents_;
+  std::array<Index, dimensions + 1> extents_{};
   Route route_;
   bool is_sound_ = true;
 };

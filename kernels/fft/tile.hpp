@@ -58,9 +58,9 @@ class Tile : Fixed {
   /// Asks for the tile to be brought into the L2 cache.
   HYFFT_INLINE void prefetch(unsigned thread) const {
     constexpr unsigned line = 128;
-    const unsigned row = recipe.is_real == 0     ? recipe.lengths[0] * sizeof(Value)
-                         : recipe.flow == onward ? recipe.lengths[0] * sizeof(Real)
-                                                 : (recipe.lengths[0] / 2 + 1) * sizeof(Value);
+    const bool is_halved = recipe.is_real != 0 && recipe.flow == reversed;
+    const unsigned points = is_halved ? recipe.lengths[0] / 2 + 1 : recipe.lengths[0];
+    const unsigned row = points * (recipe.is_real != 0 && !is_halved ? sizeof(Real) : sizeof(Value));
     const unsigned lines = (row + line - 1) / line;
     const unsigned count = lines * recipe.lengths[1] * recipe.lengths[2];
     HYFFT_UNROLL

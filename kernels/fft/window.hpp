@@ -13,7 +13,7 @@ struct Indices {
   unsigned third = 0;
 
   HYFFT_INLINE unsigned operator[](int which) const {
-    return which == 0 ? +first : which == 1 ? +second : +third;
+    return (which == 0 ? first : 0) + (which == 1 ? second : 0) + (which == 2 ? third : 0);
   }
   HYFFT_INLINE void add(int which, unsigned amount) {
     first += which == 0 ? amount : 0;

@@ -75,6 +75,7 @@ TEST(Convolution, IsForwardTimesATableThatMayChangeThenBackward) {
                    {.size = size, .scaling = Scaling::backward, .multipliers = {Multiplier::real}});
   const Grid values = random_grid(size, true, 1);
   std::vector<float> grid;
+  grid.reserve(values.values.size());
   for (const Precise& value : values.values) grid.push_back(static_cast<float>(value.real()));
   auto field = plan.make_field();
   auto result = plan.make_field();

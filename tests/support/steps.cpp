@@ -25,6 +25,7 @@ Box box_of(const Block& block) {
 // image.
 Grid sum_along(const Grid& grid, int axis, Index n, Index kept, Direction direction, bool gives_reals) {
   std::vector<Precise> roots;
+  roots.reserve(n);
   for (Index k = 0; k < n; ++k)
     roots.push_back(std::polar(
         1.0L, (direction == Direction::forward ? -2 : 2) * std::numbers::pi_v<long double> * k / n));
@@ -32,7 +33,7 @@ Grid sum_along(const Grid& grid, int axis, Index n, Index kept, Direction direct
   size[axis] = kept;
   Grid result(size);
   for_each_point({{}, size}, [&](const Index3& point) {
-    for (Index3 from = point; Index j : std::views::iota(Index{0}, grid.size[axis])) {
+    for (Index3 from = point; const Index j : std::views::iota(Index{0}, grid.size[axis])) {
       from[axis] = j;
       const Precise term = grid[from] * roots[j * point[axis] % n];
       result[point] += gives_reals ? term.real() * (j == 0 || 2 * j == n ? 1 : 2) : term;
@@ -124,6 +125,7 @@ void expect_right_in(const StepShape& shape, Index scratch_bytes, const Runner& 
     expected.push_back(transform(product, shape, Direction::backward));
   }
   std::vector<Stored<Real>> stores;
+  stores.reserve(shape.store.list.size());
   for (const Piece& piece : shape.store.list)
     stores.push_back(add(operands.stores, piece, shape.store.element,
                          shape.in_place && stores.empty() ? loads[0].data : nullptr));
@@ -163,9 +165,8 @@ class Draw {
       while (!fft::is_smooth(shape.size[axis] = 1 + below(one_in(4) ? 80 : 24))) continue;
       shape.axes[axis] = !one_in(4) || (axis == halved_axis && is_real(field));
     }
-    const Order order = shape.order = one_in(3)                      ? Order{3, 4, 1, 0, 2}
-                                      : is_real(field) || !one_in(5) ? c_order
-                                                                     : Order{3, 4, 2, 1, 0};
+    constexpr std::array orders{c_order, c_order, Order{3, 4, 1, 0, 2}, Order{3, 4, 2, 1, 0}};
+    const Order order = shape.order = orders[below(is_real(field) ? 3 : 4)];
     for (Index i = one_in(3) ? 1 + below(3) : 0; i > 0; --i)
       shape.multipliers.push_back(one_in(2) ? complex : real_of(complex));
     if (shape.multipliers.empty()) {

@@ -8,6 +8,7 @@ target_sources(hyfft_objects PRIVATE
   engine/timeline.cpp
   engine/tracer.cpp
   field.cpp
+  halo_placement.cpp
   layouts.cpp
   log.cpp
   placement.cpp
@@ -16,12 +17,14 @@ target_sources(hyfft_objects PRIVATE
   planner/builder.cpp
   planner/checker.cpp
   planner/exchange.cpp
+  planner/halo.cpp
   planner/itinerary.cpp
   planner/leg.cpp
   planner/planner.cpp
   planner/rehearsal.cpp
   planner/schedule.cpp
   planner/search.cpp
+  planner/shipment.cpp
   planner/tiles.cpp
   report.cpp
   settings.cpp)

@@ -1,8 +1,10 @@
 #include "framework/arguments.hpp"
 
 #include <algorithm>
+#include <cstdlib>
 #include <cstring>
 
+#include "framework/field_state.hpp"
 #include "framework/layouts.hpp"
 #include "kernels/fail.hpp"
 
@@ -19,11 +21,44 @@ void* pointer_at(const detail::Pointers& pointers, std::size_t index) {
 
 bool is_same_layout(const Layout& a, const Layout& b) { return is_same_box(a, b) && a.strides == b.strides; }
 
+bool suits(const detail::Field& field, const Arrangement& arrays) {
+  const Arrangement& made = field.state().arrays;
+  return made.batch == arrays.batch && std::ranges::equal(made.layouts, arrays.layouts, is_same_layout) &&
+         (made.batch == 1 ||
+          std::ranges::equal(made.layouts, arrays.layouts, {}, &Layout::batch_stride, &Layout::batch_stride));
+}
+
 }  // namespace
 
 void require_multipliers(const Placement& placement) {
   if (placement.multipliers.empty())
     fail("this plan does not convolve; list its multipliers in Problem::multipliers");
+}
+
+void check_scratch(const std::vector<void*>& memory, Index bytes, const Parts& parts,
+                   const engine::Engine& engine) {
+  constexpr Index alignment = 256;
+  if (memory.size() != parts.size())
+    fail("the scratch has {} pointers, but the plan has {} parts here; give one for each of plan.devices()",
+         memory.size(), parts.size());
+  for (const auto& part : parts) {
+    const int number = part->number();
+    const void* pointer = memory[number];
+    if (engine.scratch_bytes(number) == 0) continue;
+    if (bytes < engine.scratch_bytes(number))
+      fail("the scratch has {} bytes, but part {} needs {}; see plan.footprint()", bytes, number,
+           engine.scratch_bytes(number));
+    const Part::Scope scope(*part);
+    if (pointer == nullptr || reinterpret_cast<Index>(pointer) % alignment != 0 || !part->can_hold(pointer))
+      fail("scratch {} is not memory of {} that is aligned to {} bytes", number, name_of(part->device()),
+           alignment);
+    for (int other = 0; other < number; ++other) {
+      if (engine.scratch_bytes(other) > 0 &&
+          std::abs(reinterpret_cast<Index>(pointer) - reinterpret_cast<Index>(memory[other])) < bytes)
+        fail("the scratch of parts {} and {} overlaps; they work at one time, so each needs its own", other,
+             number);
+    }
+  }
 }
 
 Arguments::Arguments(const Placement& placement, const Parts& parts)
@@ -38,8 +73,8 @@ engine::Call Arguments::check(Side input, const detail::Pointers& inputs, const 
                               const detail::Pointers* streams) {
   const List from = list(placement_[input], inputs_);
   const List to = list(placement_[other(input)], outputs_);
-  take_arrays(name_of(input), inputs, from);
-  take_arrays(name_of(other(input)), outputs, to);
+  take_arrays(inputs, from);
+  take_arrays(outputs, to);
   check_sharing(from, to, placement_.task.in_place);
   return make_call(streams);
 }
@@ -51,7 +86,7 @@ engine::Call Arguments::check(const detail::Pointers& inputs, const detail::Prod
     fail("the call has {} multipliers, but Problem::multipliers has {}; give one, and an output, for each",
          count, placement_.multipliers.size());
   }
-  take_arrays("field", inputs, list(placement_.field, inputs_));
+  take_arrays(inputs, list(placement_.field, inputs_));
   std::size_t number = 0;
   try {
     for (number = 0; number < count; ++number) take_product(products[number], number);
@@ -73,8 +108,8 @@ void Arguments::take_product(const detail::Product& product, std::size_t number)
     fail("the multiplier holds {}, but Problem::multipliers asks for {}", name_of(product.element),
          name_of(table.element));
   }
-  take_arrays("multiplier", product.multiplier, list(table, multipliers_, number));
-  take_arrays("field", product.output, list(placement_.field, outputs_, number));
+  take_arrays(product.multiplier, list(table, multipliers_, number));
+  take_arrays(product.output, list(placement_.field, outputs_, number));
 }
 
 engine::Call Arguments::make_call(const detail::Pointers* streams) {
@@ -88,13 +123,14 @@ engine::Call Arguments::make_call(const detail::Pointers* streams) {
   return {inputs_, outputs_, streams_, streams == nullptr, multipliers_};
 }
 
-void Arguments::take_arrays(const char* name, const detail::Pointers& given, const List& list) const {
+void Arguments::take_arrays(const detail::Pointers& given, const List& list) const {
   const auto& [arrays, by_part] = list;
+  const char* name = arrays.name;
   if (given.count != arrays.layouts.size()) {
     fail("the call has {0} {1} arrays, but the plan has {2} {1} layouts here; give one pointer for each",
          given.count, name, arrays.layouts.size());
   }
-  if (given.field != nullptr && !std::ranges::equal(given.field->layouts(), arrays.layouts, is_same_layout)) {
+  if (given.field != nullptr && !suits(*given.field, arrays)) {
     fail("the {0} was made for other layouts than this plan's; make it with plan.make_{0}()", name);
   }
   std::ranges::fill(by_part, nullptr);
@@ -130,7 +166,8 @@ void Arguments::check_sharing(const List& input, const List& output, bool in_pla
   }
   if (const auto parts = in_place ? std::nullopt : find_overlap(input, output)) {
     fail("the input of part {} overlaps the output of part {}; use separate address ranges{}", parts->first,
-         parts->second, placement_.task.in_place ? "" : ", or set Problem::in_place");
+         parts->second,
+         placement_.task.in_place || !placement_.task.transforms ? "" : ", or set Problem::in_place");
   }
 }
 

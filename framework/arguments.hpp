@@ -15,6 +15,10 @@ namespace hyfft {
 /// Throws unless the plan convolves.
 void require_multipliers(const Placement& placement);
 
+/// Throws unless `memory` is scratch of that many bytes for each part, and enough.
+void check_scratch(const std::vector<void*>& memory, Index bytes, const Parts& parts,
+                   const engine::Engine& engine);
+
 class Arguments {
  public:
   Arguments(const Placement& placement, const Parts& parts);
@@ -33,7 +37,7 @@ class Arguments {
   };
 
   [[nodiscard]] List list(const Arrangement& arrays, std::vector<void*>& all, std::size_t number = 0) const;
-  void take_arrays(const char* name, const detail::Pointers& given, const List& list) const;
+  void take_arrays(const detail::Pointers& given, const List& list) const;
   void take_product(const detail::Product& product, std::size_t number);
   engine::Call make_call(const detail::Pointers* streams);
 

@@ -28,7 +28,9 @@ std::string describe_stage(const planner::Stage& stage) {
                    : fmt::format("{} {}", axes.size() == 1 ? "axis" : "axes", fmt::join(axes, ", ")),
       count_of(std::ranges::count(boxes, false, &Block::empty), "part"),
       fmt::join(planner::box_of(std::ranges::max(boxes, {}, &Block::volume)).extents(), "x"));
-  if (stage.chunks > 1) text += fmt::format(", in {} chunks along axis {}", stage.chunks, stage.cut_axis);
+  if (stage.chunks > 1)
+    text += fmt::format(", in {} chunks along {}", stage.chunks,
+                        stage.cut_axis == batch_axis ? "the batch" : fmt::format("axis {}", stage.cut_axis));
   return text;
 }
 
@@ -55,10 +57,14 @@ std::string describe_plan(const Placement& placement, const planner::Rank& rank,
                           const Footprint& footprint, const KernelNames& kernels) {
   const planner::Task& task = placement.task;
   const std::vector<planner::Stage>& stages = placement.forward.stages;
-  std::string text =
-      fmt::format("{} {}, {}, on {} of {}; {}\n", fmt::join(task.size, "x"), name_of(task.element),
-                  task.in_place ? "in place" : "out of place", count_of(placement.machine.parts(), "part"),
-                  count_of(placement.machine.ranks(), "rank"), count_of(std::ssize(stages) - 1, "exchange"));
+  std::string text = fmt::format("{} {}", fmt::join(task.size, "x"), name_of(task.element));
+  if (task.batch > 1) text += fmt::format(", in a batch of {}", task.batch);
+  if (task.spectrum_size() != task.unpruned_size())
+    text += fmt::format(", pruned to {}", fmt::join(task.spectrum_size(), "x"));
+  text +=
+      fmt::format(", {}, on {} of {}; {}\n", task.in_place ? "in place" : "out of place",
+                  count_of(placement.machine.parts(), "part"), count_of(placement.machine.ranks(), "rank"),
+                  placement.halo ? "a halo" : count_of(std::ssize(stages) - 1, "exchange"));
   for (std::size_t i = 0; i < stages.size(); ++i)
     text += fmt::format("  stage {}: {}{}\n", i, describe_stage(stages[i]), by(kernels.stages[i]));
   if (!task.multipliers.empty()) {

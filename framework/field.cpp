@@ -17,21 +17,24 @@ namespace {
 /// Towards the field or away from it.
 enum class Way { in, out };
 
-Nest nest_of(const Layout& load, const Layout& store) {
-  const Coordinates from = planner::strides_of(load);
-  const Coordinates to = planner::strides_of(store);
-  Nest nest;
-  for (int axis = 0; axis < grid_axes; ++axis)
-    nest.push_back({load.box.extents()[axis], from[axis], to[axis]});
-  return nest;
+using hyfft::nest_of;
+
+Nest nest_of(const Layout& load, const Layout& store, Index batch) {
+  return nest_of(planner::block_of(load.box, batch), planner::strides_of(load), planner::strides_of(store));
+}
+
+Index bytes_of(const Box& box, const Arrangement& arrays) {
+  return box.volume() * arrays.batch * size_of(arrays.element);
 }
 
 Operands operands_for(Way way, Address outer, Address inner) {
   return way == Way::in ? Operands{{outer}, {inner}} : Operands{{inner}, {outer}};
 }
 
-CopyShape copy_for(Way way, Element element, const Layout& outer, const Layout& inner) {
-  return {element, 1, {way == Way::in ? nest_of(outer, inner) : nest_of(inner, outer)}};
+CopyShape copy_for(Way way, const Arrangement& arrays, const Layout& outer, const Layout& inner) {
+  return {arrays.element,
+          1,
+          {way == Way::in ? nest_of(outer, inner, arrays.batch) : nest_of(inner, outer, arrays.batch)}};
 }
 
 const Layout& layout_at(const FieldState& field, std::size_t array) {
@@ -43,7 +46,7 @@ const Layout& layout_at(const FieldState& field, std::size_t array) {
 // Between one array and its box in host memory. A strided array goes through a dense copy on its device.
 void move_box(const FieldState& field, std::size_t array, Way way, const void* box) {
   const Layout& layout = layout_at(field, array);
-  const Index bytes = layout.box.volume() * size_of(field.arrays.element);
+  const Index bytes = bytes_of(layout.box, field.arrays);
   if (bytes == 0) return;
   if (box == nullptr) fail("the host pointer for array {} is null", array);
   const Part& part = *field.site->parts[field.arrays.parts[array]];
@@ -52,7 +55,7 @@ void move_box(const FieldState& field, std::size_t array, Way way, const void* b
   const Address own = field.memory[part.number()]->address();
   const std::unique_ptr<Kernel> transfer = part.make_transfer(bytes);
 
-  const CopyShape shape = copy_for(way, field.arrays.element, {layout.box}, layout);
+  const CopyShape shape = copy_for(way, field.arrays, {layout.box}, layout);
   if (std::ranges::all_of(shape.boxes[0], [](const Loop& loop) {
         return loop.extent == 1 || loop.load_stride == loop.store_stride;
       })) {
@@ -100,9 +103,10 @@ class GridMover {
     Index largest = 0;
     for (int rank = 0; rank < communicator_.size(); ++rank) {
       if (rank != communicator_.rank() && !is_root()) continue;
-      for (const Layout& layout : layouts[rank]) largest = std::max(largest, layout.box.volume());
+      for (const Layout& layout : layouts[rank])
+        largest = std::max(largest, bytes_of(layout.box, field_.arrays));
     }
-    buffer_.resize(largest * size_of(field_.arrays.element));
+    buffer_.resize(largest);
   }
 
   void move(int rank, std::size_t array, const Box& box) {
@@ -114,7 +118,7 @@ class GridMover {
     if (rank != root_) {
       Messenger(communicator_)
           .complete({is_source ? Message::Way::out : Message::Way::in, buffer_.data(),
-                     box.volume() * size_of(field_.arrays.element), is_mine ? root_ : rank});
+                     bytes_of(box, field_.arrays), is_mine ? root_ : rank});
     }
     if (is_mine && way_ == Way::in) copy_with_array(array);
     if (is_root() && way_ == Way::out) copy_with_grid(box);
@@ -126,7 +130,7 @@ class GridMover {
     const Address corner = grid_ + whole.offset(box.lower) * size_of(field_.arrays.element);
     const Part::Scope scope(*host_.front());
     host_.front()
-        ->make_copy(copy_for(way_, field_.arrays.element, in_grid, {box}))
+        ->make_copy(copy_for(way_, field_.arrays, in_grid, {box}))
         ->run(nullptr, operands_for(way_, corner, {buffer_.data()}));
   }
 
@@ -159,7 +163,8 @@ double square_sum(const FieldState& field, const FieldState* other, std::size_t 
   for (const FieldState* term : {&field, other}) {
     if (term != nullptr) operands.loads.push_back({static_cast<std::byte*>(term->pointers[array]), &part});
   }
-  const Nest nest = nest_of(layout, other == nullptr ? layout : other->arrays.layouts[array]);
+  const Nest nest =
+      nest_of(layout, other == nullptr ? layout : other->arrays.layouts[array], field.arrays.batch);
   run_once(*part.make_square_sum(field.arrays.element, nest), operands);
   return *sum->address().as<double>();
 }
@@ -232,8 +237,9 @@ double Field::distance(const Field* other) const {
   const Communicator& communicator = state().site->communicator;
   double mine = 0;
   communicator.agree([&] {
-    if (other != nullptr && !std::ranges::equal(layouts(), other->layouts(), is_same_box)) {
-      fail("the two fields have different boxes or devices; make both with one plan");
+    if (other != nullptr && (!std::ranges::equal(layouts(), other->layouts(), is_same_box) ||
+                             state().arrays.batch != other->state().arrays.batch)) {
+      fail("the two fields have different boxes, batches or devices; make both with one plan");
     }
     for (std::size_t array = 0; array < layouts().size(); ++array) {
       mine += square_sum(state(), other == nullptr ? nullptr : &other->state(), array);

@@ -13,29 +13,31 @@ namespace {
 using planner::to_string;
 
 constexpr Index max_axis = (Index{1} << 31) - 1;
+constexpr Index max_batch = Index{1} << 20;
 constexpr Index max_elements = Index{1} << 48;  // leaves room in 64 bits for bytes, and sums of them
 
 // Each stride must step over all that the smaller ones reach.
-void check_strides(const Layout& layout, const std::string& name) {
-  if (layout.box.volume() == 0 || layout.strides == Index3{}) return;
-  std::array axes{0, 1, 2};
-  std::ranges::sort(axes, {}, [&](int axis) { return layout.strides[axis]; });
+void check_nesting(const Block& box, const Coordinates& strides, std::string_view name) {
+  const bool has_batch = box.extent(batch_axis) > 1;
+  const std::string given = fmt::format(
+      "{} has the strides ({}){}", name, fmt::join(strides.begin(), strides.begin() + grid_axes, ", "),
+      has_batch ? fmt::format(" and the batch stride {}", strides[batch_axis]) : "");
+  std::array axes{0, 1, 2, batch_axis};
+  std::ranges::sort(axes, {}, [&](int axis) { return strides[axis]; });
   Index span = 1;
   for (const int axis : axes) {
-    const Index steps = layout.box.extents()[axis] - 1;
+    const Index steps = box.extent(axis) - 1;
     if (steps == 0) continue;
-    if (layout.strides[axis] < span) {
+    if (strides[axis] < span) {
       fail(
-          "{} has the strides ({}), but its box {} needs at least {} on axis {}, or elements would share "
-          "memory; "
-          "strides count elements and are positive",
-          name, fmt::join(layout.strides, ", "), to_string(layout.box), span, axis);
+          "{}, but its box {} needs at least {} {}, or elements would share memory; strides count elements "
+          "and are positive",
+          given, to_string(planner::box_of(box)), span,
+          axis == batch_axis ? "between fields" : fmt::format("on axis {}", axis));
     }
-    if (layout.strides[axis] > (max_elements - span) / steps) {
-      fail("{} has the strides ({}), which span more than the limit of 2^48 elements", name,
-           fmt::join(layout.strides, ", "));
-    }
-    span += layout.strides[axis] * steps;
+    if (strides[axis] > (max_elements - span) / steps)
+      fail("{}, which span more than the limit of 2^48 elements", given);
+    span += strides[axis] * steps;
   }
 }
 
@@ -54,29 +56,34 @@ Block find_gap(const std::vector<Block>& boxes, Block short_of_points) {
 
 }  // namespace
 
-void check_size(const Index3& size) {
+void check_size(const Index3& size, Index batch) {
   if (std::ranges::min(size) < 1)
     fail("the size is {}, but every axis needs at least 1 point", fmt::join(size, "x"));
   if (std::ranges::max(size) > max_axis || size[0] * size[1] > max_elements / size[2]) {
     fail("the size is {}, but the limits are 2^31 - 1 points on an axis and 2^48 in all",
          fmt::join(size, "x"));
   }
+  if (batch < 1 || batch > max_batch || batch > max_elements / Box{{}, size}.volume())
+    fail("the batch is {}, but it needs 1 to 2^20 fields, with at most 2^48 points in all", batch);
 }
 
-void check_layouts(const std::vector<Layout>& layouts, const Index3& size, std::string_view side) {
-  for (std::size_t index = 0; index < layouts.size(); ++index) {
-    const Box& box = layouts[index].box;
-    const std::string name = fmt::format("{} layout {}", side, index);
-    for (int axis = 0; axis < grid_axes; ++axis) {
-      if (box.lower[axis] < 0 || box.lower[axis] > box.upper[axis] || box.upper[axis] > size[axis]) {
-        fail(
-            "{} has the box {}, which is not within the {}'s grid of {}; boxes are half-open, with lower <= "
-            "upper",
-            name, to_string(box), side, fmt::join(size, "x"));
-      }
+void check_box(const Box& box, const Index3& size, std::string_view name, std::string_view side) {
+  for (int axis = 0; axis < grid_axes; ++axis) {
+    if (box.lower[axis] < 0 || box.lower[axis] > box.upper[axis] || box.upper[axis] > size[axis]) {
+      fail(
+          "{} has the box {}, which is not within the {}'s grid of {}; boxes are half-open, with lower <= "
+          "upper",
+          name, to_string(box), side, fmt::join(size, "x"));
     }
-    check_strides(layouts[index], name);
   }
+}
+
+void check_strides(const Layout& layout, Index batch, std::string_view name) {
+  if (layout.box.volume() == 0) return;
+  // One field first, since the stride between fields may follow from its strides.
+  const auto [x, y, z] = layout.strides;
+  if (layout.strides != Index3{}) check_nesting(planner::block_of(layout.box), {x, y, z}, name);
+  check_nesting(planner::block_of(layout.box, batch), planner::strides_of(layout), name);
 }
 
 void check_no_overlap(const std::vector<Block>& boxes, const planner::Machine& machine, int rank,
@@ -105,12 +112,15 @@ void check_no_gap(const std::vector<Block>& boxes, const Index3& size, std::stri
 
 Layout with_strides(Layout layout, const Coordinates& strides) {
   std::copy_n(strides.begin(), grid_axes, layout.strides.begin());
+  layout.batch_stride = strides[batch_axis];
   return layout;
 }
 
-Index span_of(const Layout& layout) {
+Index span_of(const Layout& layout, Index batch) {
+  if (layout.box.volume() == 0) return 0;
   const Index3& upper = layout.box.upper;
-  return layout.box.volume() == 0 ? 0 : layout.offset({upper[0] - 1, upper[1] - 1, upper[2] - 1}) + 1;
+  return layout.offset({upper[0] - 1, upper[1] - 1, upper[2] - 1}) + 1 +
+         (batch - 1) * planner::strides_of(layout)[batch_axis];
 }
 
 }  // namespace hyfft

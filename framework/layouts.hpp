@@ -10,12 +10,14 @@
 
 namespace hyfft {
 
-/// Throws unless a grid of that size is within the limits.
-void check_size(const Index3& size);
+/// Throws unless so many grids of that size are within the limits.
+void check_size(const Index3& size, Index batch = 1);
 
-/// Throws unless each box lies in the grid and its strides give every element a place of its own.
-/// `side` is "field" or "spectrum".
-void check_layouts(const std::vector<Layout>& layouts, const Index3& size, std::string_view side);
+/// Throws unless the box lies in a grid of that size. `name` is the box's, and `side` the grid's.
+void check_box(const Box& box, const Index3& size, std::string_view name, std::string_view side);
+
+/// Throws unless the strides give every element of a batch a place of its own.
+void check_strides(const Layout& layout, Index batch, std::string_view name);
 
 /// Throws if a box of this rank overlaps any other. `boxes` are by part.
 void check_no_overlap(const std::vector<Block>& boxes, const planner::Machine& machine, int rank,
@@ -32,7 +34,7 @@ inline bool is_same_box(const Layout& a, const Layout& b) {
 /// The layout with its strides filled in.
 Layout with_strides(Layout layout, const Coordinates& strides);
 
-/// Elements from a layout's first to its last, with all padding between.
-Index span_of(const Layout& layout);
+/// Elements from a batch's first to its last, with all padding between.
+Index span_of(const Layout& layout, Index batch = 1);
 
 }  // namespace hyfft

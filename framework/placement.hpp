@@ -1,10 +1,13 @@
 // From each rank's Problem to what all ranks share: the parts, the task, and the itinerary.
 #pragma once
 
+#include <hyfft/halo.hpp>
 #include <hyfft/plan.hpp>
+#include <optional>
 #include <vector>
 
 #include "comm/communicator.hpp"
+#include "framework/planner/halo.hpp"
 #include "framework/planner/itinerary.hpp"
 #include "framework/settings.hpp"
 
@@ -13,7 +16,6 @@ namespace hyfft {
 using detail::Side;
 
 constexpr Side other(Side side) { return side == Side::field ? Side::spectrum : Side::field; }
-constexpr const char* name_of(Side side) { return side == Side::field ? "field" : "spectrum"; }
 
 /// This rank's arrays on one side of the transform.
 struct Arrangement {
@@ -21,6 +23,8 @@ struct Arrangement {
   Index3 size{};
   std::vector<Layout> layouts{};  ///< with their strides
   std::vector<int> parts{};       ///< of each layout
+  Index batch = 1;
+  const char* name = "field";
 
   /// What a part's array takes; 0 if it has none.
   [[nodiscard]] Index bytes_on(int part) const;
@@ -35,6 +39,8 @@ struct Placement {
   Arrangement spectrum{};
   planner::Itinerary convolution{};  ///< if there are multipliers
   std::vector<Arrangement> multipliers{};
+  bool borrows_scratch = false;
+  std::optional<planner::HaloTask> halo{};  ///< in place of the itineraries
 
   [[nodiscard]] const Arrangement& operator[](Side side) const {
     return side == Side::field ? field : spectrum;
@@ -47,7 +53,16 @@ struct Placement {
 
 /// Collective. `devices` serve if no rank gives any layout. Throws on all ranks if the problem is wrong on
 /// any.
-Placement place(const Communicator& communicator, const Problem& problem, Element element,
-                const Settings& settings, const std::vector<Device>& devices);
+Placement place(const Communicator& communicator, detail::Operation operation, const Problem& problem,
+                Element element, const Settings& settings, const std::vector<Device>& devices);
+
+/// Collective. The field and the spectrum are both the halo's arrays.
+Placement place(const Communicator& communicator, const HaloProblem& problem, Element element,
+                const Settings& settings);
+
+/// Collective. Every part's box, given this rank's. Throws on all ranks unless they tile the grid of
+/// `arrays`.
+std::vector<Block> gather_tiling(const Communicator& communicator, const planner::Machine& machine,
+                                 const std::vector<Block>& mine, const Arrangement& arrays);
 
 }  // namespace hyfft

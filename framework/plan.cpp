@@ -1,6 +1,7 @@
 #include <algorithm>
 #include <atomic>
 #include <hyfft/plan.hpp>
+#include <limits>
 #include <optional>
 #include <utility>
 
@@ -56,6 +57,11 @@ std::vector<planner::Schedule> make_schedules(const Placement& placement, const 
   const std::vector<Coordinates> field = placement.strides(Side::field);
   const std::vector<Coordinates> spectrum = placement.strides(Side::spectrum);
   std::vector<planner::Schedule> schedules;
+  if (placement.halo) {
+    for (const Direction direction : {Direction::forward, Direction::backward})
+      schedules.push_back(make_halo_schedule(*placement.halo, direction, placement.machine, rank, field));
+    return schedules;
+  }
   schedules.push_back(make_schedule(placement.forward, placement.machine, rank, field, spectrum));
   schedules.push_back(make_schedule(reverse(placement.forward, placement.task.backward_scale),
                                     placement.machine, rank, spectrum, field));
@@ -80,9 +86,9 @@ KernelNames name_kernels(const Placement& placement, const engine::Engine& engin
   return names;
 }
 
-// Collective. Everything but the workspace.
-std::unique_ptr<PlanState> prepare(const ContextState& context, Element element, const Problem& problem,
-                                   const Options& options) {
+// Collective. Everything but the workspace. `place` is given the communicator and the settings.
+template <class Place>
+std::unique_ptr<PlanState> prepare(const ContextState& context, const Options& options, Place place) {
   auto plan = std::make_unique<PlanState>();
   plan->site = std::make_shared<Site>(context.communicator.duplicate());
   Communicator& communicator = plan->site->communicator;
@@ -91,10 +97,7 @@ std::unique_ptr<PlanState> prepare(const ContextState& context, Element element,
   const Placement& placement = plan->placement;
 
   communicator.agree([&] { plan->settings = resolve(options, context.options); });
-  plan->placement = place(communicator, problem, element, settings, context.devices);
-  plan->problem = problem;
-  plan->problem.field = placement.field.layouts;
-  plan->problem.spectrum = placement.spectrum.layouts;
+  plan->placement = place(communicator, settings);
 
   RouteChoice route;
   planner::Rank rank;
@@ -108,28 +111,84 @@ std::unique_ptr<PlanState> prepare(const ContextState& context, Element element,
     plan->arguments = std::make_unique<Arguments>(placement, parts);
     plan->engine = std::make_unique<engine::Engine>(
         communicator, parts, std::move(schedules),
-        engine::Engine::Settings{settings.streams, settings.trace, choose_kernels(settings)});
+        engine::Engine::Settings{settings.streams, settings.trace, choose_kernels(settings),
+                                 placement.borrows_scratch});
     for (int part = 0; part < rank.parts(); ++part) {
       mine.workspace_bytes = std::max(mine.workspace_bytes, plan->engine->workspace_bytes(part));
+      mine.scratch_bytes = std::max(mine.scratch_bytes, plan->engine->scratch_bytes(part));
     }
   });
   for (const Footprint& theirs : communicator.gather_values(mine)) {
     plan->footprint.workspace_bytes = std::max(plan->footprint.workspace_bytes, theirs.workspace_bytes);
+    plan->footprint.scratch_bytes = std::max(plan->footprint.scratch_bytes, theirs.scratch_bytes);
     plan->footprint.exchanged_bytes += theirs.exchanged_bytes;
   }
   plan->description =
       describe_plan(placement, rank, route, plan->footprint, name_kernels(placement, *plan->engine));
-  if (settings.log == Log::info && communicator.rank() == 0) inform(plan->description);
+
   return plan;
 }
 
+int most_chunks_in(const Placement& placement) {
+  int chunks = 1;
+  for (const planner::Itinerary* itinerary : {&placement.forward, &placement.convolution}) {
+    for (const planner::Stage& stage : itinerary->stages) chunks = std::max(chunks, stage.chunks);
+  }
+  return chunks;
+}
+
+// Collective. It doubles the chunks until the workspace is within its limit.
+std::unique_ptr<PlanState> prepare(const ContextState& context, Operation operation, Element element,
+                                   const Problem& problem, Options options) {
+  std::unique_ptr<PlanState> plan;
+  for (Index least = std::numeric_limits<Index>::max();;) {
+    plan = prepare(context, options, [&](const Communicator& communicator, const Settings& settings) {
+      return place(communicator, operation, problem, element, settings, context.devices);
+    });
+    if (problem.workspace_limit == 0 || plan->footprint.workspace_bytes <= problem.workspace_limit) break;
+    least = std::min(least, plan->footprint.workspace_bytes);
+    const int chunks = most_chunks_in(plan->placement);
+    if (chunks == max_chunks || chunks < options.chunks.value_or(0)) {
+      fail(
+          "Problem::workspace_limit is {} bytes, but the least that this plan can do with is {}; raise it, "
+          "borrow the scratch or use more devices",
+          problem.workspace_limit, least);
+    }
+    options.chunks = std::min(2 * chunks, max_chunks);
+  }
+  plan->problem = problem;
+  plan->problem.field = plan->placement.field.layouts;
+  plan->problem.spectrum = plan->placement.spectrum.layouts;
+  plan->problem.kept = plan->placement.spectrum.size;
+  return plan;
+}
+
+// Collective.
+std::unique_ptr<PlanState> allocated(std::unique_ptr<PlanState> plan) {
+  if (plan->settings.log == Log::info && plan->site->communicator.rank() == 0) inform(plan->description);
+  plan->site->communicator.agree([&] { plan->engine->allocate(); });
+  plan->site->communicator.set_timeout(plan->settings.timeout);
+  return plan;
+}
+
+/// A thread's use of a plan.
+class Turn {
+ public:
+  explicit Turn(PlanState& plan) : is_busy_(plan.is_busy) {
+    if (is_busy_.test_and_set())
+      fail("two threads are using one plan at once; give each thread a plan of its own");
+  }
+  Turn(const Turn&) = delete;
+  Turn& operator=(const Turn&) = delete;
+  ~Turn() { is_busy_.clear(); }
+
+ private:
+  std::atomic_flag& is_busy_;
+};
+
 template <class... Given>
 void run_checked(PlanState& plan, int schedule, const Given&... given) {
-  if (plan.is_busy.test_and_set())
-    fail("two threads are using one plan at once; give each thread a plan of its own");
-  const std::unique_ptr<std::atomic_flag, void (*)(std::atomic_flag*)> busy(
-      &plan.is_busy, [](auto* flag) { flag->clear(); });
-
+  const Turn turn(plan);
   engine::Call call;
   try {
     call = plan.arguments->check(given...);
@@ -141,11 +200,15 @@ void run_checked(PlanState& plan, int schedule, const Given&... given) {
 
 }  // namespace
 
-Plan::Plan(const Context& context, Element field, const Problem& problem, const Options& options)
-    : state_(prepare(*context.state_, field, problem, options)) {
-  state_->site->communicator.agree([&] { state_->engine->allocate(); });
-  state_->site->communicator.set_timeout(state_->settings.timeout);
-}
+Plan::Plan(const Context& context, Operation operation, Element field, const Problem& problem,
+           const Options& options)
+    : state_(allocated(prepare(*context.state_, operation, field, problem, options))) {}
+
+Plan::Plan(const Context& context, Element field, const HaloProblem& problem, const Options& options)
+    : state_(allocated(
+          prepare(*context.state_, options, [&](const Communicator& communicator, const Settings& settings) {
+            return place(communicator, problem, field, settings);
+          }))) {}
 
 Plan::Plan(Plan&& other) noexcept = default;
 Plan& Plan::operator=(Plan&& other) noexcept = default;
@@ -153,7 +216,7 @@ Plan::~Plan() = default;
 
 Footprint Plan::dry_run(const Context& context, Element field, const Problem& problem,
                         const Options& options) {
-  return prepare(*context.state_, field, problem, options)->footprint;
+  return prepare(*context.state_, Operation::transform, field, problem, options)->footprint;
 }
 
 PlanState& Plan::state() const {
@@ -165,6 +228,23 @@ const Problem& Plan::problem() const { return state().problem; }
 const std::vector<Device>& Plan::devices() const { return state().placement.devices; }
 Footprint Plan::footprint() const { return state().footprint; }
 std::string Plan::describe() const { return state().description; }
+
+Index Plan::frequency(int axis, Index index) const {
+  const planner::Task& task = state().placement.task;
+  const Index3 size = task.spectrum_size();
+  if (axis < 0 || axis >= grid_axes || index < 0 || index >= size[axis])
+    fail("there is no index {} on axis {} of a spectrum of {}x{}x{}", index, axis, size[0], size[1], size[2]);
+  const bool is_negative = 2 * index >= size[axis] && (axis != halved_axis || !task.halves());
+  return is_negative ? index - size[axis] : index;
+}
+
+void Plan::use_scratch(const std::vector<void*>& memory, Index bytes) {
+  PlanState& plan = state();
+  if (!plan.placement.borrows_scratch) fail("this plan has scratch of its own; set Problem::borrows_scratch");
+  const Turn turn(plan);
+  check_scratch(memory, bytes, plan.site->parts, *plan.engine);
+  plan.engine->use_scratch(memory);
+}
 
 Field Plan::make(Side side, const Field* sharing) const {
   return make_field(state().site, state().placement, side, sharing == nullptr ? nullptr : &sharing->state());

@@ -14,6 +14,7 @@ constexpr int dimensions = 5;
 constexpr int grid_axes = 3;
 /// The axis that a real transform halves.
 constexpr int halved_axis = grid_axes - 1;
+constexpr int batch_axis = grid_axes;
 
 using Coordinates = std::array<Index, dimensions>;
 using Axes = std::bitset<dimensions>;
@@ -24,9 +25,10 @@ constexpr Order c_order{3, 4, 0, 1, 2};
 
 /// A library transforms one batch, so the axes that it does not transform must lie side by side. Rows stay
 /// rows: long runs to peers.
-inline Order order_for(Axes transformed) {
-  constexpr Order middle_axis_first{3, 4, 1, 0, 2};
-  return transformed[0] == transformed[2] && transformed[0] != transformed[1] ? middle_axis_first : c_order;
+inline Order order_for(Axes axes) {
+  if (axes[2] || axes.none()) return axes[0] && !axes[1] ? Order{3, 4, 1, 0, 2} : c_order;
+  if (axes[0] && axes[1]) return {0, 1, 3, 4, 2};
+  return axes[0] ? Order{0, 3, 4, 1, 2} : Order{1, 3, 4, 0, 2};
 }
 
 /// Half-open. The default is empty.

@@ -32,7 +32,7 @@ Tile workspace(Element element, const Piece& piece, const Place& place) {
 /// Nothing unless one call of an FFT library does all of the step.
 std::optional<TransformShape> library_call(const StepShape& shape) {
   // A library works in its store, and a complex-to-real transform in its load too.
-  if (shape.scale != 1 || shape.load.list.size() > 1 || !shape.store.is_workspace ||
+  if (shape.scale != 1 || shape.prunes() || shape.load.list.size() > 1 || !shape.store.is_workspace ||
       (is_real(shape.store.element) && !shape.load.is_workspace)) {
     return std::nullopt;
   }
@@ -59,7 +59,9 @@ class Composer {
 
   std::unique_ptr<Kernel> compose() {
     if (!shape_.multipliers.empty()) {
-      add_convolution();
+      shape_.size[batch_axis] > 1 ? add_convolution_of_each_field() : add_convolution();
+    } else if (shape_.prunes()) {
+      shape_.direction == Direction::forward ? add_pruning() : add_padding();
     } else if (shape_.axes.none()) {
       add_copy(load_, store_, shape_.scale);
     } else if (!try_first_axis_into_scratch() && !try_one_copy()) {
@@ -126,11 +128,67 @@ class Composer {
     add_copy(after, store_, shape_.scale);
   }
 
+  void add_pruning() {
+    const bool works_in_load = load_.pieces.is_workspace && !shape_.halves() && !shape_.in_place;
+    const Tile all = works_in_load ? load_ : in_scratch(shape_.store.element);
+    claim(all);
+    add_step(transform(load_, all), load_, all);
+    add_copy(kept_modes_of(all), store_, shape_.scale);
+  }
+
+  void add_padding() {
+    const Tile all = in_scratch(shape_.load.element);
+    claim(all);
+    sequence_->add(part_.make_transfer(all.bytes()), {}, all.places);
+    add_copy(load_, kept_modes_of(all), shape_.scale);
+    add_step(transform(all, store_), all, store_);
+  }
+
+  /// The corners of a whole spectrum, as the pieces of a pruned one.
+  [[nodiscard]] Tile kept_modes_of(const Tile& all) const {
+    Tile kept = all;
+    kept.pieces.list[0].box = shape_.kept_spectrum();
+    for (int axis = 0; axis < grid_axes; ++axis) {
+      if (shape_.kept[axis] < 2 || (axis == halved_axis && shape_.halves())) continue;
+      const Index negatives = shape_.kept[axis] / 2;
+      const Index bytes = (shape_.size[axis] - negatives) * all.strides()[axis] * size_of(all.pieces.element);
+      for (std::size_t i = 0, count = kept.places.size(); i < count; ++i) {
+        Piece negative = kept.pieces.list[i];
+        negative.box.lower[axis] = kept.pieces.list[i].box.upper[axis] = shape_.kept[axis] - negatives;
+        kept.pieces.list.push_back(negative);
+        kept.places.push_back(kept.places[i] + bytes);
+      }
+    }
+    return kept;
+  }
+
+  // The fields share the multipliers, which a flat product cannot do.
+  void add_convolution_of_each_field() {
+    StepShape one = shape_;
+    one.size[batch_axis] = 1;
+    for (Pieces* side : {&one.load, &one.store}) {
+      for (Piece& piece : side->list) piece.box.upper[batch_axis] = 1;
+    }
+    const std::shared_ptr<Kernel> kernel = make_step_kernel(part_, one, choice_);
+    const auto places_of = [](const Tile& tile, Index field) {
+      std::vector<Place> places = tile.places;
+      for (std::size_t i = 0; i < places.size(); ++i)
+        places[i].offset += field * tile.pieces.list[i].strides[batch_axis] * size_of(tile.pieces.element);
+      return places;
+    };
+    for (Index field = 0; field < shape_.size[batch_axis]; ++field) {
+      std::vector<Place> loads = places_of(load_, field);
+      for (std::size_t i = 0; i < shape_.multipliers.size(); ++i) loads.push_back(Sequence::load(1 + i));
+      sequence_->add(kernel, std::move(loads), places_of(store_, field));
+    }
+  }
+
   // The first multiplier comes last, so that its product can take the place of the spectrum.
   void add_convolution() {
     const Tile spectrum = place_for_product(0);
     StepShape forward = transform(load_, spectrum);
     forward.direction = Direction::forward;
+    forward.kept = shape_.kept;
     claim(spectrum);
     add_step(forward, load_, spectrum);
 
@@ -141,10 +199,11 @@ class Composer {
         if (!spare) claim(spare.emplace(product));
         product = *spare;
       }
-      sequence_->add(part_.make_multiply({shape_.multipliers[i], shape_.spectrum().volume(), shape_.scale}),
+      sequence_->add(part_.make_multiply({shape_.multipliers[i], shape_.table().volume(), shape_.scale}),
                      {spectrum.places[0], Sequence::load(1 + i)}, product.places);
       StepShape backward = transform(product, output(i));
       backward.direction = Direction::backward;
+      backward.kept = shape_.kept;
       add_step(backward, product, output(i));
     }
   }
@@ -156,8 +215,10 @@ class Composer {
   /// The output itself, if it lies as its multiplier does.
   [[nodiscard]] Tile place_for_product(std::size_t index) const {
     const Tile own = output(index);
-    const bool fits = !shape_.halves() && is_dense(shape_.spectrum(), own.strides(), shape_.order);
-    return fits ? own : in_scratch(complex_of(shape_.store.element), shape_.order);
+    const Block modes = shape_.table();
+    if (!shape_.halves() && !shape_.prunes() && is_dense(modes, own.strides(), shape_.order)) return own;
+    return workspace(complex_of(shape_.store.element), {modes, dense_strides(modes, shape_.order)},
+                     sequence_->unreserved());
   }
 
   [[nodiscard]] Block box_of(Element element) const {
@@ -165,11 +226,10 @@ class Composer {
   }
 
   /// A dense array in the scratch that comes next. It is the sequence's only once it is claimed.
-  [[nodiscard]] Tile in_scratch(Element element, const Order& order) const {
-    return workspace(element, {box_of(element), dense_strides(box_of(element), order)},
+  [[nodiscard]] Tile in_scratch(Element element) const {
+    return workspace(element, {box_of(element), dense_strides(box_of(element), order_for(shape_.axes))},
                      sequence_->unreserved());
   }
-  [[nodiscard]] Tile in_scratch(Element element) const { return in_scratch(element, order_for(shape_.axes)); }
 
   static bool is_scratch(const Tile& tile) { return tile.places[0].base == Place::Base::scratch; }
   void claim(const Tile& tile) {

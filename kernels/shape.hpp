@@ -51,11 +51,13 @@ Index span(const Nest& nest, Index Loop::* stride);
 /// The same accesses in the fewest loops, in the order that walks the stores forwards.
 Nest simplify(Nest nest);
 
-/// Copies box i from load i to store i, times `scale`. It packs, unpacks and transposes alike.
+/// Copies box i from load i to store i, times `scale`. It packs, unpacks and transposes alike. A plain copy
+/// keeps every bit.
 struct CopyShape {
   Element element = Element::real32;
   double scale = 1;
   std::vector<Nest> boxes{};
+  bool adds = false;  ///< to what the stores hold
 };
 
 /// Stores its first load, of complex numbers, times its second, times `scale`. All three have no gaps.

@@ -43,6 +43,8 @@ struct StepShape {
 
   std::vector<Element> multipliers{};
   Order order = c_order;  ///< in which the multipliers lie, with no gaps
+  /// Not zero along an axis of which the spectrum keeps only so many of the lowest modes, side by side.
+  Coordinates kept{};
 
   bool operator==(const StepShape&) const = default;
 
@@ -52,6 +54,24 @@ struct StepShape {
   [[nodiscard]] Block spectrum() const {
     Block block{{}, size};
     if (halves()) block.upper[halved_axis] = size[halved_axis] / 2 + 1;
+    return block;
+  }
+
+  [[nodiscard]] bool prunes() const { return kept != Coordinates{}; }
+
+  /// The tile as the pieces of a spectrum have it.
+  [[nodiscard]] Block kept_spectrum() const {
+    Block block = spectrum();
+    for (int axis = 0; axis < dimensions; ++axis) {
+      if (kept[axis] != 0) block.upper[axis] = kept[axis];
+    }
+    return block;
+  }
+
+  /// A multiplier, which serves every field of a batch.
+  [[nodiscard]] Block table() const {
+    Block block = kept_spectrum();
+    block.upper[batch_axis] = 1;
     return block;
   }
 };

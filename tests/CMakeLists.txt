@@ -19,7 +19,10 @@ add_executable(hyfft_tests
   library/convolution_test.cpp
   library/engine_test.cpp
   library/field_test.cpp
+  library/footprint_test.cpp
+  library/halo_test.cpp
   library/kernel_test.cpp
+  library/reshape_test.cpp
   library/transform_test.cpp)
 target_link_libraries(hyfft_tests PRIVATE hyfft_objects GTest::gtest nlohmann_json::nlohmann_json)
 # It has every butterfly, and is far quicker to run than to optimise.

@@ -23,7 +23,11 @@ void anticipate(const planner::Schedule& schedule, const Parts& parts, const Ker
 
 Engine::Engine(Communicator& communicator, const Parts& parts, std::vector<planner::Schedule> schedules,
                const Settings& settings)
-    : communicator_(communicator), parts_(parts), lanes_(parts.size()) {
+    : communicator_(communicator),
+      parts_(parts),
+      lanes_(parts.size()),
+      arenas_(parts.size()),
+      borrows_scratch_(settings.borrows_scratch) {
   if (communicator.size() > 1) courier_.emplace(communicator, parts, static_cast<int>(schedules.size()));
   if (!settings.trace.empty()) tracer_.emplace(communicator, parts, settings.trace);
   for (const planner::Schedule& schedule : schedules) anticipate(schedule, parts, settings.kernels);
@@ -58,34 +62,43 @@ Engine::~Engine() {
 
 Index Engine::workspace_bytes(int part) const {
   const Arenas<Index>& needs = lanes_[part].needs;
-  return needs.device + needs.pinned + needs.scratch;
+  return needs.device + needs.pinned + (borrows_scratch_ ? 0 : needs.scratch);
 }
 
 void Engine::allocate() {
-  std::vector<Arenas<Address>> arenas(parts_.size());
   for (const auto& part : parts_) {
     const Part::Scope scope(*part);
     Lane& lane = lanes_[part->number()];
-    Arenas<Address>& arena = arenas[part->number()];
-    if (const Index bytes = lane.needs.device + lane.needs.scratch; bytes > 0) {
+    Arenas<Address>& arena = arenas_[part->number()];
+    if (const Index bytes = lane.needs.device + (borrows_scratch_ ? 0 : lane.needs.scratch); bytes > 0) {
       // MPI maps a GPU's memory in whole pages, and trips over a page that two allocations have shared.
       const Index page = courier_ ? Index{2} << 20 : 1;
       lane.device_memory = part->allocate(divide_up(bytes, page) * page, Memory::device);
       arena.device = lane.device_memory->address();
-      arena.scratch = arena.device + lane.needs.device;
+      if (!borrows_scratch_) arena.scratch = arena.device + lane.needs.device;
     }
     if (lane.needs.pinned > 0) {
       lane.pinned_memory = part->allocate(lane.needs.pinned, Memory::pinned);
       arena.pinned = lane.pinned_memory->address();
     }
   }
-  for (Program& program : programs_) program.place(arenas);
+  for (Program& program : programs_) program.place(arenas_);
+}
+
+void Engine::use_scratch(std::span<void* const> memory) {
+  for (const auto& part : parts_)
+    arenas_[part->number()].scratch = {static_cast<std::byte*>(memory[part->number()]), part.get()};
+  for (Program& program : programs_) program.place(arenas_);
 }
 
 void Engine::run(int schedule, const Call& call) {
   if (failure_) fail("this plan cannot be used after its failure ({}); make a new one", *failure_);
   if (courier_) static_cast<void>(communicator_.handle());  // throws if this thread may not call MPI
   try {
+    for (const auto& part : parts_) {
+      if (scratch_bytes(part->number()) > 0 && arenas_[part->number()].scratch.pointer == nullptr)
+        fail("this plan borrows its scratch, but has none yet; call plan.use_scratch first");
+    }
     is_captured_ = follow_streams(call.streams);
   } catch (const Error& error) {
     refuse(error.what());

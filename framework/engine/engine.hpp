@@ -25,6 +25,7 @@ class Engine {
     int streams = 1;
     std::string trace{};
     KernelChoice kernels{};
+    bool borrows_scratch = false;
   };
 
   /// Prepares the kernels of schedules that will run one at a time, and so can share their memory.
@@ -37,8 +38,11 @@ class Engine {
 
   [[nodiscard]] const Program& program(int schedule) const { return programs_[schedule]; }
   [[nodiscard]] Index workspace_bytes(int part) const;
+  [[nodiscard]] Index scratch_bytes(int part) const { return lanes_[part].needs.scratch; }
   /// Once, before the first call.
   void allocate();
+  /// By part. It serves the calls from now on.
+  void use_scratch(std::span<void* const> memory);
 
   /// Collective. If it throws, other ranks that wait for this one throw too, and the engine is spent.
   void run(int schedule, const Call& call);
@@ -78,6 +82,8 @@ class Engine {
   /// other.
   std::array<std::vector<std::unique_ptr<Event>>, 2> ends_;
   std::vector<Lane> lanes_;
+  std::vector<Arenas<Address>> arenas_;
+  bool borrows_scratch_;
   std::optional<std::string> failure_;
 
   // The current call.

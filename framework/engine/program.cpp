@@ -65,7 +65,7 @@ std::shared_ptr<Kernel> Program::make_kernel(const Step& step, const Operands& o
   const Part& part = *parts_[step.part];
   if (step.kind == Step::Kind::transfer) return part.make_transfer(schedule_.bytes_of(step.loads[0]));
   if (!step.has_operation()) {
-    CopyShape shape{schedule_.array_of(step.loads[0]).element, step.scale};
+    CopyShape shape{schedule_.array_of(step.loads[0]).element, step.scale, {}, step.adds};
     for (std::size_t i = 0; i < step.loads.size(); ++i) {
       shape.boxes.push_back(nest_of(step.loads[i].box, schedule_.array_of(step.loads[i]).strides,
                                     schedule_.array_of(step.stores[i]).strides));

@@ -2,13 +2,15 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <ranges>
 
 namespace hyfft::planner {
 
-Block block_of(const Box& box) {
+Block block_of(const Box& box, Index batch) {
   if (box.volume() == 0) return {};
-  return {{box.lower[0], box.lower[1], box.lower[2], 0, 0}, {box.upper[0], box.upper[1], box.upper[2], 1, 1}};
+  return {{box.lower[0], box.lower[1], box.lower[2], 0, 0},
+          {box.upper[0], box.upper[1], box.upper[2], batch, 1}};
 }
 
 Box box_of(const Block& block) {
@@ -16,8 +18,15 @@ Box box_of(const Block& block) {
 }
 
 Coordinates strides_of(const Layout& layout) {
-  if (layout.strides == Index3{}) return dense_strides(block_of(layout.box), c_order);
-  return {layout.strides[0], layout.strides[1], layout.strides[2], 1, 1};
+  const Block box = block_of(layout.box);
+  Coordinates strides = dense_strides(box, c_order);
+  if (layout.strides != Index3{}) std::ranges::copy(layout.strides, strides.begin());
+  Index room = 1;
+  for (int axis = 0; axis < grid_axes; ++axis) {
+    if (box.extent(axis) > 1) room = std::max(room, box.extent(axis) * strides[axis]);
+  }
+  strides[batch_axis] = layout.batch_stride != 0 ? layout.batch_stride : room;
+  return strides;
 }
 
 Block slice(const Block& block, int axis, Index count, Index index) {

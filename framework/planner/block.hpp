@@ -9,7 +9,7 @@
 namespace hyfft::planner {
 
 /// Every empty box becomes the same empty block.
-Block block_of(const Box& box);
+Block block_of(const Box& box, Index batch = 1);
 Box box_of(const Block& block);
 Coordinates strides_of(const Layout& layout);
 

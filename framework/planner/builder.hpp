@@ -26,6 +26,9 @@ class Builder {
   [[nodiscard]] const Machine& machine() const { return machine_; }
   [[nodiscard]] const Rank& rank() const { return rank_; }
   [[nodiscard]] int first_part() const { return machine_.first_part(rank_.number); }
+  /// From a number in the whole machine to one in this rank.
+  [[nodiscard]] int local(int part) const { return part - first_part(); }
+  [[nodiscard]] bool is_mine(int part) const { return local(part) >= 0 && local(part) < rank_.parts(); }
   [[nodiscard]] Schedule& schedule() { return schedule_; }
 
   int add_buffer(int part, Buffer::Kind kind, int argument = 0);

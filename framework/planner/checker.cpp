@@ -55,8 +55,13 @@ class RankCheck {
       return;
     }
     if (!step.has_operation()) {
-      require(std::ranges::equal(step.loads, step.stores, {}, &Region::box, &Region::box), step,
-              "copies between different boxes");
+      require(std::ranges::equal(step.loads, step.stores,
+                                 [&](const Region& a, const Region& b) {
+                                   return a.box == b.box ||
+                                          (itinerary_.stages.empty() &&
+                                           box_of(a.box).extents() == box_of(b.box).extents());
+                                 }),
+              step, "copies between different boxes");
     } else if (step.multipliers.empty()) {
       require(covers_once(step.loads) && covers_once(step.stores), step, "does not cover its tile once");
     } else {
@@ -71,7 +76,10 @@ class RankCheck {
             step, "does not have its whole tile in the load and in each store");
     const StepShape shape = schedule_.shape(step);
     Block modes = step.loads[0].box;
-    modes.upper[halved_axis] = modes.lower[halved_axis] + shape.spectrum().extent(halved_axis);
+    modes.upper[batch_axis] = 1;
+    for (int axis = 0; axis < grid_axes; ++axis) {
+      if (step.axes[axis]) modes.upper[axis] = shape.table().extent(axis);
+    }
     for (const Region& table : step.multipliers) {
       require(table.box == modes && schedule_.is_contiguous(table, shape.order), step,
               "has a multiplier that does not lie as its spectrum does");

@@ -21,9 +21,24 @@ struct Task {
   bool overwrite_input = false;
   int chunks = 0;  ///< 0: by size
   std::vector<Element> multipliers{};
+  Index batch = 1;
+  Index3 kept{};           ///< modes of each axis; zero: all
+  bool transforms = true;  ///< otherwise the "spectrum" is the field itself, in other boxes
 
-  [[nodiscard]] Index3 spectrum_size() const {
-    return {size[0], size[1], is_real(element) ? size[halved_axis] / 2 + 1 : size[halved_axis]};
+  [[nodiscard]] bool halves() const { return transforms && is_real(element); }
+  [[nodiscard]] Element spectrum_element() const { return transforms ? complex_of(element) : element; }
+
+  [[nodiscard]] Index3 unpruned_size() const {
+    return {size[0], size[1], halves() ? size[halved_axis] / 2 + 1 : size[halved_axis]};
+  }
+  [[nodiscard]] Index3 spectrum_size() const { return size_after(0b111); }
+  /// Of the grid, once those axes are transformed.
+  [[nodiscard]] Index3 size_after(Axes done) const {
+    Index3 result = size;
+    for (int axis = 0; axis < grid_axes; ++axis) {
+      if (done[axis]) result[axis] = kept[axis] != 0 ? kept[axis] : unpruned_size()[axis];
+    }
+    return result;
   }
 };
 
@@ -44,6 +59,7 @@ struct Stage {
   bool is_cut = false;
   int cut_axis = 0;
   int chunks = 1;
+  bool prunes = false;
 
   /// A part's box in one chunk; for a stage that is not cut, its whole box in any chunk.
   [[nodiscard]] Block tile(const Spread& spread, int part, int chunk) const {
@@ -59,6 +75,7 @@ struct Itinerary {
   bool overwrite_input = false;
   /// With any, the grid turns at the last stage, and goes back through the others once for each.
   std::vector<Element> multipliers{};
+  bool transforms = true;
 };
 
 /// Forward: the fewest exchanges, and then the fewest bytes, that keep the load spread.

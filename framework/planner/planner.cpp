@@ -71,8 +71,11 @@ void add_convolution(Builder& builder, const Itinerary& itinerary, const std::ve
       strides[part] = dense_strides(spread.boxes[builder.first_part() + part], turn.order);
     return strides;
   };
-  for (const Element element : itinerary.multipliers)
-    add_arguments(builder, Buffer::Kind::multiplier, {element, turn.after.boxes}, dense(turn.after));
+  for (const Element element : itinerary.multipliers) {
+    Spread table{element, turn.after.boxes};
+    for (Block& box : table.boxes) box = block_of(box_of(box));
+    add_arguments(builder, Buffer::Kind::multiplier, table, dense(table));
+  }
   if (number == 0) {
     add_turn(builder, itinerary, builder.schedule().inputs, outputs);
     return;

@@ -236,7 +236,7 @@ class Rehearsal {
   }
 
   [[nodiscard]] std::optional<int> missing_axis(Axes transformed) const {
-    for (int axis = 0; axis < grid_axes; ++axis) {
+    for (int axis = 0; axis < grid_axes && itinerary_.transforms; ++axis) {
       if (size_[axis] > 1 && !transformed[axis]) return axis;
     }
     return std::nullopt;
@@ -263,6 +263,7 @@ class Rehearsal {
 
   [[nodiscard]] Coordinates grid_size() const {
     Coordinates size{};
+    if (itinerary_.stages.empty()) return size;
     for (const Spread* end : {&itinerary_.stages.front().before, &itinerary_.stages.back().after}) {
       for (const Block& box : end->boxes) {
         for (int axis = 0; axis < dimensions; ++axis) size[axis] = std::max(size[axis], box.upper[axis]);

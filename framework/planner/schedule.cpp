@@ -71,8 +71,14 @@ StepShape Schedule::shape(const Step& step) const {
                   .store = pieces_of(*this, step, step.stores),
                   .scale = step.scale,
                   .in_place = may_overlap(access(step.loads[0], false), access(step.stores[0], true))};
-  const Block tile = hull(is_real(shape.store.element) ? step.stores : step.loads);
-  for (int axis = 0; axis < dimensions; ++axis) shape.size[axis] = tile.extent(axis);
+  const bool is_forward = step.direction == Direction::forward;
+  const Block field = hull(is_forward ? step.loads : step.stores);
+  const Regions& spectrum = is_forward ? step.stores : step.loads;
+  const Block modes = hull(step.multipliers.empty() ? spectrum : step.multipliers);
+  for (int axis = 0; axis < dimensions; ++axis) shape.size[axis] = field.extent(axis);
+  for (int axis = 0; axis < grid_axes; ++axis) {
+    if (modes.extent(axis) < shape.spectrum().extent(axis)) shape.kept[axis] = modes.extent(axis);
+  }
   for (const Region& multiplier : step.multipliers) shape.multipliers.push_back(array_of(multiplier).element);
   if (!step.multipliers.empty()) shape.order = order_for(step.axes);
   return shape;

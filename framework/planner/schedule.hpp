@@ -64,6 +64,7 @@ struct Step {
   Direction direction = Direction::forward;
   Regions multipliers{};  ///< they make it a convolution
   double scale = 1;       ///< of what is stored
+  bool adds = false;      ///< a copy, to what its stores hold
 
   int peer = 0;    ///< a message's other rank
   int number = 0;  ///< among the messages that go the same way between the two ranks

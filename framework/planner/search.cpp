@@ -10,9 +10,23 @@ namespace {
 
 constexpr Axes all_axes{0b111};
 
+/// Even boxes, of a grid of any size.
+struct Cutting {
+  Index3 pieces{};
+  Order order = c_order;
+
+  [[nodiscard]] std::vector<Block> boxes(const Index3& size) const {
+    std::vector<Block> all(pieces[0] * pieces[1] * pieces[2]);
+    for (Index part = 0; part < std::ssize(all); ++part)
+      all[part] = grid_piece(block_of({{}, size}), pieces, part, order);
+    return all;
+  }
+};
+
 struct Distribution {
   std::vector<Block> boxes;
-  Axes whole = all_axes;  ///< on every part that has a box
+  std::optional<Cutting> cutting;  ///< unless the caller gave the boxes
+  Axes whole = all_axes;           ///< on every part that has a box
   Index largest = 0;
 
   Distribution(std::vector<Block> all, const Index3& size) : boxes(std::move(all)) {
@@ -29,11 +43,8 @@ struct Distribution {
 std::vector<Distribution> slabs_and_pencils(const Index3& size, int parts) {
   std::vector<Distribution> found;
   const auto add = [&](const Index3& pieces, const Order& order) {
-    std::vector<Block> boxes;
-    boxes.reserve(parts);
-    for (int part = 0; part < parts; ++part)
-      boxes.push_back(grid_piece(block_of({{}, size}), pieces, part, order));
-    found.emplace_back(std::move(boxes), size);
+    const Cutting cutting{pieces, order};
+    found.emplace_back(cutting.boxes(size), size).cutting = cutting;
   };
   for (const Index3& pieces : {Index3{parts, 1, 1}, Index3{1, parts, 1}, Index3{1, 1, parts}})
     add(pieces, c_order);
@@ -72,7 +83,7 @@ class Search {
   Search(const Task& task, const Machine& machine)
       : task_(task),
         machine_(machine),
-        options_(well_spread(slabs_and_pencils(task.spectrum_size(), machine.parts()))),
+        options_(well_spread(slabs_and_pencils(task.unpruned_size(), machine.parts()))),
         candidates_(static_cast<int>(options_.size())) {
     const auto add_given = [&](const std::vector<Block>& boxes, const Index3& size) -> std::optional<int> {
       if (boxes.empty()) return std::nullopt;
@@ -87,13 +98,20 @@ class Search {
   std::vector<Visit> run() {
     // A transform of length 1 changes nothing, unless it turns reals into complex numbers.
     Axes trivial;
-    for (int axis = 0; axis < grid_axes; ++axis) trivial[axis] = task_.size[axis] == 1;
-    if (is_real(task_.element)) trivial.reset(halved_axis);
+    for (int axis = 0; axis < grid_axes; ++axis) trivial[axis] = task_.size[axis] == 1 || !task_.transforms;
+    if (task_.halves()) trivial.reset(halved_axis);
     for (length_ = 1; best_.empty(); ++length_) extend(trivial, 0);
 
     std::vector<Visit> visits;
     visits.reserve(best_.size());
-    for (const auto& [option, axes] : best_) visits.push_back({options_[option].boxes, axes});
+    Axes done = trivial;
+    for (const auto& [option, axes] : best_) {
+      const Distribution& distribution = options_[option];
+      done |= axes;
+      visits.push_back(
+          {distribution.cutting ? distribution.cutting->boxes(task_.size_after(done)) : distribution.boxes,
+           axes});
+    }
     return visits;
   }
 
@@ -124,12 +142,13 @@ class Search {
   }
 
   [[nodiscard]] Axes transformable(const Distribution& distribution, Axes done) const {
-    const bool stays_real = is_real(task_.element) && !done[halved_axis] && !distribution.whole[halved_axis];
+    const bool stays_real = task_.halves() && !done[halved_axis] && !distribution.whole[halved_axis];
     return stays_real ? Axes{} : distribution.whole & ~done;
   }
 
-  // A lone visit has the whole grid on one part, which must then be the spectrum's too.
+  // A lone visit that transforms has the whole grid on one part, which must then be the spectrum's too.
   [[nodiscard]] bool ends_at_spectrum() const {
+    if (!task_.transforms) return options_[path_.back().first].boxes == task_.spectrum;
     return !spectrum_ || std::ranges::equal(options_[path_.back().first].boxes, task_.spectrum, {},
                                             &Block::empty, &Block::empty);
   }

@@ -13,7 +13,7 @@ struct Visit {
   Axes axes;
 };
 
-/// At the visit that halves an axis, the boxes may have either length along it.
+/// Along a visit's own axes, its boxes may have the field's length or the spectrum's.
 std::vector<Visit> find_visits(const Task& task, const Machine& machine);
 
 }  // namespace hyfft::planner

@@ -43,24 +43,28 @@ Tiles::Tiles(Builder& builder, const Leg& leg, int index)
     entries_ = exits_ = is_first ? leg.from : leg.to;  // the exchange works on the leg's end itself
     return;
   }
-  if (!stage_.is_cut && !(is_first && is_last)) {
-    for (int part = 0; part < builder.rank().parts(); ++part) add_grid(part);
-  }
   if (is_first) entries_ = leg.from;
   if (is_last) exits_ = leg.to;
+  if (stage_.is_cut) return;
+  const bool keeps_shape = stage_.before.element == stage_.after.element && !stage_.prunes;
+  if (!is_first) entries_ = add_grids(stage_.before);
+  if (!is_last) exits_ = keeps_shape && !is_first ? entries_ : add_grids(stage_.after);
 }
 
-// It is transformed in place, so real rows are padded to the length of their spectrum.
-void Tiles::add_grid(int part) {
-  const int buffer = builder_.buffer_for(part, Buffer::Kind::device, Use::grid, grid_slot(number_));
-  const Spread& dense = is_real(stage_.before.element) ? stage_.after : stage_.before;
-  const Coordinates strides = dense_strides(dense.boxes[builder_.first_part() + part], stage_.order);
-  const auto add_array = [&](const Spread& spread) {
-    return builder_.add_array({buffer, 0, spread.element, spread.boxes[builder_.first_part() + part],
-                               spread.element == dense.element ? strides : padded_strides(strides)});
-  };
-  entries_.push_back(add_array(stage_.before));
-  exits_.push_back(stage_.before.element == stage_.after.element ? entries_.back() : add_array(stage_.after));
+// They are transformed in place, so real rows are padded to the length of their spectrum if it keeps them
+// all.
+Regions Tiles::add_grids(const Spread& spread) {
+  const Spread& other = &spread == &stage_.before ? stage_.after : stage_.before;
+  const bool is_padded = is_real(spread.element) && !is_real(other.element) && !stage_.prunes;
+  Regions grids;
+  for (int part = 0; part < builder_.rank().parts(); ++part) {
+    const int number = builder_.first_part() + part;
+    const Coordinates strides = dense_strides((is_padded ? other : spread).boxes[number], stage_.order);
+    grids.push_back(builder_.add_array(
+        {builder_.buffer_for(part, Buffer::Kind::device, Use::grid, grid_slot(number_)), 0, spread.element,
+         spread.boxes[number], is_padded ? padded_strides(strides) : strides}));
+  }
+  return grids;
 }
 
 void Tiles::add_steps(int chunk, const std::vector<Regions>* loads, const std::vector<Regions>* stores) {

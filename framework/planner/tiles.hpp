@@ -26,7 +26,7 @@ class Tiles {
                  const std::vector<Regions>* stores = nullptr);
 
  private:
-  void add_grid(int part);
+  Regions add_grids(const Spread& spread);
 
   Builder& builder_;
   const Stage& stage_;

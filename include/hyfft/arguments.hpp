@@ -47,6 +47,10 @@ class Arrays {
   friend class Plan;
   template <class V>
   friend class Table;
+  template <class V>
+  friend class Reshape;
+  template <class V>
+  friend class Halo;
   detail::Pointers pointers_;
 };
 
@@ -104,6 +108,10 @@ class Streams {
  private:
   template <class V, class M>
   friend class Plan;
+  template <class V>
+  friend class Reshape;
+  template <class V>
+  friend class Halo;
   detail::Pointers pointers_;
 };
 

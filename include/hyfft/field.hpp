@@ -54,7 +54,8 @@ class Field {
   [[nodiscard]] T* data(std::size_t array) { return static_cast<T*>(core_.data(array)); }
   [[nodiscard]] const T* data(std::size_t array) const { return static_cast<const T*>(core_.data(array)); }
 
-  /// Copy one array from or to host memory that holds its box alone, dense and in C order.
+  /// Copy one array from or to host memory that holds its box alone, dense and in C order. Here and below,
+  /// the fields of a batch follow each other.
   void upload(std::size_t array, const T* box) { core_.upload(array, box); }
   void download(std::size_t array, T* box) const { core_.download(array, box); }
 
@@ -72,6 +73,8 @@ class Field {
  private:
   template <class Value, class Mode>
   friend class Plan;
+  template <class Value>
+  friend class Reshape;
   template <class Pointee>
   friend class Arrays;
 

@@ -3,6 +3,8 @@
 
 #include <hyfft/context.hpp>
 #include <hyfft/field.hpp>
+#include <hyfft/halo.hpp>
 #include <hyfft/options.hpp>
 #include <hyfft/plan.hpp>
+#include <hyfft/reshape.hpp>
 #include <hyfft/types.hpp>

@@ -51,6 +51,21 @@ struct Problem {
 
   /// One for each output of `Plan::convolve`. With none, the plan does not convolve and pays nothing for it.
   std::vector<Multiplier> multipliers{};
+
+  /// How many fields each call transforms. They share their boxes, their messages and any multipliers.
+  Index batch = 1;
+
+  /// How many of the lowest modes of each axis the spectrum keeps; zero keeps all. Backward takes the rest as
+  /// zero. The spectrum's grid then has these extents, and `Plan::frequency` says which mode an index stands
+  /// for.
+  Index3 kept{};
+
+  /// If not zero, the most that `Footprint::workspace_bytes` may be. The plan takes more and smaller chunks
+  /// to meet it.
+  Index workspace_limit = 0;
+
+  /// The plan allocates no scratch, and needs `Plan::use_scratch` before its first call.
+  bool borrows_scratch = false;
 };
 
 /// What a plan takes, the same on every rank.
@@ -58,17 +73,23 @@ struct Footprint {
   Index workspace_bytes =
       0;  ///< allocated for the part that needs most: mailboxes, scratch and pinned memory
   Index exchanged_bytes = 0;  ///< sent from one part to another in one transform, over all parts
+  Index scratch_bytes = 0;    ///< the most of any part. It counts as workspace unless it is borrowed
 };
+
+struct HaloProblem;
 
 namespace detail {
 
 enum class Side { field, spectrum };
+enum class Operation { transform, reshape };
 struct PlanState;
 
-/// `hyfft::Plan` without its element types.
+/// `hyfft::Plan`, `Reshape` or `Halo` without its element types.
 class HYFFT_API Plan {
  public:
-  Plan(const Context& context, Element field, const Problem& problem, const Options& options);
+  Plan(const Context& context, Operation operation, Element field, const Problem& problem,
+       const Options& options);
+  Plan(const Context& context, Element field, const HaloProblem& problem, const Options& options);
   Plan(Plan&& other) noexcept;
   Plan& operator=(Plan&& other) noexcept;
   Plan(const Plan&) = delete;
@@ -82,6 +103,8 @@ class HYFFT_API Plan {
   [[nodiscard]] const std::vector<Device>& devices() const;
   [[nodiscard]] Footprint footprint() const;
   [[nodiscard]] std::string describe() const;
+  [[nodiscard]] Index frequency(int axis, Index index) const;
+  void use_scratch(const std::vector<void*>& memory, Index bytes);
   [[nodiscard]] Field make(Side side, const Field* sharing) const;
   [[nodiscard]] const std::vector<Layout>& multiplier_layouts() const;
   [[nodiscard]] Field make_multiplier(Element element) const;
@@ -107,7 +130,7 @@ class Plan {
  public:
   /// Collective over the context.
   Plan(const Context& context, const Problem& problem, const Options& options = {})
-      : core_(context, detail::Traits<Value>::element, problem, options) {}
+      : core_(context, detail::Operation::transform, detail::Traits<Value>::element, problem, options) {}
 
   /// Collective. Both layouts left open, as in `Plan<float>(context, {256, 256, 256})`.
   Plan(const Context& context, const Index (&size)[3], const Options& options = {})
@@ -118,7 +141,8 @@ class Plan {
     return detail::Plan::dry_run(context, detail::Traits<Value>::element, problem, options);
   }
 
-  /// The problem with all of this rank's layouts and strides filled in.
+  /// The problem with all of this rank's layouts and strides filled in, and with the spectrum's extents in
+  /// `kept`.
   [[nodiscard]] const Problem& problem() const { return core_.problem(); }
 
   /// The device of each of this rank's parts: those of the field's layouts, then those of the spectrum's
@@ -127,8 +151,16 @@ class Plan {
 
   [[nodiscard]] Footprint footprint() const { return core_.footprint(); }
 
+  /// The mode at an index of the spectrum, in waves across the grid: 0, 1, 2 and so on and then, unless the
+  /// axis is halved, the negative ones up to -1.
+  [[nodiscard]] Index frequency(int axis, Index index) const { return core_.frequency(axis, index); }
+
   /// What the plan chose, and why, for people to read.
   [[nodiscard]] std::string describe() const { return core_.describe(); }
+
+  /// For a plan that borrows its scratch: `bytes` on each of `devices()`, aligned to 256. Plans may share it
+  /// if their calls do not run at one time. It holds nothing between calls, and may be changed between them.
+  void use_scratch(const std::vector<void*>& memory, Index bytes) { core_.use_scratch(memory, bytes); }
 
   /// Collective. New arrays in the plan's layouts; for an in-place plan, with room for both sides.
   [[nodiscard]] Field<Value> make_field() const {

@@ -60,8 +60,10 @@ struct Layout {
   /// In elements, positive, in any order, with any padding. All zeros: dense, in C order.
   /// The layouts that a plan or a field reports have them filled in.
   Index3 strides{};
+  /// From one field of a batch to the next. Zero: each follows the one before, with its padding.
+  Index batch_stride = 0;
 
-  /// Where a point of the box is, in elements from the array's pointer.
+  /// Where a point of the box is in the first field, in elements from the array's pointer.
   [[nodiscard]] constexpr Index offset(const Index3& point) const {
     const Index3 at = Box{box.lower, point}.extents();
     if (strides[0] == 0 && strides[1] == 0 && strides[2] == 0) {

@@ -19,11 +19,24 @@ constexpr int widest_word = 16;  // bytes
 template <class Real, int Bytes>
 struct alignas(Bytes) Word {
   Real reals[Bytes / sizeof(Real)];
+};
 
-  __device__ Word scaled(Real scale) const {
-    Word result = *this;
-    for (Real& real : result.reals) real *= scale;
-    return result;
+/// What becomes of a word on its way.
+template <class Real>
+struct Effect {
+  Real scale;
+  bool adds;
+
+  template <int Bytes>
+  __device__ void store(Word<Real, Bytes>& target, Word<Real, Bytes> word) const {
+    if (scale != 1) {  // even times one, a NaN would lose its bits
+      for (Real& real : word.reals) real *= scale;
+    }
+    if (adds) {
+      const Word<Real, Bytes> old = target;
+      for (unsigned i = 0; i < Bytes / sizeof(Real); ++i) word.reals[i] += old.reals[i];
+    }
+    target = word;
   }
 };
 
@@ -53,7 +66,8 @@ constexpr int words_per_thread = 4;  // loads in flight before the first store
 
 // Consecutive blocks serve different jobs, so that the links to all peers are busy at once.
 template <class Real, int Bytes>
-__global__ __launch_bounds__(block_threads) void copy_rows(const __grid_constant__ Jobs jobs, Real scale) {
+__global__ __launch_bounds__(block_threads) void copy_rows(const __grid_constant__ Jobs jobs,
+                                                           Effect<Real> effect) {
   using W = Word<Real, Bytes>;
   const Job& job = jobs.jobs[blockIdx.x % jobs.count];
   const std::uint32_t first = blockIdx.x / jobs.count * (words_per_thread * block_threads) + threadIdx.x;
@@ -71,7 +85,7 @@ __global__ __launch_bounds__(block_threads) void copy_rows(const __grid_constant
   }
 #pragma unroll
   for (int i = 0; i < words_per_thread; ++i) {
-    if (targets[i] != nullptr) *targets[i] = words[i].scaled(scale);
+    if (targets[i] != nullptr) effect.store(*targets[i], words[i]);
   }
 }
 
@@ -82,7 +96,7 @@ constexpr int tile_side = Bytes == widest_word ? 32 : 64;
 // Loads a tile along the middle loop, turns it in shared memory, and stores it along the inner loop.
 template <class Real, int Bytes>
 __global__ __launch_bounds__(block_threads) void copy_transposed(const __grid_constant__ Jobs jobs,
-                                                                 Real scale) {
+                                                                 Effect<Real> effect) {
   using W = Word<Real, Bytes>;
   constexpr int side = tile_side<Bytes>;
   constexpr int rows_at_once = block_threads / side;
@@ -116,7 +130,7 @@ __global__ __launch_bounds__(block_threads) void copy_transposed(const __grid_co
 #pragma unroll
   for (int i = 0; i < rounds; ++i) {
     if (inner + column < job.extents[2] && middle + row + i * rows_at_once < job.extents[1]) {
-      to[job.store_strides[1] * i * rows_at_once] = tile[column][row + i * rows_at_once].scaled(scale);
+      effect.store(to[job.store_strides[1] * i * rows_at_once], tile[column][row + i * rows_at_once]);
     }
   }
 }
@@ -125,7 +139,7 @@ template <class Real>
 class Copy final : public Kernel {
  public:
   explicit Copy(const CopyShape& shape)
-      : element_bytes_(size_of(shape.element)), scale_(static_cast<Real>(shape.scale)) {
+      : element_bytes_(size_of(shape.element)), effect_{static_cast<Real>(shape.scale), shape.adds} {
     for (const Brick& brick : cut_into_bricks(shape.boxes)) {
       const bool starts_launch = launches_.empty() || launches_.back().size() == max_jobs ||
                                  launches_.back().back().transposes != brick.transposes;
@@ -200,12 +214,12 @@ class Copy final : public Kernel {
       most_blocks = std::max(most_blocks, jobs.jobs[jobs.count++].blocks);
     }
     const auto kernel = bricks.front().transposes ? copy_transposed<Real, Bytes> : copy_rows<Real, Bytes>;
-    check(launch_kernel(kernel, most_blocks * jobs.count, block_threads, stream, jobs, scale_),
+    check(launch_kernel(kernel, most_blocks * jobs.count, block_threads, stream, jobs, effect_),
           "launching a copy");
   }
 
   Index element_bytes_;
-  Real scale_;
+  Effect<Real> effect_;
   std::vector<std::vector<Brick>> launches_;
 };
 

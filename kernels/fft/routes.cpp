@@ -95,8 +95,8 @@ class Router {
       const Array output = given(Home::Kind::store, static_cast<Index>(i), true);
       const Array& product = products[i];
       const Element element = shape_.multipliers[i];
-      const Array table{{},
-                        factored(dense_strides(shape_.spectrum(), shape_.order), size_of(element), false)};
+      Array table{{}, factored(dense_strides(shape_.table(), shape_.order), size_of(element), false)};
+      table.strides[batch_axis] = {};
       Errand errand = make_errand(way[turn][0], there_and_back, spectrum, product, table);
       errand.recipe.table_reals = is_real(element) ? 1 : 2;
       errand.recipe.scales = shape_.scale != 1 ? 1 : 0;
@@ -117,6 +117,10 @@ class Router {
     if (flow == reversed) std::swap(groups[0], groups[1]);
     trip.errands = {make_errand(groups[0], flow, from, ring, {}, true),
                     make_errand(groups[1], flow, ring, to, {}, true)};
+    const auto ends_with_planes = [&](const Errand& errand) {
+      return errand.loops.back().extent == extents_[order_[2]] * extents_[batch_axis];
+    };
+    is_sound_ = is_sound_ && extents_[order_[2]] > 1 && std::ranges::all_of(trip.errands, ends_with_planes);
   }
 
   Errand make_errand(Group group, Flow flow, const Array& from, const Array& to, const Array& table,
@@ -287,9 +291,7 @@ bool is_supported(const StepShape& shape, const AxisOrder& order) {
   bool has_work = false;
   for (int axis = 0; axis < dimensions; ++axis) {
     const Index length = shape.size[axis];
-    if (length > 1 &&
-        (axis >= grid_axes || (shape.axes[axis] && (length > longest_axis || !is_smooth(length)))))
-      return false;
+    if (length > 1 && shape.axes[axis] && (length > longest_axis || !is_smooth(length))) return false;
     const auto stride = [&](const Pieces& side) {
       return side.list[0].strides[axis] * size_of(side.element);
     };
@@ -297,6 +299,10 @@ bool is_supported(const StepShape& shape, const AxisOrder& order) {
       return false;
     has_work = has_work || (shape.axes[axis] && length > 1);
   }
+  // A cell has no stride for the batch.
+  const bool is_cut =
+      shape.load.list.size() > 1 || (shape.store.list.size() > 1 && shape.multipliers.empty());
+  if (shape.prunes() || (is_cut && shape.size[batch_axis] > 1)) return false;
   return has_work && tile.volume() <= most_points &&
          (!shape.halves() || (order[0] == halved_axis && shape.size[halved_axis] > 1));
 }
@@ -330,8 +336,8 @@ std::vector<Route> list_routes(const StepShape& shape, const Hardware& hardware)
 
   // A relay pays only where the cache cannot hold all planes, but does hold several.
   const Index bytes = shape.spectrum().volume() * size_of(complex_of(shape.load.element));
-  const bool may_relay =
-      bytes > hardware.cache_bytes && bytes / shape.size[order[2]] <= hardware.cache_bytes / 8;
+  const bool may_relay = bytes > hardware.cache_bytes &&
+                         bytes / (shape.size[order[2]] * shape.size[batch_axis]) <= hardware.cache_bytes / 8;
   const Index length = shape.size[order[1]];
   const Index largest_factor = shape.axes[order[0]] && shape.axes[order[1]] ? length : 1;
   for (Index factor = 1; factor <= largest_factor; ++factor) {

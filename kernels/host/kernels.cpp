@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <complex>
 #include <cstring>
+#include <tuple>
 #include <utility>
 
 namespace hyfft::host {
@@ -42,7 +43,7 @@ class Rows {
 template <class Real>
 class Copy final : public Kernel {
  public:
-  explicit Copy(const CopyShape& shape) : scale_(static_cast<Real>(shape.scale)) {
+  explicit Copy(const CopyShape& shape) : scale_(static_cast<Real>(shape.scale)), adds_(shape.adds) {
     for (const Nest& box : shape.boxes) boxes_.emplace_back(shape.element, box);
   }
 
@@ -60,15 +61,27 @@ class Copy final : public Kernel {
     const Index tasks = rows.count() * pieces;
 #pragma omp parallel for if (rows.count() * row.extent >= threaded_elements)
     for (Index task = 0; task < tasks; ++task) {
-      const auto [load, store] = rows.start(task / pieces);
+      Index load = 0;
+      Index store = 0;
+      std::tie(load, store) = rows.start(task / pieces);
       const Index first = task % pieces * threaded_elements;
       const Index last = std::min(first + threaded_elements, row.extent);
-      for (Index i = first; i < last; ++i)
-        to[store + i * row.store_stride] = from[load + i * row.load_stride] * scale_;
+      const auto for_each = [&](auto move) {
+        for (Index i = first; i < last; ++i)
+          move(from[load + i * row.load_stride], to[store + i * row.store_stride]);
+      };
+      if (adds_) {
+        for_each([scale = scale_](Real value, Real& target) { target += value * scale; });
+      } else if (scale_ != 1) {
+        for_each([scale = scale_](Real value, Real& target) { target = value * scale; });
+      } else {
+        for_each([](Real value, Real& target) { target = value; });
+      }
     }
   }
 
   Real scale_;
+  bool adds_;
   std::vector<Rows> boxes_;
 };
 

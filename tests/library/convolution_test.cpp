@@ -12,12 +12,9 @@ constexpr std::array elements{Element::real32, Element::real64, Element::complex
 bool is_last() { return rank() == ranks() - 1; }
 
 TEST(Convolution, RandomProblems) {
-  const std::vector<MpiRoute> routes = usable_routes();
   for (int seed = 0; seed < seeds(on_gpu() ? 30 : 200) && !HasFailure(); ++seed) {
     Case problem = random_convolution(2000 * ranks() + seed, ranks(), seed % 8 == 0 ? 30 : 14);
-    problem.options.mpi_route = routes[seed % routes.size()];
-    if (problem.options.mpi_route == MpiRoute::gateway && problem.options.peer == Peer::off)
-      problem.options.peer = Peer::copy;
+    choose_route(problem.options, seed);
     run_convolution_trial(problem, 2);
   }
 }

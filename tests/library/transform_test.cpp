@@ -37,12 +37,9 @@ TEST(Transform, MatchesTheReferenceOnEveryRoute) {
 }
 
 TEST(Transform, RandomProblems) {
-  const std::vector<MpiRoute> routes = usable_routes();
   for (int seed = 0; seed < seeds(on_gpu() ? 60 : 400) && !HasFailure(); ++seed) {
     Case problem = random_case(1000 * ranks() + seed, ranks(), seed % 8 == 0 ? 36 : 14);
-    problem.options.mpi_route = routes[seed % routes.size()];
-    if (problem.options.mpi_route == MpiRoute::gateway && problem.options.peer == Peer::off)
-      problem.options.peer = Peer::copy;
+    choose_route(problem.options, seed);
     run_trial(problem, 2);
   }
 }

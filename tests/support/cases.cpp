@@ -23,7 +23,7 @@ class Dice {
   bool one_in(int count) { return below(count) == 0; }
 
   // Cuts boxes in two, anywhere, along the allowed axes. So it makes slabs, pencils, bricks and empty boxes.
-  std::vector<Layout> tiling(const Index3& size, int parts) {
+  std::vector<Layout> tiling(const Index3& size, int parts, Index batch) {
     std::vector<int> axes{0, 1, 2};
     std::ranges::shuffle(axes, random_);
     axes.resize(1 + below(3));
@@ -37,22 +37,22 @@ class Dice {
     }
     std::ranges::shuffle(layouts, random_);
     for (Layout& layout : layouts) {
-      if (!one_in(3)) layout.strides = strides(layout.box);
+      if (!one_in(3)) set_strides(layout, batch);
     }
     return layouts;
   }
 
  private:
-  Index3 strides(const Box& box) {
-    std::array order{2, 1, 0};
+  void set_strides(Layout& layout, Index batch) {
+    std::vector order{2, 1, 0};
     if (one_in(2)) std::ranges::shuffle(order, random_);
-    Index3 result{};
+    if (one_in(2)) order.insert(order.end() - (one_in(2) ? below(4) : 0), 3);
     Index stride = one_in(6) ? 2 : 1;
     for (const int axis : order) {
-      result[axis] = stride;
-      stride = stride * (std::max<Index>(box.extents()[axis], 1) + below(2) * below(4)) + (one_in(6) ? 1 : 0);
+      (axis == 3 ? layout.batch_stride : layout.strides[axis]) = stride;
+      const Index extent = axis == 3 ? batch : std::max<Index>(layout.box.extents()[axis], 1);
+      stride = stride * (extent + below(2) * below(4)) + (one_in(6) ? 1 : 0);
     }
-    return result;
   }
 
   std::mt19937 random_;
@@ -61,11 +61,19 @@ class Dice {
 std::string to_string(const std::vector<Layout>& layouts) {
   std::string text;
   for (const Layout& layout : layouts)
-    text += fmt::format(" {} by ({})", planner::to_string(layout.box), fmt::join(layout.strides, ","));
+    text += fmt::format(" {} by ({};{})", planner::to_string(layout.box), fmt::join(layout.strides, ","),
+                        layout.batch_stride);
   return layouts.empty() ? " open" : text;
 }
 
 }  // namespace
+
+Index3 Case::spectrum_size() const {
+  Index3 result = unpruned_size();
+  std::ranges::transform(kept, result, result.begin(),
+                         [](Index some, Index all) { return some == 0 ? all : some; });
+  return result;
+}
 
 int Case::parts() const { return std::accumulate(parts_per_rank.begin(), parts_per_rank.end(), 0); }
 
@@ -80,13 +88,13 @@ std::string to_string(const Case& problem) {
   return fmt::format(
       "seed {}: {} {}, parts {}, in place {}, overwrite {}, scaling {}, shift {}, streams {}, chunks {}, "
       "peer {}, "
-      "route {}, multipliers {}\n  field{}\n  spectrum{}",
+      "route {}, multipliers {}, batch {}, kept {}\n  field{}\n  spectrum{}",
       problem.seed, fmt::join(problem.size, "x"), name_of(problem.element),
       fmt::join(problem.parts_per_rank, "+"), problem.in_place, problem.overwrite_input,
       static_cast<int>(problem.scaling), problem.shift, options.streams.value_or(0),
       options.chunks.value_or(0), name_of(options.peer.value_or(Peer::automatic)),
-      name_of(options.mpi_route.value_or(MpiRoute::automatic)), problem.multipliers.size(),
-      to_string(problem.field), to_string(problem.spectrum));
+      name_of(options.mpi_route.value_or(MpiRoute::automatic)), problem.multipliers.size(), problem.batch,
+      fmt::join(problem.kept, "x"), to_string(problem.field), to_string(problem.spectrum));
 }
 
 std::vector<Layout> even_boxes(const Index3& size, const Index3& pieces) {
@@ -98,19 +106,27 @@ std::vector<Layout> even_boxes(const Index3& size, const Index3& pieces) {
   return layouts;
 }
 
+std::vector<Layout> random_tiling(unsigned seed, const Index3& size, int parts, Index batch) {
+  return Dice(seed).tiling(size, parts, batch);
+}
+
 Case random_case(unsigned seed, int ranks, Index longest) {
   Dice dice(seed);
   Case problem{.seed = seed};
   for (Index& extent : problem.size) extent = dice.one_in(8) ? 1 : 1 + dice.below(longest);
   problem.element = static_cast<Element>(dice.below(4));
+  if (dice.one_in(3)) problem.batch = 2 + dice.below(3);
+  if (dice.one_in(3))
+    std::ranges::transform(problem.unpruned_size(), problem.kept.begin(),
+                           [&](Index all) { return dice.below(all + 1); });
   const bool gives_field = !dice.one_in(4);
   const bool gives_spectrum = !dice.one_in(4);
   for (int rank = 0; rank < ranks; ++rank) {
     const bool has_none = rank > 0 && (gives_field || gives_spectrum) && dice.one_in(8);
     problem.parts_per_rank.push_back(has_none ? 0 : 1 + dice.below(4));
   }
-  if (gives_field) problem.field = dice.tiling(problem.size, problem.parts());
-  if (gives_spectrum) problem.spectrum = dice.tiling(problem.spectrum_size(), problem.parts());
+  if (gives_field) problem.field = dice.tiling(problem.size, problem.parts(), problem.batch);
+  if (gives_spectrum) problem.spectrum = dice.tiling(problem.spectrum_size(), problem.parts(), problem.batch);
   problem.scaling = static_cast<Scaling>(dice.below(4));
   problem.in_place = dice.one_in(3);
   problem.overwrite_input = dice.one_in(4);

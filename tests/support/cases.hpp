@@ -22,10 +22,13 @@ struct Case {
   int shift = 0;  ///< elements by which the arrays miss the allocator's alignment
   unsigned seed = 1;
   std::vector<Multiplier> multipliers{};
+  Index batch = 1;
+  Index3 kept{};
 
-  [[nodiscard]] Index3 spectrum_size() const {
+  [[nodiscard]] Index3 unpruned_size() const {
     return {size[0], size[1], is_real(element) ? size[2] / 2 + 1 : size[2]};
   }
+  [[nodiscard]] Index3 spectrum_size() const;
   [[nodiscard]] int parts() const;
   /// Its forward and its backward scale.
   [[nodiscard]] std::pair<double, double> scales() const;
@@ -36,7 +39,10 @@ std::string to_string(const Case& problem);
 /// A grid cut into that many pieces along each axis.
 std::vector<Layout> even_boxes(const Index3& size, const Index3& pieces);
 
-/// Any size up to `longest`, any tiling, strides and settings. Some ranks may have no part.
+/// Any boxes that tile a grid, with any strides.
+std::vector<Layout> random_tiling(unsigned seed, const Index3& size, int parts, Index batch);
+
+/// Any size up to `longest`, any batch, pruning, tiling, strides and settings. Some ranks may have no part.
 Case random_case(unsigned seed, int ranks, Index longest);
 /// The same, with one to three multipliers of either kind.
 Case random_convolution(unsigned seed, int ranks, Index longest);

@@ -10,6 +10,21 @@
 
 namespace hyfft::test {
 
+/// An automatic `peer` stands for partial peer access: stores only within pairs of parts.
+inline planner::Rank rank_of(const Case& problem, int number) {
+  const int parts = problem.parts_per_rank[number];
+  const Peer peer = problem.options.peer.value_or(Peer::store);
+  planner::Rank rank{number, std::vector(parts, std::vector(parts, peer)),
+                     problem.options.mpi_route.value_or(MpiRoute::direct),
+                     problem.options.streams.value_or(4)};
+  for (int from = 0; from < parts; ++from) {
+    for (int to = 0; to < parts && peer == Peer::automatic; ++to)
+      rank.links[from][to] = from / 2 == to / 2 ? Peer::store : Peer::copy;
+    rank.links[from][from] = Peer::store;
+  }
+  return rank;
+}
+
 struct Invented {
   planner::Machine machine;
   planner::Task task;
@@ -17,8 +32,7 @@ struct Invented {
   std::vector<planner::Rank> ranks;
   std::vector<planner::Schedule> schedules;
 
-  /// An automatic `peer` stands for partial peer access: stores only within pairs of parts. Forward, a case
-  /// with multipliers is a convolution.
+  /// Forward, a case with multipliers is a convolution.
   Invented(const Case& problem, Direction direction)
       : machine(problem.parts_per_rank), task(task_of(problem)) {
     itinerary = choose_itinerary(task, machine);
@@ -56,25 +70,13 @@ struct Invented {
                        problem.in_place,
                        problem.overwrite_input,
                        problem.options.chunks.value_or(0)};
+    task.batch = problem.batch;
+    task.kept = problem.kept;
     for (const Layout& layout : problem.field) task.field.push_back(planner::block_of(layout.box));
     for (const Layout& layout : problem.spectrum) task.spectrum.push_back(planner::block_of(layout.box));
     for (const Multiplier kind : problem.multipliers)
       task.multipliers.push_back(kind == Multiplier::real ? real_of(task.element) : complex_of(task.element));
     return task;
-  }
-
-  static planner::Rank rank_of(const Case& problem, int number) {
-    const int parts = problem.parts_per_rank[number];
-    const Peer peer = problem.options.peer.value_or(Peer::store);
-    planner::Rank rank{number, std::vector(parts, std::vector(parts, peer)),
-                       problem.options.mpi_route.value_or(MpiRoute::direct),
-                       problem.options.streams.value_or(4)};
-    for (int from = 0; from < parts; ++from) {
-      for (int to = 0; to < parts && peer == Peer::automatic; ++to)
-        rank.links[from][to] = from / 2 == to / 2 ? Peer::store : Peer::copy;
-      rank.links[from][from] = Peer::store;
-    }
-    return rank;
   }
 
   [[nodiscard]] std::vector<Coordinates> strides(const End& end, int rank) const {

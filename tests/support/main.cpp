@@ -82,6 +82,12 @@ std::vector<MpiRoute> usable_routes() {
   return {MpiRoute::direct, MpiRoute::gateway, MpiRoute::staged};
 }
 
+void choose_route(Options& options, int seed) {
+  static const std::vector<MpiRoute> routes = usable_routes();
+  options.mpi_route = routes[seed % routes.size()];
+  if (options.mpi_route == MpiRoute::gateway && options.peer == Peer::off) options.peer = Peer::copy;
+}
+
 std::string error_of(const std::function<void()>& work) {
   try {
     work();

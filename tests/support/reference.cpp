@@ -63,4 +63,31 @@ Grid reference_backward(const Grid& spectrum, const Index3& size, bool is_real) 
   return field;
 }
 
+namespace {
+
+Index3 place_in_whole(Index3 index, const Index3& kept, const Index3& size, bool is_halved) {
+  for (int axis = 0; axis < (is_halved ? 2 : 3); ++axis) {
+    if (index[axis] >= (kept[axis] + 1) / 2) index[axis] += size[axis] - kept[axis];
+  }
+  return index;
+}
+
+}  // namespace
+
+Grid prune(const Grid& spectrum, const Index3& kept, bool is_halved) {
+  Grid result(kept);
+  for_each_point({{}, kept}, [&](const Index3& index) {
+    result[index] = spectrum[place_in_whole(index, kept, spectrum.size, is_halved)];
+  });
+  return result;
+}
+
+Grid unprune(const Grid& kept, const Index3& size, bool is_halved) {
+  Grid result(size);
+  for_each_point({{}, kept.size}, [&](const Index3& index) {
+    result[place_in_whole(index, kept.size, size, is_halved)] = kept[index];
+  });
+  return result;
+}
+
 }  // namespace hyfft::test

@@ -32,4 +32,9 @@ Grid reference_forward(const Grid& field, bool is_real);
 /// NumPy's ifftn or irfftn, but unscaled. The spectrum of a real field need not be Hermitian.
 Grid reference_backward(const Grid& spectrum, const Index3& size, bool is_real);
 
+/// The lowest modes of a spectrum, in a grid of extents `kept`. `is_halved` is about its last axis.
+Grid prune(const Grid& spectrum, const Index3& kept, bool is_halved);
+/// The other way: zeros for the modes that were dropped.
+Grid unprune(const Grid& kept, const Index3& size, bool is_halved);
+
 }  // namespace hyfft::test

@@ -53,7 +53,8 @@ Grid transform(Grid grid, const StepShape& shape, Direction direction) {
   return grid;
 }
 
-/// The memory of one piece, which is NaN wherever the piece is not.
+/// The memory of one piece, which is NaN wherever the piece is not. The fields of a batch are multiples of
+/// one grid.
 template <class Real>
 struct Stored {
   Piece piece;
@@ -63,19 +64,23 @@ struct Stored {
   template <class Visit>
   void for_each(Visit visit) const {
     const Layout layout{box_of(piece.box), {}, {piece.strides[0], piece.strides[1], piece.strides[2]}};
-    for_each_point(layout.box,
-                   [&](const Index3& point) { visit(point, data + layout.offset(point) * reals); });
+    for (Index field = 0; field < piece.box.extent(batch_axis); ++field) {
+      for_each_point(layout.box, [&](const Index3& point) {
+        visit(point, data + (field * piece.strides[batch_axis] + layout.offset(point)) * reals,
+              std::ldexp(1.0L, -static_cast<int>(field)));
+      });
+    }
   }
   void fill(const Grid& grid) const {
-    for_each([&](const Index3& point, Real* value) {
-      value[reals - 1] = static_cast<Real>(grid[point].imag());
-      value[0] = static_cast<Real>(grid[point].real());
+    for_each([&](const Index3& point, Real* value, long double factor) {
+      value[reals - 1] = static_cast<Real>(factor * grid[point].imag());
+      value[0] = static_cast<Real>(factor * grid[point].real());
     });
   }
   [[nodiscard]] long double take_squared_error(const Grid& expected, double scale) const {
     long double sum = 0;
-    for_each([&](const Index3& point, Real* value) {
-      sum += std::norm(Precise(value[0], reals == 2 ? value[1] : 0) - Precise(scale) * expected[point]);
+    for_each([&](const Index3& point, Real* value, long double factor) {
+      sum += std::norm(Precise(value[0], reals == 2 ? value[1] : 0) - factor * scale * expected[point]);
       std::fill_n(value, reals, NAN);
     });
     return sum;
@@ -86,11 +91,11 @@ template <class Real>
 void expect_right_in(const StepShape& shape, Index scratch_bytes, const Runner& run) {
   const auto room_for = [](const Piece& piece) {
     Index room = 4;
-    for (int axis = 0; axis < grid_axes; ++axis)
+    for (int axis = 0; axis < dimensions; ++axis)
       room += 2 * (piece.box.extent(axis) - 1) * piece.strides[axis];
     return room + 4;
   };
-  const Piece table{shape.spectrum(), dense_strides(shape.spectrum(), shape.order)};
+  const Piece table{shape.table(), dense_strides(shape.table(), shape.order)};
   const Index scratch = divide_up(scratch_bytes, 2 * sizeof(Real)) * 2;
   Index total = scratch + std::ssize(shape.multipliers) * room_for(table);
   for (const Pieces* side : {&shape.load, &shape.store}) {
@@ -144,7 +149,9 @@ void expect_right_in(const StepShape& shape, Index scratch_bytes, const Runner& 
     EXPECT_TRUE(shape.load.is_workspace || change == 0) << "the load was changed";
   }
   for (const Stored<Real>& one : tables)
-    one.for_each([&](const Index3& /*point*/, Real* value) { std::fill_n(value, one.reals, NAN); });
+    one.for_each([&](const Index3& /*point*/, Real* value, long double /*factor*/) {
+      std::fill_n(value, one.reals, NAN);
+    });
   EXPECT_TRUE(std::all_of(memory.begin() + scratch, memory.end(), [](Real value) {
     return std::isnan(value);
   })) << "written outside the pieces";
@@ -165,6 +172,7 @@ class Draw {
       while (!fft::is_smooth(shape.size[axis] = 1 + below(one_in(4) ? 80 : 24))) continue;
       shape.axes[axis] = !one_in(4) || (axis == halved_axis && is_real(field));
     }
+    shape.size[batch_axis] = one_in(4) ? 2 : 1;
     constexpr std::array orders{c_order, c_order, Order{3, 4, 1, 0, 2}, Order{3, 4, 2, 1, 0}};
     const Order order = shape.order = orders[below(is_real(field) ? 3 : 4)];
     for (Index i = one_in(3) ? 1 + below(3) : 0; i > 0; --i)

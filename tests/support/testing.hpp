@@ -27,6 +27,9 @@ int seeds(int usual);
 /// The routes that this MPI can take with these devices.
 std::vector<MpiRoute> usable_routes();
 
+/// One of them by the seed, and a link within the rank that goes with it.
+void choose_route(Options& options, int seed);
+
 /// The message of the Error that `work` throws, or "no error".
 std::string error_of(const std::function<void()>& work);
 ::testing::AssertionResult says(const std::string& text, const std::string& words);

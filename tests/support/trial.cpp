@@ -26,12 +26,22 @@ T narrow(Precise value) {
   }
 }
 
+using Batch = std::vector<Grid>;
+
+template <class Make>
+Batch each_of(const Batch& batch, Make make) {
+  Batch result;
+  std::ranges::transform(batch, std::back_inserter(result), make);
+  return result;
+}
+
 /// One side's arrays, between guards.
 template <class T>
 struct Arrays {
   const std::vector<Layout>& layouts;
   std::vector<Mirror>& memory;
   Index start;  // in bytes
+  Index batch;
 
   [[nodiscard]] std::vector<T*> pointers() const {
     std::vector<T*> all;
@@ -45,22 +55,28 @@ struct Arrays {
   template <class Visit>
   void for_each_element(Visit visit) const {
     for (std::size_t i = 0; i < layouts.size(); ++i) {
-      for_each_point(layouts[i].box, [&](const Index3& point) {
-        visit(point, &memory[i].host()[start + layouts[i].offset(point) * sizeof(T)]);
-      });
+      for (Index field = 0; field < batch; ++field) {
+        for_each_point(layouts[i].box, [&](const Index3& point) {
+          visit(
+              field, point,
+              &memory[i]
+                   .host()[start + (field * layouts[i].batch_stride + layouts[i].offset(point)) * sizeof(T)]);
+        });
+      }
     }
   }
 
-  void fill(const Grid& values) const {
-    for_each_element([&](const Index3& point, std::byte* element) {
-      const T value = narrow<T>(values[point]);
+  void fill(const Batch& values) const {
+    for_each_element([&](Index field, const Index3& point, std::byte* element) {
+      const T value = narrow<T>(values[field][point]);
       std::memcpy(element, &value, sizeof value);
     });
   }
 
   void poison_boxes() const {
-    for_each_element(
-        [](const Index3& /*point*/, std::byte* element) { std::fill_n(element, sizeof(T), poison); });
+    for_each_element([](Index /*field*/, const Index3& /*point*/, std::byte* element) {
+      std::fill_n(element, sizeof(T), poison);
+    });
   }
 };
 
@@ -93,23 +109,20 @@ class Trial {
               problem.options) {}
 
   Outcome transform() {
-    const bool real = is_real(case_.element);
     const Problem& problem = plan_.problem();
-    const Grid field = random_grid(case_.size, real, case_.seed);
-    run_one_way<Value, Mode>(problem.field, field, problem.spectrum, reference_forward(field, real),
-                             case_.scales().first,
+    const Batch field = random_batch(case_.size, is_real(case_.element));
+    run_one_way<Value, Mode>(problem.field, field, problem.spectrum, forward(field), case_.scales().first,
                              [&](const auto& in, const auto& out) { plan_.forward(in, out); });
-    const Grid spectrum = random_grid(case_.spectrum_size(), false, case_.seed + 1);
-    run_one_way<Mode, Value>(problem.spectrum, spectrum, problem.field,
-                             reference_backward(spectrum, case_.size, real), case_.scales().second,
+    const Batch spectrum = random_batch(case_.spectrum_size(), false);
+    run_one_way<Mode, Value>(problem.spectrum, spectrum, problem.field, backward(spectrum),
+                             case_.scales().second,
                              [&](const auto& in, const auto& out) { plan_.backward(in, out); });
     return outcome_;
   }
 
   Outcome convolve() {
-    const bool real = is_real(case_.element);
-    const Grid field = random_grid(case_.size, real, case_.seed);
-    const Grid spectrum = reference_forward(field, real);
+    const Batch field = random_batch(case_.size, is_real(case_.element));
+    const Batch spectrum = forward(field);
     std::vector<Mirror> input_memory = allocate();
     const Arrays<Value> in = arrays<Value>(plan_.problem().field, input_memory);
     in.fill(field);
@@ -132,10 +145,11 @@ class Trial {
     for (Result& result : results) {
       pull_expecting(result.table_memory, false, "a multiplier");
       std::ranges::for_each(result.output.memory, &Mirror::pull);
-      Grid product = spectrum;
-      for (std::size_t i = 0; i < product.values.size(); ++i) product.values[i] *= result.factors.values[i];
-      compare(result.output, reference_backward(product, case_.size, real),
-              case_.scales().first * case_.scales().second, 2);
+      const Batch multiplied = each_of(spectrum, [&](Grid product) {
+        for (std::size_t i = 0; i < product.values.size(); ++i) product.values[i] *= result.factors.values[i];
+        return product;
+      });
+      compare(result.output, backward(multiplied), case_.scales().first * case_.scales().second, 2);
       result.output.poison_boxes();
       expect_only_poison(result.output.memory);
     }
@@ -152,8 +166,8 @@ class Trial {
           factors(trial.case_.spectrum_size()),
           table_memory(trial.allocate()),
           output_memory(trial.allocate()),
-          reals(trial.arrays<Real>(trial.plan_.multiplier_layouts(), table_memory)),
-          modes(trial.arrays<Mode>(trial.plan_.multiplier_layouts(), table_memory)),
+          reals(trial.arrays<Real>(trial.plan_.multiplier_layouts(), table_memory, 1)),
+          modes(trial.arrays<Mode>(trial.plan_.multiplier_layouts(), table_memory, 1)),
           output(trial.arrays<Value>(trial.plan_.problem().field,
                                      shared_memory != nullptr ? *shared_memory : output_memory)) {}
 
@@ -163,7 +177,7 @@ class Trial {
 
     void renew(unsigned seed) {
       factors = random_grid(factors.size, is_real_table, seed);
-      is_real_table ? reals.fill(factors) : modes.fill(factors);
+      is_real_table ? reals.fill({factors}) : modes.fill({factors});
       for (std::vector<Mirror>* memory : {&table_memory, &output_memory})
         std::ranges::for_each(*memory, &Mirror::push);
     }
@@ -181,23 +195,42 @@ class Trial {
   };
 
   [[nodiscard]] Problem make_problem() const {
-    const int first = std::accumulate(case_.parts_per_rank.begin(), case_.parts_per_rank.begin() + rank(), 0);
-    const auto mine = [&](const std::vector<Layout>& all) {
-      std::vector<Layout> layouts;
-      for (std::size_t i = 0; i < devices_.size() && !all.empty(); ++i) {
-        layouts.push_back({all[first + i].box, devices_[i], all[first + i].strides});
-      }
-      return layouts;
-    };
-    return {case_.size,     mine(case_.field),     mine(case_.spectrum), case_.scaling,
-            case_.in_place, case_.overwrite_input, case_.multipliers};
+    return {case_.size,
+            my_layouts(case_, case_.field),
+            my_layouts(case_, case_.spectrum),
+            case_.scaling,
+            case_.in_place,
+            case_.overwrite_input,
+            case_.multipliers,
+            case_.batch,
+            case_.kept};
+  }
+
+  [[nodiscard]] Batch random_batch(const Index3& size, bool real) const {
+    Batch batch(case_.batch, Grid(size));
+    for (unsigned seed = case_.seed; Grid& grid : batch) grid = random_grid(size, real, seed += 1000);
+    return batch;
+  }
+
+  [[nodiscard]] Batch forward(const Batch& fields) const {
+    const bool real = is_real(case_.element);
+    return each_of(fields, [&](const Grid& field) {
+      return prune(reference_forward(field, real), case_.spectrum_size(), real);
+    });
+  }
+
+  [[nodiscard]] Batch backward(const Batch& spectra) const {
+    const bool real = is_real(case_.element);
+    return each_of(spectra, [&](const Grid& kept) {
+      return reference_backward(unprune(kept, case_.unpruned_size(), real), case_.size, real);
+    });
   }
 
   [[nodiscard]] std::vector<Mirror> allocate() const {
     std::vector<Mirror> memory;
     for (const auto& part : parts_) {
-      Index span = std::max(span_of(plan_.problem().field[part->number()]),
-                            span_of(plan_.problem().spectrum[part->number()]));
+      Index span = std::max(span_of(plan_.problem().field[part->number()], case_.batch),
+                            span_of(plan_.problem().spectrum[part->number()], case_.batch));
       if (!case_.multipliers.empty())
         span = std::max(span, span_of(plan_.multiplier_layouts()[part->number()]));
       memory.emplace_back(*part, 2 * guard_bytes + (span + case_.shift) * Index{sizeof(Mode)});
@@ -206,14 +239,17 @@ class Trial {
   }
 
   template <class T>
-  [[nodiscard]] Arrays<T> arrays(const std::vector<Layout>& layouts, std::vector<Mirror>& memory) const {
+  [[nodiscard]] Arrays<T> arrays(const std::vector<Layout>& layouts, std::vector<Mirror>& memory,
+                                 Index batch = 0) const {
     return {layouts, memory,
-            guard_bytes + case_.shift * static_cast<Index>(case_.in_place ? sizeof(Mode) : sizeof(T))};
+            guard_bytes + case_.shift * static_cast<Index>(case_.in_place ? sizeof(Mode) : sizeof(T)),
+            batch == 0 ? case_.batch : batch};
   }
 
   template <class In, class Out, class Call>
-  void run_one_way(const std::vector<Layout>& input_layouts, const Grid& input,
-                   const std::vector<Layout>& output_layouts, const Grid& expected, double scale, Call call) {
+  void run_one_way(const std::vector<Layout>& input_layouts, const Batch& input,
+                   const std::vector<Layout>& output_layouts, const Batch& expected, double scale,
+                   Call call) {
     std::vector<Mirror> input_memory = allocate();
     std::vector<Mirror> output_memory = allocate();
     const Arrays<In> in = arrays<In>(input_layouts, input_memory);
@@ -235,19 +271,24 @@ class Trial {
   }
 
   template <class Out>
-  void compare(const Arrays<Out>& out, const Grid& expected, long double scale, int transforms) {
+  void compare(const Arrays<Out>& out, const Batch& expected, long double scale, int transforms) {
     std::array<double, 3> sums{};  // of squared errors, squared values, and ones
-    out.for_each_element([&](const Index3& point, const std::byte* element) {
+    out.for_each_element([&](Index field, const Index3& point, const std::byte* element) {
       Out value;
       std::memcpy(static_cast<void*>(&value), element, sizeof value);
       outcome_.bits.insert(outcome_.bits.end(), element, element + sizeof value);
-      sums[0] += static_cast<double>(std::norm(Precise(value) - scale * expected[point]));
-      sums[1] += static_cast<double>(std::norm(scale * expected[point]));
+      sums[0] += static_cast<double>(std::norm(Precise(value) - scale * expected[field][point]));
+      sums[1] += static_cast<double>(std::norm(scale * expected[field][point]));
       ++sums[2];
     });
     MPI_Allreduce(MPI_IN_PLACE, sums.data(), sums.size(), MPI_DOUBLE, MPI_SUM, MPI_COMM_WORLD);
-    EXPECT_EQ(sums[2], static_cast<double>(expected.values.size())) << "the layouts do not cover the grid";
-    const double error = std::sqrt(sums[0] / sums[1]);
+    EXPECT_EQ(sums[2], static_cast<double>(expected.size() * expected[0].values.size()))
+        << "the layouts do not cover the grid";
+    // Rounding follows the size of all modes, of which the few that are kept may by chance be small.
+    const double chance = case_.spectrum_size() == case_.unpruned_size()
+                              ? 1
+                              : 1 + 200 / static_cast<double>(Box{{}, case_.spectrum_size()}.volume());
+    const double error = std::sqrt(sums[0] / sums[1]) / chance;
     EXPECT_LE(error, transforms * (is_single(case_.element) ? 1e-6 : 2e-15)) << plan_.describe();
     outcome_.error = std::max(outcome_.error, error);
   }
@@ -293,6 +334,15 @@ void Mirror::push() {
 void Mirror::pull() {
   const Part::Scope scope(memory_->owner());
   run_once(*memory_->owner().make_transfer(std::ssize(host_)), {{address()}, {{host_.data()}}});
+}
+
+std::vector<Layout> my_layouts(const Case& problem, const std::vector<Layout>& all) {
+  if (all.empty()) return {};
+  const std::vector<int>& counts = problem.parts_per_rank;
+  auto next = all.begin() + std::accumulate(counts.begin(), counts.begin() + rank(), 0);
+  std::vector<Layout> layouts;
+  for (const Device device : devices(counts[rank()])) layouts.emplace_back(*next++).device = device;
+  return layouts;
 }
 
 Outcome run_trial(const Case& problem, int repeats) {

@@ -27,6 +27,9 @@ class Mirror {
   std::unique_ptr<Allocation> memory_;
 };
 
+/// This rank's share of a list that is by part of the whole machine, on its devices.
+std::vector<Layout> my_layouts(const Case& problem, const std::vector<Layout>& all);
+
 struct Outcome {
   double error = 0;  ///< relative L2 over all ranks, the larger of the two directions'
   Bytes bits;        ///< of this rank's outputs

@@ -1,0 +1,167 @@
+#include "framework/planner/halo.hpp"
+
+#include <algorithm>
+#include <utility>
+
+#include "framework/planner/shipment.hpp"
+
+namespace hyfft::planner {
+namespace {
+
+/// One end of a move. Parts are numbered over the whole machine.
+struct End {
+  int part;
+  Block box;
+};
+
+/// Ghosts of one array that have one owner, in one image of the grid.
+struct Patch {
+  End ghosts;
+  End owner;
+};
+
+Block shifted(Block box, const Index3& image, const Index3& size, Index sign) {
+  for (int axis = 0; axis < grid_axes; ++axis) {
+    box.lower[axis] += sign * image[axis] * size[axis];
+    box.upper[axis] += sign * image[axis] * size[axis];
+  }
+  return box;
+}
+
+// Those with an end on this rank, in an order that is the same on all.
+std::vector<Patch> find_patches(const HaloTask& task, const Builder& builder) {
+  std::vector<Patch> patches;
+  const int parts = builder.machine().parts();
+  for (int holder = 0; holder < parts; ++holder) {
+    const int first = builder.is_mine(holder) ? 0 : builder.first_part();
+    const int last = builder.is_mine(holder) ? parts : first + builder.rank().parts();
+    const Box images = task.images_under(task.stored[holder]);
+    const Index3 counts = images.extents();
+    for (Index i = 0; i < images.volume(); ++i) {
+      const Index3 image{images.lower[0] + i / counts[2] / counts[1],
+                         images.lower[1] + i / counts[2] % counts[1], images.lower[2] + i % counts[2]};
+      const Block wanted = shifted(task.stored[holder], image, task.size, -1);
+      for (int owner = first; owner < last; ++owner) {
+        const Block box = intersect(wanted, task.owned[owner]);
+        if (box.empty() || (owner == holder && image == Index3{})) continue;
+        patches.push_back({{holder, shifted(box, image, task.size, 1)}, {owner, box}});
+      }
+    }
+  }
+  return patches;
+}
+
+/// Each part packs in one step, and unpacks in as few as it can. No peer may touch the caller's arrays, so
+/// all that leaves a part is a parcel.
+class HaloPlanner {
+ public:
+  HaloPlanner(Builder& builder, Element element, bool adds)
+      : builder_(builder),
+        shipment_(builder, {.element = element}),
+        adds_(adds),
+        unpacks_(builder.rank().parts()) {
+    for (int part = 0; part < builder.rank().parts(); ++part)
+      packs_.push_back({.name = "pack", .part = part});
+  }
+
+  void move(const Patch& patch) {
+    const End& from = adds_ ? patch.ghosts : patch.owner;
+    const End& to = adds_ ? patch.owner : patch.ghosts;
+    if (from.part == to.part) {
+      unpack(in_array(from), to);
+      return;
+    }
+    const auto parcel = [&](const End& end, Use use) {
+      return shipment_.new_parcel(patch.owner.box, builder_.local(end.part), use);
+    };
+    const auto number = [&](Step::Kind kind, const End& other) {
+      return builder_.next_number(kind, builder_.machine().rank_of(other.part));
+    };
+    if (!builder_.is_mine(to.part)) {
+      shipment_.send(pack(from, parcel(from, Use::outbox)), to.part, number(Step::Kind::send, to));
+      return;
+    }
+    const Region incoming = parcel(to, Use::inbox);
+    if (!builder_.is_mine(from.part)) {
+      shipment_.receive(incoming, from.part, number(Step::Kind::receive, from));
+    } else if (builder_.rank().links[builder_.local(from.part)][builder_.local(to.part)] == Peer::store) {
+      pack(from, incoming);
+    } else {
+      shipment_.carry(pack(from, parcel(from, Use::outbox)), incoming);
+    }
+    unpack(incoming, to);
+  }
+
+  void add_steps() {
+    for (Step& step : packs_) builder_.add(std::move(step));
+    shipment_.add_sends();
+    shipment_.add_transfers();
+    shipment_.add_arrivals();
+    for (std::vector<Step>& rounds : unpacks_) {
+      for (Step& step : rounds) builder_.add(std::move(step));
+    }
+  }
+
+ private:
+  [[nodiscard]] Region in_array(const End& end) const {
+    return {builder_.schedule().inputs[builder_.local(end.part)].array, end.box};
+  }
+
+  Region pack(const End& from, const Region& parcel) {
+    add_box(packs_[builder_.local(from.part)], in_array(from), parcel);
+    builder_.schedule().exchanged_bytes += builder_.schedule().bytes_of(parcel);
+    return parcel;
+  }
+
+  // Patches that add to the same points go in separate steps, in the order in which they came.
+  void unpack(const Region& source, const End& to) {
+    std::vector<Step>& rounds = unpacks_[builder_.local(to.part)];
+    const auto collides = [&](const Step& step) {
+      return std::ranges::any_of(step.stores,
+                                 [&](const Region& store) { return !intersect(store.box, to.box).empty(); });
+    };
+    const auto round = std::find_if(rounds.rbegin(), rounds.rend(), collides).base() - rounds.begin();
+    if (round == std::ssize(rounds))
+      rounds.push_back({.name = adds_ ? "add" : "unpack", .part = builder_.local(to.part), .adds = adds_});
+    add_box(rounds[round], source, in_array(to));
+  }
+
+  Builder& builder_;
+  Shipment shipment_;
+  bool adds_;
+  std::vector<Step> packs_;                 // by part
+  std::vector<std::vector<Step>> unpacks_;  // by part
+};
+
+}  // namespace
+
+Box HaloTask::images_under(const Block& box) const {
+  if (box.empty()) return {};
+  Box images{{0, 0, 0}, {1, 1, 1}};
+  for (int axis = 0; axis < grid_axes; ++axis) {
+    if (!periodic[axis]) continue;
+    const auto image_of = [&](Index point) {
+      return (point < 0 ? point - size[axis] + 1 : point) / size[axis];
+    };
+    images.lower[axis] = image_of(box.lower[axis]);
+    images.upper[axis] = image_of(box.upper[axis] - 1) + 1;
+  }
+  return images;
+}
+
+Schedule make_halo_schedule(const HaloTask& task, Direction direction, const Machine& machine,
+                            const Rank& rank, const std::vector<Coordinates>& strides) {
+  Builder builder(machine, rank);
+  for (int part = 0; part < rank.parts(); ++part) {
+    const int buffer = builder.add_buffer(part, Buffer::Kind::output, part);
+    const Region array =
+        builder.add_array({buffer, 0, task.element, task.stored[builder.first_part() + part], strides[part]});
+    builder.schedule().inputs.push_back(array);
+  }
+  HaloPlanner planner(builder, task.element, direction == Direction::backward);
+  for (const Patch& patch : find_patches(task, builder)) planner.move(patch);
+  planner.add_steps();
+  return std::move(builder.schedule());
+}
+
+}  // namespace hyfft::planner

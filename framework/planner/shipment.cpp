@@ -1,0 +1,81 @@
+#include "framework/planner/shipment.hpp"
+
+#include <utility>
+
+namespace hyfft::planner {
+
+Region Shipment::new_parcel(const Block& box, int part, Use use, Buffer::Kind kind) {
+  constexpr Index alignment = 256;
+  const int buffer = builder_.buffer_for(part, kind, use, label_.slot);
+  const Index offset = used_[buffer];
+  used_[buffer] += divide_up(box.volume() * size_of(label_.element), alignment) * alignment;
+  return builder_.add_array({buffer, offset, label_.element, box, dense_strides(box, label_.order)});
+}
+
+Step Shipment::make_copy(const char* name, int part, Traffic traffic) const {
+  return {.name = name,
+          .stage = label_.stage,
+          .chunk = label_.chunk,
+          .part = part,
+          .stream = builder_.stream_for(traffic, label_.chunk)};
+}
+
+void Shipment::send(const Region& parcel, int to, int number) {
+  const Region sent = relay(parcel, Use::outgoing_relay);
+  if (sent.array != parcel.array)
+    sends_.push_back(make_transfer("to relay", part_of(parcel), Traffic::outgoing, parcel, sent));
+  sends_.push_back(make_message(Step::Kind::send, sent, to, number));
+}
+
+void Shipment::receive(const Region& parcel, int from, int number) {
+  const Region received = relay(parcel, Use::incoming_relay);
+  arrivals_.push_back(make_message(Step::Kind::receive, received, from, number));
+  if (received.array != parcel.array)
+    arrivals_.push_back(make_transfer("from relay", part_of(parcel), Traffic::incoming, received, parcel));
+}
+
+void Shipment::carry(const Region& outgoing, const Region& incoming) {
+  const int from = part_of(outgoing);
+  const int to = part_of(incoming);
+  if (builder_.rank().links[from][to] != Peer::off) {
+    transfers_.push_back(make_transfer("copy to peer", from, Traffic::local, outgoing, incoming));
+    return;
+  }
+  const Region pinned = new_parcel(outgoing.box, from, Use::outgoing_relay, Buffer::Kind::pinned);
+  transfers_.push_back(make_transfer("to relay", from, Traffic::local, outgoing, pinned));
+  arrivals_.push_back(make_transfer("from relay", to, Traffic::incoming, pinned, incoming));
+}
+
+void Shipment::add(std::vector<Step>& steps) {
+  for (Step& step : std::exchange(steps, {})) builder_.add(std::move(step));
+}
+
+Region Shipment::relay(const Region& parcel, Use use) {
+  const MpiRoute route = builder_.rank().route;
+  if (route == MpiRoute::staged) return new_parcel(parcel.box, part_of(parcel), use, Buffer::Kind::pinned);
+  if (route == MpiRoute::gateway && part_of(parcel) != 0) return new_parcel(parcel.box, 0, use);
+  return parcel;
+}
+
+Step Shipment::make_transfer(const char* name, int part, Traffic traffic, const Region& from,
+                             const Region& to) const {
+  Step step = make_copy(name, part, traffic);
+  step.kind = Step::Kind::transfer;
+  add_box(step, from, to);
+  return step;
+}
+
+Step Shipment::make_message(Step::Kind kind, const Region& parcel, int other_part, int number) const {
+  const bool sends = kind == Step::Kind::send;
+  Step step{.kind = kind,
+            .name = sends ? "send" : "receive",
+            .stage = label_.stage,
+            .chunk = label_.chunk,
+            .part = part_of(parcel),
+            .peer = builder_.machine().rank_of(other_part),
+            .number = number};
+  (sends ? step.loads : step.stores).push_back(parcel);
+  return step;
+}
+
+}  // namespace hyfft::planner

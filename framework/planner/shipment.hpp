@@ -1,0 +1,64 @@
+// Contiguous parcels that travel between parts together, by MPI or by the copy engines.
+#pragma once
+
+#include <map>
+#include <vector>
+
+#include "framework/planner/builder.hpp"
+
+namespace hyfft::planner {
+
+/// A parcel between ranks travels so:
+///
+///     outbox --> relay --send-->   --receive--> relay --> inbox
+///
+/// A relay is pinned memory or the gateway's. The steps are held back, so that other work can stand between
+/// them.
+class Shipment {
+ public:
+  struct Label {
+    int stage = 0;
+    int chunk = 0;
+    int slot = 0;  ///< shipments with the same one use the same memory
+    Element element = Element::complex32;
+    Order order = c_order;  ///< of every parcel
+  };
+
+  Shipment(Builder& builder, const Label& label) : builder_(builder), label_(label) {}
+
+  [[nodiscard]] const Order& order() const { return label_.order; }
+  Region new_parcel(const Block& box, int part, Use use, Buffer::Kind kind = Buffer::Kind::device);
+  /// With no boxes yet.
+  [[nodiscard]] Step make_copy(const char* name, int part, Traffic traffic) const;
+
+  /// To or from a part of another rank, numbered over the whole machine.
+  void send(const Region& parcel, int to, int number);
+  void receive(const Region& parcel, int from, int number);
+  /// Between two parts of this rank.
+  void carry(const Region& outgoing, const Region& incoming);
+
+  void add_sends() { add(sends_); }
+  void add_transfers() { add(transfers_); }
+  void add_arrivals() { add(arrivals_); }
+
+ private:
+  void add(std::vector<Step>& steps);
+  [[nodiscard]] int part_of(const Region& parcel) const { return builder_.schedule().buffer_of(parcel).part; }
+  /// Where MPI sees a parcel: a new place, or the parcel itself.
+  Region relay(const Region& parcel, Use use);
+  [[nodiscard]] Step make_transfer(const char* name, int part, Traffic traffic, const Region& from,
+                                   const Region& to) const;
+  [[nodiscard]] Step make_message(Step::Kind kind, const Region& parcel, int other_part, int number) const;
+
+  Builder& builder_;
+  Label label_;
+  std::map<int, Index> used_;  // bytes of each buffer
+  std::vector<Step> sends_, transfers_, arrivals_;
+};
+
+inline void add_box(Step& copy, const Region& from, const Region& to) {
+  copy.loads.push_back(from);
+  copy.stores.push_back(to);
+}
+
+}  // namespace hyfft::planner

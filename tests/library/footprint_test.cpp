@@ -1,0 +1,112 @@
+// What plans send and allocate, and what callers can do about it.
+#include <regex>
+
+#include "kernels/device/devices.hpp"
+#include "tests/support/invented.hpp"
+#include "tests/support/trial.hpp"
+
+namespace hyfft::test {
+namespace {
+
+using Complex = std::complex<float>;
+
+// A spike at the origin has every mode at 1.
+template <class Value>
+void expect_flat_spectrum(Plan<Value>& plan) {
+  auto field = plan.make_field();
+  auto spectrum = plan.make_spectrum();
+  std::vector<Value> grid(Box{{}, plan.problem().size}.volume());
+  grid[0] = 1;
+  field.scatter_from(grid.data());
+  plan.forward(field, spectrum);
+  std::vector<Complex> modes(Box{{}, plan.problem().kept}.volume(), 1);
+  auto expected = plan.make_spectrum();
+  expected.scatter_from(modes.data());
+  EXPECT_LT(spectrum.distance(expected), 1e-6 * expected.norm());
+}
+
+TEST(Footprint, ALimitIsMetWithMoreChunksOrRefusedWithTheLeastThatWouldDo) {
+  const Context context(MPI_COMM_WORLD, devices(2));
+  Problem problem{{128, 24, 16}};
+  const Index usual = Plan<Complex>::dry_run(context, problem).workspace_bytes;
+  problem.workspace_limit = 1;
+  const std::string refusal = error_of([&] { Plan<Complex>(context, problem); });
+  std::smatch least;
+  ASSERT_TRUE(std::regex_search(refusal, least, std::regex("can do with is (\\d+)"))) << refusal;
+  problem.workspace_limit = std::stoll(least[1]);
+  EXPECT_LT(problem.workspace_limit, usual);
+  Plan<Complex> plan(context, problem);
+  EXPECT_EQ(plan.footprint().workspace_bytes, problem.workspace_limit);
+  expect_flat_spectrum(plan);
+  --problem.workspace_limit;
+  EXPECT_TRUE(fails_alike_everywhere([&] { Plan<Complex>(context, problem); },
+                                     "the least that this plan can do with"));
+}
+
+TEST(Footprint, TwoPlansShareTheCallersScratch) {
+  const Context context(devices(2));
+  Problem problem{{12, 10, 17}};
+  const Footprint owning = Plan<float>::dry_run(context, problem);
+  problem.borrows_scratch = true;
+  Plan<float> real(context, problem);
+  Plan<Complex> complex(context, problem);
+  EXPECT_LT(real.footprint().workspace_bytes, owning.workspace_bytes);
+  EXPECT_EQ(real.footprint().scratch_bytes, owning.scratch_bytes);
+  EXPECT_TRUE(says(error_of([&] { expect_flat_spectrum(real); }), "call plan.use_scratch"));
+
+  const Index bytes = std::max(real.footprint().scratch_bytes, complex.footprint().scratch_bytes);
+  const Parts parts = open_parts(devices(2));
+  const std::array memory{Mirror(*parts[0], bytes), Mirror(*parts[1], bytes)};
+  std::byte* first = memory[0].address().pointer;
+  const std::vector<void*> scratch{first, memory[1].address().pointer};
+  EXPECT_TRUE(
+      says(error_of([&] { real.use_scratch(scratch, real.footprint().scratch_bytes - 1); }), "needs"));
+  EXPECT_TRUE(says(error_of([&] { real.use_scratch({first}, bytes); }), "one for each"));
+  EXPECT_TRUE(says(error_of([&] { real.use_scratch({first + 8, scratch[1]}, bytes); }), "aligned to 256"));
+  real.use_scratch(scratch, bytes);
+  complex.use_scratch(scratch, bytes);
+  expect_flat_spectrum(real);
+  expect_flat_spectrum(complex);
+}
+
+TEST(Pruning, TheLayoutsAndFrequenciesNameEachMode) {
+  Problem problem{{12, 9, 10}};
+  problem.kept = {8, 5, 4};
+  const Plan<float> plan(Context(MPI_COMM_WORLD, devices(2)), problem);
+  const std::array<std::vector<Index>, 3> expected{
+      {{0, 1, 2, 3, -4, -3, -2, -1}, {0, 1, 2, -2, -1}, {0, 1, 2, 3}}};
+  for (int axis = 0; axis < 3; ++axis) {
+    for (Index index = 0; index < problem.kept[axis]; ++index)
+      EXPECT_EQ(plan.frequency(axis, index), expected[axis][index]);
+    EXPECT_TRUE(says(error_of([&] { static_cast<void>(plan.frequency(axis, problem.kept[axis])); }),
+                     "there is no index"));
+  }
+  problem.kept[2] = 7;
+  EXPECT_TRUE(fails_alike_everywhere([&] { Plan<float>(Context(MPI_COMM_WORLD, devices(1)), problem); },
+                                     "the spectrum has 12x9x6 modes"));
+}
+
+Index sum_over_ranks(const Case& problem, const std::function<Index(const planner::Schedule&)>& count) {
+  Index sum = 0;
+  for (const planner::Schedule& schedule : Invented(problem, Direction::forward).schedules)
+    sum += count(schedule);
+  return sum;
+}
+
+TEST(UnitFootprint, TheTwoThirdsRuleSendsUnder46Percent) {
+  Case problem{.size = {512, 512, 512}, .element = Element::real32, .parts_per_rank = {4}};
+  const Index all = sum_over_ranks(problem, &planner::Schedule::exchanged_bytes);
+  problem.kept = {341, 341, 171};
+  EXPECT_LE(sum_over_ranks(problem, &planner::Schedule::exchanged_bytes), all * 46 / 100);
+}
+
+TEST(UnitFootprint, TheFieldsOfABatchShareTheirSteps) {
+  Case problem{.size = {64, 64, 64}, .element = Element::complex32, .parts_per_rank = {2, 2}};
+  const auto steps = [](const planner::Schedule& schedule) { return std::ssize(schedule.steps); };
+  const Index alone = sum_over_ranks(problem, steps);
+  problem.batch = 12;
+  EXPECT_EQ(sum_over_ranks(problem, steps), alone);
+}
+
+}  // namespace
+}  // namespace hyfft::test

@@ -20,10 +20,12 @@ struct TransformRequest {
 
 struct BenchRequest {
   hyfft::Index3 size{256, 256, 256};
+  hyfft::Index3 kept{};
+  hyfft::Index batch = 1;
   std::string kind = "c2c";
   std::string precision = "f32";
   std::string scaling = "none";
-  std::string operation{};  ///< fft or convolve; empty leaves it to the suite
+  std::string operation{};  ///< fft, convolve or reshape; empty leaves it to the suite
   std::string launch{};     ///< graph or stream; empty: a graph if one can be captured
   std::string baseline{};
   bool dry_run = false;

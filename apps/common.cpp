@@ -1,5 +1,6 @@
 #include "apps/common.hpp"
 
+#include <algorithm>
 #include <cstdio>
 #include <map>
 
@@ -42,15 +43,17 @@ void print(const std::string& text) {
 }
 
 hyfft::Problem make_problem(const hyfft::Context& context, const Index3& size, bool is_real,
-                            const std::string& layout) {
-  hyfft::Problem problem{size};
+                            const std::string& layout, const Index3& kept) {
+  hyfft::Problem problem{.size = size, .kept = kept};
   if (layout.empty()) return problem;
   const std::map<std::string, std::pair<Index3, Index3>> pieces{{"slab", {{0, 1, 1}, {1, 0, 1}}},
                                                                 {"pencil", {{0, 0, 1}, {1, 0, 0}}},
                                                                 {"brick", {{0, 0, 0}, {0, 0, 0}}}};
   problem.field = context.split(size, pieces.at(layout).first);
-  problem.spectrum =
-      context.split({size[0], size[1], is_real ? size[2] / 2 + 1 : size[2]}, pieces.at(layout).second);
+  Index3 modes{size[0], size[1], is_real ? size[2] / 2 + 1 : size[2]};
+  std::ranges::transform(kept, modes, modes.begin(),
+                         [](Index some, Index all) { return some == 0 ? all : some; });
+  problem.spectrum = context.split(modes, pieces.at(layout).second);
   return problem;
 }
 

@@ -34,7 +34,7 @@ void print(const std::string& text);
 
 /// Slabs, pencils or bricks on both sides, or for an empty `layout` the library's choice.
 hyfft::Problem make_problem(const hyfft::Context& context, const Index3& size, bool is_real,
-                            const std::string& layout);
+                            const std::string& layout, const Index3& kept = {});
 
 /// Rounded to `T`; a real `T` takes the real part.
 template <class T>

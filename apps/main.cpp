@@ -14,14 +14,13 @@ namespace {
 constexpr int failure_status = 1;
 constexpr int usage_status = 2;
 
-hyfft::Index3 read_size(const std::string& text) {
+hyfft::Index3 read_size(const std::string& flag, const std::string& text) {
   constexpr std::size_t longest = 200;
   static const std::regex form(
       R"(\s*(\d{1,18})\s*(?:(?:[xX,*]|×)\s*(\d{1,18})\s*(?:[xX,*]|×)\s*(\d{1,18})\s*)?)");
   std::smatch match;
   if (text.size() > longest || !std::regex_match(text, match, form)) {
-    throw CLI::ValidationError("--size",
-                               "'" + text + "' is not a size such as 256x128x128, or 256 for a cube");
+    throw CLI::ValidationError(flag, "'" + text + "' is not a size such as 256x128x128, or 256 for a cube");
   }
   const auto extent = [&](int axis) { return std::stoll(match[match[2].matched ? axis + 1 : 1]); };
   return {extent(0), extent(1), extent(2)};
@@ -56,13 +55,19 @@ class CommandLine {
         ->needs(backward);
 
     bench_->add_option_function<std::string>(
-        "--size", [&](const std::string& text) { bench_request_.size = read_size(text); },
+        "--size", [&](const std::string& text) { bench_request_.size = read_size("--size", text); },
         "The grid; default 256x256x256");
+    bench_->add_option_function<std::string>(
+        "--kept", [&](const std::string& text) { bench_request_.kept = read_size("--kept", text); },
+        "How many modes of each axis the spectrum keeps; default 0, all");
+    bench_->add_option("--batch", bench_request_.batch, "Fields in each call")
+        ->check(CLI::PositiveNumber)
+        ->capture_default_str();
     add_choice(*bench_, "--kind", bench_request_.kind, {"c2c", "r2c"}, "A complex or a real field");
     add_choice(*bench_, "--precision", bench_request_.precision, {"f32", "f64"}, "Float or double");
     add_choice(*bench_, "--scaling", bench_request_.scaling, {"none", "forward", "backward", "symmetric"},
                "Which direction is divided by the number of points");
-    add_choice(*bench_, "--op", bench_request_.operation, {"fft", "convolve"},
+    add_choice(*bench_, "--op", bench_request_.operation, {"fft", "convolve", "reshape"},
                "Default: fft, but convolve for the suite pme");
     add_choice(*bench_, "--launch", bench_request_.launch, {"graph", "stream"},
                "Of all that is timed. Default: graph for one GPU part on one rank");
@@ -72,7 +77,7 @@ class CommandLine {
                "Run a table of cases");
     bench_->add_flag("--dry-run", bench_request_.dry_run, "Plan without allocating");
 
-    for (const char* flag : {"--size", "--kind", "--precision", "--dry-run"})
+    for (const char* flag : {"--size", "--kept", "--kind", "--precision", "--dry-run"})
       bench_->get_option("--suite")->excludes(flag);
 
     for (CLI::App* command : {transform_, bench_}) {

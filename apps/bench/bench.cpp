@@ -20,6 +20,11 @@ bool is_on_gpus(const hyfft::Context& context) {
 
 BenchRequest with_defaults(BenchRequest request, const hyfft::Context& context) {
   if (request.operation.empty()) request.operation = request.suite == "pme" ? "convolve" : "fft";
+  const bool reshapes = request.operation == "reshape";
+  if (!request.baseline.empty() && (reshapes || request.batch > 1))
+    fail("--vs times the transforms of one field; drop it, or --batch and --op reshape");
+  if (reshapes && (request.kept != Index3{} || request.scaling != "none" || request.dry_run))
+    fail("--op reshape takes none of --kept, --scaling and --dry-run");
   const bool can_capture = context.ranks() == 1 && context.devices().size() == 1 && is_on_gpus(context);
   if (request.launch.empty()) request.launch = can_capture ? "graph" : "stream";
   if (request.launch == "graph" && !can_capture)
@@ -30,6 +35,7 @@ BenchRequest with_defaults(BenchRequest request, const hyfft::Context& context) 
 Json to_json(const Figures& figures, const BenchRequest& request, const hyfft::Context& context) {
   const auto or_null = [](const std::optional<double>& figure) { return figure ? Json(*figure) : Json(); };
   return {{"size", request.size},
+          {"batch", request.batch},
           {"kind", request.kind},
           {"precision", request.precision},
           {"op", request.operation},
@@ -74,7 +80,7 @@ std::string summarise(const Figures& figures, const BenchRequest& request) {
 
 std::string table_heading(const BenchRequest& request) {
   std::string text = fmt::format("{:24}{:>9}/us{:>8}", "case", timed_call(request), "passes");
-  if (request.operation == "fft") text += fmt::format("{:>13}", "backward/us");
+  if (request.operation != "convolve") text += fmt::format("{:>13}", "backward/us");
   text += fmt::format("{:>9}{:>10}", "error", "plan/s");
   if (!request.baseline.empty()) text += fmt::format("{:>9}/us{:>7}", request.baseline, "ratio");
   return text + '\n';

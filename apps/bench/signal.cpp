@@ -81,6 +81,36 @@ Signal Signal::convolved_with(const Signal& stencil) const {
   return result;
 }
 
+Signal Signal::pruned(const Index3& kept, bool is_real) const {
+  Signal result = *this;
+  for (std::array<Factor, 3>& term : result.factors_) {
+    for (int axis = 0; axis < (is_real ? 2 : 3); ++axis) {
+      if (kept[axis] != 0)
+        term[axis].erase(term[axis].begin() + (kept[axis] + 1) / 2, term[axis].end() - kept[axis] / 2);
+    }
+  }
+  return result;
+}
+
+Signal Signal::smoothed(const Index3& kept, bool is_real) const {
+  constexpr Index longest = 16384;
+  Signal result = *this;
+  for (std::array<Factor, 3>& term : result.factors_) {
+    for (int axis = 0; axis < 3; ++axis) {
+      if (kept[axis] == 0) continue;
+      const Index n = std::ssize(term[axis]);
+      if (n > longest) fail("--kept can be checked only on axes of up to {} points", longest);
+      const Index highest = is_real && axis == 2 ? kept[axis] - 1 : (kept[axis] - 1) / 2;
+      Factor modes = direct_transform(term[axis]);
+      for (Index k = 0; k < n; ++k)
+        modes[k] = std::min(k, n - k) <= highest ? std::conj(modes[k]) / static_cast<double>(n) : 0;
+      std::ranges::transform(direct_transform(modes), term[axis].begin(),
+                             [](auto value) { return std::conj(value); });
+    }
+  }
+  return result;
+}
+
 Signal Signal::spectrum() const {
   Signal result = *this;
   for (std::array<Factor, 3>& term : result.factors_)

@@ -24,6 +24,11 @@ class Signal {
   [[nodiscard]] Signal spectrum() const;
   [[nodiscard]] Signal convolved_with(const Signal& stencil) const;
 
+  /// Of a spectrum: its lowest modes side by side, as `Problem::kept` has them.
+  [[nodiscard]] Signal pruned(const Index3& kept, bool is_real) const;
+  /// Of a field: without the modes that such pruning drops, and without their mirror images.
+  [[nodiscard]] Signal smoothed(const Index3& kept, bool is_real) const;
+
   /// Dense and in C order.
   template <class T>
   [[nodiscard]] std::vector<T> sample(const Box& box, double scale) const {

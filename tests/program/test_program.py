@@ -199,6 +199,23 @@ class Bench(ProgramTest):
         for key in ["seconds", "backward_seconds", "baseline_seconds", "passes", "workspace_bytes"]:
             self.assertGreater(report[key], 0, key)
 
+    def test_batches_and_pruning(self):
+        for kind, op, layout in [
+            ("r2c", "fft", "slab"),
+            ("c2c", "fft", "brick"),
+            ("r2c", "convolve", "pencil"),
+        ]:
+            with self.subTest(kind=kind, op=op):
+                flags = ["--size", "24x15x12", "--kind", kind, "--precision", "f64", "--op", op]
+                flags += ["--layout", layout, "--batch", "3", "--kept", "16x9x5"]
+                self.assertTrue(0 < self.report("bench", *flags, ranks=2)["error"] < 4e-15)
+
+    def test_a_reshape_is_exact(self):
+        flags = ["--size", "16x12x10", "--op", "reshape", "--kind", "r2c", "--precision", "f64"]
+        report = self.report("bench", *flags, "--layout", "slab", ranks=2)
+        self.assertEqual(report["error"], 0)
+        self.assertEqual(report["exchanged_bytes"], 16 * 12 * 10 * 8 * 3 // 4)
+
     def test_convolutions(self):
         baseline = "fftw" if DEVICE == "host" else "cufft"
         for kind, layout, ranks, parts in [

@@ -26,12 +26,15 @@ hyfft::Index3 read_size(const std::string& flag, const std::string& text) {
   return {extent(0), extent(1), extent(2)};
 }
 
+CLI::Validator trim() {
+  return {[](std::string& text) { return CLI::detail::trim(text), std::string(); }, ""};
+}
+
 void add_choice(CLI::App& command, const std::string& flag, std::string& value,
                 const std::vector<std::string>& choices, const std::string& help) {
-  const CLI::Validator trim([](std::string& text) { return CLI::detail::trim(text), std::string(); }, "");
   command.add_option(flag, value, help)
       ->transform(CLI::IsMember(choices, CLI::ignore_case))
-      ->transform(trim)
+      ->transform(trim())
       ->capture_default_str();
 }
 
@@ -61,7 +64,8 @@ class CommandLine {
         "--kept", [&](const std::string& text) { bench_request_.kept = read_size("--kept", text); },
         "How many modes of each axis the spectrum keeps; default 0, all");
     bench_->add_option("--batch", bench_request_.batch, "Fields in each call")
-        ->check(CLI::PositiveNumber)
+        ->transform(trim())
+        ->check(CLI::Range(1, std::numeric_limits<int>::max()))
         ->capture_default_str();
     add_choice(*bench_, "--kind", bench_request_.kind, {"c2c", "r2c"}, "A complex or a real field");
     add_choice(*bench_, "--precision", bench_request_.precision, {"f32", "f64"}, "Float or double");

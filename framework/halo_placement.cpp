@@ -10,7 +10,7 @@ namespace hyfft {
 namespace {
 
 constexpr Index farthest_ghost = Index{1} << 32;
-constexpr Index most_images = 4096;
+constexpr Index most_images = 1000;
 
 void check_array(const HaloProblem& problem, std::size_t index, const planner::HaloTask& task) {
   const Box& stored = problem.arrays[index].box;

@@ -80,9 +80,11 @@ void check_box(const Box& box, const Index3& size, std::string_view name, std::s
 
 void check_strides(const Layout& layout, Index batch, std::string_view name) {
   if (layout.box.volume() == 0) return;
-  // One field first, since the stride between fields may follow from its strides.
-  const auto [x, y, z] = layout.strides;
-  if (layout.strides != Index3{}) check_nesting(planner::block_of(layout.box), {x, y, z}, name);
+  if (batch > 1 && layout.strides != Index3{} && layout.batch_stride == 0)
+    fail(
+        "{} has strides but no batch_stride; say how many elements lie from one field of the batch to the "
+        "next",
+        name);
   check_nesting(planner::block_of(layout.box, batch), planner::strides_of(layout), name);
 }
 

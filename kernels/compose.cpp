@@ -59,7 +59,7 @@ class Composer {
 
   std::unique_ptr<Kernel> compose() {
     if (!shape_.multipliers.empty()) {
-      shape_.size[batch_axis] > 1 ? add_convolution_of_each_field() : add_convolution();
+      add_convolution();
     } else if (shape_.prunes()) {
       shape_.direction == Direction::forward ? add_pruning() : add_padding();
     } else if (shape_.axes.none()) {
@@ -162,27 +162,6 @@ class Composer {
     return kept;
   }
 
-  // The fields share the multipliers, which a flat product cannot do.
-  void add_convolution_of_each_field() {
-    StepShape one = shape_;
-    one.size[batch_axis] = 1;
-    for (Pieces* side : {&one.load, &one.store}) {
-      for (Piece& piece : side->list) piece.box.upper[batch_axis] = 1;
-    }
-    const std::shared_ptr<Kernel> kernel = make_step_kernel(part_, one, choice_);
-    const auto places_of = [](const Tile& tile, Index field) {
-      std::vector<Place> places = tile.places;
-      for (std::size_t i = 0; i < places.size(); ++i)
-        places[i].offset += field * tile.pieces.list[i].strides[batch_axis] * size_of(tile.pieces.element);
-      return places;
-    };
-    for (Index field = 0; field < shape_.size[batch_axis]; ++field) {
-      std::vector<Place> loads = places_of(load_, field);
-      for (std::size_t i = 0; i < shape_.multipliers.size(); ++i) loads.push_back(Sequence::load(1 + i));
-      sequence_->add(kernel, std::move(loads), places_of(store_, field));
-    }
-  }
-
   // The first multiplier comes last, so that its product can take the place of the spectrum.
   void add_convolution() {
     const Tile spectrum = place_for_product(0);
@@ -192,6 +171,7 @@ class Composer {
     claim(spectrum);
     add_step(forward, load_, spectrum);
 
+    const Block modes = shape_.kept_spectrum();
     std::optional<Tile> spare;
     for (std::size_t i = shape_.multipliers.size(); i-- > 0;) {
       Tile product = i == 0 ? spectrum : place_for_product(i);
@@ -199,8 +179,10 @@ class Composer {
         if (!spare) claim(spare.emplace(product));
         product = *spare;
       }
-      sequence_->add(part_.make_multiply({shape_.multipliers[i], shape_.table().volume(), shape_.scale}),
-                     {spectrum.places[0], Sequence::load(1 + i)}, product.places);
+      sequence_->add(
+          part_.make_multiply({shape_.multipliers[i], modes.volume(), shape_.scale, modes.extent(batch_axis),
+                               dense_strides(modes, shape_.order)[batch_axis]}),
+          {spectrum.places[0], Sequence::load(1 + i)}, product.places);
       StepShape backward = transform(product, output(i));
       backward.direction = Direction::backward;
       backward.kept = shape_.kept;
@@ -214,8 +196,8 @@ class Composer {
 
   /// The output itself, if it lies as its multiplier does.
   [[nodiscard]] Tile place_for_product(std::size_t index) const {
-    const Tile own = output(index);
-    const Block modes = shape_.table();
+    Tile own = output(index);
+    const Block modes = shape_.kept_spectrum();
     if (!shape_.halves() && !shape_.prunes() && is_dense(modes, own.strides(), shape_.order)) return own;
     return workspace(complex_of(shape_.store.element), {modes, dense_strides(modes, shape_.order)},
                      sequence_->unreserved());

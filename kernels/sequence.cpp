@@ -14,7 +14,7 @@ Sequence::Place Sequence::reserve(Index bytes) {
   return place;
 }
 
-void Sequence::add(std::shared_ptr<Kernel> kernel, std::vector<Place> loads, std::vector<Place> stores) {
+void Sequence::add(std::unique_ptr<Kernel> kernel, std::vector<Place> loads, std::vector<Place> stores) {
   members_bytes_ = std::max(members_bytes_, kernel->scratch_bytes());
   Operands operands{std::vector<Address>(loads.size()), std::vector<Address>(stores.size())};
   members_.push_back({std::move(kernel), std::move(loads), std::move(stores), std::move(operands)});
@@ -22,11 +22,7 @@ void Sequence::add(std::shared_ptr<Kernel> kernel, std::vector<Place> loads, std
 
 std::string Sequence::name() const {
   std::string text;
-  const Kernel* last = nullptr;
-  for (const Member& member : members_) {
-    if (std::exchange(last, member.kernel.get()) != member.kernel.get())
-      text += (text.empty() ? "" : " + ") + member.kernel->name();
-  }
+  for (const Member& member : members_) text += (text.empty() ? "" : " + ") + member.kernel->name();
   return text;
 }
 

@@ -33,7 +33,7 @@ class Sequence final : public Kernel {
   /// What `reserve` would return now.
   [[nodiscard]] Place unreserved() const { return {.offset = reserved_bytes_}; }
 
-  void add(std::shared_ptr<Kernel> kernel, std::vector<Place> loads, std::vector<Place> stores);
+  void add(std::unique_ptr<Kernel> kernel, std::vector<Place> loads, std::vector<Place> stores);
 
   [[nodiscard]] std::string name() const override;
   [[nodiscard]] Index scratch_bytes() const override { return reserved_bytes_ + members_bytes_; }
@@ -41,7 +41,7 @@ class Sequence final : public Kernel {
 
  private:
   struct Member {
-    std::shared_ptr<Kernel> kernel;
+    std::unique_ptr<Kernel> kernel;
     std::vector<Place> loads;
     std::vector<Place> stores;
     Operands operands;  // kept, so that a run allocates nothing

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "kernels/block.hpp"
+#include "kernels/divisor.hpp"
 
 namespace hyfft {
 
@@ -65,6 +66,14 @@ struct MultiplyShape {
   Element table = Element::real32;
   Index count = 0;
   double scale = 1;
+  /// The table has each stretch of `batch_stride` numbers once, where the others have it for each field of a
+  /// batch.
+  Index batch = 1;
+  Index batch_stride = 1;
+
+  [[nodiscard]] HYFFT_ANYWHERE Index in_table(Index at) const {
+    return batch == 1 ? at : at / (batch * batch_stride) * batch_stride + at % batch_stride;
+  }
 };
 
 /// A batch of transforms in the form that one call of an FFT library takes.

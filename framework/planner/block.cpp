@@ -21,11 +21,7 @@ Coordinates strides_of(const Layout& layout) {
   const Block box = block_of(layout.box);
   Coordinates strides = dense_strides(box, c_order);
   if (layout.strides != Index3{}) std::ranges::copy(layout.strides, strides.begin());
-  Index room = 1;
-  for (int axis = 0; axis < grid_axes; ++axis) {
-    if (box.extent(axis) > 1) room = std::max(room, box.extent(axis) * strides[axis]);
-  }
-  strides[batch_axis] = layout.batch_stride != 0 ? layout.batch_stride : room;
+  if (layout.batch_stride != 0) strides[batch_axis] = layout.batch_stride;
   return strides;
 }
 

@@ -1,6 +1,7 @@
 #include "framework/planner/halo.hpp"
 
 #include <algorithm>
+#include <ranges>
 #include <utility>
 
 #include "framework/planner/shipment.hpp"
@@ -120,7 +121,7 @@ class HaloPlanner {
       return std::ranges::any_of(step.stores,
                                  [&](const Region& store) { return !intersect(store.box, to.box).empty(); });
     };
-    const auto round = std::find_if(rounds.rbegin(), rounds.rend(), collides).base() - rounds.begin();
+    const auto round = std::ranges::find_if(std::views::reverse(rounds), collides).base() - rounds.begin();
     if (round == std::ssize(rounds))
       rounds.push_back({.name = adds_ ? "add" : "unpack", .part = builder_.local(to.part), .adds = adds_});
     add_box(rounds[round], source, in_array(to));

@@ -17,8 +17,8 @@ struct ReshapeProblem {
   Index batch = 1;
 };
 
-/// `T` is any plain type of 4, 8 or 16 bytes, whose bits are kept. On a GPU, its arrays are aligned to that
-/// size. One thread at a time may use a reshape.
+/// `T` is any plain type of 4, 8 or 16 bytes, whose bits are kept. Its arrays are aligned to that size. One
+/// thread at a time may use a reshape.
 template <class T>
 class Reshape {
   static_assert(std::is_trivially_copyable_v<T> && (sizeof(T) == 4 || sizeof(T) == 8 || sizeof(T) == 16),

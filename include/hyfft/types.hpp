@@ -60,7 +60,7 @@ struct Layout {
   /// In elements, positive, in any order, with any padding. All zeros: dense, in C order.
   /// The layouts that a plan or a field reports have them filled in.
   Index3 strides{};
-  /// From one field of a batch to the next. Zero: each follows the one before, with its padding.
+  /// From one field of a batch to the next. With zeros for the strides, it may be zero too: no gaps.
   Index batch_stride = 0;
 
   /// Where a point of the box is in the first field, in elements from the array's pointer.

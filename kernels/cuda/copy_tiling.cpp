@@ -26,13 +26,16 @@ void cut(Brick brick, Nest nest, Index max_elements, std::vector<Brick>& bricks)
     bricks.push_back(with_loops(brick, nest));
     return;
   }
-  const Loop outer = nest.front();
-  const Index half = outer.extent / 2;
-  nest.front().extent = half;
+  // With a loop too many, the shortest leaves the fewest bricks. Rows stay whole.
+  Loop& loop = nest.size() > brick.loops.size()
+                   ? *std::ranges::min_element(nest.begin(), nest.end() - 1, {}, &Loop::extent)
+                   : nest.front();
+  const Index whole = loop.extent;
+  const Index half = loop.extent = whole / 2;
   cut(brick, nest, max_elements, bricks);
-  nest.front().extent = outer.extent - half;
-  brick.load_offset += half * outer.load_stride;
-  brick.store_offset += half * outer.store_stride;
+  loop.extent = whole - half;
+  brick.load_offset += half * loop.load_stride;
+  brick.store_offset += half * loop.store_stride;
   cut(brick, nest, max_elements, bricks);
 }
 

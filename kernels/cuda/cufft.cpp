@@ -109,12 +109,13 @@ class ComplexTransform final : public Kernel {
   CufftPlan plan_;
 };
 
-// At some lengths, odd and even, cuFFT reads or writes the padding of real rows, past the last row too.
+// At some lengths, odd and even, cuFFT reads or writes the padding of real rows, past the last row too. Other
+// members of the batch that lie between the rows are padding to it.
 bool has_padded_reals(const TransformShape& shape) {
   const auto stride = is_real(shape.load) ? &Loop::load_stride : &Loop::store_stride;
   Nest loops = shape.axes;
   loops.push_back(shape.batch);
-  return span(loops, stride) > volume(loops);
+  return span(loops, stride) > volume(loops) || span(shape.axes, stride) > volume(shape.axes);
 }
 
 /// cuFFT wants the real array aligned like a complex one, which an odd plane or a caller's pointer need not

@@ -24,7 +24,7 @@ __device__ Complex times(Complex a, Complex b) {
 
 template <class Complex, class Factor>
 __global__ __launch_bounds__(block_threads) void multiply(const Complex* spectrum, const Factor* table,
-                                                          Complex* product, Index count,
+                                                          Complex* product, MultiplyShape shape,
                                                           RealOf<Complex> scale) {
   const Index first = Index{blockIdx.x} * (modes_per_thread * block_threads) + threadIdx.x;
   Complex modes[modes_per_thread] = {};
@@ -32,14 +32,14 @@ __global__ __launch_bounds__(block_threads) void multiply(const Complex* spectru
 #pragma unroll
   for (int i = 0; i < modes_per_thread; ++i) {
     const Index at = first + i * block_threads;
-    if (at >= count) continue;
+    if (at >= shape.count) continue;
     modes[i] = spectrum[at];
-    factors[i] = table[at];
+    factors[i] = table[shape.in_table(at)];
   }
 #pragma unroll
   for (int i = 0; i < modes_per_thread; ++i) {
     const Index at = first + i * block_threads;
-    if (at < count) product[at] = times(times(modes[i], scale), factors[i]);
+    if (at < shape.count) product[at] = times(times(modes[i], scale), factors[i]);
   }
 }
 
@@ -47,19 +47,19 @@ template <class Complex, class Factor>
 class Multiply final : public Kernel {
  public:
   explicit Multiply(const MultiplyShape& shape)
-      : count_(shape.count), scale_(static_cast<RealOf<Complex>>(shape.scale)) {}
+      : shape_(shape), scale_(static_cast<RealOf<Complex>>(shape.scale)) {}
 
   [[nodiscard]] std::string name() const override { return "multiply"; }
   void run(Stream stream, const Operands& operands) override {
-    const auto blocks = static_cast<unsigned>(divide_up(count_, modes_per_thread * block_threads));
+    const auto blocks = static_cast<unsigned>(divide_up(shape_.count, modes_per_thread * block_threads));
     check(launch_kernel(multiply<Complex, Factor>, blocks, block_threads, stream,
                         operands.loads[0].as<const Complex>(), operands.loads[1].as<const Factor>(),
-                        operands.stores[0].as<Complex>(), count_, scale_),
+                        operands.stores[0].as<Complex>(), shape_, scale_),
           "launching a multiplication");
   }
 
  private:
-  Index count_;
+  MultiplyShape shape_;
   RealOf<Complex> scale_;
 };
 

@@ -88,20 +88,19 @@ class Copy final : public Kernel {
 template <class Real, class Factor>
 class Multiply final : public Kernel {
  public:
-  explicit Multiply(const MultiplyShape& shape)
-      : count_(shape.count), scale_(static_cast<Real>(shape.scale)) {}
+  explicit Multiply(const MultiplyShape& shape) : shape_(shape), scale_(static_cast<Real>(shape.scale)) {}
 
   [[nodiscard]] std::string name() const override { return "multiply"; }
   void run(Stream /*stream*/, const Operands& operands) override {
     const auto* spectrum = operands.loads[0].as<const std::complex<Real>>();
     const auto* table = operands.loads[1].as<const Factor>();
     auto* product = operands.stores[0].as<std::complex<Real>>();
-#pragma omp parallel for if (count_ >= threaded_elements)
-    for (Index i = 0; i < count_; ++i) product[i] = spectrum[i] * scale_ * table[i];
+#pragma omp parallel for if (shape_.count >= threaded_elements)
+    for (Index i = 0; i < shape_.count; ++i) product[i] = spectrum[i] * scale_ * table[shape_.in_table(i)];
   }
 
  private:
-  Index count_;
+  MultiplyShape shape_;
   Real scale_;
 };
 

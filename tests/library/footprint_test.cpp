@@ -86,6 +86,17 @@ TEST(Pruning, TheLayoutsAndFrequenciesNameEachMode) {
                                      "the spectrum has 12x9x6 modes"));
 }
 
+TEST(Batch, StridesNeedABatchStride) {
+  const Context context(MPI_COMM_WORLD, devices(1));
+  Problem problem{{8, 4, 6}, context.split({8, 4, 6}, {0, 1, 1})};
+  problem.batch = 2;
+  problem.field[0].strides = {40, 8, 1};
+  EXPECT_TRUE(
+      fails_alike_everywhere([&] { Plan<float>(context, problem); }, "has strides but no batch_stride"));
+  problem.field[0].batch_stride = 40;
+  EXPECT_TRUE(fails_alike_everywhere([&] { Plan<float>(context, problem); }, "elements would share memory"));
+}
+
 Index sum_over_ranks(const Case& problem, const std::function<Index(const planner::Schedule&)>& count) {
   Index sum = 0;
   for (const planner::Schedule& schedule : Invented(problem, Direction::forward).schedules)

@@ -23,11 +23,13 @@ struct HaloCase : Case {
     for (const Layout& owned : field) {
       Layout& array = spectrum.emplace_back(Layout{owned.box});
       for (int axis = 0; axis < 3; ++axis) {
-        array.box.lower[axis] -= static_cast<Index>(random() % (number % 8 == 0 ? 6 : 3));
-        array.box.upper[axis] += static_cast<Index>(random() % (number % 8 == 0 ? 6 : 3));
+        array.box.lower[axis] -= static_cast<Index>(random() % (number % 8 == 0 ? 5 : 3));
+        array.box.upper[axis] += static_cast<Index>(random() % (number % 8 == 0 ? 5 : 3));
       }
       const Index3 extents = array.box.extents();
-      if (random() % 2 == 0) array.strides = {1, extents[0] + 1, (extents[0] + 1) * (extents[1] + 1)};
+      if (random() % 2 == 0) continue;
+      array.strides = {1, extents[0] + 1, (extents[0] + 1) * (extents[1] + 1)};
+      array.batch_stride = array.strides[2] * (extents[2] + 1);
     }
   }
 
@@ -110,7 +112,6 @@ TEST(Halo, RefusesWhatItCannotDo) {
   constexpr Index3 size{8, 2, 2};
   const auto refuses = [&](const std::function<void(HaloProblem&)>& spoil, const char* words) {
     HaloProblem problem{size, context.split(size, {0, 1, 1}), {context.split(size, {0, 1, 1})[0].box}};
-    problem.arrays[0].strides = {};
     if (rank() == ranks() - 1) spoil(problem);
     return fails_alike_everywhere([&] { Halo<float>(context, problem); }, words);
   };

@@ -46,7 +46,7 @@ class Dice {
   void set_strides(Layout& layout, Index batch) {
     std::vector order{2, 1, 0};
     if (one_in(2)) std::ranges::shuffle(order, random_);
-    if (one_in(2)) order.insert(order.end() - (one_in(2) ? below(4) : 0), 3);
+    order.insert(order.end() - (one_in(2) ? below(4) : 0), 3);
     Index stride = one_in(6) ? 2 : 1;
     for (const int axis : order) {
       (axis == 3 ? layout.batch_stride : layout.strides[axis]) = stride;

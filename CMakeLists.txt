@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.22)
-project(hyfft VERSION 0.1.0 DESCRIPTION "FFTs of grids spread over many GPUs" LANGUAGES CXX)
+project(hyfft VERSION 1.0.0 DESCRIPTION "FFTs of grids spread over many GPUs" LANGUAGES CXX)
 
 include(cmake/options.cmake)
 include(cmake/dependencies.cmake)

@@ -9,10 +9,13 @@ namespace {
 std::string text(const Json& value) { return value.is_string() ? value.get<std::string>() : value.dump(); }
 
 void print_part(const Json& part) {
-  print(fmt::format("  part {}: {}", text(part["part"]), text(part["device"])));
-  if (part.contains("name")) {
-    print(fmt::format(", {}, {:.1f} GiB, peer access to parts {}", text(part["name"]),
-                      part["memory_bytes"].get<double>() / (1 << 30), text(part["peer_access"])));
+  print(fmt::format("  part {}: ", text(part["part"])));
+  if (part["device"] == "host") {
+    print("host");
+  } else {
+    print(fmt::format("GPU {}, {}, {:.1f} GiB, peer access to parts {}", text(part["ordinal"]),
+                      text(part["name"]), part["memory_bytes"].get<double>() / (1 << 30),
+                      text(part["peer_access"])));
     const std::string near = text(part["near_cpus"]);
     print(near.empty() ? ", far from all of the rank's cores" : ", near CPUs " + near);
   }

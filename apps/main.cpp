@@ -1,6 +1,7 @@
 // The hyfft program's command line.
 #include <CLI/CLI.hpp>
 #include <algorithm>
+#include <cctype>
 #include <chrono>
 #include <iostream>
 #include <regex>
@@ -15,10 +16,11 @@ namespace {
 constexpr int failure_status = 1;
 constexpr int usage_status = 2;
 
+// Commas are refused, since 16,384 may be one extent or two.
 app::Extents read_extents(const std::string& flag, const std::string& text) {
   constexpr std::size_t longest = 200;
   static const std::regex form(
-      R"(\s*(\d{1,18})\s*(?:(?:[xX,*]|×)\s*(\d{1,18})\s*(?:(?:[xX,*]|×)\s*(\d{1,18})\s*)?)?)");
+      R"(\s*(\d{1,18})\s*(?:(?:[xX*]|×)\s*(\d{1,18})\s*(?:(?:[xX*]|×)\s*(\d{1,18})\s*)?)?)");
   std::smatch match;
   if (text.size() > longest || !std::regex_match(text, match, form))
     throw CLI::ValidationError(flag, "'" + text + "' is not one to three extents, such as 256x128x128");
@@ -29,6 +31,19 @@ app::Extents read_extents(const std::string& flag, const std::string& text) {
 
 CLI::Validator trim() {
   return {[](std::string& text) { return CLI::detail::trim(text), std::string(); }, ""};
+}
+
+// CLI11 would read 064 as octal.
+CLI::Validator trim_number() {
+  return {
+      [](std::string& text) {
+        CLI::detail::trim(text);
+        if (text.starts_with('+')) text.erase(0, 1);
+        while (text.size() > 1 && text[0] == '0' && std::isdigit(static_cast<unsigned char>(text[1])) != 0)
+          text.erase(0, 1);
+        return std::string();
+      },
+      ""};
 }
 
 void add_choice(CLI::App& command, const std::string& flag, std::string& value,
@@ -48,7 +63,7 @@ CLI::Option* add_extents(CLI::App& command, const std::string& flag, app::Extent
 template <class Number>
 CLI::Option* add_number(CLI::App& command, const std::string& flag, Number& value,
                         const CLI::Validator& range, const std::string& help) {
-  return command.add_option(flag, value, help)->transform(trim())->check(range);
+  return command.add_option(flag, value, help)->transform(trim_number())->check(range);
 }
 
 CLI::Range positive() { return {1, std::numeric_limits<int>::max()}; }
@@ -101,6 +116,8 @@ void settle(const CLI::App& command, app::BenchRequest& request) {
     if (!request.suite.empty() && !request.scales() && command.count(flag) > 0)
       throw CLI::ExcludesError("--suite " + request.suite, flag);
   }
+  if (request.operation == "pme" && command.count("--kind") > 0 && request.kind != "r2c")
+    throw CLI::ExcludesError("--op pme", "--kind " + request.kind);
   try {
     app::check_usage(request);
   } catch (const hyfft::Error& error) {
@@ -122,13 +139,13 @@ void add_problem_flags(CLI::App& command, app::BenchRequest& request) {
              "Narrow halves the bytes that cross the network");
   command
       .add_option_function<std::string>(
-          "--compute-on",
+          "--computing-parts",
           [&request](const std::string& parts) {
             if (parts != "all") request.computing_parts = parts == "auto" ? 0 : std::stoi(parts, nullptr, 0);
           },
           "How many parts do the transforms; auto leaves it to the plan. Default: all, but auto for tune")
       ->transform(CLI::IsMember({"all", "auto"}, CLI::ignore_case) | positive())
-      ->transform(trim());
+      ->transform(trim_number());
   add_number(command, "--workspace-limit", request.workspace_limit,
              CLI::Range(hyfft::Index{1}, hyfft::Index{1} << 48), "In bytes, on any part");
   command.callback([&command, &request] { settle(command, request); });
@@ -217,7 +234,10 @@ void add_flags(CLI::App& command, app::FlowRequest& request) {
 class CommandLine {
  public:
   CommandLine() {
-    program_.require_subcommand(1);
+    program_.require_subcommand(0, 1);  // so that a mistyped one is named
+    program_.callback([this] {
+      if (program_.get_subcommands().empty()) throw CLI::RequiredError("A command");
+    });
     program_.set_version_flag("--version", HYFFT_VERSION);
     program_.footer(
         "Runs with or without mpirun. HYFFT_DEVICES and the other settings apply; `hyfft info` lists them.");

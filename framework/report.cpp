@@ -33,7 +33,7 @@ std::string ranges_of(const Processors& processors) {
 
 Json describe_part(const ContextState& context, int part) {
   const Device device = context.devices[part];
-  Json json{{"rank", context.communicator.rank()}, {"part", part}, {"device", name_of(device)}};
+  Json json{{"rank", context.communicator.rank()}, {"part", part}, {"device", "host"}};
   if (device.kind == Device::Kind::host) return json;
   const Gpu& gpu = find_gpus().visible[device.ordinal];
   std::vector<int> peers;
@@ -42,7 +42,9 @@ Json describe_part(const ContextState& context, int part) {
     if (other != part && (ordinal == device.ordinal || std::ranges::count(gpu.peers, ordinal) > 0))
       peers.push_back(other);
   }
-  json.update({{"name", gpu.name},
+  json.update({{"device", "cuda"},
+               {"ordinal", device.ordinal},
+               {"name", gpu.name},
                {"uuid", gpu.uuid},
                {"memory_bytes", gpu.memory_bytes},
                {"peer_access", peers},

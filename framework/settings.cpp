@@ -61,7 +61,7 @@ template <class Number>
 Syntax<Number> numbers(Number least, Number most, std::string_view zero = "") {
   return {fmt::format("{}{} to {}", zero.empty() ? "" : std::string(zero) + ", or ", least, most),
           [=](std::string_view text) -> std::optional<Number> {
-            const bool is_zero = !zero.empty() && (is_word(text, zero) || text == "0");
+            const bool is_zero = !zero.empty() && (is_word(text, zero) || read_number<Number>(text, 0, 0));
             return is_zero ? Number{0} : read_number(text, least, most);
           },
           [=](Number number) {
@@ -84,9 +84,16 @@ Syntax<Enum> words(std::span<const std::string_view> names) {
           }};
 }
 
+// Whoever writes a switch or an unexpanded ~ does not want a file of that name.
+std::optional<std::string> read_path(std::string_view text) {
+  constexpr std::array<std::string_view, 7> switches{"on", "true", "false", "yes", "no", "1", "0"};
+  const auto is_text = [&](std::string_view word) { return is_word(text, word); };
+  if (text.starts_with('~') || std::ranges::any_of(switches, is_text)) return std::nullopt;
+  return std::string(is_text("off") ? "" : text);
+}
+
 Syntax<std::string> paths() {
-  return {"a path, or off",
-          [](std::string_view text) { return std::string(is_word(text, "off") ? "" : text); },
+  return {"off, or a path (with $HOME in place of ~, and ./ before a name such as on or 1)", read_path,
           [](const std::string& path) { return path.empty() ? "off" : path; }};
 }
 
@@ -136,7 +143,7 @@ struct Setting {
   std::function<std::string(const Settings&)> write;
 
   template <class T>
-  Setting(const char* variable, Reach how_far, Tuned is_tuned, T Settings::* value,
+  Setting(const char* variable, Reach how_far, Tuned is_tuned, T Settings::*value,
           std::type_identity_t<std::optional<T> Options::*> option, const Syntax<T>& syntax)
       : name(variable),
         reach(how_far),
@@ -254,6 +261,7 @@ std::vector<std::string> warn_about_unknown_variables() {
   for (char* const* entry = environ; *entry != nullptr; ++entry) {
     const std::string_view assignment = *entry;
     const std::string_view name = assignment.substr(0, assignment.find('='));
+    if (is_word(name, "hyfft_root") || is_word(name, "hyfft_dir")) continue;  // CMake's
     if (is_word(name.substr(0, prefix.size()), prefix) && std::ranges::count(known, name) == 0) {
       warnings.push_back(fmt::format("{} is not a setting and is ignored; the settings are {}", name,
                                      fmt::join(known, ", ")));

@@ -36,7 +36,7 @@ void run_suite(const Team& team, const Common& common, const BenchRequest& reque
 void check_scaling_usage(const BenchRequest& request) {
   const bool is_weak = request.suite == "weak";
   const std::initializer_list<std::pair<const char*, bool>> flags_that_do_not_scale{
-      {"--compute-on", request.computing_parts.has_value()},
+      {"--computing-parts", request.computing_parts.has_value()},
       {"--launch", request.launch == "graph"},
       {"--vs", !request.baseline.empty()},
       {"--kept", is_weak && !request.axes.kept.empty()},
@@ -73,7 +73,7 @@ void check_usage(const BenchRequest& request) {
   const std::initializer_list<std::pair<const char*, bool>> flags_of_transforms{
       {"--kinds", !request.axes.kinds.empty()}, {"--halved-axis", request.axes.halved_axis.has_value()},
       {"--kept", !request.axes.kept.empty()},   {"--transposed", request.is_transposed},
-      {"--scaling", request.scaling != "none"}, {"--compute-on", request.computing_parts.has_value()},
+      {"--scaling", request.scaling != "none"}, {"--computing-parts", request.computing_parts.has_value()},
       {"--vs", request.has_rival_library()},    {"--dry-run", request.dry_run},
       {"--wire", request.wire != "exact"}};
   for (const auto& [flag, is_given] : flags_of_transforms) {
@@ -85,7 +85,7 @@ void check_usage(const BenchRequest& request) {
   if (request.has_sums && request.operation != "pme") fail("--sums needs --op pme");
   if (request.operation == "pme") check_pme_usage(request);
   if (request.scales()) check_scaling_usage(request);
-  if (request.dry_run && request.baseline == "exchange") fail("--dry-run takes no --vs exchange");
+  if (request.dry_run && !request.baseline.empty()) fail("--dry-run takes no --vs");
 
   const Grid grid = request.grid();
   if (request.kind == "r2r" && request.transforms() && !grid.has_real_spectrum())

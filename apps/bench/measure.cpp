@@ -67,7 +67,7 @@ BenchRequest with_defaults(BenchRequest request, const Team& team) {
   if (request.layout.empty() && !request.transforms()) request.layout = "pencil";
   if (request.transforms()) request.computing_parts = request.computing_parts.value_or(parts);
   if (request.computing_parts > parts)
-    fail("--compute-on is {}, but there are only {} parts; HYFFT_DEVICES lists each rank's",
+    fail("--computing-parts is {}, but there are only {} parts; HYFFT_DEVICES lists each rank's",
          request.computing_parts.value(), parts);
 
   const bool can_capture = parts == 1 && is_on_gpus(team.context);

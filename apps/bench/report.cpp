@@ -128,7 +128,7 @@ Json describe_request(const BenchRequest& request, bool is_on_gpus) {
           {"op", request.operation},
           {"sums", request.has_sums},
           {"width", or_null(request.width)},
-          {"compute_on", request.computing_parts == 0 ? Json("auto") : or_null(request.computing_parts)},
+          {"computing_parts", request.computing_parts == 0 ? Json("auto") : or_null(request.computing_parts)},
           {"device", is_on_gpus ? "cuda" : "host"}};
 }
 

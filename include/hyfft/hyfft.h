@@ -220,7 +220,8 @@ hyfft_status hyfft_field_distance(const hyfft_field* field, const hyfft_field* o
 // Here and below, any of a footprint's three results may be null, and `timings` is collective. A call with
 // null `streams` runs on CUDA's stream 0 and returns when its result is ready.
 
-/// Collective. `type` is the field's. The spectrum is complex, unless a real field has no Fourier axis.
+/// Collective. `type` is the field's. The spectrum is complex, unless a real field has no Fourier axis. An
+/// axis of one point counts too, so give unused axes `HYFFT_KIND_NONE`.
 hyfft_status hyfft_plan_create(const hyfft_context* context, hyfft_type type, const hyfft_problem* problem,
                                const hyfft_options* options, hyfft_plan** plan);
 hyfft_status hyfft_plan_dry_run(const hyfft_context* context, hyfft_type type, const hyfft_problem* problem,

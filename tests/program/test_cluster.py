@@ -73,7 +73,7 @@ class Tune(ProgramTest):
             self.assertEqual(report["cache_dir"], folder)
 
             settings.update(HYFFT_EFFORT="measure", HYFFT_TUNE_SECONDS="0.2")
-            run = hyfft("bench", *flags, "--compute-on", "auto", "--timings", **settings)
+            run = hyfft("bench", *flags, "--computing-parts", "auto", "--timings", **settings)
             self.assertIn("tuned as read from", run.stdout, run.stderr)
             self.assertEqual(len(os.listdir(os.path.join(folder, "tuning"))), 1)
 
@@ -166,8 +166,8 @@ class Usage(ProgramTest):
     def test_flags_that_do_not_go_together(self):
         for words, flags in [
             ("excludes", "bench --timings --dry-run"),
-            ("takes no --vs exchange", "bench --vs exchange --dry-run"),
-            ("takes no --compute-on", "bench --suite strong --compute-on 2"),
+            ("takes no --vs", "bench --vs exchange --dry-run"),
+            ("takes no --computing-parts", "bench --suite strong --computing-parts 2"),
             ("takes no --op pme", "bench --suite weak --op pme"),
             ("may be 0", "bench --suite strong --size 8x0"),
             ("excludes --size", "tune --suite fft --size 8"),

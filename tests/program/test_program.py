@@ -324,7 +324,7 @@ class Bench(ProgramTest):
         ]:
             with self.subTest(flags=flags):
                 report = self.check(flags, ranks=2)
-                self.assertEqual(report["compute_on"], 4)
+                self.assertEqual(report["computing_parts"], 4)
                 self.assertGreater(report["exchanged_bytes"], 0)
 
     def test_long_axes(self):
@@ -334,11 +334,11 @@ class Bench(ProgramTest):
 
     def test_computing_parts(self):
         self.assert_fails(hyfft("bench", "--size", "16x12x10", "--workspace-limit", 1), 1, "the least that")
-        flags = "--size 16x12x10 --layout one --compute-on"
+        flags = "--size 16x12x10 --layout one --computing-parts"
         self.assertEqual(self.check(f"{flags} 1", ranks=2)["exchanged_bytes"], 0)
         self.assertGreater(self.check(f"{flags} All", ranks=2)["exchanged_bytes"], 0)
-        self.assertEqual(self.check(f"{flags} Auto", ranks=2)["compute_on"], "auto")
-        self.assert_fails(hyfft("bench", "--compute-on", 5, ranks=2), 1, "only 4 parts")
+        self.assertEqual(self.check(f"{flags} Auto", ranks=2)["computing_parts"], "auto")
+        self.assert_fails(hyfft("bench", "--computing-parts", 5, ranks=2), 1, "only 4 parts")
 
     def test_a_narrow_wire(self):
         for flags, error in [("--precision f64", 2e-8), ("--op pme --sums", 2.4e-4)]:
@@ -424,6 +424,9 @@ class Bench(ProgramTest):
     def test_usage(self):
         for words, flags in [
             ("not one to three extents", "--size 8x8x8x8"),
+            ("not one to three extents", "--size 16,384"),
+            ("excludes --kind c2c", "--op pme --kind c2c"),
+            ("takes no --vs", "--dry-run --vs fftw"),
             ("dct5 not in", "--kinds dct2,dct5,none"),
             ("one entry for each axis", "--size 8x8 --kinds dct2"),
             ("no Fourier axis", "--kind r2r"),
@@ -432,19 +435,27 @@ class Bench(ProgramTest):
             ("needs --op halo", "--width 2"),
             ("takes no --vs", "--op halo --vs fftw"),
             ("takes no --wire", "--op reshape --wire narrow"),
-            ("--compute-on", "--compute-on some"),
+            ("--computing-parts", "--computing-parts some"),
         ]:
             with self.subTest(flags=flags):
                 self.assert_fails(hyfft("bench", *flags.split()), 2, words)
         self.assert_fails(hyfft("bench", "--kind", "dct", ranks=2), 2, "c2c,r2c")
         self.assert_fails(hyfft("transform", "a", "b", "--last-size", 4), 2, "requires --backward")
+        self.assert_fails(hyfft("benhc"), 2, "benhc")
+        self.assert_fails(hyfft(), 2, "A command is required")
         self.assertEqual(hyfft("--help").returncode, 0)
+
+    def test_leading_zeros_do_not_make_a_number_octal(self):
+        report = self.report("bench", "--dry-run", "--batch", "010", "--computing-parts", "009", parts=9)
+        self.assertEqual((report["batch"], report["computing_parts"]), (10, 9))
 
 
 class Info(ProgramTest):
     def test_lists_parts_and_warns_of_a_mistyped_setting(self):
         report = self.report("info", ranks=2, parts=3, HYFFT_STREAM="2")
         self.assertEqual([part["rank"] for part in report["parts"]], [0, 0, 0, 1, 1, 1])
+        place = ("host", None) if DEVICE == "host" else ("cuda", int(DEVICE))
+        self.assertEqual({(part["device"], part.get("ordinal")) for part in report["parts"]}, {place})
         self.assertIsInstance(report["cuda_aware_mpi"], bool)
         self.assertIn("HYFFT_STREAM is not a setting", report["warnings"][0])
         self.assertIn("part 1:", hyfft("info").stdout)

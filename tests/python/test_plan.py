@@ -154,6 +154,12 @@ class Plans(TestCase):
         self.assert_close(spectrum, np.fft.fftn(whole[1:8, ::2]))
         self.assertEqual(np.isnan(to_numpy(padded)).sum(), 8 * 9 - 7 * 7)
 
+    def test_an_offset_finds_its_point(self):
+        array = np.arange(24).reshape(2, 3, 4)
+        turned = Layout.of(array.T, (10, 20, 30))
+        self.assertEqual(turned.offset((13, 21, 31)), array.T[3, 1, 1])
+        self.assertEqual(Layout(Layout.of(array, (10, 20, 30)).box).offset((11, 22, 31)), array[1, 2, 1])
+
     @each_library
     def test_borrowed_scratch_and_a_dry_run(self, library):
         problem = Problem(SIZE, borrows_scratch=True, kept=(0, 0, 4))

@@ -27,6 +27,8 @@ TEST(UnitSettings, ValuesAreReadAsPeopleTypeThem) {
   EXPECT_EQ(settings.streams, 0);
   EXPECT_EQ(settings.timeout, 2.5);
   EXPECT_EQ(settings.trace, "My Trace.json");
+  const Variable no_timeout("HYFFT_TIMEOUT", "0.0");
+  EXPECT_EQ(resolve({}).timeout, 0);
 }
 
 TEST(UnitSettings, ABadValueIsAnErrorThatListsTheValidOnes) {
@@ -36,7 +38,8 @@ TEST(UnitSettings, ABadValueIsAnErrorThatListsTheValidOnes) {
       {"HYFFT_CHUNKS", "-1", "auto, or 1 to 64"}, {"HYFFT_PEER", "on", "auto, store, copy, off"},
       {"HYFFT_TIMEOUT", "nan", "off, or"},        {"HYFFT_TIMEOUT", "1,5", "off, or"},
       {"HYFFT_DEVICES", "0,,1", "0,1,2,3"},       {"HYFFT_DEVICES", "gpu0", "host,host"},
-      {"HYFFT_LOG", "debug", "off, warn, info"}};
+      {"HYFFT_LOG", "debug", "off, warn, info"},  {"HYFFT_TRACE", "On", "a path"},
+      {"HYFFT_CACHE_DIR", "0", "a path"},         {"HYFFT_CACHE_DIR", "~/kernels", "$HOME"}};
   for (const auto& [name, value, valid] : bad) {
     const Variable variable(name, value);
     const std::string error = error_of([] { resolve({}); });
@@ -60,6 +63,7 @@ TEST(UnitSettings, TheTunedOnesStayTheSame) {
 
 TEST(UnitSettings, AnUnknownNameIsAWarning) {
   const Variable known("HYFFT_STREAMS", "2");
+  const Variable of_cmake("HYFFT_ROOT", "/opt/hyfft");
   EXPECT_TRUE(warn_about_unknown_variables().empty());
   const Variable mistyped("HYFFT_STREAM", "2");
   ASSERT_EQ(warn_about_unknown_variables().size(), 1);

@@ -10,7 +10,7 @@ from ._fft import fftn, ifftn, irfftn, rfftn
 from ._layouts import HOST, Box, Layout
 from ._movements import Halo, HaloProblem, Reshape, ReshapeProblem
 from ._operation import Footprint
-from ._plan import Plan, Problem
+from ._plan import Kind, Multiplier, Plan, Problem, Scaling, Wire
 from ._plan_cache import clear_cache
 from ._pme import PmeProblem, PmeSolver, PmeSums
 from ._side import Field
@@ -26,7 +26,9 @@ __all__ = [
     "Footprint",
     "Halo",
     "HaloProblem",
+    "Kind",
     "Layout",
+    "Multiplier",
     "Plan",
     "PmeProblem",
     "PmeSolver",
@@ -34,6 +36,8 @@ __all__ = [
     "Problem",
     "Reshape",
     "ReshapeProblem",
+    "Scaling",
+    "Wire",
     "clear_cache",
     "fftn",
     "ifftn",

@@ -46,6 +46,11 @@ class Layout(NamedTuple):
     strides: Index3 = (0, 0, 0)
     batch_stride: int = 0
 
+    def offset(self, point: Index3) -> int:
+        """Where a point of the box is in the first field, in elements from the array's start."""
+        strides = self.strides if any(self.strides) else dense_strides(self.box.extents)
+        return sum(n * stride for n, stride in zip(Box(self.box.lower, point).extents, strides, strict=True))
+
     @staticmethod
     def of(array: Array, lower: Index3 = (0, 0, 0)) -> Layout:
         """That of an array whose first element is the point `lower`.

@@ -16,14 +16,16 @@ namespace {
 constexpr int failure_status = 1;
 constexpr int usage_status = 2;
 
-// Commas are refused, since 16,384 may be one extent or two.
 app::Extents read_extents(const std::string& flag, const std::string& text) {
   constexpr std::size_t longest = 200;
   static const std::regex form(
-      R"(\s*(\d{1,18})\s*(?:(?:[xX*]|×)\s*(\d{1,18})\s*(?:(?:[xX*]|×)\s*(\d{1,18})\s*)?)?)");
+      R"(\s*(\d{1,18})\s*(?:(?:[xX,*]|×)\s*(\d{1,18})\s*(?:(?:[xX,*]|×)\s*(\d{1,18})\s*)?)?)");
   std::smatch match;
   if (text.size() > longest || !std::regex_match(text, match, form))
     throw CLI::ValidationError(flag, "'" + text + "' is not one to three extents, such as 256x128x128");
+  if (std::regex_match(text, std::regex(R"(\s*\d{1,3}(,\d{3})+\s*)")))
+    throw CLI::ValidationError(
+        flag, "'" + text + "' may be one extent or several; drop the commas, or write x for them");
   app::Extents extents;
   for (int axis = 1; axis <= 3 && match[axis].matched; ++axis) extents.push_back(std::stoll(match[axis]));
   return extents;

@@ -424,7 +424,7 @@ class Bench(ProgramTest):
     def test_usage(self):
         for words, flags in [
             ("not one to three extents", "--size 8x8x8x8"),
-            ("not one to three extents", "--size 16,384"),
+            ("one extent or several", "--size 16,384"),
             ("excludes --kind c2c", "--op pme --kind c2c"),
             ("takes no --vs", "--dry-run --vs fftw"),
             ("dct5 not in", "--kinds dct2,dct5,none"),

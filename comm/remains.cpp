@@ -126,6 +126,7 @@ void retire(MPI_Comm communicator, int farewell_tag) noexcept try {
   }
   const std::scoped_lock lock(mutex);
   all<Remains>().push_front({communicator, farewell_tag, size - 1});
+  for (Loan& loan : all<Loan>()) loan.is_new = true;  // peers drain them only from about now on
 } catch (const std::exception&) {  // NOLINT(bugprone-empty-catch): to keep it for ever is safe
 }
 

@@ -25,6 +25,8 @@ struct ContextState {
   std::vector<std::string> warnings{};  ///< of all ranks, each once
   /// Of an imagined context. Its devices are then those of all nodes, and `parts_per_rank` is by node.
   std::optional<model::Hardware> described{};
+
+  static const ContextState& of(const Context& context) { return *context.state_; }
 };
 
 /// It is needed before the ranks can talk. What is wrong with the options comes up again once they can.

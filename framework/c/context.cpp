@@ -2,7 +2,6 @@
 #include <optional>
 
 #include "framework/c/handles.hpp"
-#include "framework/context_state.hpp"
 
 using namespace hyfft;
 using namespace hyfft::c;
@@ -13,7 +12,7 @@ namespace {
 hyfft_context make_context(std::optional<MPI_Comm> communicator, size_t count,
                            const hyfft_device* given_devices, const hyfft_options* given_options) {
   const auto take_options = [&] { return options_of(given_options); };
-  Communicator ranks =
+  const Communicator ranks =
       communicator ? Communicator(*communicator, detail::find_timeout(take_options)) : Communicator();
   std::vector<Device> devices;
   Options options;
@@ -21,8 +20,7 @@ hyfft_context make_context(std::optional<MPI_Comm> communicator, size_t count,
     devices = take_list(count, given_devices, "devices", device_of);
     options = take_options();
   });
-  return {std::move(ranks),
-          communicator ? Context(*communicator, devices, options) : Context(devices, options)};
+  return {communicator ? Context(*communicator, devices, options) : Context(devices, options)};
 }
 
 // MPI would end the process for either mistake.
@@ -51,9 +49,8 @@ hyfft_status hyfft_context_create_alone(size_t count, const hyfft_device* device
 }
 
 hyfft_status hyfft_context_imagine(const char* machine_file, int gpus, hyfft_context** context) {
-  return hand_out(context, [&] {
-    return hyfft_context{{}, Context::imagine(require(machine_file, "machine file"), gpus)};
-  });
+  return hand_out(
+      context, [&] { return hyfft_context{Context::imagine(require(machine_file, "machine file"), gpus)}; });
 }
 
 void hyfft_context_destroy(hyfft_context* context) { delete context; }
@@ -82,7 +79,7 @@ hyfft_status hyfft_context_split(const hyfft_context* context, const hyfft_index
 
 hyfft_status hyfft_context_report(const hyfft_context* context, const char** json) {
   return guard(context, [&] {
-    context->ranks.agree([&] { require_result(json); });
+    context->ranks().agree([&] { require_result(json); });
     give_text(context->core.report(), json);
   });
 }

@@ -13,6 +13,7 @@
 #include "comm/communicator.hpp"
 #include "framework/c/status.hpp"
 #include "framework/c/values.hpp"
+#include "framework/context_state.hpp"
 #include "framework/field_state.hpp"
 
 namespace hyfft::c {
@@ -39,8 +40,12 @@ struct hyfft_halo_problem : hyfft::c::Form<hyfft::HaloProblem> {};
 struct hyfft_pme_problem : hyfft::c::Form<hyfft::PmeProblem> {};
 
 struct hyfft_context {
-  hyfft::Communicator ranks;  ///< on which they agree that the arguments of C are sound
   hyfft::Context core;
+
+  /// C's own checks share it with the core's, so that a rank hears of a failure in whichever it waits.
+  [[nodiscard]] const hyfft::Communicator& ranks() const {
+    return hyfft::detail::ContextState::of(core).communicator;
+  }
 };
 
 struct hyfft_field {
@@ -96,7 +101,7 @@ hyfft_status hand_out(Handle** result, const Make& make, const char* function = 
   const auto work = [&] {
     Handle made{make()};
     if constexpr (std::is_same_v<Handle, hyfft_context>) {
-      deliver(made, made.ranks, result);
+      deliver(made, made.ranks(), result);
     } else {
       deliver(made, Communicator(), result);
     }
@@ -114,7 +119,7 @@ hyfft_status hand_out(const Maker* maker, Handle** result, const Make& make,
     if constexpr (std::is_same_v<Handle, hyfft_field>) {
       deliver(made, made.core.state().site->communicator, result);
     } else {
-      deliver(made, maker->ranks, result);
+      deliver(made, maker->ranks(), result);
     }
   };
   return guard(maker, work, function);
@@ -130,7 +135,7 @@ struct Request {
   /// Collective. If one rank's arguments are not sound, every rank throws.
   Request(const hyfft_context& context, hyfft_type type, const Form<Value>* form,
           const hyfft_options* given) {
-    context.ranks.agree([&] {
+    context.ranks().agree([&] {
       element = element_of(type);
       problem = require(form, "problem")->read();
       options = options_of(given);

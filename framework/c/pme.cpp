@@ -16,7 +16,7 @@ hyfft_status hyfft_pme_solver_create(const hyfft_context* context, hyfft_type ty
                                      hyfft_pme_solver** solver) {
   return hand_out(context, solver, [&] {
     const Request request(*context, type, problem, options);
-    context->ranks.agree([&] {
+    context->ranks().agree([&] {
       if (!is_real(request.element))
         fail("the type is {}, but a PME grid is real; use HYFFT_FLOAT or HYFFT_DOUBLE",
              name_of(request.element));

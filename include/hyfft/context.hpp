@@ -48,6 +48,7 @@ class HYFFT_API Context {
   [[nodiscard]] std::string report() const;
 
  private:
+  friend struct detail::ContextState;
   friend class detail::Plan;
   friend class detail::PmeSolver;
 

@@ -8,6 +8,7 @@
 
 #include "comm/communicator.hpp"
 #include "comm/datatype.hpp"
+#include "framework/c/handles.hpp"
 #include "kernels/device/host_memory.hpp"
 #include "tests/support/testing.hpp"
 
@@ -77,6 +78,29 @@ TEST(Failure, TheNoticeOfAnotherCommunicatorIsIgnored) {
     MPI_Get_count(&status, MPI_BYTE, &bytes);
     MPI_Send(notice.data(), bytes, MPI_BYTE, 0, Channel::notice_tag, later.handle());
   }
+}
+
+// As after a failure of MPI in the last roll call of an earlier plan, which the other ranks had left.
+TEST(Failure, TheChecksOfCHearTheNoticeOfTheCore) {
+  if (ranks() == 1) GTEST_SKIP() << "it needs several ranks";
+  const Variable timeout("HYFFT_TIMEOUT", "20");
+  const hyfft_device host = HYFFT_HOST;
+  hyfft_context* context = nullptr;
+  ASSERT_EQ(hyfft_context_create(MPI_COMM_WORLD, 1, &host, nullptr, &context), HYFFT_SUCCESS);
+  MPI_Barrier(MPI_COMM_WORLD);
+  if (rank() == 1) {
+    try {
+      throw Error("broken");
+    } catch (const Error&) {
+      detail::ContextState::of(context->core).communicator.abandon();
+    }
+  } else {
+    const char* report = nullptr;
+    EXPECT_EQ(hyfft_context_report(context, &report), HYFFT_FAILURE);
+    EXPECT_TRUE(says(hyfft_last_error(), "rank 1: broken"));
+  }
+  MPI_Barrier(MPI_COMM_WORLD);
+  hyfft_context_destroy(context);
 }
 
 TEST(Threads, ASecondOneIsRefusedACommunicatorThatIsInUse) {

@@ -143,7 +143,7 @@ struct Setting {
   std::function<std::string(const Settings&)> write;
 
   template <class T>
-  Setting(const char* variable, Reach how_far, Tuned is_tuned, T Settings::*value,
+  Setting(const char* variable, Reach how_far, Tuned is_tuned, T Settings::* value,
           std::type_identity_t<std::optional<T> Options::*> option, const Syntax<T>& syntax)
       : name(variable),
         reach(how_far),

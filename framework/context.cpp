@@ -178,9 +178,10 @@ Context Context::imagine(const std::string& machine_file, int gpus) {
   return Context(std::move(state));
 }
 
-const ContextState& Context::real_state() const {
-  if (state_->described) fail("this context's machine is only imagined, so it serves only Plan::predict");
-  return *state_;
+const ContextState& ContextState::of_real(const Context& context) {
+  const ContextState& state = of(context);
+  if (state.described) fail("this context's machine is only imagined, so it serves only Plan::predict");
+  return state;
 }
 
 int Context::rank() const { return state_->communicator.rank(); }
@@ -189,7 +190,7 @@ const std::vector<Device>& Context::devices() const { return state_->devices; }
 
 std::string Context::report() const {
   std::string report;
-  real_state().communicator.agree([&] { report = write_report(*state_); });
+  ContextState::of_real(*this).communicator.agree([&] { report = write_report(*state_); });
   return report;
 }
 

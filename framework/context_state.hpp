@@ -27,6 +27,8 @@ struct ContextState {
   std::optional<model::Hardware> described{};
 
   static const ContextState& of(const Context& context) { return *context.state_; }
+  /// Throws if it is imagined.
+  static const ContextState& of_real(const Context& context);
 };
 
 /// It is needed before the ranks can talk. What is wrong with the options comes up again once they can.

@@ -30,13 +30,13 @@ std::unique_ptr<PlanState> make_state(const ContextState& context, const Given&.
 
 Plan::Plan(const Context& context, Element field, Element spectrum, const Problem& problem,
            const Options& options)
-    : state_(make_state(context.real_state(), field, spectrum, problem, options)) {}
+    : state_(make_state(ContextState::of_real(context), field, spectrum, problem, options)) {}
 
 Plan::Plan(const Context& context, Element field, const ReshapeProblem& problem, const Options& options)
-    : state_(make_state(context.real_state(), field, problem, options)) {}
+    : state_(make_state(ContextState::of_real(context), field, problem, options)) {}
 
 Plan::Plan(const Context& context, Element field, const HaloProblem& problem, const Options& options)
-    : state_(make_state(context.real_state(), field, problem, options)) {}
+    : state_(make_state(ContextState::of_real(context), field, problem, options)) {}
 
 Plan::Plan(Plan&& other) noexcept = default;
 Plan& Plan::operator=(Plan&& other) noexcept = default;
@@ -44,7 +44,7 @@ Plan::~Plan() = default;
 
 Footprint Plan::dry_run(const Context& context, Element field, Element spectrum, const Problem& problem,
                         const Options& options) {
-  const ContextState& ranks = context.real_state();
+  const ContextState& ranks = ContextState::of_real(context);
   Footprint footprint;
   ranks.communicator.agree([&] {
     Request request{&ranks, {Operation::transform, field, spectrum}, problem, options};
@@ -56,7 +56,8 @@ Footprint Plan::dry_run(const Context& context, Element field, Element spectrum,
 
 std::string Plan::predict(const Context& context, Element field, Element spectrum, const Problem& problem,
                           const Options& options) {
-  return detail::predict(*context.state_, {Operation::transform, field, spectrum}, problem, options);
+  return detail::predict(ContextState::of(context), {Operation::transform, field, spectrum}, problem,
+                         options);
 }
 
 PlanState& Plan::state() const {

@@ -75,7 +75,7 @@ void require_multiplier(const PmeState& solver) {
 
 PmeSolver::PmeSolver(const Context& context, Element element, const PmeProblem& problem,
                      const Options& options) {
-  const ContextState& ranks = context.real_state();
+  const ContextState& ranks = ContextState::of_real(context);
   ranks.communicator.agree([&] {
     state_ = std::make_unique<PmeState>(nullptr, problem);
     state_->plan = prepare(ranks, element, problem, options);

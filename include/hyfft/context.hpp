@@ -13,8 +13,6 @@ namespace hyfft {
 
 namespace detail {
 struct ContextState;
-class Plan;
-class PmeSolver;
 }  // namespace detail
 
 /// A group of ranks, each with a list of parts. A part is one device's share of a grid; a device named twice
@@ -49,12 +47,8 @@ class HYFFT_API Context {
 
  private:
   friend struct detail::ContextState;
-  friend class detail::Plan;
-  friend class detail::PmeSolver;
 
   explicit Context(detail::ContextState&& state);
-  /// Throws if it is imagined.
-  [[nodiscard]] const detail::ContextState& real_state() const;
 
   std::shared_ptr<const detail::ContextState> state_;
 };

@@ -169,7 +169,7 @@ if(HYFFT_BUILD_APPS)
   endforeach()
   # Open MPI's search for networks, and its daemon for a lone process, would take longer than most runs. MPICH's UCX
   # would list unmatched messages on stdout.
-  foreach(name program cluster pme flow snippets)
+  foreach(name transform bench info cluster pme flow snippets)
     hyfft_test(${name}
       COMMAND ${HYFFT_PYTHON} ${CMAKE_CURRENT_SOURCE_DIR}/program/test_${name}.py
       ENVIRONMENT TEST_PROGRAM=$<TARGET_FILE:hyfft_program> TEST_MPIEXEC=${MPIEXEC_EXECUTABLE}

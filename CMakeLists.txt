@@ -1,5 +1,9 @@
 cmake_minimum_required(VERSION 3.22)
-project(hyfft VERSION 1.0.0 DESCRIPTION "FFTs of grids spread over many GPUs" LANGUAGES CXX)
+file(STRINGS include/hyfft/version.h version REGEX "^#define")
+string(REGEX MATCHALL "[0-9]+" version "${version}")
+list(JOIN version . version)
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS include/hyfft/version.h)
+project(hyfft VERSION ${version} DESCRIPTION "FFTs of grids spread over many GPUs" LANGUAGES CXX)
 
 include(cmake/options.cmake)
 include(cmake/dependencies.cmake)

@@ -11,6 +11,7 @@
 // - Nothing here will change its size, value or arguments.
 #pragma once
 
+#include <hyfft/version.h>
 #include <mpi.h>
 #include <stdbool.h>
 #include <stddef.h>

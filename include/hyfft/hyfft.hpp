@@ -2,6 +2,8 @@
 // `hyfft::detail` serves these headers alone, and may change in any release.
 #pragma once
 
+#include <hyfft/version.h>
+
 #include <hyfft/context.hpp>
 #include <hyfft/field.hpp>
 #include <hyfft/halo.hpp>

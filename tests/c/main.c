@@ -24,6 +24,15 @@ static void test_without_mpi(const hyfft_device devices[parts]) {
   hyfft_context_destroy(context);
 }
 
+static void test_version(const Team* team) {
+  char expected[64];
+  const char* json = "";
+  snprintf(expected, sizeof expected, "\"version\":\"%d.%d.%d\"", HYFFT_VERSION_MAJOR, HYFFT_VERSION_MINOR,
+           HYFFT_VERSION_PATCH);
+  SUCCEEDS(hyfft_context_report(team->context, &json));
+  CHECK(strstr(json, expected) != NULL);
+}
+
 static void test_prediction(void) {
   const hyfft_index size[3] = {64, 64, 64};
   hyfft_context* context = NULL;
@@ -101,6 +110,7 @@ int main(int argc, char** argv) {
   SUCCEEDS(hyfft_context_report(context, &report));
   CHECK(team.rank == rank && strstr(report, "61.5") != NULL);
 
+  test_version(&team);
   test_fortran_communicator(&team, devices);
   test_transforms(&team);
   test_plans(&team);

@@ -189,7 +189,8 @@ void convolve(const Plan& plan, const Side& field, nb::handle input, const nb::t
     std::vector<std::pair<nb::object, nb::object>> given;
     if (!nb::try_cast(pairs, given) || given.size() != sides.size()) {
       throw nb::value_error(
-          nb::str("expected {} pairs of a multiplier and an output, one for each of Problem.multipliers")
+          nb::str("expected {} pairs of a multiplier and an output, one for each of Problem.multipliers; "
+                  "after such a list, `streams` must be given by name")
               .format(sides.size())
               .c_str());
     }

@@ -102,6 +102,13 @@ class Mistakes(TestCase):
         with self.assertRaisesRegex(TypeError, "expected an Intracomm"):
             hyfft.Context([0, 1])
 
+    def test_a_stream_in_the_place_of_an_output(self):
+        plan = Plan(alone(), Problem(SIZE, multipliers=["real", "real"]), float)
+        library = LIBRARIES[0]
+        products = [(plan.make_multiplier("real", library), plan.make_field(library)) for _ in range(2)]
+        with self.assertRaisesRegex(ValueError, "`streams` must be given by name"):
+            plan.convolve(plan.make_field(library), products, 0)
+
     @several_ranks
     def test_in_a_call_on_one_rank_are_raised_on_all(self):
         for error, text, spoil in [

@@ -141,6 +141,7 @@ class Plan(Operation):
         """`backward(multiplier * forward(input))`, with both scalings, in fewer passes and exchanges.
 
         With `products`, the same for a multiplier and an output for each of `Problem.multipliers`.
+        `streams` must then be given by name.
         """
         products = multiplier if output is None else ((multiplier, output),)
         self._handle.convolve(self._field, input, self._multipliers, products, streams)

@@ -4,6 +4,7 @@
 #include <fstream>
 #include <thread>
 
+#include "comm/remains.hpp"
 #include "comm/route.hpp"
 #include "comm/vicinity.hpp"
 #include "kernels/fail.hpp"
@@ -135,6 +136,28 @@ TEST(UnitVicinity, MovesNeitherTheCallerNorThreadsThatTheUserPlaced) {
   EXPECT_EQ(count_once_drawn(), 1);
   const Variable unbound("OMP_PROC_BIND", "false");
   EXPECT_EQ(count_once_drawn(), usual);
+}
+
+// Peers take a failed plan's messages only once it is destroyed, which may be long after the first wait.
+TEST(UnitRemains, MemoryThatMpiHadHeldTooLongIsAwaitedAgainOnceItsCommunicatorRetires) {
+  constexpr int loans = 5;  // more than one look takes in
+  MPI_Comm communicator = MPI_COMM_NULL;
+  MPI_Comm_dup(MPI_COMM_SELF, &communicator);
+  auto memory = std::make_shared<std::array<int, loans>>();
+  const std::weak_ptr watched = memory;
+  for (int& word : *memory) {
+    std::vector<MPI_Request> requests(1);
+    MPI_Irecv(&word, 1, MPI_INT, 0, 0, communicator, requests.data());
+    keep_until_over(requests, memory);
+  }
+  memory.reset();
+  await_retired();
+  EXPECT_EQ(watched.use_count(), loans);
+
+  for (int loan = 0; loan < loans; ++loan) MPI_Send(&loan, 1, MPI_INT, 0, 0, communicator);
+  retire(communicator, 1);
+  await_retired();
+  EXPECT_EQ(watched.use_count(), 0);
 }
 
 }  // namespace

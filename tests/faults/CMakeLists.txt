@@ -1,4 +1,4 @@
-add_executable(hyfft_fault_test injector.cpp main.cpp scenarios.cpp trial.cpp ../support/reference.cpp)
+add_executable(hyfft_fault_test injector.cpp ledger.cpp main.cpp scenarios.cpp trial.cpp ../support/reference.cpp)
 target_link_libraries(hyfft_fault_test PRIVATE hyfft_objects PkgConfig::hwloc)
 target_compile_options(hyfft_fault_test PRIVATE $<$<CONFIG:Release>:-O1>)
 

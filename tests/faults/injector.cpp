@@ -12,6 +12,7 @@
 #include <map>
 #include <mutex>
 #include <span>
+#include <string>
 #include <utility>
 
 // NOLINTBEGIN(bugprone-reserved-identifier, readability-identifier-naming): the linker's names
@@ -72,6 +73,7 @@ std::atomic<bool> is_watching = false;
 std::mutex mutex;  // for all that follows
 std::vector<Call>* listed = nullptr;
 std::map<std::uint64_t, std::int64_t>* counts = nullptr;  // of the calls listed, by site
+std::map<std::uint64_t, Stack> listed_stacks;             // by site
 Call target{};
 bool target_lasts = false;
 bool is_struck = false;
@@ -90,7 +92,12 @@ bool observe(const Function& function) {
   const std::uint64_t site = stack.hash(outer_frames);
   if (listed != nullptr) {
     constexpr int most_polls = 3;
-    Call call{{}, function.kind, site, (*counts)[is_allocation ? 0 : site]++};
+    Call call{{},
+              function.kind,
+              site,
+              (*counts)[is_allocation ? 0 : site]++,
+              function.habit.polls || is_allocation};
+    listed_stacks.try_emplace(site, stack);
     std::strncpy(call.function.data(), function.name, call.function.size() - 1);
     if (!function.habit.polls || call.ordinal < most_polls) listed->push_back(call);
     return false;
@@ -101,6 +108,11 @@ bool observe(const Function& function) {
 }
 
 }  // namespace
+
+const char* name_of(Kind kind) {
+  constexpr std::array names{"new", "system", "FFTW", "MPI", "CUDA", "cuFFT", "NVRTC"};
+  return names.at(static_cast<std::size_t>(kind));
+}
 
 Watch::Watch(std::vector<Call>& calls) {
   counts = new std::map<std::uint64_t, std::int64_t>;
@@ -128,6 +140,10 @@ Watch::~Watch() {
 bool has_struck() { return is_struck; }
 void print_struck_stack() { struck_stack.print("the fault"); }
 void print_own_stack() { Stack::here().print("now"); }
+
+void print_listed_stack(const char* remark, const Call& call) {
+  listed_stacks.at(call.site).print((std::string(remark) + ", " + call.function.data()).c_str());
+}
 
 Passage::Passage(const Function& function) {
   if (passages++ > 0) return;

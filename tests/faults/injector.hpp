@@ -11,6 +11,7 @@
 namespace hyfft::faults {
 
 enum class Kind { allocation, system, fftw, mpi, cuda, cufft, nvrtc };
+const char* name_of(Kind kind);
 
 enum class Resource { heap, memory, files, communicators, datatypes, streams, events, plans, programs };
 inline constexpr std::array resource_names{"objects on the heap",
@@ -51,6 +52,7 @@ struct Call {
   Kind kind;
   std::uint64_t site;    ///< a hash of its nearest callers
   std::int64_t ordinal;  ///< among the calls from that site or, of `operator new`, among all
+  bool is_by_chance;     ///< whether it comes may depend on timing, as a poll or a growing queue does
 };
 
 /// While one of these lives, hyfft's calls are watched. Both are to be made in the same function, so that
@@ -71,6 +73,8 @@ bool has_struck();
 /// Prints the callers of the call that failed, and of this one. Both are safe in a signal's handler.
 void print_struck_stack();
 void print_own_stack();
+/// Of a call that this rank has listed.
+void print_listed_stack(const char* remark, const Call& call);
 
 Inventory take_inventory();
 

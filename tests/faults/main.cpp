@@ -9,6 +9,7 @@
 
 #include "kernels/device/devices.hpp"
 #include "kernels/device/host_part.hpp"
+#include "tests/faults/ledger.hpp"
 #include "tests/faults/trial.hpp"
 
 namespace hyfft::faults {
@@ -21,11 +22,6 @@ constexpr const char* usage = R"(Start it on several ranks of one node.
   --kind=NAME   one kind of call, as the table of faults names it
   --seconds=S   leave out what does not fit in that time
 )";
-
-const char* name_of(Kind kind) {
-  constexpr std::array names{"new", "system", "FFTW", "MPI", "CUDA", "cuFFT", "NVRTC"};
-  return names.at(static_cast<std::size_t>(kind));
-}
 
 struct Flags {
   bool uses_gpu = false;
@@ -96,22 +92,28 @@ class Agenda {
   std::set<std::uint64_t> tried_;
 };
 
-/// By outcome.
-using Tally = std::array<int, 3>;
-
-void print_tallies(const std::map<Kind, Tally>& tallies) {
-  fmt::print("{:14}{:>10}{:>10}{:>10}{:>10}\n", "faults in", "injected", "reported", "absorbed", "missed");
-  for (const auto& [kind, tally] : tallies) {
-    const auto [missed, absorbed, reported] = tally;
-    fmt::print("{:14}{:10}{:10}{:10}{:10}\n", name_of(kind), absorbed + reported, reported, absorbed, missed);
-  }
+/// Returns whether it missed. Should it miss a site that nothing has struck yet, that site's first call is
+/// tried a few more times.
+bool try_fault(Trials& trials, Ledger& ledger, const Scenario& scenario, Fault fault) {
+  constexpr int most_retries = 3;
+  const Outcome outcome = trials.run(scenario, fault);
+  ledger.record(fault, outcome);
+  if (fault.call.kind != Kind::allocation) fault.call.ordinal = 0;
+  for (int retry = 0; retry < most_retries && !ledger.has_struck_site(fault); ++retry)
+    ledger.record(fault, trials.run(scenario, fault));
+  return outcome == Outcome::missed;
 }
 
-// How often a wait polls is a matter of chance, so some calls do not come again. Most must.
-bool misses_too_many(const Tally& tally) {
-  constexpr int chance = 20;
-  const auto [missed, absorbed, reported] = tally;
-  return missed > absorbed + reported + chance;
+/// Names the sites that were never struck. Only those that depend on timing have an excuse.
+bool has_reached_all(const Ledger& ledger, int rank) {
+  bool has_reached = ledger.has_struck_most_sites();
+  if (!has_reached && rank == 0) fmt::print("FAILED: most sites of one kind were never struck\n");
+  for (const Fault& fault : ledger.evasive_faults()) {
+    has_reached = has_reached && fault.call.is_by_chance;
+    if (fault.rank == rank)
+      print_listed_stack(fault.call.is_by_chance ? "not struck" : "FAILED to strike", fault.call);
+  }
+  return has_reached;
 }
 
 int run(const Flags& flags) {
@@ -130,7 +132,7 @@ int run(const Flags& flags) {
   std::erase_if(scenarios,
                 [&](const Scenario& one) { return !flags.only.empty() && flags.only != one.name; });
   Agenda agenda(flags.takes_every);
-  std::map<Kind, Tally> tallies;
+  Ledger ledger;
   const double end = MPI_Wtime() + flags.seconds;
   for (auto left = static_cast<double>(scenarios.size()); const Scenario& scenario : scenarios) {
     const double start = MPI_Wtime();
@@ -139,25 +141,21 @@ int run(const Flags& flags) {
     std::erase_if(all, [&](const Fault& fault) {
       return !flags.kind.empty() && flags.kind != name_of(fault.call.kind);
     });
+    for (const Fault& fault : all) ledger.list(fault);
     const std::vector<Fault> faults = agenda.arrange(all);
     std::size_t done = 0;
+    int missed = 0;
     for (; done < faults.size() && (done == 0 || world.holds_everywhere(MPI_Wtime() < deadline)); ++done) {
-      const Outcome outcome = trials.run(scenario, faults[done]);
-      ++tallies[faults[done].call.kind][static_cast<std::size_t>(outcome)];
+      missed += try_fault(trials, ledger, scenario, faults[done]) ? 1 : 0;
       agenda.note(faults[done]);
     }
     if (world.rank() != 0) continue;
-    fmt::print("{}: {} faults are possible, {} were chosen and {} tried, in {:.1f} s\n", scenario.name,
-               all.size(), faults.size(), done, MPI_Wtime() - start);
+    fmt::print("{}: {} faults are possible, {} were chosen, {} tried and {} missed, in {:.1f} s\n",
+               scenario.name, all.size(), faults.size(), done, missed, MPI_Wtime() - start);
     std::fflush(stdout);
   }
-  if (world.rank() == 0) print_tallies(tallies);
-  const bool has_struck_any =
-      std::ranges::any_of(tallies, [](const auto& entry) { return entry.second[1] + entry.second[2] > 0; });
-  const bool is_aimless =
-      std::ranges::any_of(tallies, [](const auto& entry) { return misses_too_many(entry.second); });
-  if (is_aimless && world.rank() == 0) fmt::print("FAILED: most faults of one kind missed their calls\n");
-  return trials.complaints() == 0 && has_struck_any && !is_aimless ? 0 : 1;
+  if (world.rank() == 0) ledger.print();
+  return has_reached_all(ledger, world.rank()) && trials.complaints() == 0 ? 0 : 1;
 }
 
 }  // namespace

@@ -197,8 +197,10 @@ std::vector<Scenario> list_scenarios(bool on_gpu) {
       {"households", story_of<Transforms>({.chunks = 2, .peer = Peer::copy, .ipc_ranks = 2})},
       {"halo", story_of<Ghosts>({.ipc_ranks = 1})},
       {"pme", story_of<Solves>({.ipc_ranks = 0})},
-      {"tuning",
-       story_of<Solves>({.effort = Effort::measure, .cache_dir = "", .ipc_ranks = 2, .tune_seconds = 0.001})},
+      {.name = "tuning",
+       .begin = story_of<Solves>(
+           {.effort = Effort::measure, .cache_dir = "", .ipc_ranks = 2, .tune_seconds = 0.001}),
+       .follows_clock = true},
       {"context", story_of<Transforms>({.ipc_ranks = 0}, true)}};
   if (!on_gpu) return scenarios;
   scenarios.push_back({"kernels", story_of<Solves>({.kernels = Kernels::own, .ipc_ranks = 0})});

@@ -45,6 +45,7 @@ struct Scenario {
   /// What MPI may still be using when a plan's call has failed, and so is never freed.
   std::vector<Resource> forfeits{};
   std::optional<Kind> only{};  ///< if the others have been tried in a scenario that costs less
+  bool follows_clock = false;  ///< so that no call is sure to come again
 };
 
 std::vector<Scenario> list_scenarios(bool on_gpu);

@@ -99,17 +99,21 @@ std::string Trials::watch(const Step& step, std::vector<Call>* calls, const Faul
   }
 }
 
-// The first run does what is done only once in a process or a context.
+// The first run does what is done only once in a process or a context. The second starts each step as
+// `strike` does.
 std::vector<Fault> Trials::list_faults(const Scenario& scenario) {
   begin_trial("on rank {}, {} with no fault", world_.rank(), scenario.name);
   finish(*scenario.begin(setting_.value()), 0);
+  sweep();
   const std::unique_ptr<Story> story = scenario.begin(setting_.value());
   const std::vector<Step> steps = story->steps();
   std::vector<Fault> mine;
   for (int step = 0; step < std::ssize(steps); ++step) {
     std::vector<Call> calls;
+    world_.call_roll();
     if (const std::string error = watch(steps[step], &calls, nullptr); !error.empty()) throw Error(error);
-    for (const Call& call : calls) {
+    for (Call& call : calls) {
+      call.is_by_chance |= scenario.follows_clock;
       if (call.kind != scenario.only.value_or(call.kind)) continue;
       mine.push_back({call, world_.rank(), step, steps[step].runs_plan});
       if (call.kind == Kind::mpi) mine.push_back({call, world_.rank(), step, steps[step].runs_plan, true});

@@ -24,13 +24,11 @@ static void test_without_mpi(const hyfft_device devices[parts]) {
   hyfft_context_destroy(context);
 }
 
-static void test_version(const Team* team) {
+static void test_version(const char* report) {
   char expected[64];
-  const char* json = "";
   snprintf(expected, sizeof expected, "\"version\":\"%d.%d.%d\"", HYFFT_VERSION_MAJOR, HYFFT_VERSION_MINOR,
            HYFFT_VERSION_PATCH);
-  SUCCEEDS(hyfft_context_report(team->context, &json));
-  CHECK(strstr(json, expected) != NULL);
+  CHECK(strstr(report, expected) != NULL);
 }
 
 static void test_prediction(void) {
@@ -110,7 +108,7 @@ int main(int argc, char** argv) {
   SUCCEEDS(hyfft_context_report(context, &report));
   CHECK(team.rank == rank && strstr(report, "61.5") != NULL);
 
-  test_version(&team);
+  test_version(report);
   test_fortran_communicator(&team, devices);
   test_transforms(&team);
   test_plans(&team);

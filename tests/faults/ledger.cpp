@@ -36,14 +36,16 @@ std::vector<Fault> Ledger::evasive_faults() const {
 }
 
 bool Ledger::has_struck_most_sites() const {
-  constexpr int chance = 20;
+  constexpr int chance = 20;  // a short run may try little but polls, which need not come again
   std::map<Kind, int> leads;
+  bool has_struck_any = false;
   for (const auto& [key, account] : accounts_) {
     for (const auto& [hash, site] : account.sites) {
       if (site.is_tried) leads[key.first] += site.is_struck ? 1 : -1;
+      has_struck_any |= site.is_struck;
     }
   }
-  return !leads.empty() && std::ranges::all_of(leads, [](const auto& lead) { return lead.second > -chance; });
+  return has_struck_any && std::ranges::all_of(leads, [](const auto& lead) { return lead.second > -chance; });
 }
 
 void Ledger::print() const {

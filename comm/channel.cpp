@@ -85,8 +85,13 @@ void Channel::become_duplicate(MPI_Comm original, const Channel& watcher) {
   serial = std::chrono::system_clock::now().time_since_epoch().count();
   try {
     MPI_Request request = MPI_REQUEST_NULL;
-    check_mpi(MPI_Ibcast(&serial, 1, MPI_INT64_T, 0, original, &request), "duplicating a communicator");
-    watcher.wait({&request, 1});
+    // A duplicate that only some ranks begin stops Open MPI from making others, the caller's too. The first
+    // round shows that all ranks have come, and the second that none has given up waiting.
+    for (int round = 0; round < 2; ++round) {
+      check_mpi(MPI_Iallreduce(MPI_IN_PLACE, &serial, 1, MPI_INT64_T, MPI_MAX, original, &request),
+                "duplicating a communicator");
+      watcher.wait({&request, 1});
+    }
     state_.serial = serial;
     check_mpi(MPI_Comm_idup(original, &made, &request), "duplicating a communicator");
     watcher.wait({&request, 1});

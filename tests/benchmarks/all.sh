@@ -1,6 +1,7 @@
 #!/usr/bin/env bash
 # Measures what docs/performance.md says of a GPU, on GPU 0. It prints each command, its output and its time.
 # Usage: all.sh BUILD_FOLDER [SECTION...]
+# It leaves history.csv and trace.json, which the charts show, in the current folder.
 # It needs MPS, a CUDA-aware MPI, and heFFTe's speed3d_c2c and speed3d_r2c on the PATH. The section plain_mpi is for an
 # MPI with no CUDA support, and runs only when it is named.
 # shellcheck disable=SC2317  # sections are called by name
@@ -139,7 +140,7 @@ tuning() {
 }
 
 flow() {
-  run "${one[@]}" hyfft flow --json --size 512 --dt 0.005 --until 10
+  run "${one[@]}" hyfft flow --json --size 512 --dt 0.005 --until 10 --history "$PWD/history.csv"
   run "${one[@]}" HYFFT_KERNELS=cufft hyfft flow --json --size 512 --dt 0.005 --until 0.1 --mask
 }
 

@@ -40,7 +40,6 @@ WRAP(MPI_Type_free, mpi, MPI_ERR_OTHER, frees(datatypes));
 WRAP(MPI_Isend, mpi, MPI_ERR_OTHER, plain);
 WRAP(MPI_Irecv, mpi, MPI_ERR_OTHER, plain);
 WRAP(MPI_Recv, mpi, MPI_ERR_OTHER, plain);
-WRAP(MPI_Ibcast, mpi, MPI_ERR_OTHER, plain);
 WRAP(MPI_Iallreduce, mpi, MPI_ERR_OTHER, plain);
 WRAP(MPI_Ialltoallw, mpi, MPI_ERR_OTHER, plain);
 WRAP(MPI_Iprobe, mpi, MPI_ERR_OTHER, polls);

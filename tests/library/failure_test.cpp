@@ -80,6 +80,29 @@ TEST(Failure, TheNoticeOfAnotherCommunicatorIsIgnored) {
   }
 }
 
+TEST(Failure, AContextThatTimedOutLeavesOtherCommunicatorsUsable) {
+  if (ranks() == 1) GTEST_SKIP() << "it needs several ranks";
+  for (const int first : {0, 1}) {
+    for (const bool others_come_late : {false, true}) {
+      MPI_Comm spoilt = MPI_COMM_NULL;  // never freed, since a collective on it never ends
+      MPI_Comm sound = MPI_COMM_NULL;
+      MPI_Comm_dup(MPI_COMM_WORLD, &spoilt);
+      MPI_Comm_dup(MPI_COMM_WORLD, &sound);
+      const auto make = [](MPI_Comm group, double timeout) {
+        return error_of([&] { const Context context(group, devices(1), {.timeout = timeout}); });
+      };
+      for (const bool comes : {rank() == first, rank() != first && others_come_late}) {
+        if (comes) {
+          EXPECT_TRUE(says(make(spoilt, 0.05), "waited 0.05 s for"));
+        }
+        MPI_Barrier(MPI_COMM_WORLD);
+      }
+      EXPECT_EQ(make(sound, 20), "no error");
+      MPI_Comm_free(&sound);
+    }
+  }
+}
+
 // As after a failure of MPI in the last roll call of an earlier plan, which the other ranks had left.
 TEST(Failure, TheChecksOfCHearTheNoticeOfTheCore) {
   if (ranks() == 1) GTEST_SKIP() << "it needs several ranks";

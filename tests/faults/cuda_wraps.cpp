@@ -72,11 +72,11 @@ struct Lookup {
   }
 };
 
-constexpr Habit switches{.always_acts = true, .polls = true};
-
 LOOKED_UP(cuDeviceGet, cuda, CUDA_ERROR_UNKNOWN, plain);
 LOOKED_UP(cuDevicePrimaryCtxRetain, cuda, CUDA_ERROR_UNKNOWN, plain);
-LOOKED_UP(cuCtxSetCurrent, cuda, CUDA_ERROR_UNKNOWN, switches);
+// A failed switch leaves no context current, as a thread begins. With one left, hyfft would never switch
+// again.
+LOOKED_UP(cuCtxSetCurrent, cuda, (real(nullptr), CUDA_ERROR_UNKNOWN), polls);
 LOOKED_UP(cuCtxEnablePeerAccess, cuda, CUDA_ERROR_UNKNOWN, plain);
 LOOKED_UP(cuModuleLoadData, cuda, CUDA_ERROR_OUT_OF_MEMORY, takes(programs));
 LOOKED_UP(cuModuleUnload, cuda, CUDA_ERROR_UNKNOWN, frees(programs));

@@ -28,7 +28,7 @@ bool Target::holds_pattern_of(int writer) const {
   const Part& part = memory_->owner();
   const Part::Scope scope(part);
   std::vector<std::byte> found(pattern_bytes);
-  run_once(*part.make_transfer(pattern_bytes), {{address() + writer * pattern_bytes}, {{found.data()}}});
+  run_privately(*part.make_transfer(pattern_bytes), {{address() + writer * pattern_bytes}, {{found.data()}}});
   return found == pattern_of(writer);
 }
 
@@ -36,10 +36,10 @@ void write_pattern(const Part& from, int writer, Address target) {
   const Part::Scope scope(from);
   const Target source(from, 1);
   const Address place = target + writer * pattern_bytes;
-  run_once(*from.make_transfer(pattern_bytes), {{{pattern_of(writer).data()}}, {source.address()}});
-  run_once(*from.make_copy({Element::real32, 1, {{{half_bytes / size_of(Element::real32)}}}}),
-           {{source.address()}, {place}});
-  run_once(*from.make_transfer(half_bytes), {{source.address() + half_bytes}, {place + half_bytes}});
+  run_privately(*from.make_transfer(pattern_bytes), {{{pattern_of(writer).data()}}, {source.address()}});
+  run_privately(*from.make_copy({Element::real32, 1, {{{half_bytes / size_of(Element::real32)}}}}),
+                {{source.address()}, {place}});
+  run_privately(*from.make_transfer(half_bytes), {{source.address() + half_bytes}, {place + half_bytes}});
 }
 
 std::vector<Link> find_broken_links(const Parts& parts) {

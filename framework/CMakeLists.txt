@@ -10,7 +10,9 @@ target_sources(hyfft_objects PRIVATE
   description.cpp
   engine/commons.cpp
   engine/courier.cpp
+  engine/device_cell.cpp
   engine/engine.cpp
+  engine/kept_engines.cpp
   engine/program.cpp
   engine/span.cpp
   engine/timeline.cpp

@@ -66,11 +66,6 @@ Arguments::Arguments(const Placement& placement, const Parts& parts)
   measure(placement.field);
   measure(placement.spectrum);
   std::ranges::for_each(placement.multipliers, measure);
-  for (const auto& part : parts) {
-    const Part::Scope scope(*part);
-    if (part->device().kind == Device::Kind::cuda)
-      probes_.push_back({part->make_callers_queue(), part->make_event(false)});
-  }
 }
 
 void Arguments::take_scratch(const std::vector<void*>& memory, Index bytes, const engine::Engine& engine) {
@@ -146,7 +141,6 @@ engine::Call Arguments::check(const detail::Pointers& charge, const detail::Poin
   check_product_sharing(0);
   if (shares != nullptr) take_shares(*shares);
   engine::Call call = make_call(streams);
-  call.ewald = ewald;
   call.sums = shares_;
   return call;
 }
@@ -194,22 +188,7 @@ void Arguments::take_product(const detail::Product& product, std::size_t number)
   take_arrays(product.output, list(placement_.field, outputs_, number));
 }
 
-void Arguments::take_stream(const Part& part, Stream stream) {
-  streams_[part.number()] = stream;
-  if (stream == nullptr || probes_.empty()) return;
-  Probe& probe = probes_[part.number()];
-  if (stream == probe.accepted) return;
-  const Part::Scope scope(part);
-  try {
-    probe.queue->follow(stream);
-    probe.queue->record(*probe.event);
-  } catch (const Error& error) {
-    fail("stream {} cannot take the work of {}: {}", part.number(), name_of(part.device()), error.what());
-  }
-  probe.accepted = stream;
-}
-
-engine::Call Arguments::make_call(const detail::Pointers* streams) {
+std::span<const Stream> Arguments::take_streams(const detail::Pointers* streams) {
   const std::size_t named = parts_.size() - placement_.helpers;
   if (streams != nullptr && streams->count != parts_.size() && streams->count != named) {
     fail("the call has {} streams, but the plan has {} parts here; give one for each of plan.devices(){}",
@@ -217,9 +196,22 @@ engine::Call Arguments::make_call(const detail::Pointers* streams) {
          named == parts_.size() ? "" : fmt::format(", or for the first {}, which the layouts name", named));
   }
   std::ranges::fill(streams_, nullptr);
-  for (std::size_t part = 0; streams != nullptr && part < streams->count; ++part)
-    take_stream(*parts_[part], static_cast<Stream>(pointer_at(*streams, part)));
-  return {inputs_, outputs_, streams_, streams == nullptr, multipliers_};
+  for (std::size_t part = 0; part < (streams == nullptr ? named : streams->count); ++part) {
+    if (streams != nullptr) streams_[part] = static_cast<Stream>(pointer_at(*streams, part));
+    if (parts_[part]->can_follow(streams_[part])) continue;
+    fail(
+        "stream {} cannot take the work of {}: it belongs to another GPU, or to another CUDA context than "
+        "the "
+        "one that the plan was made in (stream 0 is the current context's); make the plan in the context "
+        "that "
+        "calls it",
+        part, name_of(parts_[part]->device()));
+  }
+  return streams_;
+}
+
+engine::Call Arguments::make_call(const detail::Pointers* streams) {
+  return {inputs_, outputs_, take_streams(streams), streams == nullptr, multipliers_};
 }
 
 void Arguments::take_arrays(const detail::Pointers& given, const List& list) const {

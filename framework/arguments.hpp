@@ -37,6 +37,9 @@ class Arguments {
   engine::Call check(const detail::Pointers& charge, const detail::Pointers& potential, const Ewald& ewald,
                      const detail::Pointers* shares, const detail::Pointers* streams);
 
+  /// One for each part. Null stands for stream 0 on all.
+  std::span<const Stream> take_streams(const detail::Pointers* streams);
+
  private:
   /// One argument's arrays.
   struct List {
@@ -49,19 +52,10 @@ class Arguments {
     [[nodiscard]] Placed placed(int part) const;
   };
 
-  /// Tries a caller's stream on a GPU. CUDA records an event only in the streams that can take the part's
-  /// work.
-  struct Probe {
-    std::unique_ptr<Queue> queue;
-    std::unique_ptr<Event> event;
-    Stream accepted = nullptr;
-  };
-
   [[nodiscard]] List list(const Arrangement& arrays, std::vector<void*>& all, std::size_t number = 0) const;
   void take_arrays(const detail::Pointers& given, const List& list) const;
   void take_product(const detail::Product& product, std::size_t number);
   void take_shares(const detail::Pointers& shares);
-  void take_stream(const Part& part, Stream stream);
   engine::Call make_call(const detail::Pointers* streams);
 
   [[nodiscard]] bool overlaps_scratch(const void* array, Index bytes) const;
@@ -81,7 +75,6 @@ class Arguments {
   bool has_table_ = false;
   std::vector<void*> shares_;
   std::vector<Stream> streams_;
-  std::vector<Probe> probes_;                           // by part; none on the host, which ignores streams
   std::vector<std::pair<const void*, Index>> scratch_;  // with the bytes that are used
 };
 

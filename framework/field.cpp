@@ -6,6 +6,7 @@
 #include "comm/agreement.hpp"
 #include "comm/forsake.hpp"
 #include "framework/engine/commons.hpp"
+#include "framework/engine/kept_engines.hpp"
 #include "framework/field_state.hpp"
 #include "framework/layouts.hpp"
 #include "kernels/cuda/gpu_memory.hpp"
@@ -44,13 +45,25 @@ const Layout& layout_at(const FieldState& field, std::size_t array) {
   return field.arrays.layouts[array];
 }
 
+// A field's calls follow the caller's work on stream 0, which each CUDA context has its own of.
+const Part& part_on_stream_0(const FieldState& field, std::size_t array) {
+  const Part& part = *field.site->parts[field.arrays.parts[array]];
+  if (!part.can_follow(nullptr)) {
+    fail(
+        "another CUDA context is current on {} than the one that this field was made in; make that one "
+        "current",
+        name_of(part.device()));
+  }
+  return part;
+}
+
 // Between one array and its box in host memory. A strided array goes through a dense copy on its device.
 void move_box(const FieldState& field, std::size_t array, Way way, const void* box) {
   const Layout& layout = layout_at(field, array);
   const Index bytes = bytes_of(layout.box, field.arrays);
   if (bytes == 0) return;
   if (box == nullptr) fail("the host pointer for array {} is null", array);
-  const Part& part = *field.site->parts[field.arrays.parts[array]];
+  const Part& part = part_on_stream_0(field, array);
   const Part::Scope scope(part);
   const Address host{static_cast<std::byte*>(const_cast<void*>(box))};
   const Address own = field.memory[part.number()]->address();
@@ -171,7 +184,7 @@ void move_grid(const FieldState& field, Way way, const void* grid, int root) {
 double square_sum(const FieldState& field, const FieldState* other, std::size_t array) {
   const Layout& layout = field.arrays.layouts[array];
   if (layout.box.volume() == 0) return 0;
-  const Part& part = *field.site->parts[field.arrays.parts[array]];
+  const Part& part = part_on_stream_0(field, array);
   const Part::Scope scope(part);
   const std::unique_ptr<Allocation> sum = part.allocate(sizeof(double), Memory::pinned);
   Operands operands{.stores = {sum->address()}};
@@ -187,6 +200,7 @@ double square_sum(const FieldState& field, const FieldState* other, std::size_t 
 // `other` is a side that the memory must have room for too.
 void allocate(FieldState& field, const Arrangement& other) {
   engine::Commons::settle_estates();
+  engine::free_unused_engines();
   for (const auto& part : field.site->parts) {
     const Index bytes = std::max(field.arrays.bytes_on(part->number()), other.bytes_on(part->number()));
     const Part::Scope scope(*part);

@@ -4,6 +4,7 @@
 #include "framework/field_state.hpp"
 #include "framework/plan_state.hpp"
 #include "framework/prediction.hpp"
+#include "kernels/device/devices.hpp"
 #include "kernels/fail.hpp"
 
 namespace hyfft::detail {
@@ -110,5 +111,7 @@ void Plan::convolve(const Pointers& inputs, const Product* products, std::size_t
                     const Pointers* streams) {
   run_checked(state(), convolution_schedule, inputs, products, count, streams);
 }
+
+std::weak_ptr<void> graph_lifetime(Stream stream) { return find_graph_lifetime(stream); }
 
 }  // namespace hyfft::detail

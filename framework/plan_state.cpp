@@ -5,6 +5,7 @@
 
 #include "comm/remains.hpp"
 #include "framework/description.hpp"
+#include "framework/engine/kept_engines.hpp"
 #include "framework/log.hpp"
 #include "framework/planner/chunks.hpp"
 #include "framework/planner/planner.hpp"
@@ -59,6 +60,7 @@ KernelNames name_kernels(const Placement& placement, const engine::Engine& engin
 
 // Collective. A plan with its communicator and its settings.
 std::unique_ptr<PlanState> begin_plan(const ContextState& context, const Options& options) {
+  engine::free_unused_engines();
   auto plan = std::make_unique<PlanState>();
   plan->site = std::make_shared<Site>(context.communicator.duplicate());
   plan->settings = resolve(options, context.options);
@@ -98,7 +100,8 @@ void make_engine(PlanState& plan) {
   plan.engine = std::make_unique<engine::Engine>(
       communicator, parts, std::move(schedules),
       engine::Engine::Settings{plan.household.rank.streams, settings.trace, choose_kernels(settings),
-                               plan.placement.borrows_scratch, plan.household.transport, settings.timings});
+                               plan.placement.borrows_scratch, plan.household.transport, settings.timings,
+                               settings.timeout > 0, settings.graph_events});
   for (int part = 0; part < std::ssize(parts); ++part) {
     mine.workspace_bytes = std::max(mine.workspace_bytes, plan.engine->workspace_bytes(part));
     mine.scratch_bytes = std::max(mine.scratch_bytes, plan.engine->scratch_bytes(part));
@@ -204,6 +207,8 @@ std::unique_ptr<PlanState> outline(const Request& request) {
 }
 
 }  // namespace
+
+PlanState::~PlanState() { engine::keep_for_graphs(std::move(engine), site); }
 
 void complete(PlanState& plan, const Request& request) {
   make_engine(plan);

@@ -122,9 +122,19 @@ void PmeSolver::use_multiplier(const Pointers& multiplier) {
   state().plan->arguments->take_multiplier(multiplier);
 }
 
-void PmeSolver::set_ewald(const Ewald& ewald) {
-  const Turn turn(*state().plan);
-  state().ewald = ewald;
+// Bad values wait for the next solve, which tells all ranks. But a replay checks nothing.
+void PmeSolver::set_ewald(const Ewald& ewald, const Pointers* streams) {
+  PmeState& solver = state();
+  PlanState& plan = *solver.plan;
+  const Turn turn(plan);
+  const std::span ordered_on =
+      streams == nullptr ? std::span<const Stream>() : plan.arguments->take_streams(streams);
+  const bool is_captured = plan.engine->is_capturing(ordered_on);
+  if (is_captured || plan.engine->can_replay())
+    pme::check_ewald(ewald, plan.placement.field.size, plan.placement.field.element);
+  if (is_captured && !solver.ewald) plan.engine->set_cell(solver.ewald.emplace(ewald), {});
+  plan.engine->set_cell(ewald, ordered_on);
+  if (!is_captured) solver.ewald = ewald;
 }
 
 void PmeSolver::solve(const Pointers& charge, const Pointers& potential, const Pointers* shares,

@@ -200,6 +200,8 @@ const std::vector<Setting>& table() {
       {"HYFFT_TRACE", Reach::all_ranks, Tuned::no, &Settings::trace, &Options::trace, paths()},
       {"HYFFT_TIMINGS", Reach::all_ranks, Tuned::no, &Settings::timings, &Options::timings,
        words<bool>(switch_names)},
+      {"HYFFT_GRAPH_EVENTS", Reach::own_rank, Tuned::no, &Settings::graph_events, &Options::graph_events,
+       words<bool>(switch_names)},
       {"HYFFT_LOG", Reach::own_rank, Tuned::no, &Settings::log, &Options::log, words<Log>(log_names)},
   };
   return settings;

@@ -31,6 +31,7 @@ struct Settings {
   std::string machine{};  ///< a file; none: the generic machine
   double tune_seconds = 30;
   bool timings = false;
+  bool graph_events = true;
 };
 
 /// Each value comes from the first that has it: `options`, `defaults`, the environment. Throws for a bad one.

@@ -62,6 +62,7 @@ if(HYFFT_WITH_CUDA)
     cuda/conversion.cu
     cuda/copy.cu
     cuda/cufft.cpp
+    cuda/graph.cpp
     cuda/hermitian.cu
     cuda/multiply.cu
     cuda/own_kernel.cpp
@@ -70,6 +71,7 @@ if(HYFFT_WITH_CUDA)
     cuda/solve.cu
     cuda/square_sum.cu
     cuda/workshop.cpp
+    device/cuda_capture.cpp
     device/cuda_driver.cpp
     device/cuda_part.cpp)
   target_compile_definitions(hyfft_objects PRIVATE HYFFT_WITH_CUDA)

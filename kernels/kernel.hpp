@@ -13,6 +13,10 @@
 
 namespace hyfft {
 
+namespace cuda {
+class Graph;
+}  // namespace cuda
+
 /// A pointer that knows whose memory it is.
 struct Address {
   std::byte* pointer = nullptr;
@@ -34,8 +38,28 @@ struct Operands {
   std::vector<Address> loads{};
   std::vector<Address> stores{};
   Address scratch{};
-  Ewald ewald{};   ///< of a PME solve
+  Address cell{};  ///< the `pme::ReciprocalCell` that a PME solve reads
   Address sums{};  ///< where it stores a `PmeSums`
+};
+
+/// Where a GPU's kernel puts its launches: on a stream, or at the end of a graph that is being built.
+class LaunchTarget {
+ public:
+  LaunchTarget(Stream stream) : stream_(stream) {}
+  explicit LaunchTarget(cuda::Graph& graph) : graph_(&graph) {}
+
+  /// Null if the target is a stream.
+  [[nodiscard]] cuda::Graph* graph() const { return graph_; }
+
+  /// Throws if the target is a graph. A library that launches by itself, as cuFFT does, cannot add nodes.
+  [[nodiscard]] Stream stream() const {
+    if (graph_ != nullptr) throw Error("this kernel can be launched only on a stream");
+    return stream_;
+  }
+
+ private:
+  Stream stream_ = nullptr;
+  cuda::Graph* graph_ = nullptr;
 };
 
 /// How transforms are made.
@@ -57,8 +81,8 @@ class Kernel : public Owned {
   /// Copy engines reach a peer's mailbox, and plain host memory, without peer access.
   [[nodiscard]] virtual bool uses_copy_engine() const { return false; }
 
-  /// A GPU's kernel enqueues itself on `stream`; the host's runs now.
-  virtual void run(Stream stream, const Operands& operands) = 0;
+  /// A GPU's kernel enqueues itself on `target`; the host's runs now.
+  virtual void run(LaunchTarget target, const Operands& operands) = 0;
 
  protected:
   /// A copy in the memory of the kernel's part.

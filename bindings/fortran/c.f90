@@ -744,11 +744,13 @@ module hyfft_c
       integer(c_size_t), intent(out) :: count
     end function
 
-    integer(c_int) function hyfft_pme_solver_set_ewald(solver, cell, alpha, coulomb) bind(c)
+    integer(c_int) function hyfft_pme_solver_set_ewald_async(solver, cell, alpha, coulomb, stream_count, &
+                                                             streams) bind(c)
       import
-      type(c_ptr), value :: solver
+      type(c_ptr), value :: solver, streams
       real(c_double), intent(in) :: cell(9)
       real(c_double), value :: alpha, coulomb
+      integer(c_size_t), value :: stream_count
     end function
 
     integer(c_int) function hyfft_pme_solver_use_multiplier(solver, multiplier) bind(c)

@@ -80,13 +80,15 @@ contains
   end subroutine
 
   !> `cell(:, axis)` is the edge along which that axis of the grid runs.
-  subroutine set_ewald(solver, cell, alpha, coulomb, stat, errmsg)
+  subroutine set_ewald(solver, cell, alpha, coulomb, stat, errmsg, streams)
     class(hyfft_pme_solver), intent(in) :: solver
     real(c_double), intent(in) :: cell(3, 3), alpha, coulomb
     integer, intent(out), optional :: stat
     character(*), intent(inout), optional :: errmsg
+    type(c_ptr), target, contiguous, intent(in), optional :: streams(:)
 
-    call conclude(hyfft_pme_solver_set_ewald(solver%handle, cell(:, 3:1:-1), alpha, coulomb), stat, errmsg)
+    call conclude(hyfft_pme_solver_set_ewald_async(solver%handle, cell(:, 3:1:-1), alpha, coulomb, count_of(streams), &
+                                                   address_of(streams)), stat, errmsg)
   end subroutine
 
   subroutine use_multiplier(solver, multiplier, stat, errmsg)

@@ -59,11 +59,17 @@ hyfft_status hyfft_pme_solver_multiplier_layouts(const hyfft_pme_solver* solver,
 
 hyfft_status hyfft_pme_solver_set_ewald(hyfft_pme_solver* solver, const double cell[9], double alpha,
                                         double coulomb) {
+  return hyfft_pme_solver_set_ewald_async(solver, cell, alpha, coulomb, 0, nullptr);
+}
+
+hyfft_status hyfft_pme_solver_set_ewald_async(hyfft_pme_solver* solver, const double cell[9], double alpha,
+                                              double coulomb, size_t stream_count,
+                                              const hyfft_stream* streams) {
   return guard(solver, [&] {
     const auto edge = [edges = require(cell, "cell")](int axis) {
       return take_three<double>(edges + 3 * axis, "cell");
     };
-    solver->core.set_ewald({{edge(0), edge(1), edge(2)}, alpha, coulomb});
+    solver->core.set_ewald({{edge(0), edge(1), edge(2)}, alpha, coulomb}, CallStreams(stream_count, streams));
   });
 }
 

@@ -27,7 +27,9 @@ Engine::Engine(Communicator& communicator, const Parts& parts, std::vector<plann
       parts_(parts),
       lanes_(parts.size()),
       borrows_scratch_(settings.borrows_scratch),
-      keeps_timings_(settings.keeps_timings) {
+      keeps_timings_(settings.keeps_timings),
+      orders_replays_(settings.orders_replays),
+      polls_other_ranks_(settings.has_timeout) {
   if (communicator.size() > 1) courier_.emplace(communicator, parts, settings.transport);
   if (keeps_timings_ || !settings.trace.empty()) tracer_.emplace(communicator, parts, settings.trace);
   for (const planner::Schedule& schedule : schedules) anticipate(schedule, parts, settings.kernels);
@@ -43,6 +45,7 @@ Engine::Engine(Communicator& communicator, const Parts& parts, std::vector<plann
     lane.queues.resize(settings.streams);
     lane.queues[0] = part->make_callers_queue();
     lane.junction = part->make_event(false);
+    if (parts.size() == 1 && !courier_) graphs_ = part->make_callers_graphs();
     for (auto& ends : ends_) ends.push_back(part->make_event(false));
     for (const Program& program : programs_) {
       for (const int stream : program.side_streams(part->number())) {
@@ -57,7 +60,7 @@ Engine::Engine(Communicator& communicator, const Parts& parts, std::vector<plann
 
 Engine::~Engine() {
   try {
-    wait_for_own_ends();
+    for (const auto& end : std::span(ends_[parity_]).first(parts_.size())) end->wait_in_destructor();
   } catch (...) {  // NOLINT(bugprone-empty-catch): a failed or closed GPU runs nothing
   }
   if (!commons_) return;
@@ -106,6 +109,8 @@ void Engine::allocate(const Households& households, int parts, int first_part) {
       if (commons_) program.open_events();
       program.place(arenas_);
     }
+    if (programs_.front().schedule().influence) allocate_cell();
+    polls_other_ranks_ = std::ranges::max(communicator_.gather_values(int{polls_other_ranks_})) != 0;
     if (courier_) courier_->open(programs_);
   });
 }
@@ -132,6 +137,15 @@ void Engine::allocate_lane(int part, Commons::Slot* slots) {
   if (slots == nullptr) return;
   slots->count = lane.needs.device;
   for (auto& ends : ends_) ends[part] = owner.make_shared_event((++slots)->ticket);
+}
+
+void Engine::allocate_cell() {
+  const DeviceCell& cell = cell_.emplace(parts_);
+  for (const auto& part : parts_) {
+    for (Program& program : programs_) program.place_cell(part->number(), cell.address(part->number()));
+    const Part::Scope scope(*part);
+    if (graphs_) cell_queue_ = part->make_queue();
+  }
 }
 
 void Engine::open_neighbour(int part, Commons::Slot* slots) {
@@ -166,33 +180,43 @@ void Engine::run(int schedule, const Call& call) {
           arenas_[part->number()][part->number()].scratch.pointer == nullptr)
         fail("this plan borrows its scratch, but has none yet; call plan.use_scratch first");
     }
-    follow_streams(call.streams);
+    is_captured_ = is_capturing(call.streams);
     if (is_captured_ && call.waits)
       fail(
           "this call waits for its result, but its stream is capturing a CUDA graph; use one that does not "
           "wait");
+    if (is_captured_ && has_set_cell_since_capture_ && graphs_->has_call_in(*lanes_[0].queues[0])) {
+      fail(
+          "set_ewald changed the cell between two solves of one captured graph, whose replays would give "
+          "both "
+          "the last cell; pass the capturing stream to set_ewald before each solve");
+    }
   } catch (...) {
     refuse();
   }
 
   try {
     ++call_;
-    if (!is_captured_) parity_ = 1 - parity_;
+    last_parity_ = std::exchange(parity_, graphs_ ? parity_ : 1 - parity_);
     program_ = &programs_[schedule];
     program_->bind(call);
     active_tracer_ = tracer_ && !is_captured_ ? &*tracer_ : nullptr;
     if (active_tracer_ != nullptr) active_tracer_->begin_call(program_->schedule());
-    if (courier_) courier_->begin(*program_, schedule, call_, ends_[1 - parity_], active_tracer_);
+    if (courier_) courier_->begin(*program_, schedule, call_, ends_[last_parity_], active_tracer_);
     if (commons_) {
       // Only then are their last ends recorded, and their waits for this rank's events enqueued.
       commons_->begin(call_, schedule);
       watch_until([&] { return commons_->have_all_ended(call_ - 1); });
     }
+    if (is_captured_) begin_captured_call();
     run_team();
+    if (is_captured_) end_captured_call();
     const bool is_host = !parts_.empty() && parts_.front()->device().kind == Device::Kind::host;
     if (commons_) {
-      // Unlike a GPU's, the host's queues stand still when their process does.
-      for (const auto& end : std::span(ends_[parity_]).first(is_host ? parts_.size() : 0))
+      // The host's queues stand still when their process does. And under a timeout, a rank that dies with
+      // work queued must still count as late.
+      const bool ends_with_its_work = is_host || polls_other_ranks_;
+      for (const auto& end : std::span(ends_[parity_]).first(ends_with_its_work ? parts_.size() : 0))
         watch_until([&] { return end->is_reached(); });
       commons_->end(call_);
     }
@@ -226,19 +250,64 @@ void Engine::refuse() {
   fail_call(false);
 }
 
-void Engine::follow_streams(std::span<const Stream> streams) {
-  is_captured_ = false;
-  for (const auto& part : parts_) {
-    const Part::Scope scope(*part);
-    Queue& queue = *lanes_[part->number()].queues[0];
-    queue.follow(streams[part->number()]);
-    is_captured_ = is_captured_ || queue.is_capturing();
+bool Engine::is_capturing(std::span<const Stream> streams) {
+  bool captures = false;
+  for (std::size_t part = 0; part < streams.size(); ++part) {
+    const Part::Scope scope(*parts_[part]);
+    Queue& queue = *lanes_[part].queues[0];
+    queue.follow(streams[part]);
+    captures = captures || queue.is_capturing();
   }
-  if (is_captured_ && (parts_.size() > 1 || courier_)) {
+  if (captures && !graphs_) {
     fail(
         "a stream is capturing a CUDA graph, which only a plan on one part can join; end the capture first, "
         "or plan on one rank, with at most one layout on each side and Problem::computing_parts = 1");
   }
+  return captures;
+}
+
+Event* Engine::replay_event() const { return orders_replays_ ? ends_[parity_].front().get() : nullptr; }
+
+bool Engine::calls_share_memory() const { return cell_ || workspace_bytes(0) + scratch_bytes(0) > 0; }
+
+void Engine::begin_captured_call() {
+  const Part::Scope scope(*parts_.front());
+  Queue& queue = *lanes_[0].queues[0];
+  if (cell_ && cell_->is_stale(0)) refresh_cell_now(*cell_queue_);
+  has_set_cell_since_capture_ = false;
+  if (calls_share_memory()) {
+    graphs_->begin_call(queue, replay_event());
+  } else {
+    graphs_->note_call(queue);
+  }
+}
+
+void Engine::end_captured_call() {
+  const Part::Scope scope(*parts_.front());
+  if (calls_share_memory()) graphs_->end_call(*lanes_[0].queues[0], replay_event());
+}
+
+// With no graph, the next call writes the cell on its own stream.
+void Engine::set_cell(const Ewald& ewald, std::span<const Stream> streams) {
+  DeviceCell& cell = cell_.value();
+  if (is_capturing(streams)) {
+    begin_captured_call();
+    const Part::Scope scope(*parts_.front());
+    cell.capture_write(*lanes_[0].queues[0], ewald);
+    end_captured_call();
+  } else if (cell.set(ewald) && can_replay()) {
+    has_set_cell_since_capture_ = true;
+    const Part::Scope scope(*parts_.front());
+    refresh_cell_now(streams.empty() ? *cell_queue_ : *lanes_[0].queues[0]);
+  }
+}
+
+void Engine::refresh_cell_now(Queue& queue) {
+  Event& end = *ends_[parity_].front();
+  queue.wait(end);
+  cell_.value().refresh(queue);
+  queue.record(end);
+  if (!orders_replays_ && &queue == cell_queue_.get()) queue.synchronize();
 }
 
 void Engine::run_team() {
@@ -288,13 +357,20 @@ void Engine::work(int thread, int threads) noexcept {
   }
 }
 
+bool Engine::can_wait_for(int index) const {
+  const Instruction& instruction = program_->instruction(index);
+  if (!instruction.is_settled(call_)) return false;
+  const bool is_polled = polls_other_ranks_ && instruction.step->part >= std::ssize(parts_);
+  return !is_polled || !instruction.finished || instruction.finished->is_reached();
+}
+
 bool Engine::feed(int part) {
   Lane& lane = lanes_[part];
   const std::vector<int>& kernels = program_->kernels_of(part);
-  const auto is_settled = [&](int index) { return program_->instruction(index).is_settled(call_); };
   const auto can_go_on = [&] {
     return lane.next == kernels.size() ||
-           std::ranges::all_of(program_->instruction(kernels[lane.next]).step->waits, is_settled);
+           std::ranges::all_of(program_->instruction(kernels[lane.next]).step->waits,
+                               [&](int index) { return can_wait_for(index); });
   };
   if (lane.has_left || !can_go_on()) return false;
 
@@ -305,13 +381,14 @@ bool Engine::feed(int part) {
   return true;
 }
 
-// A part may write any other's mailboxes, so it starts after the last call has ended on all of them. A graph
-// cannot wait for what lies outside it; there, the caller orders the replays.
+// A part may write any other's mailboxes, so it starts after the last call has ended on all of them. A
+// captured call has been ordered by `begin_captured_call`.
 void Engine::enter(int part) {
   Lane& lane = lanes_[part];
   if (!is_captured_) {
-    for (const auto& end : ends_[1 - parity_]) lane.queues[0]->wait(*end);
+    for (const auto& end : ends_[last_parity_]) lane.queues[0]->wait(*end);
   }
+  if (cell_ && cell_->is_stale(part)) cell_->refresh(*lane.queues[0]);
   if (!program_->side_streams(part).empty()) lane.queues[0]->record(*lane.junction);
   for (const int stream : program_->side_streams(part)) lane.queues[stream]->wait(*lane.junction);
   lane.has_entered = true;

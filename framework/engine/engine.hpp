@@ -15,6 +15,7 @@
 #include "comm/communicator.hpp"
 #include "comm/vicinity.hpp"
 #include "framework/engine/courier.hpp"
+#include "framework/engine/device_cell.hpp"
 #include "framework/engine/program.hpp"
 #include "framework/engine/tracer.hpp"
 
@@ -29,6 +30,8 @@ class Engine {
     bool borrows_scratch = false;
     Exchange transport = Exchange::p2p;
     bool keeps_timings = false;
+    bool has_timeout = false;
+    bool orders_replays = true;
   };
 
   /// Prepares the kernels of schedules that will run one at a time, and so can share their memory.
@@ -49,6 +52,16 @@ class Engine {
 
   /// Collective. If it throws, other ranks that wait for this one throw too, and the engine is spent.
   void run(int schedule, const Call& call);
+
+  /// For the PME solves of all later calls, and of all later replays of the caller's graphs. If one of
+  /// `streams`, which may be empty, is capturing, the cell is set in each replay of that graph instead. It
+  /// must have been checked if `can_replay` or `is_capturing`; otherwise only before the next call.
+  void set_cell(const Ewald& ewald, std::span<const Stream> streams);
+
+  /// Throws if one of the streams is capturing and this plan cannot be captured.
+  [[nodiscard]] bool is_capturing(std::span<const Stream> streams);
+  /// Whether a graph of the caller's may still use this engine's kernels and memory.
+  [[nodiscard]] bool can_replay() const { return graphs_ && graphs_->can_replay(); }
 
   /// Collective. Those of the last call, for which it waits.
   [[nodiscard]] std::string timings() const;
@@ -73,12 +86,19 @@ class Engine {
   using Allocations = std::vector<std::unique_ptr<Allocation>>;
 
   void allocate_lane(int part, Commons::Slot* slots);
+  void allocate_cell();
   void open_neighbour(int part, Commons::Slot* slots);
   void require_no_failure() const;
   void wait_for_own_ends() const;
   template <class Condition>
   void watch_until(Condition is_over);
-  void follow_streams(std::span<const Stream> streams);
+  /// Whether a step that waits for that one may be enqueued.
+  [[nodiscard]] bool can_wait_for(int index) const;
+  [[nodiscard]] bool calls_share_memory() const;
+  [[nodiscard]] Event* replay_event() const;
+  void begin_captured_call();
+  void end_captured_call();
+  void refresh_cell_now(Queue& queue);
   void run_team();
   void work(int thread, int threads) noexcept;
   /// Enqueues what a part can without waiting. Returns whether there was anything.
@@ -98,19 +118,29 @@ class Engine {
   std::deque<Program> programs_;
   std::optional<Courier> courier_;
   std::optional<Tracer> tracer_;
+  std::optional<DeviceCell> cell_;
+  std::unique_ptr<CallersGraphs> graphs_;  // null unless the plan can be captured
+  std::unique_ptr<Queue> cell_queue_;      // writes a cell that only replays may be waiting for
   /// The end of each part's work, in even and in odd calls: a call waits for one set while it records the
-  /// other. Those of the household's other ranks follow this one's.
+  /// other. Those of the household's other ranks follow this one's. A plan that can be captured keeps to one
+  /// event, which its graphs have built in.
   std::array<std::vector<std::unique_ptr<Event>>, 2> ends_;
   std::vector<Lane> lanes_;
   std::vector<std::vector<Arenas<Address>>> arenas_;  // as `Program::place` takes them
   int feeders_ = 0;
   bool borrows_scratch_;
   bool keeps_timings_;
+  bool orders_replays_;
+  /// Nothing frees a GPU that waits for the event of a process that has died. So where a rank has a timeout,
+  /// the host does all waiting for other ranks.
+  bool polls_other_ranks_;
+  bool has_set_cell_since_capture_ = false;
   std::optional<Cause> failure_;
 
   // The current call.
   std::uint64_t call_ = 0;
   std::size_t parity_ = 0;
+  std::size_t last_parity_ = 0;
   Program* program_ = nullptr;
   Tracer* active_tracer_ = nullptr;
   bool is_captured_ = false;

@@ -138,6 +138,12 @@ void Program::place(const std::vector<std::vector<Arenas<Address>>>& arenas) {
   }
 }
 
+void Program::place_cell(int part, Address cell) {
+  for (const int index : kernels_[part]) {
+    if (!instructions_[index].step->multipliers.empty()) instructions_[index].operands.cell = cell;
+  }
+}
+
 void Program::bind(const Call& call) {
   const auto arrays_of = [&](Buffer::Kind kind) {
     if (kind == Buffer::Kind::multiplier) return call.multipliers;
@@ -149,13 +155,11 @@ void Program::bind(const Call& call) {
     void* pointer = arrays_of(buffer.kind)[buffer.argument];
     buffers_[buffer.part][i] = {static_cast<std::byte*>(pointer), parts_[buffer.part].get()};
   }
-  if (!schedule_.influence) return;
+  if (!schedule_.influence || !schedule_.influence->sums) return;
   for (Instruction& instruction : instructions_) {
     const int part = instruction.step->part;
     if (instruction.step->multipliers.empty() || !is_own(part)) continue;
-    instruction.operands.ewald = call.ewald;
-    if (schedule_.influence->sums)
-      instruction.operands.sums = {static_cast<std::byte*>(call.sums[part]), parts_[part].get()};
+    instruction.operands.sums = {static_cast<std::byte*>(call.sums[part]), parts_[part].get()};
   }
 }
 

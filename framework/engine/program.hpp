@@ -30,7 +30,6 @@ struct Call {
   std::span<const Stream> streams;
   bool waits = false;  ///< for the result, before returning
   std::span<void* const> multipliers{};
-  Ewald ewald{};
   std::span<void* const> sums{};  ///< if the schedule has any
 };
 
@@ -79,6 +78,8 @@ class Program {
   /// rank's part a sees that of part b.
   void place(const std::vector<std::vector<Arenas<Address>>>& arenas);
   void bind(const Call& call);
+  /// Where the PME solves of a part read their cell.
+  void place_cell(int part, Address cell);
 
   /// Brings an instruction's operands up to date with `bind`.
   const Operands& operands_of(Instruction& instruction) const;

@@ -44,6 +44,8 @@ void Stopwatch::make_arrays() {
     const bool is_computed = placement.influence && placement.influence->order != 0;
     add(tables_, [&](int part) { return is_computed ? 0 : table.bytes_on(part); });
   }
+  if (placement.influence)
+    plan_->engine->set_cell({.cell = {{{1, 0, 0}, {0, 1, 0}, {0, 0, 1}}}, .alpha = 3}, {});
   if (placement.borrows_scratch) {
     std::vector<void*> scratch;
     add(scratch, [&](int part) { return plan_->engine->scratch_bytes(part); });
@@ -75,9 +77,8 @@ void Stopwatch::run(bool waits) {
     engine.run(static_cast<int>(Direction::backward), {outputs_, inputs_, streams_, waits});
     return;
   }
-  const Ewald cube{{{{1, 0, 0}, {0, 1, 0}, {0, 0, 1}}}, 3};
   engine.run(plan_->placement.influence ? detail::solve_schedule : detail::convolution_schedule,
-             {inputs_, outputs_, streams_, waits, tables_, cube});
+             {inputs_, outputs_, streams_, waits, tables_});
 }
 
 double Stopwatch::time_batch(int repeats) {

@@ -331,6 +331,10 @@ hyfft_status hyfft_pme_solver_multiplier_layouts(const hyfft_pme_solver* solver,
 /// `cell` is three edges, one after the other.
 hyfft_status hyfft_pme_solver_set_ewald(hyfft_pme_solver* solver, const double cell[9], double alpha,
                                         double coulomb);
+/// `set_ewald` with streams in C++.
+hyfft_status hyfft_pme_solver_set_ewald_async(hyfft_pme_solver* solver, const double cell[9], double alpha,
+                                              double coulomb, size_t stream_count,
+                                              const hyfft_stream* streams);
 hyfft_status hyfft_pme_solver_use_multiplier(hyfft_pme_solver* solver, hyfft_arrays multiplier);
 
 /// Collective.

@@ -66,6 +66,10 @@ struct Options {
   std::optional<std::string> machine{};  ///< HYFFT_MACHINE: a file for the cost model; empty is generic
   std::optional<double> tune_seconds{};  ///< HYFFT_TUNE_SECONDS: `measure`'s limit for a plan; default 30
   std::optional<bool> timings{};  ///< HYFFT_TIMINGS: calls time their steps, for `timings()`; default off
+  /// HYFFT_GRAPH_EVENTS: a graph that captures a call gets two event nodes, which order its replays with the
+  /// plan's other uses; default on. CUDA allows none in a conditional node's body, or a graph that a GPU
+  /// launches.
+  std::optional<bool> graph_events{};
 };
 
 }  // namespace hyfft

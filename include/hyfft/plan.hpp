@@ -149,6 +149,10 @@ class HYFFT_API Plan {
   std::unique_ptr<PlanState> state_;
 };
 
+/// Expired if the stream is not capturing. Otherwise it expires when the CUDA graph that is being captured,
+/// and every executable made of it, is gone. A binding keeps the memory of a captured call until then.
+HYFFT_API std::weak_ptr<void> graph_lifetime(Stream stream);
+
 }  // namespace detail
 
 /// Transforms between a field of `Value` and its spectrum of `Mode`. Forward is exp(-i...). A real `Value`

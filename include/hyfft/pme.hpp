@@ -56,8 +56,8 @@ class HYFFT_API PmeSolver {
   [[nodiscard]] const std::vector<Layout>& multiplier_layouts() const;
   [[nodiscard]] Field make_multiplier() const;
   void use_multiplier(const Pointers& multiplier);
-  void set_ewald(const Ewald& ewald);
   /// `shares` and `streams` may be null.
+  void set_ewald(const Ewald& ewald, const Pointers* streams);
   void solve(const Pointers& charge, const Pointers& potential, const Pointers* shares,
              const Pointers* streams);
   [[nodiscard]] PmeSums solve_and_sum(const Pointers& charge, const Pointers& potential,
@@ -96,9 +96,13 @@ class PmeSolver {
   /// Collective. New arrays in the grid's layouts.
   [[nodiscard]] Field<Real> make_grid() const { return Field<Real>(core_.make_grid()); }
 
-  /// For all later solves, which check it; one must come before the first. It touches no device and costs
-  /// next to nothing. A solve that a CUDA graph has captured keeps the values that it had then.
-  void set_ewald(const Ewald& ewald) { core_.set_ewald(ewald); }
+  /// For all later solves, and all later replays of CUDA graphs that have captured one; earlier ones keep
+  /// their cell, even if they have not run yet. It does not wait, and must come before the first solve. The
+  /// next solve checks the values, unless a graph has captured the solver: then this call does.
+  void set_ewald(const Ewald& ewald) { core_.set_ewald(ewald, nullptr); }
+
+  /// The same, ordered on `streams` as a solve is. If it is captured, each replay sets these values.
+  void set_ewald(const Ewald& ewald, Streams streams) { core_.set_ewald(ewald, &streams.pointers_); }
 
   /// For a solver that borrows its multiplier: G on the half spectrum, laid out as a real one of a `Plan`.
   /// Each solve reads what the arrays then hold. The cell and alpha serve only the virial.

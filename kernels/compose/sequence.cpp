@@ -30,7 +30,7 @@ std::string Sequence::name() const {
                  : fmt::to_string(fmt::join(names, " + "));
 }
 
-void Sequence::run(Stream stream, const Operands& operands) {
+void Sequence::run(LaunchTarget target, const Operands& operands) {
   const auto address_of = [&](const Place& place) {
     if (place.base == Place::Base::scratch) return operands.scratch + place.offset;
     return (place.base == Place::Base::load ? operands.loads : operands.stores)[place.index] + place.offset;
@@ -39,9 +39,9 @@ void Sequence::run(Stream stream, const Operands& operands) {
     std::ranges::transform(member.loads, member.operands.loads.begin(), address_of);
     std::ranges::transform(member.stores, member.operands.stores.begin(), address_of);
     member.operands.scratch = operands.scratch + reserved_bytes_;
-    member.operands.ewald = operands.ewald;
+    member.operands.cell = operands.cell;
     member.operands.sums = operands.sums;
-    member.kernel->run(stream, member.operands);
+    member.kernel->run(target, member.operands);
   }
 }
 

@@ -37,7 +37,7 @@ class Sequence final : public Kernel {
 
   [[nodiscard]] std::string name() const override;
   [[nodiscard]] Index scratch_bytes() const override { return reserved_bytes_ + members_bytes_; }
-  void run(Stream stream, const Operands& operands) override;
+  void run(LaunchTarget target, const Operands& operands) override;
 
  private:
   struct Member {

@@ -14,6 +14,10 @@ inline void check(cudaError_t status, const char* doing) {
   throw Error(std::string("CUDA failed while ") + doing + ": " + cudaGetErrorString(status));
 }
 
+inline void check_ipc(cudaError_t status) {
+  check(status, "sharing a GPU between processes (HYFFT_IPC_RANKS=1 does without that)");
+}
+
 inline bool is_capturing(cudaStream_t stream) {
   cudaStreamCaptureStatus status = cudaStreamCaptureStatusNone;
   check(cudaStreamIsCapturing(stream, &status), "looking at the caller's stream");

@@ -38,7 +38,7 @@ class ConvertingCopy final : public Kernel {
   }
 
   [[nodiscard]] std::string name() const override { return "converting copy"; }
-  void run(Stream stream, const Operands& operands) override {
+  void run(LaunchTarget target, const Operands& operands) override {
     for (std::size_t next = 0; next < boxes_.size();) {
       Jobs<Box> jobs{};
       Index most_runs = 0;
@@ -49,7 +49,7 @@ class ConvertingCopy final : public Kernel {
         most_runs = std::max(most_runs, boxes_[next].runs());
       }
       const auto blocks = static_cast<unsigned>(divide_up(most_runs, block_threads)) * jobs.count;
-      check(launch_kernel(convert<Box>, blocks, block_threads, stream, jobs), "launching a converting copy");
+      check(launch_kernel(convert<Box>, blocks, block_threads, target, jobs), "launching a converting copy");
     }
   }
 

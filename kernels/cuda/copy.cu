@@ -152,16 +152,16 @@ class Copy final : public Kernel {
   }
 
   [[nodiscard]] std::string name() const override { return "copy"; }
-  void run(Stream stream, const Operands& operands) override {
+  void run(LaunchTarget target, const Operands& operands) override {
     for (const std::vector<Brick>& bricks : launches_) {
       Index word_bytes = widest_word;
       for (const Brick& brick : bricks) word_bytes = std::min(word_bytes, widest_word_of(brick, operands));
       if (word_bytes == 16) {
-        launch<16>(bricks, operands, stream);
+        launch<16>(bricks, operands, target);
       } else if (word_bytes == 8) {
-        launch<8>(bricks, operands, stream);
+        launch<8>(bricks, operands, target);
       } else {
-        launch<sizeof(Real)>(bricks, operands, stream);
+        launch<sizeof(Real)>(bricks, operands, target);
       }
     }
   }
@@ -209,7 +209,7 @@ class Copy final : public Kernel {
   }
 
   template <int Bytes>
-  void launch(const std::vector<Brick>& bricks, const Operands& operands, Stream stream) const {
+  void launch(const std::vector<Brick>& bricks, const Operands& operands, LaunchTarget target) const {
     Jobs jobs{};
     std::uint32_t most_blocks = 0;
     for (const Brick& brick : bricks) {
@@ -217,7 +217,7 @@ class Copy final : public Kernel {
       most_blocks = std::max(most_blocks, jobs.jobs[jobs.count++].blocks);
     }
     const auto kernel = bricks.front().transposes ? copy_transposed<Real, Bytes> : copy_rows<Real, Bytes>;
-    check(launch_kernel(kernel, most_blocks * jobs.count, block_threads, stream, jobs, effect_),
+    check(launch_kernel(kernel, most_blocks * jobs.count, block_threads, target, jobs, effect_),
           "launching a copy");
   }
 

@@ -57,16 +57,18 @@ class CufftPlan {
       pad_rows(is_real(shape.load) ? from : to, is_real(shape.load) ? to : from);
 
     check_cufft(cufftSetAutoAllocation(handle_.value, 0), "planning");
-    check_cufft(cufftMakePlanMany64(handle_.value, static_cast<int>(lengths.size()), lengths.data(),
-                                    from.extents.data(), from.stride, from.distance, to.extents.data(),
-                                    to.stride, to.distance, type_of(shape), shape.batch.extent, &work_bytes_),
-                "planning");
+    check_cufft(
+        cufftMakePlanMany64(handle_.value, static_cast<int>(lengths.size()), lengths.data(),
+                            from.extents.data(), from.stride, from.distance, to.extents.data(), to.stride,
+                            to.distance, type_of(shape), shape.batch.extent, &work_bytes_),
+        "planning (at some lengths it cannot while a stream is capturing a CUDA graph; if one is, make "
+        "the plan, or one call of this shape, before the capture begins)");
   }
 
   [[nodiscard]] Index work_bytes() const { return static_cast<Index>(work_bytes_); }
 
-  void run(Stream stream, void* from, void* to, void* work) const {
-    check_cufft(cufftSetStream(handle_.value, stream), "choosing a stream");
+  void run(LaunchTarget target, void* from, void* to, void* work) const {
+    check_cufft(cufftSetStream(handle_.value, target.stream()), "choosing a stream");
     if (work_bytes_ > 0) check_cufft(cufftSetWorkArea(handle_.value, work), "taking its work area");
     check_cufft(cufftXtExec(handle_.value, from, to, sign_), "transforming");
   }
@@ -101,8 +103,8 @@ class ComplexTransform final : public Kernel {
 
   [[nodiscard]] std::string name() const override { return "cuFFT"; }
   [[nodiscard]] Index scratch_bytes() const override { return plan_.work_bytes(); }
-  void run(Stream stream, const Operands& operands) override {
-    plan_.run(stream, operands.loads[0].pointer, operands.stores[0].pointer, operands.scratch.pointer);
+  void run(LaunchTarget target, const Operands& operands) override {
+    plan_.run(target, operands.loads[0].pointer, operands.stores[0].pointer, operands.scratch.pointer);
   }
 
  private:
@@ -135,22 +137,22 @@ class RealTransform final : public Kernel {
     return std::max(plan_ ? plan_->work_bytes() : 0, detour_plan_ ? detour_plan_->work_bytes() : 0);
   }
 
-  void run(Stream stream, const Operands& operands) override {
+  void run(LaunchTarget target, const Operands& operands) override {
     const Address from = operands.loads[0];
     const Address to = operands.stores[0];
     const Address real = is_forward_ ? from : to;
     const Address complex = is_forward_ ? to : from;
     if (projection_) {
       spectrum_.stores[0] = complex;
-      projection_->run(stream, spectrum_);
+      projection_->run(target, spectrum_);
     }
     if (plan_ && (!detour_plan_ || reinterpret_cast<Index>(real.pointer) % alignment_ == 0)) {
-      plan_->run(stream, from.pointer, to.pointer, operands.scratch.pointer);
+      plan_->run(target, from.pointer, to.pointer, operands.scratch.pointer);
       return;
     }
-    if (is_forward_) detour_copy_->run(stream, operands);
-    detour_plan_.value().run(stream, complex.pointer, complex.pointer, operands.scratch.pointer);
-    if (!is_forward_) detour_copy_->run(stream, operands);
+    if (is_forward_) detour_copy_->run(target, operands);
+    detour_plan_.value().run(target, complex.pointer, complex.pointer, operands.scratch.pointer);
+    if (!is_forward_) detour_copy_->run(target, operands);
   }
 
  private:

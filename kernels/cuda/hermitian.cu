@@ -25,10 +25,10 @@ class Projection final : public Kernel {
  public:
   explicit Projection(const TransformShape& shape) : planes_(shape) {}
 
-  void run(Stream stream, const Operands& operands) override {
+  void run(LaunchTarget target, const Operands& operands) override {
     const auto blocks =
         static_cast<unsigned>(std::min(divide_up(planes_.count(), block_threads), max_blocks));
-    check(launch_kernel(project<Real>, blocks, block_threads, stream, operands.stores[0].as<Real>(), planes_),
+    check(launch_kernel(project<Real>, blocks, block_threads, target, operands.stores[0].as<Real>(), planes_),
           "making a spectrum Hermitian");
   }
 

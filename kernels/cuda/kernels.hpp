@@ -15,6 +15,7 @@ std::unique_ptr<Kernel> make_mix(const MixShape& shape);
 std::unique_ptr<Kernel> make_twist(const TwistShape& shape);
 std::unique_ptr<Kernel> make_multiply(const MultiplyShape& shape);
 std::unique_ptr<Kernel> make_solve(const SolveShape& shape);
+std::unique_ptr<pme::CellWriter> make_cell_writer();
 std::unique_ptr<Kernel> make_replay(std::unique_ptr<Kernel> kernel, const Operands& like);
 std::unique_ptr<Kernel> make_cufft_transform(const TransformShape& shape);
 std::unique_ptr<Kernel> make_square_sum(Element element, const Nest& box);
@@ -24,6 +25,6 @@ std::unique_ptr<Kernel> make_square_sum(Element element, const Nest& box);
 std::unique_ptr<Kernel> make_hermitian_projection(const TransformShape& shape);
 
 /// Stores a `PmeSums`.
-void launch_sums(Stream stream, const pme::Tally& tally, Address sums);
+void launch_sums(LaunchTarget target, const pme::Tally& tally, Address sums);
 
 }  // namespace hyfft::cuda

@@ -4,15 +4,22 @@
 
 #include <cuda_runtime.h>
 
+#include "kernels/cuda/graph.hpp"
+#include "kernels/kernel.hpp"
+
 namespace hyfft::cuda {
 
 template <class... Parameters>
 cudaError_t launch_kernel(void (*kernel)(Parameters...), unsigned blocks, unsigned threads,
-                          cudaStream_t stream, Parameters... arguments) {
+                          LaunchTarget target, Parameters... arguments) {
+  if (Graph* graph = target.graph()) {
+    void* addresses[] = {static_cast<void*>(&arguments)...};
+    return graph->add_kernel({reinterpret_cast<void*>(kernel), blocks, threads, 0, addresses, nullptr});
+  }
   cudaLaunchConfig_t configuration{};
   configuration.gridDim = blocks;
   configuration.blockDim = threads;
-  configuration.stream = stream;
+  configuration.stream = target.stream();
   return cudaLaunchKernelEx(&configuration, kernel, arguments...);
 }
 

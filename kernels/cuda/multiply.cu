@@ -48,9 +48,9 @@ class Multiply final : public Kernel {
   explicit Multiply(const MultiplyShape& shape) : shape_(shape), scale_(static_cast<Real>(shape.scale)) {}
 
   [[nodiscard]] std::string name() const override { return "multiply"; }
-  void run(Stream stream, const Operands& operands) override {
+  void run(LaunchTarget target, const Operands& operands) override {
     const auto blocks = static_cast<unsigned>(divide_up(shape_.count, modes_per_thread * block_threads));
-    check(launch_kernel(multiply<Real, Mode, Factor>, blocks, block_threads, stream,
+    check(launch_kernel(multiply<Real, Mode, Factor>, blocks, block_threads, target,
                         operands.loads[0].as<const Mode>(), operands.loads[1].as<const Factor>(),
                         operands.stores[0].as<Mode>(), shape_, scale_),
           "launching a multiplication");

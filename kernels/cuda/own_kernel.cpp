@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "kernels/cuda/check.hpp"
+#include "kernels/cuda/graph.hpp"
 #include "kernels/cuda/kernels.hpp"
 #include "kernels/device/cuda_driver.hpp"
 
@@ -34,18 +35,17 @@ class OwnKernel final : public Kernel {
   }
   [[nodiscard]] Index scratch_bytes() const override { return blueprint_->launches.scratch_bytes(); }
 
-  void run(Stream stream, const Operands& operands) override {
+  void run(LaunchTarget target, const Operands& operands) override {
     for (std::size_t i = 0; i < modules_.size(); ++i) {
       const fft::Launch& launch = blueprint_->launches.list()[i];
       blueprint_->launches.bind(i, operands, constants_.get(), parameters_);
       if (launch.count_bytes > 0)
-        check(cudaMemsetAsync(parameters_.relay.counts, 0, launch.count_bytes, stream),
-              "launching a transform");
+        check(launch_zeroing(target, parameters_.relay.counts, launch.count_bytes), "launching a transform");
       const bool may_start_early = blueprint_->architecture >= hopper && launch.count_bytes == 0;
-      modules_[i].launch(launch.blocks, launch.recipes[0].threads, stream, &parameters_, may_start_early);
+      modules_[i].launch(launch.blocks, launch.recipes[0].threads, target, &parameters_, may_start_early);
     }
     if (const std::optional tally = blueprint_->launches.tally(operands))
-      launch_sums(stream, *tally, operands.sums);
+      launch_sums(target, *tally, operands.sums);
   }
 
  private:

@@ -16,10 +16,10 @@ __global__ __launch_bounds__(block_threads) void at_each_point(const __grid_cons
 }
 
 template <class Work>
-void for_each_point(Work work, Stream stream, const Operands& operands) {
+void for_each_point(Work work, LaunchTarget target, const Operands& operands) {
   work.bind(operands);
   const auto blocks = static_cast<unsigned>(divide_up(work.walk.count(), block_threads));
-  check(launch_kernel(at_each_point<Work>, blocks, block_threads, stream, work), "launching a transform");
+  check(launch_kernel(at_each_point<Work>, blocks, block_threads, target, work), "launching a transform");
 }
 
 template <class Real>
@@ -33,7 +33,9 @@ class Mix final : public Kernel {
   explicit Mix(const MixShape& shape) : Mix(shape, Mixer<Real>::table_of(shape)) {}
 
   [[nodiscard]] std::string name() const override { return "mix"; }
-  void run(Stream stream, const Operands& operands) override { for_each_point(mixer_, stream, operands); }
+  void run(LaunchTarget target, const Operands& operands) override {
+    for_each_point(mixer_, target, operands);
+  }
 
  private:
   std::shared_ptr<const std::byte> table_;
@@ -46,7 +48,9 @@ class Twisting final : public Kernel {
   explicit Twisting(const TwistShape& shape) : twister_(shape) {}
 
   [[nodiscard]] std::string name() const override { return "twist"; }
-  void run(Stream stream, const Operands& operands) override { for_each_point(twister_, stream, operands); }
+  void run(LaunchTarget target, const Operands& operands) override {
+    for_each_point(twister_, target, operands);
+  }
 
  private:
   Twister<Real> twister_;

@@ -36,15 +36,27 @@ __global__ __launch_bounds__(block_threads) void solve(const __grid_constant__ p
 }
 
 __global__ __launch_bounds__(block_threads) void add_up(const Moments* of_blocks, unsigned blocks,
-                                                        const __grid_constant__ pme::Frame frame,
-                                                        double* sums) {
+                                                        const pme::Frame* frame, double* sums) {
+  const pme::Frame directions = *frame;  // loaded while the moments are
   Moments moments{};
 #pragma unroll 4
   for (unsigned block = threadIdx.x; block < blocks; block += block_threads)
     moments = moments + of_blocks[block];
   moments = sum_over_block(moments);
-  if (threadIdx.x == 0) frame.sum_up(moments, sums);
+  if (threadIdx.x == 0) directions.sum_up(moments, sums);
 }
+
+__global__ void write_cell(const __grid_constant__ pme::ReciprocalCell cell, pme::ReciprocalCell* place) {
+  *place = cell;
+}
+
+class CellWriter final : public pme::CellWriter {
+ public:
+  void run(LaunchTarget target, const Operands& operands) override {
+    check(launch_kernel(write_cell, 1, 1, target, cell, operands.stores[0].as<pme::ReciprocalCell>()),
+          "setting a solver's cell");
+  }
+};
 
 template <class Real>
 class Solve final : public Kernel {
@@ -63,12 +75,12 @@ class Solve final : public Kernel {
     return solver_.sums ? blocks_ * Index{sizeof(Moments)} : 0;
   }
 
-  void run(Stream stream, const Operands& operands) override {
-    const pme::Frame frame = solver_.bind(operands);
+  void run(LaunchTarget target, const Operands& operands) override {
+    const pme::Frame* frame = solver_.bind(operands);
     auto* of_blocks = operands.scratch.as<Moments>();
-    check(launch_kernel(solve<Real>, blocks_, block_threads, stream, solver_, of_blocks),
+    check(launch_kernel(solve<Real>, blocks_, block_threads, target, solver_, of_blocks),
           "launching a solve");
-    if (solver_.sums) launch_sums(stream, {of_blocks, blocks_, frame}, operands.sums);
+    if (solver_.sums) launch_sums(target, {of_blocks, blocks_, frame}, operands.sums);
   }
 
  private:
@@ -83,8 +95,10 @@ std::unique_ptr<Kernel> make_solve(const SolveShape& shape) {
   return make_in_precision<Solve>(shape.element, shape);
 }
 
-void launch_sums(Stream stream, const pme::Tally& tally, Address sums) {
-  check(launch_kernel(add_up, 1, block_threads, stream, tally.of_blocks, tally.blocks, tally.frame,
+std::unique_ptr<pme::CellWriter> make_cell_writer() { return std::make_unique<CellWriter>(); }
+
+void launch_sums(LaunchTarget target, const pme::Tally& tally, Address sums) {
+  check(launch_kernel(add_up, 1, block_threads, target, tally.of_blocks, tally.blocks, tally.frame,
                       sums.as<double>()),
         "launching a solve");
 }

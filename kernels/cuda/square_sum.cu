@@ -52,10 +52,10 @@ class SquareSum final : public Kernel {
 
   [[nodiscard]] Index scratch_bytes() const override { return static_cast<Index>(scratch_bytes_); }
 
-  void run(Stream stream, const Operands& operands) override {
+  void run(LaunchTarget target, const Operands& operands) override {
     term_.a = operands.loads[0].as<const Real>();
     term_.b = operands.loads.size() > 1 ? operands.loads[1].as<const Real>() : nullptr;
-    reduce(operands.scratch.pointer, operands.stores[0].as<double>(), stream);
+    reduce(operands.scratch.pointer, operands.stores[0].as<double>(), target.stream());
   }
 
  private:

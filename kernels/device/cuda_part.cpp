@@ -6,9 +6,12 @@
 #include <bit>
 
 #include "kernels/cuda/check.hpp"
+#include "kernels/cuda/graph.hpp"
 #include "kernels/cuda/kernels.hpp"
 #include "kernels/cuda/workshop.hpp"
+#include "kernels/device/cuda_capture.hpp"
 #include "kernels/device/cuda_driver.hpp"
+#include "kernels/device/cuda_queue.hpp"
 #include "kernels/device/devices.hpp"
 #include "kernels/device/host_memory.hpp"
 #include "kernels/fail.hpp"
@@ -18,87 +21,9 @@ namespace hyfft {
 namespace {
 
 using cuda::check;
-
-// hyfft may go on without IPC, so the error must not linger for the caller to find.
-void check_ipc(cudaError_t status) {
-  if (status != cudaSuccess) cudaGetLastError();
-  check(status, "sharing a GPU between processes (HYFFT_IPC_RANKS=1 does without that)");
-}
-
-class CudaEvent final : public Event {
- public:
-  explicit CudaEvent(unsigned flags) { check(cudaEventCreateWithFlags(&event_, flags), "making an event"); }
-  explicit CudaEvent(const Ticket& ticket) {
-    check_ipc(cudaIpcOpenEventHandle(&event_, std::bit_cast<cudaIpcEventHandle_t>(ticket)));
-  }
-  ~CudaEvent() override {
-    home_.run([&] { cudaEventDestroy(event_); });
-  }
-
-  [[nodiscard]] bool is_reached() const override {
-    const Part::Scope scope(owner());
-    const cudaError_t status = cudaEventQuery(event_);
-    if (status == cudaErrorNotReady) return false;
-    check(status, "running a step");
-    return true;
-  }
-
-  void wait() const override {
-    const Part::Scope scope(owner());
-    check(cudaEventSynchronize(event_), "running a step");
-  }
-
-  [[nodiscard]] double seconds_since(const Event& earlier) const override {
-    const Part::Scope scope(owner());
-    float milliseconds = 0;
-    check(cudaEventElapsedTime(&milliseconds, static_cast<const CudaEvent&>(earlier).event_, event_),
-          "timing a step");
-    return milliseconds / 1e3;
-  }
-
-  [[nodiscard]] cudaEvent_t handle() const { return event_; }
-
- private:
-  cuda::Home home_;
-  cudaEvent_t event_ = nullptr;
-};
-
-class CudaQueue final : public Queue {
- public:
-  /// The caller's.
-  CudaQueue() = default;
-  explicit CudaQueue(int priority) {
-    check(cudaStreamCreateWithPriority(&own_, cudaStreamNonBlocking, priority), "making a stream");
-    stream_ = own_;
-  }
-  ~CudaQueue() override {
-    if (own_ != nullptr) home_.run([&] { cudaStreamDestroy(own_); });
-  }
-
-  [[nodiscard]] Stream stream() const override { return stream_; }
-
-  void follow(Stream stream) override { stream_ = stream; }
-
-  [[nodiscard]] bool is_tied_to_thread() const override { return stream_ == cudaStreamPerThread; }
-
-  [[nodiscard]] bool is_capturing() const override { return cuda::is_capturing(stream_); }
-
- private:
-  void do_launch(Kernel& kernel, const Operands& operands) override { kernel.run(stream_, operands); }
-  void do_record(Event& event) override {
-    check(cudaEventRecord(static_cast<CudaEvent&>(event).handle(), stream_),
-          "recording an event (each stream must be of its own array's GPU)");
-  }
-  void do_wait(const Event& event) override {
-    check(cudaStreamWaitEvent(stream_, static_cast<const CudaEvent&>(event).handle()),
-          "waiting for an event");
-  }
-  void do_synchronize() override { check(cudaStreamSynchronize(stream_), "running a step"); }
-
-  cuda::Home home_;
-  cudaStream_t own_ = nullptr;
-  cudaStream_t stream_ = nullptr;
-};
+using cuda::check_ipc;
+using cuda::CudaEvent;
+using cuda::CudaQueue;
 
 class CudaAllocation final : public Allocation {
  public:
@@ -125,11 +50,10 @@ class CudaTransfer final : public Kernel {
   explicit CudaTransfer(Index bytes) : bytes_(static_cast<std::size_t>(bytes)) {}
 
   [[nodiscard]] bool uses_copy_engine() const override { return true; }
-  void run(Stream stream, const Operands& operands) override {
+  void run(LaunchTarget target, const Operands& operands) override {
     void* to = operands.stores[0].pointer;
-    check(operands.loads.empty()
-              ? cudaMemsetAsync(to, 0, bytes_, stream)
-              : cudaMemcpyAsync(to, operands.loads[0].pointer, bytes_, cudaMemcpyDefault, stream),
+    check(operands.loads.empty() ? cuda::launch_zeroing(target, to, bytes_)
+                                 : cuda::launch_copy(target, to, operands.loads[0].pointer, bytes_),
           "copying");
   }
 
@@ -144,6 +68,7 @@ class CudaPart final : public Part {
 
   [[nodiscard]] Index free_bytes(Memory memory) const override {
     if (memory == Memory::pinned) return free_host_bytes();
+    const cuda::RelaxedCapture relaxed;
     std::size_t free = 0;
     std::size_t total = 0;
     check(cudaMemGetInfo(&free, &total), "asking for free memory");
@@ -155,6 +80,21 @@ class CudaPart final : public Part {
     check(cudaPointerGetAttributes(&attributes, pointer), "looking at a pointer");
     return attributes.type == cudaMemoryTypeManaged ||
            (attributes.type == cudaMemoryTypeDevice && attributes.device == device().ordinal);
+  }
+
+  // Each context has default streams of its own. The caller means those of the context that is current, if
+  // that is on this GPU.
+  [[nodiscard]] bool can_follow(Stream stream) const override {
+    if (stream == nullptr || stream == cudaStreamLegacy || stream == cudaStreamPerThread)
+      return cuda::current_context() == context_ || !cuda::is_current_on(device().ordinal);
+    CUcontext context = nullptr;
+    if (HYFFT_DRIVER(cuStreamGetCtx)(stream, &context) == CUDA_SUCCESS && context == context_) return true;
+    // The stream of a green context names another context, but takes this one's events.
+    const Scope scope(*this);
+    const CudaEvent probe(cudaEventDisableTiming);
+    if (cudaEventRecord(probe.handle(), stream) == cudaSuccess) return true;
+    cudaGetLastError();
+    return false;
   }
 
   [[nodiscard]] std::unique_ptr<Queue> make_queue() const override {
@@ -179,8 +119,12 @@ class CudaPart final : public Part {
   [[nodiscard]] std::unique_ptr<Event> open_event(Ticket& ticket) const override {
     return std::make_unique<CudaEvent>(ticket);
   }
+  [[nodiscard]] std::unique_ptr<CallersGraphs> make_callers_graphs() const override {
+    return cuda::make_callers_graphs();
+  }
 
   [[nodiscard]] std::unique_ptr<Allocation> open_memory(const Ticket& ticket) const override {
+    const cuda::RelaxedCapture relaxed;
     auto allocation = std::make_unique<CudaAllocation>(cudaIpcCloseMemHandle);
     void* pointer = nullptr;
     check_ipc(cudaIpcOpenMemHandle(&pointer, std::bit_cast<cudaIpcMemHandle_t>(ticket),
@@ -204,7 +148,16 @@ class CudaPart final : public Part {
   [[nodiscard]] std::unique_ptr<Kernel> make_solve(const SolveShape& shape) const override {
     return cuda::make_solve(shape);
   }
+  [[nodiscard]] std::unique_ptr<pme::CellWriter> make_cell_writer() const override {
+    return cuda::make_cell_writer();
+  }
   [[nodiscard]] std::unique_ptr<Kernel> make_transform(const TransformShape& shape) const override {
+    if (cuda::is_stream_0_barred()) {  // cuFFT's planner uses it
+      fail(
+          "this plan needs cuFFT, which cannot plan while a blocking stream is capturing a CUDA graph; make "
+          "the plan, or one call of this shape, before the capture begins");
+    }
+    const cuda::RelaxedCapture relaxed;
     return cuda::make_cufft_transform(shape);
   }
   [[nodiscard]] std::unique_ptr<Kernel> make_own(const StepShape& shape,
@@ -236,9 +189,14 @@ class CudaPart final : public Part {
 
   [[nodiscard]] void* enter() const override {
     CUcontext outer = cuda::current_context();
-    if (outer != context_ && !cuda::set_current_context(context_)) {
-      fail("cannot make {} current; was its context destroyed?", name_of(device()));
+    if (cuda::id_of(context_) != context_id_) {
+      fail(
+          "{} has been reset, or its CUDA context destroyed, since this plan or field was made; make a new "
+          "one",
+          name_of(device()));
     }
+    if (outer != context_ && !cuda::set_current_context(context_))
+      fail("cannot make {} current", name_of(device()));
     return outer;
   }
 
@@ -259,6 +217,7 @@ class CudaPart final : public Part {
   // pages, and trip over a page that two allocations have shared.
   [[nodiscard]] std::unique_ptr<Allocation> try_allocate(Index bytes, Memory memory,
                                                          Ticket* ticket) const override {
+    const cuda::RelaxedCapture relaxed;
     const Index page = memory == Memory::mailbox ? Index{2} << 20 : 1;
     const bool is_pinned = memory == Memory::pinned;
     auto allocation = std::make_unique<CudaAllocation>(is_pinned ? cudaFreeHost : cudaFree);
@@ -273,8 +232,9 @@ class CudaPart final : public Part {
     check(status, "allocating");
     allocation->adopt(pointer);
     if (!is_pinned) {  // all ones is NaN, should anything read it unwritten
-      check(cudaMemsetAsync(pointer, 0xff, size, nullptr), "allocating");
-      check(cudaStreamSynchronize(nullptr), "allocating");
+      const std::unique_ptr<Queue> queue = make_queue();
+      check(cudaMemsetAsync(pointer, 0xff, size, queue->stream()), "allocating");
+      queue->synchronize();
     }
     if (ticket != nullptr) {
       cudaIpcMemHandle_t handle{};
@@ -285,6 +245,7 @@ class CudaPart final : public Part {
   }
 
   CUcontext context_;
+  std::optional<unsigned long long> context_id_ = cuda::id_of(context_);
   mutable cuda::Workshop workshop_;
 };
 

@@ -4,6 +4,7 @@
 #include "kernels/device/host_part.hpp"
 #include "kernels/fail.hpp"
 #ifdef HYFFT_WITH_CUDA
+#include "kernels/device/cuda_capture.hpp"
 #include "kernels/device/cuda_part.hpp"
 #endif
 
@@ -41,6 +42,14 @@ void check_devices(const std::vector<Device>& devices) {
           device.ordinal, gpus.visible.size() - 1);
     }
   }
+}
+
+std::weak_ptr<void> find_graph_lifetime([[maybe_unused]] Stream stream) {
+#ifdef HYFFT_WITH_CUDA
+  return cuda::graph_lifetime(stream);
+#else
+  return {};
+#endif
 }
 
 Parts open_parts(const std::vector<Device>& devices) {

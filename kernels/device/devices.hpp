@@ -31,6 +31,9 @@ void check_part_count(std::size_t parts);
 /// Throws unless the devices exist, are all of one kind and are not too many.
 void check_devices(const std::vector<Device>& devices);
 
+/// See `cuda::graph_lifetime`.
+std::weak_ptr<void> find_graph_lifetime(Stream stream);
+
 /// One part for each entry of `devices`.
 Parts open_parts(const std::vector<Device>& devices);
 

@@ -131,6 +131,9 @@ class HostPart final : public Part {
   [[nodiscard]] std::unique_ptr<Kernel> make_solve(const SolveShape& shape) const override {
     return host::make_solve(shape);
   }
+  [[nodiscard]] std::unique_ptr<pme::CellWriter> make_cell_writer() const override {
+    return host::make_cell_writer();
+  }
   [[nodiscard]] std::unique_ptr<Kernel> make_transform(const TransformShape& shape) const override {
     // FFTW ends the process if it cannot allocate. Its tables for a long prime are the largest.
     constexpr Index elements_per_point = 16;

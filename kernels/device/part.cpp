@@ -1,6 +1,7 @@
 #include "kernels/device/part.hpp"
 
 #include <algorithm>
+#include <utility>
 
 #include "kernels/fail.hpp"
 
@@ -27,6 +28,16 @@ void require_reachable(const Address& address, const Kernel& kernel) {
        is_host ? "the host" : name_of(part.device()), bytes, part.free_bytes(memory));
 }
 
+void run_and_wait(Queue& queue, Kernel& kernel, Operands operands) {
+  std::unique_ptr<Allocation> scratch;
+  if (kernel.scratch_bytes() > 0) {
+    scratch = kernel.owner().allocate(kernel.scratch_bytes(), Memory::device);
+    operands.scratch = scratch->address();
+  }
+  queue.launch(kernel, operands);
+  queue.synchronize();
+}
+
 }  // namespace
 
 Owned::Owned() : owner_(current_part) {
@@ -45,6 +56,7 @@ void Queue::launch(Kernel& kernel, const Operands& operands) {
   for (const Address& address : operands.loads) require_reachable(address, kernel);
   for (const Address& address : operands.stores) require_reachable(address, kernel);
   if (kernel.scratch_bytes() > 0) require_reachable(operands.scratch, kernel);
+  if (operands.cell.pointer != nullptr) require_reachable(operands.cell, kernel);
   if (operands.sums.pointer != nullptr) require_reachable(operands.sums, kernel);
   do_launch(kernel, operands);
 }
@@ -103,21 +115,17 @@ void Part::require_capacity(Index bytes) const {
 std::shared_ptr<const std::byte> Kernel::upload(const void* table, std::size_t bytes) const {
   const auto count = static_cast<Index>(bytes);
   const std::shared_ptr<Allocation> copy = owner().allocate(count + 1, Memory::device);
-  run_once(*owner().make_transfer(count),
-           {{{static_cast<std::byte*>(const_cast<void*>(table))}}, {copy->address()}});
+  run_privately(*owner().make_transfer(count),
+                {{{static_cast<std::byte*>(const_cast<void*>(table))}}, {copy->address()}});
   return {copy, copy->address().pointer};
 }
 
 void run_once(Kernel& kernel, Operands operands) {
-  const Part& part = kernel.owner();
-  std::unique_ptr<Allocation> scratch;
-  if (kernel.scratch_bytes() > 0) {
-    scratch = part.allocate(kernel.scratch_bytes(), Memory::device);
-    operands.scratch = scratch->address();
-  }
-  const std::unique_ptr<Queue> queue = part.make_callers_queue();
-  queue->launch(kernel, operands);
-  queue->synchronize();
+  run_and_wait(*kernel.owner().make_callers_queue(), kernel, std::move(operands));
+}
+
+void run_privately(Kernel& kernel, Operands operands) {
+  run_and_wait(*kernel.owner().make_queue(), kernel, std::move(operands));
 }
 
 }  // namespace hyfft

@@ -8,6 +8,7 @@
 #include "kernels/device/owned.hpp"
 #include "kernels/device/shared_pages.hpp"
 #include "kernels/kernel.hpp"
+#include "kernels/pme/influence.hpp"
 #include "kernels/shape.hpp"
 #include "kernels/step.hpp"
 
@@ -18,6 +19,8 @@ class Event : public Owned {
  public:
   [[nodiscard]] virtual bool is_reached() const = 0;
   virtual void wait() const = 0;
+  /// The same for a destructor, which may run while a stream is capturing a graph, and must not spoil that.
+  virtual void wait_in_destructor() const { wait(); }
   /// Both events are timed, reached and of one part.
   [[nodiscard]] virtual double seconds_since(const Event& earlier) const = 0;
 };
@@ -48,6 +51,23 @@ class Queue : public Owned {
   virtual void do_record(Event& event) = 0;
   virtual void do_wait(const Event& event) = 0;
   virtual void do_synchronize() = 0;
+};
+
+/// The caller's CUDA graphs that have captured calls of one plan. Calls that share the plan's memory must not
+/// overlap, whether they lie on two branches of a graph, in two graphs, or one of them in none.
+class CallersGraphs : public Owned {
+ public:
+  /// The two stand round each call on a capturing queue. The call then follows the earlier ones of its graph.
+  /// Given the event that the plan's plain calls wait for and record, each replay of the graph does so too.
+  virtual void begin_call(Queue& queue, Event* end) = 0;
+  virtual void end_call(Queue& queue, Event* end) = 0;
+  /// For a call that needs no order.
+  virtual void note_call(Queue& queue) = 0;
+
+  /// Whether the graph that `queue` is capturing already has a call.
+  [[nodiscard]] virtual bool has_call_in(const Queue& queue) const = 0;
+  /// Whether any of the graphs, or an executable made of one, still exists.
+  [[nodiscard]] virtual bool can_replay() const = 0;
 };
 
 /// Memory that is freed with the object.
@@ -120,6 +140,9 @@ class Part {
 
   /// Whether a caller's pointer can be memory of this part.
   [[nodiscard]] virtual bool can_hold(const void* pointer) const = 0;
+  /// Outside any `Scope`. Whether work on a caller's stream would be ordered with the caller's own work on
+  /// it.
+  [[nodiscard]] virtual bool can_follow(Stream /*stream*/) const { return true; }
 
   /// A queue of its own, whose work goes ahead of the caller's where both are ready.
   [[nodiscard]] virtual std::unique_ptr<Queue> make_queue() const = 0;
@@ -130,12 +153,15 @@ class Part {
   /// starts as zeros and outlives all who use it.
   [[nodiscard]] virtual std::unique_ptr<Event> make_shared_event(Ticket& ticket) const = 0;
   [[nodiscard]] virtual std::unique_ptr<Event> open_event(Ticket& ticket) const = 0;
+  /// Null on the host, whose queues never capture.
+  [[nodiscard]] virtual std::unique_ptr<CallersGraphs> make_callers_graphs() const { return nullptr; }
 
   [[nodiscard]] virtual std::unique_ptr<Kernel> make_copy(const CopyShape& shape) const = 0;
   [[nodiscard]] virtual std::unique_ptr<Kernel> make_mix(const MixShape& shape) const = 0;
   [[nodiscard]] virtual std::unique_ptr<Kernel> make_twist(const TwistShape& shape) const = 0;
   [[nodiscard]] virtual std::unique_ptr<Kernel> make_multiply(const MultiplyShape& shape) const = 0;
   [[nodiscard]] virtual std::unique_ptr<Kernel> make_solve(const SolveShape& shape) const = 0;
+  [[nodiscard]] virtual std::unique_ptr<pme::CellWriter> make_cell_writer() const = 0;
   /// One call of the device's FFT library. If it is complex to real, it leaves anything in its load.
   [[nodiscard]] virtual std::unique_ptr<Kernel> make_transform(const TransformShape& shape) const = 0;
   /// hyfft's own kernel for all of a step, or null if there is none or `choice` is against it.
@@ -186,5 +212,7 @@ inline bool feeds_parts_apart = false;
 
 /// Launches a kernel of the current part on stream 0, with scratch of its own, and waits for it.
 void run_once(Kernel& kernel, Operands operands);
+/// The same on a stream of its own, for memory that the caller never touches. It leaves a capture intact.
+void run_privately(Kernel& kernel, Operands operands);
 
 }  // namespace hyfft

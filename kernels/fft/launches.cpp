@@ -56,6 +56,11 @@ const Trip* find_summing(const Route& route) {
   return found == route.trips.end() ? nullptr : &*found;
 }
 
+/// It lies on the device, so only its members' addresses may be taken.
+const pme::Geometry& geometry_for(const Trip& trip, const Operands& operands) {
+  return operands.cell.as<const pme::ReciprocalCell>()->by_line_axis[trip.errands[0].line_axis];
+}
+
 }  // namespace
 
 Launches::Launches(Route route, const Hardware& hardware)
@@ -135,7 +140,9 @@ void Launches::bind(std::size_t launch, const Operands& operands, const std::byt
   if (trip.table) parameters.passes[0].views[multiplier].start = operands.loads[*trip.table].as<char>();
   if (trip.errands[0].recipe.solve.is_on != 0) {
     Solving& solve = parameters.passes[0].solve;
-    solve.lattice = pme::geometry_of(operands.ewald, trip.errands[0].line_axis).lattice;
+    const pme::Geometry& geometry = geometry_for(trip, operands);
+    solve.lattice = &geometry.in_double;
+    if (trip.errands[0].recipe.real_bytes == sizeof(float)) solve.lattice = &geometry.in_single;
     solve.of_blocks = (operands.scratch + moments_).as<pme::Moments>();
   }
   if (last == 0) return;
@@ -149,8 +156,7 @@ std::optional<pme::Tally> Launches::tally(const Operands& operands) const {
   const Trip* turn = find_summing(route_);
   if (turn == nullptr) return std::nullopt;
   return pme::Tally{(operands.scratch + moments_).as<pme::Moments>(),
-                    static_cast<unsigned>(turn->designs[0].tiles),
-                    pme::geometry_of(operands.ewald, turn->errands[0].line_axis).frame};
+                    static_cast<unsigned>(turn->designs[0].tiles), &geometry_for(*turn, operands).frame};
 }
 
 // Returns how many cells it has filled in.

@@ -3,6 +3,7 @@
 
 #include "kernels/divisor.hpp"
 #include "kernels/fft/recipe.hpp"
+#include "kernels/number.hpp"
 #include "kernels/pme/line.hpp"
 
 namespace hyfft::fft {
@@ -35,8 +36,8 @@ struct Twisting {
 };
 
 struct Solving {
-  pme::Lattice lattice{};
-  unsigned tables[3] = {};  ///< of the lattice's axes, among the twiddles
+  const void* lattice = nullptr;  ///< a `pme::Lattice` of the kernel's precision
+  unsigned tables[3] = {};        ///< of the lattice's axes, among the twiddles
   pme::Moments* of_blocks = nullptr;
 };
 

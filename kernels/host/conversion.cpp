@@ -14,7 +14,7 @@ class ConvertingCopy final : public Kernel {
   }
 
   [[nodiscard]] std::string name() const override { return "converting copy"; }
-  void run(Stream /*stream*/, const Operands& operands) override {
+  void run(LaunchTarget /*target*/, const Operands& operands) override {
     for (std::size_t i = 0; i < boxes_.size(); ++i) {
       const Index runs = boxes_[i].runs();
 #pragma omp parallel for if (boxes_[i].elements() >= threaded_elements)

@@ -72,7 +72,7 @@ class Transform final : public Kernel {
         unaligned_(make_plan(shape, FFTW_UNALIGNED)) {}
 
   [[nodiscard]] std::string name() const override { return "FFTW"; }
-  void run(Stream /*stream*/, const Operands& operands) override {
+  void run(LaunchTarget /*target*/, const Operands& operands) override {
     const Address from = operands.loads[0];
     const Address to = operands.stores[0];
     const bool is_aligned = Api::alignment_of(from.as<Real>()) == 0 && Api::alignment_of(to.as<Real>()) == 0;

@@ -48,7 +48,7 @@ class Copy final : public Kernel {
   }
 
   [[nodiscard]] std::string name() const override { return "copy"; }
-  void run(Stream /*stream*/, const Operands& operands) override {
+  void run(LaunchTarget /*target*/, const Operands& operands) override {
     for (std::size_t i = 0; i < boxes_.size(); ++i) {
       copy_box(boxes_[i], operands.loads[i].as<const Real>(), operands.stores[i].as<Real>());
     }
@@ -91,7 +91,7 @@ class Multiply final : public Kernel {
   explicit Multiply(const MultiplyShape& shape) : shape_(shape), scale_(static_cast<Real>(shape.scale)) {}
 
   [[nodiscard]] std::string name() const override { return "multiply"; }
-  void run(Stream /*stream*/, const Operands& operands) override {
+  void run(LaunchTarget /*target*/, const Operands& operands) override {
     const auto* spectrum = operands.loads[0].as<const Mode>();
     const auto* table = operands.loads[1].as<const Factor>();
     auto* product = operands.stores[0].as<Mode>();
@@ -117,7 +117,7 @@ class SquareSum final : public Kernel {
  public:
   SquareSum(Element element, const Nest& box) : rows_(element, box) {}
 
-  void run(Stream /*stream*/, const Operands& operands) override {
+  void run(LaunchTarget /*target*/, const Operands& operands) override {
     const Real* a = operands.loads[0].as<const Real>();
     const Real* b = operands.loads.size() > 1 ? operands.loads[1].as<const Real>() : nullptr;
     const Loop row = rows_.row();
@@ -142,7 +142,7 @@ class Transfer final : public Kernel {
   explicit Transfer(Index bytes) : bytes_(static_cast<std::size_t>(bytes)) {}
 
   [[nodiscard]] bool uses_copy_engine() const override { return true; }
-  void run(Stream /*stream*/, const Operands& operands) override {
+  void run(LaunchTarget /*target*/, const Operands& operands) override {
     if (operands.loads.empty()) {
       std::memset(operands.stores[0].pointer, 0, bytes_);
     } else {

@@ -4,6 +4,7 @@
 #include <memory>
 
 #include "kernels/kernel.hpp"
+#include "kernels/pme/influence.hpp"
 #include "kernels/shape.hpp"
 #include "kernels/step.hpp"
 
@@ -18,6 +19,7 @@ std::unique_ptr<Kernel> make_mix(const MixShape& shape);
 std::unique_ptr<Kernel> make_twist(const TwistShape& shape);
 std::unique_ptr<Kernel> make_multiply(const MultiplyShape& shape);
 std::unique_ptr<Kernel> make_solve(const SolveShape& shape);
+std::unique_ptr<pme::CellWriter> make_cell_writer();
 std::unique_ptr<Kernel> make_transform(const TransformShape& shape);
 std::unique_ptr<Kernel> make_transfer(Index bytes);
 std::unique_ptr<Kernel> make_square_sum(Element element, const Nest& box);

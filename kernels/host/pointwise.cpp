@@ -19,7 +19,7 @@ class Mix final : public Kernel {
   explicit Mix(const MixShape& shape) : table_(Mixer<Real>::table_of(shape)), mixer_(shape, table_.data()) {}
 
   [[nodiscard]] std::string name() const override { return "mix"; }
-  void run(Stream /*stream*/, const Operands& operands) override { for_each_point(mixer_, operands); }
+  void run(LaunchTarget /*target*/, const Operands& operands) override { for_each_point(mixer_, operands); }
 
  private:
   std::vector<typename Mixer<Real>::Term> table_;
@@ -32,7 +32,7 @@ class Twisting final : public Kernel {
   explicit Twisting(const TwistShape& shape) : twister_(shape) {}
 
   [[nodiscard]] std::string name() const override { return "twist"; }
-  void run(Stream /*stream*/, const Operands& operands) override { for_each_point(twister_, operands); }
+  void run(LaunchTarget /*target*/, const Operands& operands) override { for_each_point(twister_, operands); }
 
  private:
   Twister<Real> twister_;

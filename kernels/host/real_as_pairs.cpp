@@ -26,13 +26,13 @@ class RealAsPairs final : public Kernel {
     transform_ = make_transform(shape);
   }
 
-  void run(Stream stream, const Operands& operands) override {
+  void run(LaunchTarget target, const Operands& operands) override {
     const Address modes = is_forward_ ? operands.stores[0] : operands.loads[0];
     const auto mode = [&](Index k) { return modes.as<Complex>() + k * mode_stride_; };
-    if (is_forward_) transform_->run(stream, operands);
+    if (is_forward_) transform_->run(target, operands);
     mix_ends(mode(0), mode(pairs_));
     for (Index k = 1; k <= pairs_ / 2; ++k) mix(mode(k), mode(pairs_ - k), twiddles_[k]);
-    if (!is_forward_) transform_->run(stream, operands);
+    if (!is_forward_) transform_->run(target, operands);
   }
 
  private:

@@ -20,8 +20,8 @@ class Solve final : public Kernel {
         moments_(divide_up(solver_.walk.count(), stretch)) {}
 
   [[nodiscard]] std::string name() const override { return "solve"; }
-  void run(Stream /*stream*/, const Operands& operands) override {
-    const pme::Frame frame = solver_.bind(operands);
+  void run(LaunchTarget /*target*/, const Operands& operands) override {
+    const pme::Frame* frame = solver_.bind(operands);
     const Index count = solver_.walk.count();
 #pragma omp parallel for if (count >= threaded_elements)
     for (Index first = 0; first < count; first += stretch) {
@@ -31,8 +31,8 @@ class Solve final : public Kernel {
       moments_[first / stretch] = moments;
     }
     if (solver_.sums)
-      frame.sum_up(std::accumulate(moments_.begin(), moments_.end(), pme::Moments{}),
-                   operands.sums.as<double>());
+      frame->sum_up(std::accumulate(moments_.begin(), moments_.end(), pme::Moments{}),
+                    operands.sums.as<double>());
   }
 
  private:
@@ -41,7 +41,16 @@ class Solve final : public Kernel {
   std::vector<pme::Moments> moments_;
 };
 
+class CellWriter final : public pme::CellWriter {
+ public:
+  void run(LaunchTarget /*target*/, const Operands& operands) override {
+    *operands.stores[0].as<pme::ReciprocalCell>() = cell;
+  }
+};
+
 }  // namespace
+
+std::unique_ptr<pme::CellWriter> make_cell_writer() { return std::make_unique<CellWriter>(); }
 
 std::unique_ptr<Kernel> make_solve(const SolveShape& shape) {
   return make_in_precision<Solve>(shape.element, shape);

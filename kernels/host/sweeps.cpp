@@ -111,7 +111,7 @@ class Sweep final : public Kernel {
   }
   [[nodiscard]] Index scratch_bytes() const override { return std::ssize(buffers_) * 2 * sheet_.bytes(); }
 
-  void run(Stream /*stream*/, const Operands& operands) override {
+  void run(LaunchTarget /*target*/, const Operands& operands) override {
 #pragma omp parallel for num_threads(std::min<Index>(omp_get_max_threads(), std::ssize(buffers_)))
     for (Index number = 0; number < sheets_.volume(); ++number) {
       const int thread = omp_get_thread_num();

@@ -59,6 +59,25 @@ double squared_modulus(const std::vector<double>& spline, Index index, Index siz
   return std::norm(sum);
 }
 
+Geometry geometry_of(const Ewald& ewald, int line_axis) {
+  const Vector line = reciprocal_vector(ewald, line_axis);
+  const Vector next = reciprocal_vector(ewald, 1 - line_axis);
+  const Vector halved = reciprocal_vector(ewald, 2);
+  const Vector x = unit(line);
+  const Vector z = unit(ewald.cell[2]);  // which is square to the other axes' reciprocal vectors
+  const Vector y = cross(z, x);
+  const auto lattice = [&]<class Real>(Real /*precision*/) {
+    const auto along = [](const Vector& a, const Vector& b) { return static_cast<Real>(dot(a, b)); };
+    return Lattice<Real>{.x = {along(x, line), along(x, next), along(x, halved)},
+                         .y = {along(y, next), along(y, halved)},
+                         .z = along(z, halved),
+                         .factor = static_cast<Real>(factor_of(ewald))};
+  };
+  return {.in_single = lattice(float{}),
+          .in_double = lattice(double{}),
+          .frame = {{{x[0], x[1], x[2]}, {y[0], y[1], y[2]}, {z[0], z[1], z[2]}}}};
+}
+
 }  // namespace
 
 std::vector<std::complex<double>> list_modes(const Influence& influence, int axis, Index count) {
@@ -74,19 +93,8 @@ std::vector<std::complex<double>> list_modes(const Influence& influence, int axi
   return modes;
 }
 
-Geometry geometry_of(const Ewald& ewald, int line_axis) {
-  const Vector line = reciprocal_vector(ewald, line_axis);
-  const Vector next = reciprocal_vector(ewald, 1 - line_axis);
-  const Vector halved = reciprocal_vector(ewald, 2);
-  const Vector x = unit(line);
-  const Vector z = unit(ewald.cell[2]);  // which is square to the other axes' reciprocal vectors
-  const Vector y = cross(z, x);
-  const auto along = [](const Vector& a, const Vector& b) { return Number::of(dot(a, b)); };
-  return {{{along(x, line), along(x, next), along(x, halved)},
-           {along(y, next), along(y, halved)},
-           along(z, halved),
-           Number::of(factor_of(ewald))},
-          {{{x[0], x[1], x[2]}, {y[0], y[1], y[2]}, {z[0], z[1], z[2]}}}};
+ReciprocalCell reciprocal_cell_of(const Ewald& ewald) {
+  return {{geometry_of(ewald, 0), geometry_of(ewald, 1)}};
 }
 
 void check_ewald(const Ewald& ewald, const Index3& size, Element element) {

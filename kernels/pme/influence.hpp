@@ -3,8 +3,10 @@
 
 #include <complex>
 #include <hyfft/types.hpp>
+#include <type_traits>
 #include <vector>
 
+#include "kernels/kernel.hpp"
 #include "kernels/pme/line.hpp"
 #include "kernels/shape.hpp"
 
@@ -39,16 +41,37 @@ struct Frame {
 struct Tally {
   const Moments* of_blocks = nullptr;
   unsigned blocks = 0;
-  Frame frame{};
+  const Frame* frame = nullptr;
 };
 
 struct Geometry {
-  Lattice lattice{};
+  Lattice<float> in_single{};
+  Lattice<double> in_double{};
   Frame frame{};
+
+  template <class Real>
+  [[nodiscard]] const Lattice<Real>* lattice() const {
+    if constexpr (std::is_same_v<Real, float>) {
+      return &in_single;
+    } else {
+      return &in_double;
+    }
+  }
 };
 
-/// For lines along axis 0 or 1.
-Geometry geometry_of(const Ewald& ewald, int line_axis);
+/// All that a solve needs of an `Ewald`. It lies in the memory of the solve's device, because a CUDA graph
+/// would keep an argument's value for ever.
+struct ReciprocalCell {
+  Geometry by_line_axis[2] = {};  ///< for lines of modes along axis 0, and along axis 1
+};
+
+ReciprocalCell reciprocal_cell_of(const Ewald& ewald);
+
+/// Stores `cell` at its store. A launch on a GPU takes the value along, so it may change at once.
+class CellWriter : public Kernel {
+ public:
+  ReciprocalCell cell;
+};
 
 /// Throws unless a grid of that size and element can be solved with those values.
 void check_ewald(const Ewald& ewald, const Index3& size, Element element);

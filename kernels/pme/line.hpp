@@ -2,7 +2,7 @@
 // this file.
 #pragma once
 
-#include "kernels/number.hpp"
+#include "kernels/anywhere.hpp"
 
 #ifndef __CUDACC_RTC__
 #include <cmath>
@@ -20,11 +20,12 @@ struct Mode {
 /// The reciprocal lattice, turned so that the lines run along x and the next axis lies in the xy plane, and
 /// scaled so that the Gaussian is 2 to the power of -m^2. The third axis is the halved one. Along a line, m^2
 /// then takes two instructions, and loses no digits in however slanted a cell.
-struct Lattice {
-  Number x[3] = {};  ///< of each axis's vector
-  Number y[2] = {};  ///< of the last two
-  Number z{};
-  Number factor{};
+template <class Real>
+struct alignas(2 * sizeof(Real)) Lattice {
+  Real x[3] = {};  ///< of each axis's vector
+  Real y[2] = {};  ///< of the last two
+  Real z = 0;
+  Real factor = 0;
 };
 
 /// With e a mode's energy and m its vector in the lattice's frame: the sum of e, and those of
@@ -49,12 +50,12 @@ class Line {
     Real inverse_square;  ///< zero at the origin, and so is G
   };
 
-  HYFFT_ANYWHERE Line(const Lattice& lattice, Mode<Real> next, Mode<Real> halved)
-      : step_(lattice.x[0].as<Real>()),
-        x_(lattice.x[1].as<Real>() * next.frequency + lattice.x[2].as<Real>() * halved.frequency),
-        y_(lattice.y[0].as<Real>() * next.frequency + lattice.y[1].as<Real>() * halved.frequency),
-        z_(lattice.z.as<Real>() * halved.frequency),
-        factor_(lattice.factor.as<Real>() * next.inverse_modulus * halved.inverse_modulus),
+  HYFFT_ANYWHERE Line(const Lattice<Real>& lattice, Mode<Real> next, Mode<Real> halved)
+      : step_(lattice.x[0]),
+        x_(lattice.x[1] * next.frequency + lattice.x[2] * halved.frequency),
+        y_(lattice.y[0] * next.frequency + lattice.y[1] * halved.frequency),
+        z_(lattice.z * halved.frequency),
+        factor_(lattice.factor * next.inverse_modulus * halved.inverse_modulus),
         // A mode stands for its mirror image too, but in the zero plane and in Nyquist's, which is negative.
         weight_(halved.frequency > 0 ? 1 : Real{0.5}) {}
 

@@ -29,18 +29,18 @@ class Solver {
         modes_{modes, modes + shape.modes.extent(0), modes + shape.modes.extent(0) + shape.modes.extent(1)} {}
 
   /// Returns the frame of its moments.
-  Frame bind(const Operands& operands) {
-    const Geometry geometry = geometry_of(operands.ewald, 0);
-    lattice_ = geometry.lattice;
+  const Frame* bind(const Operands& operands) {
+    const Geometry& geometry = operands.cell.as<const ReciprocalCell>()->by_line_axis[0];
+    lattice_ = geometry.lattice<Real>();
     table_ = operands.loads[0].as<const Real>();
     spectrum_ = operands.stores[0].as<Complex>();
-    return geometry.frame;
+    return &geometry.frame;
   }
 
   HYFFT_ANYWHERE void operator()(Index number, Moments& moments) const {
     const Walk::Point point = walk.at(number);  // whose `load` is the index along axis 0
     const Mode<Real> mode = modes_[0][point.load];
-    Line<Real> line(lattice_, modes_[1][point.row], modes_[2][point.column]);
+    Line<Real> line(*lattice_, modes_[1][point.row], modes_[2][point.column]);
     const auto vector = line.at(mode);
     const Real influence = is_tabulated_ ? table_[point.store] : line.influence(mode, vector);
     const Complex charge = spectrum_[point.store];
@@ -61,7 +61,7 @@ class Solver {
 
   bool is_tabulated_;
   const Mode<Real>* modes_[grid_axes];
-  Lattice lattice_;
+  const Lattice<Real>* lattice_ = nullptr;
   const Real* table_ = nullptr;
   Complex* spectrum_ = nullptr;
 };

@@ -27,7 +27,6 @@ WRAP(cudaPointerGetAttributes, cuda, cudaErrorUnknown, plain);
 
 WRAP(cudaDeviceGetAttribute, cuda, cudaErrorUnknown, plain);
 WRAP(cudaDeviceGetStreamPriorityRange, cuda, cudaErrorUnknown, plain);
-WRAP(cudaStreamCreateWithFlags, cuda, cudaErrorUnknown, takes(streams));
 WRAP(cudaStreamCreateWithPriority, cuda, cudaErrorUnknown, takes(streams));
 WRAP(cudaStreamDestroy, cuda, cudaErrorUnknown, frees(streams));
 WRAP(cudaStreamIsCapturing, cuda, cudaErrorUnknown, plain);
@@ -45,12 +44,12 @@ WRAP(cudaEventElapsedTime, cuda, cudaErrorUnknown, plain);
 
 WRAP(cudaLaunchKernelExC, cuda, cudaErrorUnknown, plain);
 WRAP(cudaPeekAtLastError, cuda, cudaErrorUnknown, plain);  // how CUB learns of its launches
-WRAP(cudaStreamBeginCapture, cuda, cudaErrorUnknown, plain);
-WRAP(cudaStreamEndCapture, cuda, cudaErrorUnknown, undoes);
-WRAP(cudaGraphGetNodes, cuda, cudaErrorUnknown, plain);
+WRAP(cudaGraphCreate, cuda, cudaErrorUnknown, takes(programs));
+WRAP(cudaGraphAddKernelNode, cuda, cudaErrorUnknown, plain);
+WRAP(cudaGraphAddMemsetNode, cuda, cudaErrorUnknown, plain);
 WRAP(cudaGraphInstantiateWithFlags, cuda, cudaErrorUnknown, takes(programs));
 WRAP(cudaGraphExecDestroy, cuda, cudaErrorUnknown, frees(programs));
-WRAP(cudaGraphDestroy, cuda, cudaErrorUnknown, undoes);
+WRAP(cudaGraphDestroy, cuda, cudaErrorUnknown, frees(programs));
 WRAP(cudaGraphLaunch, cuda, cudaErrorUnknown, plain);
 
 // hyfft looks the driver's functions and NVRTC's up by name.
@@ -82,6 +81,7 @@ LOOKED_UP(cuModuleLoadData, cuda, CUDA_ERROR_OUT_OF_MEMORY, takes(programs));
 LOOKED_UP(cuModuleUnload, cuda, CUDA_ERROR_UNKNOWN, frees(programs));
 LOOKED_UP(cuModuleGetFunction, cuda, CUDA_ERROR_UNKNOWN, plain);
 LOOKED_UP(cuFuncSetAttribute, cuda, CUDA_ERROR_UNKNOWN, plain);
+LOOKED_UP(cuGraphAddKernelNode_v2, cuda, CUDA_ERROR_UNKNOWN, plain);
 LOOKED_UP(cuLaunchKernelEx, cuda, CUDA_ERROR_UNKNOWN, plain);
 LOOKED_UP(nvrtcVersion, nvrtc, NVRTC_ERROR_INTERNAL_ERROR, plain);
 LOOKED_UP(nvrtcCreateProgram, nvrtc, NVRTC_ERROR_OUT_OF_MEMORY, takes(programs));

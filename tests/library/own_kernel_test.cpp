@@ -40,10 +40,10 @@ class TwoHops final : public Kernel {
   explicit TwoHops(int& runs) : runs_(runs), hop_(owner().make_transfer(1)) {}
 
   [[nodiscard]] Index scratch_bytes() const override { return 1; }
-  void run(Stream stream, const Operands& operands) override {
+  void run(LaunchTarget target, const Operands& operands) override {
     ++runs_;
-    hop_->run(stream, {operands.loads, {operands.scratch}});
-    hop_->run(stream, {{operands.scratch}, operands.stores});
+    hop_->run(target, {operands.loads, {operands.scratch}});
+    hop_->run(target, {{operands.scratch}, operands.stores});
   }
 
  private:

@@ -2,13 +2,12 @@
 #include <cuda_runtime.h>
 
 #include <chrono>
-#include <numeric>
+#include <fstream>
 #include <thread>
 
 #include "kernels/cuda/shared_library.hpp"
 #include "kernels/device/cuda_driver.hpp"
 #include "kernels/device/devices.hpp"
-#include "tests/support/pme_reference.hpp"
 #include "tests/support/trial.hpp"
 
 namespace hyfft::test::stream_tests {
@@ -158,46 +157,6 @@ TEST_F(CallersStreams, APlanOnOnePartJoinsTheCallersGraph) {
   EXPECT_EQ(error_of([&] { plan.forward(field, spectrum); }), "no error");
 }
 
-TEST_F(CallersStreams, ASolveOnOnePartJoinsTheCallersGraphWithTheCellThatItHasThen) {
-  for (const Kernels kernels : {Kernels::own, Kernels::cufft}) {
-    PmeSolver<double> solver(Context(devices(1)), {.size = size, .in_place = true}, {.kernels = kernels});
-    const PmeModes modes{random_ewald(size, 1), size, {{}, {size[0], size[1], size[2] / 2 + 1}}};
-    auto grid = solver.make_grid();
-    PmeSums* sums = nullptr;
-    cudaGraph_t graph = nullptr;
-    cudaGraphExec_t replay = nullptr;
-    EXPECT_CUDA(cudaSetDevice(solver.devices()[0].ordinal));
-    EXPECT_CUDA(cudaMalloc(&sums, sizeof(PmeSums)));
-    EXPECT_CUDA(cudaStreamCreateWithFlags(&streams_.emplace_back(), cudaStreamNonBlocking));
-    solver.set_ewald(modes.ewald);
-    EXPECT_CUDA(cudaStreamBeginCapture(streams_.back(), cudaStreamCaptureModeGlobal));
-    solver.solve_and_share(grid, grid, sums, streams_.back());
-    EXPECT_TRUE(says(error_of([&] { static_cast<void>(solver.solve_and_sum(grid, grid, streams_.back())); }),
-                     "its stream is capturing"));
-    EXPECT_CUDA(cudaStreamEndCapture(streams_.back(), &graph));
-    EXPECT_CUDA(cudaGraphInstantiateWithFlags(&replay, graph, 0));
-    solver.set_ewald(random_ewald(size, 2));
-
-    for (const unsigned seed : {1, 2}) {
-      const Grid charges = random_grid(size, true, seed);
-      const std::vector values = narrow<double>(charges);
-      grid.upload(0, values.data());
-      PmeSums found;
-      EXPECT_CUDA(cudaGraphLaunch(replay, streams_.back()));
-      EXPECT_CUDA(cudaStreamSynchronize(streams_.back()));
-      EXPECT_CUDA(cudaMemcpy(&found, sums, sizeof found, cudaMemcpyDefault));
-      modes.expect_sums(found, modes.influence(4), reference_forward(charges, true), 1e-14);
-      std::vector<double> potential(values.size());
-      grid.download(0, potential.data());
-      EXPECT_NEAR(std::inner_product(values.begin(), values.end(), potential.begin(), 0.0) / found.energy, 2,
-                  1e-13);
-    }
-    EXPECT_CUDA(cudaGraphExecDestroy(replay));
-    EXPECT_CUDA(cudaGraphDestroy(graph));
-    EXPECT_CUDA(cudaFree(sums));
-  }
-}
-
 TEST_F(CallersStreams, APlanOnSeveralPartsRefusesToBeCaptured) {
   Plan<Complex> plan(Context(devices(2)), {size});
   make_streams(plan);
@@ -208,6 +167,40 @@ TEST_F(CallersStreams, APlanOnSeveralPartsRefusesToBeCaptured) {
   EXPECT_TRUE(says(error_of([&] { plan.forward(field, spectrum, streams_); }), "capturing a CUDA graph"));
   EXPECT_CUDA(cudaStreamEndCapture(streams_[1], &graph));
   EXPECT_CUDA(cudaGraphDestroy(graph));
+}
+
+// To the other ranks, a GPU that never runs its work is a process that was killed with work queued.
+TEST_F(CallersStreams, ATimeoutEndsTheWaitForARankWhoseWorkNeverRuns) {
+  if (ranks() != 2) GTEST_SKIP() << "it is for two ranks";
+  Plan<Complex> plan(Context(MPI_COMM_WORLD, devices(1)), {size}, {.timeout = 0.5, .ipc_ranks = 0});
+  make_streams(plan);
+  auto field = plan.make_field();
+  auto spectrum = plan.make_spectrum();
+  plan.forward(field, spectrum);
+
+  const Folder folder;
+  struct Stall {
+    std::array<char, PATH_MAX> path{};
+    bool was_ended = false;
+  } stall;
+  (folder.path() / "thrown").string().copy(stall.path.data(), stall.path.size() - 1);
+  MPI_Bcast(stall.path.data(), PATH_MAX, MPI_CHAR, 0, MPI_COMM_WORLD);
+  const auto until_rank_0_has_thrown = [](void* given) {
+    auto& [path, was_ended] = *static_cast<Stall*>(given);
+    for (int naps = 0; naps < 2000 && !was_ended; ++naps) {
+      dawdle(nullptr);
+      was_ended = std::filesystem::exists(path.data());
+    }
+  };
+  if (rank() == 1) {
+    EXPECT_CUDA(cudaLaunchHostFunc(streams_[0], until_rank_0_has_thrown, &stall));
+  }
+  const std::string error = error_of([&] { plan.forward(field, spectrum, streams_); });
+  EXPECT_CUDA(cudaStreamSynchronize(streams_[0]));
+  if (rank() == 0) std::ofstream(stall.path.data()).put('\n');
+  EXPECT_TRUE(says(error, "HYFFT_TIMEOUT"));
+  EXPECT_EQ(stall.was_ended, rank() == 1);
+  MPI_Barrier(MPI_COMM_WORLD);
 }
 
 TEST_F(CallersStreams, TakesPoolAndManagedMemoryWithinAndBetweenRanks) {

@@ -83,8 +83,8 @@ void interpret(const fft::Launches& launches, const Operands& operands) {
                                       : run_launch<double>(launch, parameters);
   }
   if (const std::optional tally = launches.tally(operands)) {
-    tally->frame.sum_up(std::accumulate(tally->of_blocks, tally->of_blocks + tally->blocks, pme::Moments{}),
-                        operands.sums.as<double>());
+    tally->frame->sum_up(std::accumulate(tally->of_blocks, tally->of_blocks + tally->blocks, pme::Moments{}),
+                         operands.sums.as<double>());
   }
 }
 

@@ -8,6 +8,7 @@
 #include <utility>
 
 #include "kernels/pair.hpp"
+#include "kernels/pme/influence.hpp"
 #include "tests/support/pme_reference.hpp"
 #include "tests/support/trial.hpp"
 
@@ -180,7 +181,9 @@ void expect_right_in(const StepShape& shape, Index scratch_bytes, const Runner& 
   const Piece table{shape.table(), dense_strides(shape.table(), shape.order)};
   const Index sums_start = divide_up(scratch_bytes, 2 * sizeof(Real)) * 2;
   const Influence influence = shape.influence.value_or(Influence{});
-  const Index scratch = sums_start + (influence.sums ? 16 : 0);
+  const Index cell_start = sums_start + (influence.sums ? 16 : 0);
+  const Index scratch =
+      cell_start + (shape.influence ? Index{sizeof(pme::ReciprocalCell) / sizeof(Real)} : 0);
   const Index shared_room = shape.in_place ? room_for(shape.store.list[0]) : 0;
   Index total = scratch + (3 + std::ssize(shape.load.list) + std::ssize(shape.store.list)) * shared_room +
                 std::ssize(shape.multipliers) * room_for(table);
@@ -195,7 +198,9 @@ void expect_right_in(const StepShape& shape, Index scratch_bytes, const Runner& 
     Box box{shape.influence->corner, shape.influence->corner};
     for (int axis = 0; axis < grid_axes; ++axis) box.upper[axis] += table.box.extent(axis);
     solve = {random_ewald(shape.influence->size, static_cast<unsigned>(total)), shape.influence->size, box};
-    operands.ewald = solve->ewald;
+    const pme::ReciprocalCell cell = pme::reciprocal_cell_of(solve->ewald);
+    operands.cell = {reinterpret_cast<std::byte*>(memory.data() + cell_start)};
+    std::memcpy(operands.cell.pointer, &cell, sizeof cell);
     if (shape.influence->sums) operands.sums = {reinterpret_cast<std::byte*>(memory.data() + sums_start)};
   }
   const auto add = [&](std::vector<Address>& list, const Piece& piece, Element element,
@@ -291,8 +296,9 @@ void expect_right(const StepShape& shape, Kernel& kernel) {
     for (std::vector<Address>* side : {&operands.loads, &operands.stores}) {
       for (Address& address : *side) address = mirror.address() + (address.pointer - memory.data());
     }
-    if (operands.sums.pointer != nullptr)
-      operands.sums = mirror.address() + (operands.sums.pointer - memory.data());
+    for (Address* address : {&operands.cell, &operands.sums}) {
+      if (address->pointer != nullptr) *address = mirror.address() + (address->pointer - memory.data());
+    }
     run_once(kernel, operands);
     mirror.pull();
     std::ranges::copy(mirror.host(), memory.begin());

@@ -10,7 +10,7 @@ namespace {
 class Note final : public Kernel {
  public:
   Note(std::string& log, char letter) : log_(log), letter_(letter) {}
-  void run(Stream /*stream*/, const Operands& /*operands*/) override { log_ += letter_; }
+  void run(LaunchTarget /*target*/, const Operands& /*operands*/) override { log_ += letter_; }
 
  private:
   std::string& log_;

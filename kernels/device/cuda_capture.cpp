@@ -1,0 +1,142 @@
+#include "kernels/device/cuda_capture.hpp"
+
+#include <algorithm>
+#include <list>
+#include <span>
+#include <vector>
+
+#include "kernels/device/cuda_queue.hpp"
+
+namespace hyfft::cuda {
+namespace {
+
+constexpr const char* capturing = "joining the caller's graph capture";
+
+// CUDA 13's headers give the next three functions' names to variants that older drivers lack.
+using GetCaptureInfo = CUresult(CUstream, CUstreamCaptureStatus*, cuuint64_t*, CUgraph*, const CUgraphNode**,
+                                std::size_t*);
+using ChangeEdges = CUresult(CUgraph, const CUgraphNode*, const CUgraphNode*, std::size_t);
+
+struct CaptureInfo {
+  cuuint64_t id = 0;
+  CUgraph graph = nullptr;  ///< null if the stream is not capturing
+  std::span<const CUgraphNode> last_nodes{};
+};
+
+// CUDA cannot list last nodes that the caller gave special edges. After a call of hyfft's they have none.
+CaptureInfo look_at_capture(Stream stream, bool lists_nodes = false) {
+  static auto* const get_info = driver().find<GetCaptureInfo>("cuStreamGetCaptureInfo_v2");
+  CaptureInfo info;
+  CUstreamCaptureStatus status = CU_STREAM_CAPTURE_STATUS_NONE;
+  const CUgraphNode* nodes = nullptr;
+  std::size_t count = 0;
+  check(get_info(stream, &status, &info.id, &info.graph, lists_nodes ? &nodes : nullptr,
+                 lists_nodes ? &count : nullptr),
+        capturing);
+  if (status == CU_STREAM_CAPTURE_STATUS_INVALIDATED)
+    fail("the stream's capture of a CUDA graph has been invalidated by an earlier error; end it");
+  if (status == CU_STREAM_CAPTURE_STATUS_NONE) return {};
+  info.last_nodes = {nodes, count};
+  return info;
+}
+
+// The graph owns the only strong reference. CUDA drops it on a thread that may not call CUDA.
+std::weak_ptr<void> lifetime_of(CUgraph graph) {
+  using Owner = std::shared_ptr<int>;
+  auto owner = std::make_unique<Owner>(std::make_shared<int>());
+  const std::weak_ptr<void> lifetime = *owner;
+  const auto release = [](void* held) { delete static_cast<Owner*>(held); };
+  CUuserObject object = nullptr;
+  check(HYFFT_DRIVER(cuUserObjectCreate)(&object, owner.get(), release, 1, CU_USER_OBJECT_NO_DESTRUCTOR_SYNC),
+        capturing);
+  std::ignore = owner.release();
+  const CUresult status = HYFFT_DRIVER(cuGraphRetainUserObject)(graph, object, 1, 0);
+  HYFFT_DRIVER(cuUserObjectRelease)(object, 1);
+  check(status, capturing);
+  return lifetime;
+}
+
+/// However many calls a graph has, it gets one node that waits for the plan's event, before the first call,
+/// and one that records it, after the last. No other node depends on the latter, and at the ends of a graph
+/// the two cost the GPU nothing.
+class CudaCallersGraphs final : public CallersGraphs {
+ public:
+  void begin_call(Queue& queue, Event* end) override {
+    if (const Capture* capture = find(queue)) {
+      queue.wait(capture->last_call);
+      return;
+    }
+    note_call(queue);
+    if (end != nullptr)
+      check(cudaStreamWaitEvent(queue.stream(), handle_of(*end), cudaEventWaitExternal), capturing);
+  }
+
+  void end_call(Queue& queue, Event* end) override {
+    const CaptureInfo info = look_at_capture(queue.stream(), true);
+    Capture& capture = *std::ranges::find(captures_, info.id, &Capture::id);
+    if (end != nullptr) move_record_node(capture, info, handle_of(*end));
+    queue.record(capture.last_call);
+  }
+
+  void note_call(Queue& queue) override {
+    if (has_call_in(queue)) return;
+    captures_.remove_if([](const Capture& capture) { return capture.lifetime.expired(); });
+    const CaptureInfo info = look_at_capture(queue.stream());
+    captures_.emplace_back(info.id, lifetime_of(info.graph));
+  }
+
+  [[nodiscard]] bool has_call_in(const Queue& queue) const override { return find(queue) != nullptr; }
+
+  [[nodiscard]] bool can_replay() const override {
+    return std::ranges::any_of(captures_, [](const Capture& capture) { return !capture.lifetime.expired(); });
+  }
+
+ private:
+  struct Capture {
+    Capture(cuuint64_t capture_id, std::weak_ptr<void> graph) : id(capture_id), lifetime(std::move(graph)) {}
+
+    cuuint64_t id;
+    std::weak_ptr<void> lifetime;
+    CudaEvent last_call{cudaEventDisableTiming};  ///< recorded in the capture, so waiting for it adds an edge
+    CUgraphNode record_node = nullptr;
+    std::vector<CUgraphNode> before_record_node;
+  };
+
+  static cudaEvent_t handle_of(const Event& event) { return static_cast<const CudaEvent&>(event).handle(); }
+
+  static void move_record_node(Capture& capture, const CaptureInfo& info, cudaEvent_t end) {
+    static auto* const add_edges = driver().find<ChangeEdges>("cuGraphAddDependencies");
+    static auto* const remove_edges = driver().find<ChangeEdges>("cuGraphRemoveDependencies");
+    if (capture.record_node == nullptr)
+      check(cudaGraphAddEventRecordNode(&capture.record_node, info.graph, nullptr, 0, end), capturing);
+    for (CUgraphNode node : capture.before_record_node)
+      check(remove_edges(info.graph, &node, &capture.record_node, 1), capturing);
+    capture.before_record_node.assign(info.last_nodes.begin(), info.last_nodes.end());
+    for (CUgraphNode node : capture.before_record_node)
+      check(add_edges(info.graph, &node, &capture.record_node, 1), capturing);
+  }
+
+  [[nodiscard]] const Capture* find(const Queue& queue) const {
+    const auto found = std::ranges::find(captures_, look_at_capture(queue.stream()).id, &Capture::id);
+    return found == captures_.end() ? nullptr : &*found;
+  }
+
+  std::list<Capture> captures_;
+};
+
+}  // namespace
+
+std::weak_ptr<void> graph_lifetime(Stream stream) {
+  if (stream == nullptr || stream == cudaStreamLegacy) return {};  // it never captures
+  CUgraph graph = look_at_capture(stream).graph;
+  return graph == nullptr ? std::weak_ptr<void>() : lifetime_of(graph);
+}
+
+bool is_stream_0_barred() {
+  CUstreamCaptureStatus status = CU_STREAM_CAPTURE_STATUS_NONE;
+  return HYFFT_DRIVER(cuStreamIsCapturing)(nullptr, &status) == CUDA_ERROR_STREAM_CAPTURE_IMPLICIT;
+}
+
+std::unique_ptr<CallersGraphs> make_callers_graphs() { return std::make_unique<CudaCallersGraphs>(); }
+
+}  // namespace hyfft::cuda

@@ -51,6 +51,17 @@ void require_multipliers(const Placement& placement) {
     fail("this plan does not convolve; list its multipliers in Problem::multipliers");
 }
 
+void require_size(const detail::ArraySize& size, Element element, Index bytes, const char* name) {
+  if (size.real_bytes == 0 || bytes == 0) return;
+  if (size.real_bytes != size_of(real_of(element))) {
+    fail("the {} array has reals of {} bytes, but must hold {}, whose reals have {}", name, size.real_bytes,
+         name_of(element), size_of(real_of(element)));
+  }
+  if (size.bytes < bytes)
+    fail("the {} array has {} bytes, but needs {}; check its shape against the layouts", name, size.bytes,
+         bytes);
+}
+
 Arguments::Arguments(const Placement& placement, const Parts& parts)
     : placement_(placement),
       parts_(parts),
@@ -232,6 +243,7 @@ void Arguments::take_arrays(const detail::Pointers& given, const List& list) con
     by_part[part.number()] = pointer_at(given, i);
     const void* pointer = by_part[part.number()];
     if (pointer == nullptr) fail("{} array {} is null, but its box is not empty", name, i);
+    require_size(given.size, arrays.element, bytes[part.number()], name);
     // A GPU loads a complex number as one word.
     const Index alignment =
         size_of(part.device().kind == Device::Kind::cuda ? arrays.element : real_of(arrays.element));

@@ -18,6 +18,10 @@ namespace hyfft {
 /// Throws unless the plan convolves.
 void require_multipliers(const Placement& placement);
 
+/// Throws if an array of that size cannot be one of `bytes` that holds `element`s. Real and complex numbers
+/// of one precision stand for each other, as they must in place.
+void require_size(const detail::ArraySize& size, Element element, Index bytes, const char* name);
+
 class Arguments {
  public:
   Arguments(const Placement& placement, const Parts& parts);

@@ -1,3 +1,4 @@
+#include <cmath>
 #include <hyfft/pme.hpp>
 #include <optional>
 #include <utility>
@@ -64,6 +65,37 @@ void clear_idle_shares(PmeState& solver, const engine::Call& call) {
 void add(PmeSums& sums, const PmeSums& more) {
   sums.energy += more.energy;
   for (std::size_t i = 0; i < sums.virial.size(); ++i) sums.virial[i] += more.virial[i];
+}
+
+/// A rank's part of the sums, with what it was computed from.
+struct RankSums {
+  PmeSums sums;
+  Ewald ewald;
+};
+
+// Ranks may have computed them in single precision, each in its own way.
+bool are_alike(const Ewald& a, const Ewald& b) {
+  constexpr double tolerance = 1e-5;
+  const auto is_near = [](double x, double y, double scale) { return std::abs(x - y) <= tolerance * scale; };
+  bool alike = is_near(a.alpha, b.alpha, a.alpha) && is_near(a.coulomb, b.coulomb, std::abs(a.coulomb));
+  for (int edge = 0; edge < grid_axes; ++edge) {
+    const auto& [x, y, z] = a.cell[edge];
+    for (int axis = 0; axis < grid_axes; ++axis)
+      alike = alike && is_near(a.cell[edge][axis], b.cell[edge][axis], std::hypot(x, y, z));
+  }
+  return alike;
+}
+
+PmeSums add_up(const std::vector<RankSums>& ranks) {
+  PmeSums all;
+  for (const RankSums& rank : ranks) {
+    if (!are_alike(ranks.front().ewald, rank.ewald)) {
+      fail("rank {} has another cell, alpha or coulomb than rank 0; call set_ewald alike on every rank",
+           &rank - ranks.data());
+    }
+    add(all, rank.sums);
+  }
+  return all;
 }
 
 void require_multiplier(const PmeState& solver) {
@@ -162,13 +194,13 @@ PmeSums PmeSolver::solve_and_sum(const Pointers& charge, const Pointers& potenti
   for (const void* share : solver.pinned_shares) {
     if (share != nullptr) add(mine, *static_cast<const PmeSums*>(share));
   }
+  std::vector<RankSums> ranks;
   try {
-    PmeSums all;
-    for (const PmeSums& theirs : solver.plan->site->communicator.gather_values(mine)) add(all, theirs);
-    return all;
+    ranks = solver.plan->site->communicator.gather_values(RankSums{mine, solver.ewald.value()});
   } catch (...) {
     solver.plan->engine->refuse();
   }
+  return add_up(ranks);
 }
 
 }  // namespace hyfft::detail

@@ -3,13 +3,14 @@ module hyfft_arrays_m
   use hyfft_c
   implicit none
   private
-  public :: hyfft_arrays, hyfft_product, c_arrays_of, first_address, count_of, address_of
+  public :: hyfft_arrays, hyfft_product, c_arrays_of, first_array, count_of, address_of
 
   !> An address for each of this rank's layouts. It owns nothing, and making one allocates nothing.
   type :: hyfft_arrays
     type(c_ptr) :: handle = c_null_ptr  !< of a `hyfft_field`, which then stands for the addresses
     integer(c_size_t), private :: count = 0
     type(c_ptr), private :: addresses(most_parts) = c_null_ptr
+    type(c_whole_array), private :: first  !< with its size and precision, if it was given as a Fortran array
   end type
 
   ! An array is taken as a contiguous pointer. So the compiler refuses one that it would have to copy, and one
@@ -38,12 +39,13 @@ contains
     class(hyfft_arrays), target, intent(in) :: arrays
 
     c_arrays_of = c_arrays(arrays%count, c_loc(arrays%addresses), arrays%handle)
+    if (arrays%first%real_bytes > 0) c_arrays_of = c_arrays(1, c_loc(arrays%first), c_loc(arrays%first))
   end function
 
-  type(c_ptr) function first_address(arrays)
+  type(c_whole_array) function first_array(arrays)
     type(hyfft_arrays), intent(in) :: arrays
 
-    first_address = arrays%addresses(1)
+    first_array = arrays%first
   end function
 
   !> With `address_of`, C's form of a contiguous list that may be absent.
@@ -78,6 +80,7 @@ contains
     arrays%count = count
     kept = min(arrays%count, most_parts)
     arrays%addresses(:kept) = addresses(:kept)
+    arrays%first%address = arrays%addresses(1)
   end function
 
   type(hyfft_arrays) function one_address(address) result(arrays)
@@ -86,99 +89,106 @@ contains
     arrays = several_addresses(1, [address])
   end function
 
+  !> A Fortran array that has no address yet.
+  type(hyfft_arrays) function sized(reals, real_bytes) result(arrays)
+    integer(c_size_t), intent(in) :: reals, real_bytes
+
+    arrays%first = c_whole_array(c_null_ptr, reals * real_bytes, real_bytes)
+  end function
+
   type(hyfft_arrays) function float_1(array) result(arrays)
     real(c_float), pointer, contiguous, intent(in) :: array(:)
-    arrays = one_address(c_null_ptr)
-    if (size(array, kind=c_size_t) > 0) arrays = one_address(c_loc(array))
+    arrays = sized(size(array, kind=c_size_t), c_sizeof(0.0_c_float))
+    if (arrays%first%bytes > 0) arrays%first%address = c_loc(array)
   end function
 
   type(hyfft_arrays) function float_2(array) result(arrays)
     real(c_float), pointer, contiguous, intent(in) :: array(:, :)
-    arrays = one_address(c_null_ptr)
-    if (size(array, kind=c_size_t) > 0) arrays = one_address(c_loc(array))
+    arrays = sized(size(array, kind=c_size_t), c_sizeof(0.0_c_float))
+    if (arrays%first%bytes > 0) arrays%first%address = c_loc(array)
   end function
 
   type(hyfft_arrays) function float_3(array) result(arrays)
     real(c_float), pointer, contiguous, intent(in) :: array(:, :, :)
-    arrays = one_address(c_null_ptr)
-    if (size(array, kind=c_size_t) > 0) arrays = one_address(c_loc(array))
+    arrays = sized(size(array, kind=c_size_t), c_sizeof(0.0_c_float))
+    if (arrays%first%bytes > 0) arrays%first%address = c_loc(array)
   end function
 
   type(hyfft_arrays) function float_4(array) result(arrays)
     real(c_float), pointer, contiguous, intent(in) :: array(:, :, :, :)
-    arrays = one_address(c_null_ptr)
-    if (size(array, kind=c_size_t) > 0) arrays = one_address(c_loc(array))
+    arrays = sized(size(array, kind=c_size_t), c_sizeof(0.0_c_float))
+    if (arrays%first%bytes > 0) arrays%first%address = c_loc(array)
   end function
 
   type(hyfft_arrays) function double_1(array) result(arrays)
     real(c_double), pointer, contiguous, intent(in) :: array(:)
-    arrays = one_address(c_null_ptr)
-    if (size(array, kind=c_size_t) > 0) arrays = one_address(c_loc(array))
+    arrays = sized(size(array, kind=c_size_t), c_sizeof(0.0_c_double))
+    if (arrays%first%bytes > 0) arrays%first%address = c_loc(array)
   end function
 
   type(hyfft_arrays) function double_2(array) result(arrays)
     real(c_double), pointer, contiguous, intent(in) :: array(:, :)
-    arrays = one_address(c_null_ptr)
-    if (size(array, kind=c_size_t) > 0) arrays = one_address(c_loc(array))
+    arrays = sized(size(array, kind=c_size_t), c_sizeof(0.0_c_double))
+    if (arrays%first%bytes > 0) arrays%first%address = c_loc(array)
   end function
 
   type(hyfft_arrays) function double_3(array) result(arrays)
     real(c_double), pointer, contiguous, intent(in) :: array(:, :, :)
-    arrays = one_address(c_null_ptr)
-    if (size(array, kind=c_size_t) > 0) arrays = one_address(c_loc(array))
+    arrays = sized(size(array, kind=c_size_t), c_sizeof(0.0_c_double))
+    if (arrays%first%bytes > 0) arrays%first%address = c_loc(array)
   end function
 
   type(hyfft_arrays) function double_4(array) result(arrays)
     real(c_double), pointer, contiguous, intent(in) :: array(:, :, :, :)
-    arrays = one_address(c_null_ptr)
-    if (size(array, kind=c_size_t) > 0) arrays = one_address(c_loc(array))
+    arrays = sized(size(array, kind=c_size_t), c_sizeof(0.0_c_double))
+    if (arrays%first%bytes > 0) arrays%first%address = c_loc(array)
   end function
 
   type(hyfft_arrays) function complex_float_1(array) result(arrays)
     complex(c_float), pointer, contiguous, intent(in) :: array(:)
-    arrays = one_address(c_null_ptr)
-    if (size(array, kind=c_size_t) > 0) arrays = one_address(c_loc(array))
+    arrays = sized(2 * size(array, kind=c_size_t), c_sizeof(0.0_c_float))
+    if (arrays%first%bytes > 0) arrays%first%address = c_loc(array)
   end function
 
   type(hyfft_arrays) function complex_float_2(array) result(arrays)
     complex(c_float), pointer, contiguous, intent(in) :: array(:, :)
-    arrays = one_address(c_null_ptr)
-    if (size(array, kind=c_size_t) > 0) arrays = one_address(c_loc(array))
+    arrays = sized(2 * size(array, kind=c_size_t), c_sizeof(0.0_c_float))
+    if (arrays%first%bytes > 0) arrays%first%address = c_loc(array)
   end function
 
   type(hyfft_arrays) function complex_float_3(array) result(arrays)
     complex(c_float), pointer, contiguous, intent(in) :: array(:, :, :)
-    arrays = one_address(c_null_ptr)
-    if (size(array, kind=c_size_t) > 0) arrays = one_address(c_loc(array))
+    arrays = sized(2 * size(array, kind=c_size_t), c_sizeof(0.0_c_float))
+    if (arrays%first%bytes > 0) arrays%first%address = c_loc(array)
   end function
 
   type(hyfft_arrays) function complex_float_4(array) result(arrays)
     complex(c_float), pointer, contiguous, intent(in) :: array(:, :, :, :)
-    arrays = one_address(c_null_ptr)
-    if (size(array, kind=c_size_t) > 0) arrays = one_address(c_loc(array))
+    arrays = sized(2 * size(array, kind=c_size_t), c_sizeof(0.0_c_float))
+    if (arrays%first%bytes > 0) arrays%first%address = c_loc(array)
   end function
 
   type(hyfft_arrays) function complex_double_1(array) result(arrays)
     complex(c_double), pointer, contiguous, intent(in) :: array(:)
-    arrays = one_address(c_null_ptr)
-    if (size(array, kind=c_size_t) > 0) arrays = one_address(c_loc(array))
+    arrays = sized(2 * size(array, kind=c_size_t), c_sizeof(0.0_c_double))
+    if (arrays%first%bytes > 0) arrays%first%address = c_loc(array)
   end function
 
   type(hyfft_arrays) function complex_double_2(array) result(arrays)
     complex(c_double), pointer, contiguous, intent(in) :: array(:, :)
-    arrays = one_address(c_null_ptr)
-    if (size(array, kind=c_size_t) > 0) arrays = one_address(c_loc(array))
+    arrays = sized(2 * size(array, kind=c_size_t), c_sizeof(0.0_c_double))
+    if (arrays%first%bytes > 0) arrays%first%address = c_loc(array)
   end function
 
   type(hyfft_arrays) function complex_double_3(array) result(arrays)
     complex(c_double), pointer, contiguous, intent(in) :: array(:, :, :)
-    arrays = one_address(c_null_ptr)
-    if (size(array, kind=c_size_t) > 0) arrays = one_address(c_loc(array))
+    arrays = sized(2 * size(array, kind=c_size_t), c_sizeof(0.0_c_double))
+    if (arrays%first%bytes > 0) arrays%first%address = c_loc(array)
   end function
 
   type(hyfft_arrays) function complex_double_4(array) result(arrays)
     complex(c_double), pointer, contiguous, intent(in) :: array(:, :, :, :)
-    arrays = one_address(c_null_ptr)
-    if (size(array, kind=c_size_t) > 0) arrays = one_address(c_loc(array))
+    arrays = sized(2 * size(array, kind=c_size_t), c_sizeof(0.0_c_double))
+    if (arrays%first%bytes > 0) arrays%first%address = c_loc(array)
   end function
 end module

@@ -22,6 +22,12 @@ module hyfft_c
     type(c_ptr) :: pointers, field
   end type
 
+  !> `FortranArray` in framework/c/fortran.hpp.
+  type, bind(c) :: c_whole_array
+    type(c_ptr) :: address = c_null_ptr
+    integer(c_int64_t) :: bytes = 0, real_bytes = 0
+  end type
+
   type, bind(c) :: c_product
     type(c_arrays) :: multiplier, output
   end type
@@ -398,6 +404,20 @@ module hyfft_c
       type(c_ptr), value :: field
       integer(c_size_t), value :: array
       type(c_ptr), intent(out) :: data
+    end function
+
+    integer(c_int) function hyfft_fortran_check_box(field, array, box) bind(c)
+      import
+      type(c_ptr), value :: field
+      integer(c_size_t), value :: array
+      type(c_whole_array), intent(in) :: box
+    end function
+
+    integer(c_int) function hyfft_fortran_check_grid(field, root, grid) bind(c)
+      import
+      type(c_ptr), value :: field
+      integer(c_int), value :: root
+      type(c_whole_array), intent(in) :: grid
     end function
 
     integer(c_int) function hyfft_field_upload(field, array, box) bind(c)

@@ -43,6 +43,26 @@ contains
     call conclude(hyfft_field_data(field%handle, array - 1_c_size_t, address), stat, errmsg)
   end subroutine
 
+  integer(c_int) function move_box(c_function, handle, array, box) result(status)
+    procedure(hyfft_field_upload) :: c_function
+    type(c_ptr), intent(in) :: handle
+    integer(c_size_t), intent(in) :: array
+    type(c_whole_array), intent(in) :: box
+
+    status = hyfft_fortran_check_box(handle, array, box)
+    if (status == HYFFT_SUCCESS) status = c_function(handle, array, box%address)
+  end function
+
+  integer(c_int) function move_grid(c_function, handle, grid, root) result(status)
+    procedure(hyfft_field_scatter_from) :: c_function
+    type(c_ptr), intent(in) :: handle
+    type(c_whole_array), intent(in) :: grid
+    integer, intent(in) :: root
+
+    status = hyfft_fortran_check_grid(handle, root, grid)
+    if (status == HYFFT_SUCCESS) status = c_function(handle, grid%address, root)
+  end function
+
   subroutine upload(field, array, box, stat, errmsg)
     class(hyfft_field), intent(in) :: field
     integer, intent(in) :: array
@@ -50,7 +70,7 @@ contains
     integer, intent(out), optional :: stat
     character(*), intent(inout), optional :: errmsg
 
-    call conclude(hyfft_field_upload(field%handle, array - 1_c_size_t, first_address(box)), stat, errmsg)
+    call conclude(move_box(hyfft_field_upload, field%handle, array - 1_c_size_t, first_array(box)), stat, errmsg)
   end subroutine
 
   subroutine download(field, array, box, stat, errmsg)
@@ -60,7 +80,7 @@ contains
     integer, intent(out), optional :: stat
     character(*), intent(inout), optional :: errmsg
 
-    call conclude(hyfft_field_download(field%handle, array - 1_c_size_t, first_address(box)), stat, errmsg)
+    call conclude(move_box(hyfft_field_download, field%handle, array - 1_c_size_t, first_array(box)), stat, errmsg)
   end subroutine
 
   subroutine scatter_from(field, grid, root, stat, errmsg)
@@ -70,7 +90,7 @@ contains
     integer, intent(out), optional :: stat
     character(*), intent(inout), optional :: errmsg
 
-    call conclude(hyfft_field_scatter_from(field%handle, first_address(grid), or_zero(root)), stat, errmsg)
+    call conclude(move_grid(hyfft_field_scatter_from, field%handle, first_array(grid), or_zero(root)), stat, errmsg)
   end subroutine
 
   subroutine gather_to(field, grid, root, stat, errmsg)
@@ -80,7 +100,7 @@ contains
     integer, intent(out), optional :: stat
     character(*), intent(inout), optional :: errmsg
 
-    call conclude(hyfft_field_gather_to(field%handle, first_address(grid), or_zero(root)), stat, errmsg)
+    call conclude(move_grid(hyfft_field_gather_to, field%handle, first_array(grid), or_zero(root)), stat, errmsg)
   end subroutine
 
   subroutine get_norm(field, norm, stat, errmsg)

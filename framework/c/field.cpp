@@ -1,8 +1,17 @@
 // Field, for C.
+#include "framework/arguments.hpp"
 #include "framework/c/handles.hpp"
 
 using namespace hyfft;
 using namespace hyfft::c;
+
+namespace {
+
+void require_room_for(const Box& box, const Arrangement& arrays, const FortranArray& host) {
+  require_size(host.size, arrays.element, box.volume() * arrays.batch * size_of(arrays.element), "host");
+}
+
+}  // namespace
 
 void hyfft_field_destroy(hyfft_field* field) { delete field; }
 
@@ -29,6 +38,23 @@ hyfft_status hyfft_field_scatter_from(hyfft_field* field, const void* grid, int 
 
 hyfft_status hyfft_field_gather_to(const hyfft_field* field, void* grid, int root) {
   return guard(field, [&] { field->core.gather_to(grid, root); });
+}
+
+hyfft_status hyfft_fortran_check_box(const hyfft_field* field, size_t array, const FortranArray* box) {
+  return guard(field, [&] {
+    const Arrangement& arrays = field->core.state().arrays;
+    if (array < arrays.layouts.size()) require_room_for(arrays.layouts[array].box, arrays, *box);
+  });
+}
+
+hyfft_status hyfft_fortran_check_grid(const hyfft_field* field, int root, const FortranArray* grid) {
+  return guard(field, [&] {
+    const detail::FieldState& state = field->core.state();
+    state.site->communicator.agree([&] {
+      if (state.site->communicator.rank() == root)
+        require_room_for({{}, state.arrays.size}, state.arrays, *grid);
+    });
+  });
 }
 
 hyfft_status hyfft_field_norm(const hyfft_field* field, double* norm) {

@@ -11,6 +11,7 @@
 #include <utility>
 
 #include "comm/communicator.hpp"
+#include "framework/c/fortran.hpp"
 #include "framework/c/status.hpp"
 #include "framework/c/values.hpp"
 #include "framework/context_state.hpp"
@@ -146,6 +147,8 @@ struct Request {
 /// It never throws: the plan checks the list, and tells the other ranks if it is not sound.
 inline detail::Pointers pointers_of(const hyfft_arrays& arrays) {
   if (arrays.field == nullptr) return {arrays.pointers, arrays.count};
+  if (const FortranArray* array = fortran_array_in(arrays))
+    return {.count = 1, .lone = array->address, .size = array->size};
   const detail::Field& field = arrays.field->core;
   return {field.pointers().data(), field.pointers().size(), nullptr, &field};
 }

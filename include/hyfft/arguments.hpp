@@ -12,12 +12,19 @@ namespace hyfft {
 
 namespace detail {
 
+/// What a binding may know of an array besides its address.
+struct ArraySize {
+  Index bytes = 0;
+  Index real_bytes = 0;  // of one of its reals; zero if nothing is known
+};
+
 /// Pointers of any one type.
 struct Pointers {
   const void* list = nullptr;  // `count` pointers; null stands for `lone`
   std::size_t count = 0;
   const void* lone = nullptr;
   const Field* field = nullptr;  // where they come from, if from a field
+  ArraySize size{};              // of `lone`
 };
 
 struct Product {

@@ -39,11 +39,46 @@ contains
     call plan%devices(devices)
     call check(size(devices) == parts .and. all(devices == device), 'devices')
     call plan%make_field(field)
+    call test_whole_arrays(field)
     call plan%forward(hyfft_arrays(100, [(c_null_ptr, i=1, 100)]), field, stat=stat, errmsg=message)
     call check(stat == HYFFT_FAILURE .and. index(message, '100 field arrays') > 0, 'too many addresses')
 
     call field%destroy()
     call plan%destroy()
     call plan%destroy()
+  end subroutine
+
+  !> `field` holds floats.
+  subroutine test_whole_arrays(field)
+    type(hyfft_field), intent(in) :: field
+    real(real64), target :: doubles(n(1), n(2), n(3))
+    real(real32), target :: floats(n(1), n(2), n(3)), one_plane(n(1), n(2)), one_real(1)
+    complex(real32), target :: modes(n(1) / 2 + 1, n(2), n(3)), too_few(n(1) / 2, n(2), n(3))
+    type(hyfft_context) :: alone
+    type(hyfft_plan) :: plan
+    character(500) :: message
+    integer :: stat
+
+    doubles = 1
+    floats = 1
+    call field%scatter_from(hyfft_arrays(doubles), stat=stat, errmsg=message)
+    call check(stat == HYFFT_FAILURE .and. index(message, 'reals of 8 bytes') > 0, 'a grid of the wrong precision')
+    call field%gather_to(hyfft_arrays(one_plane), stat=stat, errmsg=message)
+    call check(stat == HYFFT_FAILURE .and. index(message, 'has 224 bytes, but needs 1120') > 0, 'a small grid')
+    if (rank == 0) then
+      call field%download(1, hyfft_arrays(one_real), stat, message)
+      call check(stat == HYFFT_FAILURE .and. index(message, 'has 4 bytes') > 0, 'a small box')
+    end if
+
+    call alone%create_alone([HYFFT_HOST])
+    call plan%create(alone, HYFFT_FLOAT, hyfft_problem(n))
+    call plan%forward(hyfft_arrays(doubles), hyfft_arrays(modes), stat=stat, errmsg=message)
+    call check(stat == HYFFT_FAILURE .and. index(message, 'field array has reals of 8') > 0, 'the wrong precision')
+    call plan%forward(hyfft_arrays(floats), hyfft_arrays(too_few), stat=stat, errmsg=message)
+    call check(stat == HYFFT_FAILURE .and. index(message, 'spectrum array has 1120 bytes') > 0, 'a small spectrum')
+    call plan%forward(hyfft_arrays(floats), hyfft_arrays(modes))
+    call check(abs(modes(1, 1, 1) - product(n)) < 1e-3, 'the plan still works')
+    call plan%destroy()
+    call alone%destroy()
   end subroutine
 end module

@@ -203,6 +203,22 @@ TEST(Pme, RefusesBadCallsAndThenWorks) {
       "set PmeProblem::borrows_multiplier"));
 }
 
+TEST(Pme, TheSumsRefuseRanksWhoseCellsDifferByMoreThanRounding) {
+  if (ranks() == 1) GTEST_SKIP() << "it needs two ranks";
+  const Index3 size{8, 8, 8};
+  PmeSolver<float> solver(Context(MPI_COMM_WORLD, devices(1)), {size});
+  auto charge = solver.make_grid();
+  auto potential = solver.make_grid();
+  const auto solve_with = [&](double stretch) {
+    Ewald ewald = random_ewald(size, 1);
+    for (double& length : ewald.cell[1]) length *= rank() == 1 ? stretch : 1;
+    solver.set_ewald(ewald);
+    std::ignore = solver.solve_and_sum(charge, potential);
+  };
+  EXPECT_TRUE(fails_alike_everywhere([&] { solve_with(1.001); }, "rank 1 has another cell"));
+  EXPECT_EQ(error_of([&] { solve_with(1 + 1e-7); }), "no error");
+}
+
 TEST(Pme, ABadCellOnOneRankEndsTheSumsOnAll) {
   const Index3 size{12, 12, 8};
   PmeSolver<float> solver(Context(MPI_COMM_WORLD, devices(1)), {size});

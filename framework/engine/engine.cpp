@@ -58,11 +58,16 @@ Engine::Engine(Communicator& communicator, const Parts& parts, std::vector<plann
   }
 }
 
-Engine::~Engine() {
+void Engine::finish() noexcept {
   try {
     for (const auto& end : std::span(ends_[parity_]).first(parts_.size())) end->wait_in_destructor();
   } catch (...) {  // NOLINT(bugprone-empty-catch): a failed or closed GPU runs nothing
   }
+  tracer_.reset();
+}
+
+Engine::~Engine() {
+  finish();
   if (!commons_) return;
   for (Program& program : programs_) program.bequeath_events(*commons_);
   commons_->bequeath_memory(std::move(memory_));

@@ -39,8 +39,10 @@ class Engine {
          const Settings& settings);
   Engine(const Engine&) = delete;
   Engine& operator=(const Engine&) = delete;
-  /// Waits for the last call.
   ~Engine();
+
+  /// Waits for the last call and writes the trace. Only replays may follow.
+  void finish() noexcept;
 
   [[nodiscard]] const Program& program(int schedule) const { return programs_[schedule]; }
   [[nodiscard]] Index workspace_bytes(int part) const;

@@ -26,6 +26,7 @@ void push(KeptEngine* kept) {
 
 void keep_for_graphs(std::unique_ptr<Engine> engine, std::shared_ptr<void> parts) noexcept {
   if (engine && engine->can_replay()) {
+    engine->finish();
     Engine* needed = engine.release();  // with no memory to note it in, a leak is better than a wrong replay
     if (auto* kept = new (std::nothrow) KeptEngine{std::move(parts), std::unique_ptr<Engine>(needed)})
       push(kept);

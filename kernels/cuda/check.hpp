@@ -21,7 +21,9 @@ inline void check_ipc(cudaError_t status) {
 inline bool is_capturing(cudaStream_t stream) {
   cudaStreamCaptureStatus status = cudaStreamCaptureStatusNone;
   check(cudaStreamIsCapturing(stream, &status), "looking at the caller's stream");
-  return status != cudaStreamCaptureStatusNone;
+  if (status == cudaStreamCaptureStatusInvalidated)
+    throw Error("the stream's capture of a CUDA graph has been invalidated by an earlier error; end it");
+  return status == cudaStreamCaptureStatusActive;
 }
 
 }  // namespace hyfft::cuda

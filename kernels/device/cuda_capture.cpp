@@ -33,9 +33,7 @@ CaptureInfo look_at_capture(Stream stream, bool lists_nodes = false) {
   check(get_info(stream, &status, &info.id, &info.graph, lists_nodes ? &nodes : nullptr,
                  lists_nodes ? &count : nullptr),
         capturing);
-  if (status == CU_STREAM_CAPTURE_STATUS_INVALIDATED)
-    fail("the stream's capture of a CUDA graph has been invalidated by an earlier error; end it");
-  if (status == CU_STREAM_CAPTURE_STATUS_NONE) return {};
+  if (status != CU_STREAM_CAPTURE_STATUS_ACTIVE) return {};
   info.last_nodes = {nodes, count};
   return info;
 }
@@ -73,9 +71,10 @@ class CudaCallersGraphs final : public CallersGraphs {
 
   void end_call(Queue& queue, Event* end) override {
     const CaptureInfo info = look_at_capture(queue.stream(), true);
-    Capture& capture = *std::ranges::find(captures_, info.id, &Capture::id);
-    if (end != nullptr) move_record_node(capture, info, handle_of(*end));
-    queue.record(capture.last_call);
+    const auto capture = std::ranges::find(captures_, info.id, &Capture::id);
+    if (capture == captures_.end()) fail("the capture of a CUDA graph was invalidated during the call");
+    if (end != nullptr) move_record_node(*capture, info, handle_of(*end));
+    queue.record(capture->last_call);
   }
 
   void note_call(Queue& queue) override {

@@ -2,11 +2,18 @@
 
 #include <hwloc.h>
 #include <omp.h>
+#include <unistd.h>
 
 #include <algorithm>
+#include <array>
+#include <charconv>
+#include <cstdlib>
+#include <cstring>
+#include <fstream>
 #include <memory>
 
 #include "kernels/fail.hpp"
+#include "kernels/fork.hpp"
 
 namespace hyfft {
 namespace {
@@ -46,6 +53,20 @@ Processors list_of(hwloc_const_bitmap_t set) {
 
 }  // namespace
 
+// The containers of a node differ in their host names, but not in its boot id. Clones of a virtual machine
+// may share one too, but then the link trial and the GPUs' UUIDs keep them apart. MPI's own way to tell is a
+// collective that no timeout could end.
+std::string identify_node() {
+  if (std::string boot; std::ifstream("/proc/sys/kernel/random/boot_id") >> boot) return boot;
+  return host_name();
+}
+
+std::string host_name() {
+  std::array<char, 256> name{};
+  gethostname(name.data(), name.size() - 1);
+  return name.data();
+}
+
 std::vector<Device> share_gpus(const std::vector<std::vector<std::string>>& seen, int rank) {
   const std::vector<std::string>& mine = seen[rank];
   const auto is_sharer = [&](const std::vector<std::string>& theirs) {
@@ -66,6 +87,7 @@ std::vector<Device> share_gpus(const std::vector<std::vector<std::string>>& seen
 }
 
 Cores count_cores() {
+  const ForkGuard guard;  // hwloc has locks of its own
   const Topology topology = load_topology(false);
   const Bitmap given = find_given(topology);
   const int depth = hwloc_get_type_or_below_depth(topology.get(), HWLOC_OBJ_CORE);
@@ -77,9 +99,32 @@ Cores count_cores() {
   return cores;
 }
 
-Processors find_given_processors() { return list_of(find_given(load_topology(false)).get()); }
+Processors find_given_processors() {
+  const ForkGuard guard;
+  return list_of(find_given(load_topology(false)).get());
+}
+
+int share_processors(const Processors& mine, const std::vector<Processors>& of_node) {
+  double share = 1e-6;  // so that three thirds are not rounded down to nothing
+  for (const int processor : mine) {
+    const auto has_it = [&](const Processors& theirs) {
+      return std::ranges::binary_search(theirs, processor);
+    };
+    share += 1 / static_cast<double>(std::ranges::count_if(of_node, has_it));
+  }
+  return std::max(1, static_cast<int>(share));
+}
+
+int count_launched_ranks() {
+  int count = 1;
+  for (const char* name : {"OMPI_COMM_WORLD_LOCAL_SIZE", "MPI_LOCALNRANKS", "PALS_LOCAL_SIZE"}) {
+    if (const char* text = std::getenv(name)) std::from_chars(text, text + std::strlen(text), count);
+  }
+  return std::max(count, 1);
+}
 
 std::vector<Processors> find_near_processors(const std::vector<std::string>& pci_addresses) {
+  const ForkGuard guard;
   const Topology topology = load_topology(true);
   std::vector<Processors> near;
   for (const std::string& address : pci_addresses) {

@@ -10,6 +10,7 @@
 #include <utility>
 
 #include "kernels/device/devices.hpp"
+#include "kernels/fork.hpp"
 
 namespace hyfft {
 namespace {
@@ -60,8 +61,11 @@ std::vector<Vicinity> find_vicinities(const std::vector<std::string>& pci_addres
 }
 
 const Vicinity& vicinity_of(Device device) {
-  static const Vicinity anywhere;
-  if (device.kind == Device::Kind::host) return anywhere;
+  if (device.kind == Device::Kind::host) {
+    const ForkGuard guard;
+    static const Vicinity anywhere;
+    return anywhere;
+  }
   static const std::vector<Vicinity> of_gpus = [] {
     std::vector<std::string> addresses;
     for (const Gpu& gpu : find_gpus().visible) addresses.push_back(gpu.pci_address);

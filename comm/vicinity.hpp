@@ -12,8 +12,8 @@ struct Vicinity {
   Processors processors{};  ///< those of the rank's that are nearest; none if they are all far
   bool is_worth_a_move = false;
 
-  /// Binds this thread, which is one of OpenMP's and not the caller's, unless the user has said where those
-  /// go. It costs nothing if the thread was last drawn to this same object.
+  /// Binds this thread, which is one of hyfft's own, unless the user has said where OpenMP's threads go.
+  /// It costs nothing if the thread was last drawn to this same object.
   void draw_this_thread() const;
 
   /// Runs `work` there and waits for it, so that the memory that it first touches lies there too.

@@ -1,9 +1,6 @@
 #include <fmt/ranges.h>
-#include <unistd.h>
 
 #include <algorithm>
-#include <array>
-#include <fstream>
 #include <hyfft/context.hpp>
 #include <iterator>
 #include <sstream>
@@ -16,6 +13,7 @@
 #include "framework/planner/machine.hpp"
 #include "kernels/device/devices.hpp"
 #include "kernels/fail.hpp"
+#include "kernels/threads.hpp"
 
 namespace hyfft {
 namespace {
@@ -33,18 +31,31 @@ std::vector<std::vector<std::string>> gather_lines(const Communicator& communica
   return all;
 }
 
-// The containers of a node differ in their host names, but not in its boot id. Clones of a virtual machine
-// may share one too, but then the link trial and the GPUs' UUIDs keep them apart. MPI's own way to tell is a
-// collective that no timeout could end.
-std::string identify_node() {
-  if (std::string boot; std::ifstream("/proc/sys/kernel/random/boot_id") >> boot) return boot;
-  std::array<char, 256> name{};
-  gethostname(name.data(), name.size() - 1);
-  return name.data();
+/// Collective. The ranks of this rank's node, in order.
+std::vector<int> find_node_ranks(const Communicator& communicator) {
+  const std::vector<std::string> nodes = communicator.gather(identify_node());
+  std::vector<int> ranks;
+  for (int rank = 0; rank < communicator.size(); ++rank) {
+    if (nodes[rank] == nodes[communicator.rank()]) ranks.push_back(rank);
+  }
+  return ranks;
+}
+
+// Collective. Ranks outside the context need cores too. Where this rank is not bound, neither are they.
+void share_cores(const ContextState& context, const std::vector<int>& node_ranks) {
+  const int launched = context.cores.bound == context.cores.available ? count_launched_ranks() : 1;
+  if (context.communicator.size() == 1 && launched == 1) return;
+  const Processors mine = find_given_processors();
+  const std::vector<Processors> by_rank = context.communicator.gather_lists(mine);
+  std::vector<Processors> of_node(node_ranks.size());
+  std::ranges::transform(node_ranks, of_node.begin(), [&](int rank) { return by_rank[rank]; });
+  const int even_share = std::max(1, static_cast<int>(mine.size()) / launched);
+  limit_host_threads(std::min(share_processors(mine, of_node), even_share));
 }
 
 // Collective. A rank that names its own devices takes no share.
-void choose_devices(ContextState& context, std::vector<std::string>& warnings) {
+void choose_devices(ContextState& context, const std::vector<int>& node_ranks,
+                    std::vector<std::string>& warnings) {
   const Communicator& communicator = context.communicator;
   if (context.devices.empty()) context.devices = context.settings.devices;
   check_devices(context.devices);
@@ -52,16 +63,11 @@ void choose_devices(ContextState& context, std::vector<std::string>& warnings) {
   if (context.devices.empty())
     std::ranges::transform(find_gpus().visible, std::back_inserter(seen), &Gpu::uuid);
 
-  const std::vector<std::string> nodes = communicator.gather(identify_node());
   const std::vector<std::vector<std::string>> seen_by_rank = gather_lines(communicator, seen);
-  std::vector<std::vector<std::string>> seen_on_node;
-  int place = 0;
-  for (int rank = 0; rank < communicator.size(); ++rank) {
-    if (nodes[rank] != nodes[communicator.rank()]) continue;
-    if (seen_on_node.empty()) context.surroundings.node = rank;
-    if (rank < communicator.rank()) ++place;
-    seen_on_node.push_back(seen_by_rank[rank]);
-  }
+  std::vector<std::vector<std::string>> seen_on_node(node_ranks.size());
+  std::ranges::transform(node_ranks, seen_on_node.begin(), [&](int rank) { return seen_by_rank[rank]; });
+  const auto place =
+      static_cast<int>(std::ranges::find(node_ranks, communicator.rank()) - node_ranks.begin());
   if (context.devices.empty()) context.devices = share_gpus(seen_on_node, place);
   if (!context.devices.empty()) return;
   context.devices = {Device::host()};
@@ -98,7 +104,10 @@ void survey(ContextState& context) {
   require_agreement(context.communicator, list_shared_settings(context.settings));
 
   std::vector<std::string> warnings = warn_about_unknown_variables();
-  choose_devices(context, warnings);
+  const std::vector<int> node_ranks = find_node_ranks(context.communicator);
+  context.surroundings.node = node_ranks.front();
+  share_cores(context, node_ranks);
+  choose_devices(context, node_ranks, warnings);
   test_links(context, warnings);
   context.parts_per_rank = context.communicator.gather_values(static_cast<int>(context.devices.size()));
   if (const std::optional<std::string> warning =

@@ -5,9 +5,11 @@
 
 #include "comm/agreement.hpp"
 #include "comm/forsake.hpp"
+#include "comm/memory_check.hpp"
 #include "framework/engine/commons.hpp"
 #include "framework/engine/kept_engines.hpp"
 #include "framework/field_state.hpp"
+#include "framework/inherited.hpp"
 #include "framework/layouts.hpp"
 #include "kernels/cuda/gpu_memory.hpp"
 #include "kernels/device/host_part.hpp"
@@ -48,6 +50,7 @@ const Layout& layout_at(const FieldState& field, std::size_t array) {
 // A field's calls follow the caller's work on stream 0, which each CUDA context has its own of.
 const Part& part_on_stream_0(const FieldState& field, std::size_t array) {
   const Part& part = *field.site->parts[field.arrays.parts[array]];
+  if (has_gpu_parts(*field.site)) require_uninherited_cuda();
   if (!part.can_follow(nullptr)) {
     fail(
         "another CUDA context is current on {} than the one that this field was made in; make that one "
@@ -121,6 +124,7 @@ class GridMover {
       for (const Layout& layout : layouts[rank])
         largest = std::max(largest, bytes_of(layout.box, field_.arrays));
     }
+    require_room_for_all(communicator_, {{host_.front().get(), Memory::device, largest}});
     const Part::Scope scope(*host_.front());
     if (largest > 0) buffer_ = host_.front()->allocate(largest, Memory::device);
   }
@@ -197,14 +201,19 @@ double square_sum(const FieldState& field, const FieldState* other, std::size_t 
   return *sum->address().as<double>();
 }
 
-// `other` is a side that the memory must have room for too.
+// Collective. `other` is a side that the memory must have room for too.
 void allocate(FieldState& field, const Arrangement& other) {
   engine::Commons::settle_estates();
   engine::free_unused_engines();
+  std::vector<MemoryRequest> requests;
   for (const auto& part : field.site->parts) {
     const Index bytes = std::max(field.arrays.bytes_on(part->number()), other.bytes_on(part->number()));
+    requests.push_back({part.get(), Memory::device, bytes});
+  }
+  require_room_for_all(field.site->communicator, requests);
+  for (const auto& [part, memory, bytes] : requests) {
     const Part::Scope scope(*part);
-    field.memory.push_back(bytes == 0 ? nullptr : part->allocate(bytes, Memory::device));
+    field.memory.push_back(bytes == 0 ? nullptr : part->allocate(bytes, memory));
     if (bytes > 0) run_once(*part->make_transfer(bytes), {.stores = {field.memory.back()->address()}});
   }
 }
@@ -232,6 +241,7 @@ Field make_field(const std::shared_ptr<Site>& site, const Placement& placement, 
     } else if (placement.task.in_place && sharing->site == site &&
                sharing->arrays.name == placement.field.name) {
       field.memory = sharing->memory;
+      require_room_for_all(site->communicator, {});  // for other ranks, which may not share
     } else {
       fail(
           "a spectrum can share only the memory of a field that the same in-place plan made; set "
@@ -250,8 +260,16 @@ Field make_field(const std::shared_ptr<Site>& site, const Arrangement& arrays,
 
 Field::Field(std::unique_ptr<FieldState> state) : state_(std::move(state)) {}
 Field::Field(Field&& other) noexcept = default;
-Field& Field::operator=(Field&& other) noexcept = default;
-Field::~Field() = default;
+
+Field& Field::operator=(Field&& other) noexcept {
+  Field replaced(std::move(other));
+  state_.swap(replaced.state_);
+  return *this;
+}
+
+Field::~Field() {
+  if (state_ && is_inherited(*state_->site)) forsake(state_);
+}
 
 const FieldState& Field::state() const {
   if (!state_) fail("this field was moved from");

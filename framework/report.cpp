@@ -1,15 +1,12 @@
 // Context::report: what `hyfft info` prints.
-#include <omp.h>
-#include <unistd.h>
-
 #include <algorithm>
-#include <array>
 #include <nlohmann/json.hpp>
 
 #include "comm/vicinity.hpp"
 #include "framework/context_state.hpp"
 #include "kernels/device/devices.hpp"
 #include "kernels/fail.hpp"
+#include "kernels/threads.hpp"
 
 namespace hyfft::detail {
 namespace {
@@ -54,11 +51,9 @@ Json describe_part(const ContextState& context, int part) {
 }
 
 Json describe_rank(const ContextState& context) {
-  std::array<char, 256> host{};
-  gethostname(host.data(), host.size() - 1);
-  Json json{{"rank", context.communicator.rank()},   {"host", host.data()},
+  Json json{{"rank", context.communicator.rank()},   {"host", host_name()},
             {"node", context.surroundings.node},     {"cores", context.cores.bound},
-            {"node_cores", context.cores.available}, {"threads", omp_get_max_threads()}};
+            {"node_cores", context.cores.available}, {"threads", host_threads()}};
   if (context.surroundings.mpi) {
     const RouteChoice choice =
         choose_route(context.settings.mpi_route, context.settings.peer, *context.surroundings.mpi,

@@ -22,8 +22,12 @@ struct Gpus {
   std::string why_none;
 };
 
-/// Looks once per process, and makes no CUDA context.
+/// Looks once per process, and makes no CUDA context. Throws if CUDA was initialised before a fork.
 const Gpus& find_gpus();
+
+/// Whether this process was forked from one in which hyfft had found GPUs. It must then not call CUDA.
+[[nodiscard]] bool is_cuda_inherited();
+void require_uninherited_cuda();
 
 /// Throws if that is more parts than a rank may have.
 void check_part_count(std::size_t parts);

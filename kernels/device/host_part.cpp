@@ -4,6 +4,7 @@
 #include <atomic>
 #include <cstdlib>
 #include <cstring>
+#include <functional>
 #include <utility>
 
 #include "kernels/device/host_memory.hpp"
@@ -91,6 +92,42 @@ class SharedAllocation final : public Allocation {
   SharedPages pages_;
 };
 
+/// Stands for a kernel with large tables, and makes it when told to or when it first runs.
+class DeferredKernel final : public Kernel {
+ public:
+  using Make = std::function<std::unique_ptr<Kernel>()>;
+
+  /// It is in `unmade` until it has made its kernel.
+  DeferredKernel(const char* name, Index table_bytes, Make make, std::vector<DeferredKernel*>& unmade)
+      : name_(name), table_bytes_(table_bytes), make_(std::move(make)), unmade_(unmade) {
+    unmade_.push_back(this);
+  }
+  ~DeferredKernel() override {
+    if (!kernel_) std::erase(unmade_, this);
+  }
+
+  [[nodiscard]] std::string name() const override { return name_; }
+  [[nodiscard]] Index table_bytes() const { return table_bytes_; }
+
+  void make() {
+    const Part::Scope scope(owner());
+    kernel_ = make_();
+    std::erase(unmade_, this);
+  }
+
+  void run(LaunchTarget target, const Operands& operands) override {
+    if (!kernel_) make();
+    kernel_->run(target, operands);
+  }
+
+ private:
+  const char* name_;
+  Index table_bytes_;
+  Make make_;
+  std::vector<DeferredKernel*>& unmade_;
+  std::unique_ptr<Kernel> kernel_;
+};
+
 class HostPart final : public Part {
  public:
   HostPart(int number, std::shared_ptr<HostQueues> queues)
@@ -120,7 +157,8 @@ class HostPart final : public Part {
     return host::make_copy(shape);
   }
   [[nodiscard]] std::unique_ptr<Kernel> make_mix(const MixShape& shape) const override {
-    return host::make_mix(shape);
+    return std::make_unique<DeferredKernel>(
+        "mix", host::table_bytes_of(shape), [shape] { return host::make_mix(shape); }, unmade_);
   }
   [[nodiscard]] std::unique_ptr<Kernel> make_twist(const TwistShape& shape) const override {
     return host::make_twist(shape);
@@ -135,11 +173,8 @@ class HostPart final : public Part {
     return host::make_cell_writer();
   }
   [[nodiscard]] std::unique_ptr<Kernel> make_transform(const TransformShape& shape) const override {
-    // FFTW ends the process if it cannot allocate. Its tables for a long prime are the largest.
-    constexpr Index elements_per_point = 16;
-    const Index longest = std::ranges::max(shape.axes, {}, &Loop::extent).extent;
-    require_room(longest * elements_per_point * size_of(complex_of(shape.load)), Memory::device);
-    return host::make_transform(shape);
+    return std::make_unique<DeferredKernel>(
+        "FFTW", host::table_bytes_of(shape), [shape] { return host::make_transform(shape); }, unmade_);
   }
   [[nodiscard]] std::unique_ptr<Kernel> make_own(const StepShape& shape,
                                                  const KernelChoice& choice) const override {
@@ -157,6 +192,15 @@ class HostPart final : public Part {
     return !queues_->is_shuffled();
   }
   [[nodiscard]] bool advance() const override { return queues_->advance(); }
+
+  [[nodiscard]] Index deferred_table_bytes() const override {
+    Index bytes = 0;
+    for (const DeferredKernel* kernel : unmade_) bytes += kernel->table_bytes();
+    return bytes;
+  }
+  void make_deferred_tables() const override {
+    while (!unmade_.empty()) unmade_.back()->make();
+  }
 
  private:
   [[nodiscard]] Index capacity_bytes() const override { return total_host_bytes(); }
@@ -179,6 +223,7 @@ class HostPart final : public Part {
   }
 
   std::shared_ptr<HostQueues> queues_;
+  mutable std::vector<DeferredKernel*> unmade_;
 };
 
 }  // namespace

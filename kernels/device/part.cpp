@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <utility>
 
+#include "kernels/device/devices.hpp"
+#include "kernels/device/host_memory.hpp"
 #include "kernels/fail.hpp"
 
 namespace hyfft {
@@ -22,20 +24,45 @@ void require_reachable(const Address& address, const Kernel& kernel) {
        address.owner->number());
 }
 
-[[noreturn]] void fail_for_memory(const Part& part, Index bytes, Memory memory) {
-  const bool is_host = memory == Memory::pinned || part.device().kind == Device::Kind::host;
-  fail("out of memory on {}: {} bytes are needed and {} are free; use more devices or a smaller grid",
-       is_host ? "the host" : name_of(part.device()), bytes, part.free_bytes(memory));
+void require_launchable(const Kernel& kernel, const Operands& operands) {
+  kernel.require_current("a kernel");
+  for (const Address& address : operands.loads) require_reachable(address, kernel);
+  for (const Address& address : operands.stores) require_reachable(address, kernel);
+  if (kernel.scratch_bytes() > 0) require_reachable(operands.scratch, kernel);
+  if (operands.cell.pointer != nullptr) require_reachable(operands.cell, kernel);
+  if (operands.sums.pointer != nullptr) require_reachable(operands.sums, kernel);
 }
 
-void run_and_wait(Queue& queue, Kernel& kernel, Operands operands) {
+[[noreturn]] void fail_for_memory(const Part& part, Index bytes, Index free, Memory memory) {
+  const bool is_host = memory == Memory::pinned || part.device().kind == Device::Kind::host;
+  if (is_host) require_address_space(bytes);
+  const std::string place = is_host ? "the host" : name_of(part.device());
+  if (bytes > free) {
+    fail("out of memory on {}: {} bytes are needed and {} are free; use more devices or a smaller grid",
+         place, bytes, free);
+  }
+  fail("out of memory on {}: {} refused {} bytes in one piece, since {}; use more devices or a smaller grid",
+       place, is_host ? "the system" : "CUDA", bytes,
+       is_host ? "it limits what a process may commit or pin"
+               : "it rounds up to whole pages, and cannot hand out all of the memory that it calls free");
+}
+
+void run_and_wait(std::unique_ptr<Queue> (Part::*make_queue)() const, Kernel& kernel, Operands operands) {
+  const Part& part = kernel.owner();
   std::unique_ptr<Allocation> scratch;
   if (kernel.scratch_bytes() > 0) {
-    scratch = kernel.owner().allocate(kernel.scratch_bytes(), Memory::device);
+    scratch = part.allocate(kernel.scratch_bytes(), Memory::device);
     operands.scratch = scratch->address();
   }
-  queue.launch(kernel, operands);
-  queue.synchronize();
+  // A host part's queues are empty between calls, and a forked child may have inherited their lock.
+  if (part.device().kind == Device::Kind::host) {
+    require_launchable(kernel, operands);
+    kernel.run(nullptr, operands);
+    return;
+  }
+  const std::unique_ptr<Queue> queue = (part.*make_queue)();
+  queue->launch(kernel, operands);
+  queue->synchronize();
 }
 
 }  // namespace
@@ -52,12 +79,7 @@ void Owned::require_current(const char* what) const {
 
 void Queue::launch(Kernel& kernel, const Operands& operands) {
   require_current("a queue");
-  kernel.require_current("a kernel");
-  for (const Address& address : operands.loads) require_reachable(address, kernel);
-  for (const Address& address : operands.stores) require_reachable(address, kernel);
-  if (kernel.scratch_bytes() > 0) require_reachable(operands.scratch, kernel);
-  if (operands.cell.pointer != nullptr) require_reachable(operands.cell, kernel);
-  if (operands.sums.pointer != nullptr) require_reachable(operands.sums, kernel);
+  require_launchable(kernel, operands);
   do_launch(kernel, operands);
 }
 
@@ -77,7 +99,9 @@ void Queue::synchronize() {
   do_synchronize();
 }
 
-Part::Scope::Scope(const Part& part) : part_(part), outer_part_(current_part), outer_context_(part.enter()) {
+Part::Scope::Scope(const Part& part) : part_(part), outer_part_(current_part) {
+  if (part.device().kind == Device::Kind::cuda) require_uninherited_cuda();
+  outer_context_ = part.enter();
   current_part = &part;
 }
 
@@ -99,17 +123,17 @@ std::unique_ptr<Allocation> Part::allocate(Index bytes, Memory memory, Ticket* t
   // Asking first matters on the host, where an allocation that is too large succeeds and kills later.
   require_room(bytes, memory);
   std::unique_ptr<Allocation> allocation = try_allocate(bytes, memory, ticket);
-  if (!allocation) fail_for_memory(*this, bytes, memory);
+  if (!allocation) fail_for_memory(*this, bytes, free_bytes(memory), memory);
   return allocation;
 }
 
 void Part::require_room(Index bytes, Memory memory) const {
-  if (bytes > free_bytes(memory)) fail_for_memory(*this, bytes, memory);
+  if (const Index free = free_bytes(memory); bytes > free) fail_for_memory(*this, bytes, free, memory);
 }
 
 void Part::require_capacity(Index bytes) const {
   const Scope scope(*this);
-  if (bytes > capacity_bytes()) fail_for_memory(*this, bytes, Memory::device);
+  if (bytes > capacity_bytes()) fail_for_memory(*this, bytes, free_bytes(Memory::device), Memory::device);
 }
 
 std::shared_ptr<const std::byte> Kernel::upload(const void* table, std::size_t bytes) const {
@@ -121,11 +145,11 @@ std::shared_ptr<const std::byte> Kernel::upload(const void* table, std::size_t b
 }
 
 void run_once(Kernel& kernel, Operands operands) {
-  run_and_wait(*kernel.owner().make_callers_queue(), kernel, std::move(operands));
+  run_and_wait(&Part::make_callers_queue, kernel, std::move(operands));
 }
 
 void run_privately(Kernel& kernel, Operands operands) {
-  run_and_wait(*kernel.owner().make_queue(), kernel, std::move(operands));
+  run_and_wait(&Part::make_queue, kernel, std::move(operands));
 }
 
 }  // namespace hyfft

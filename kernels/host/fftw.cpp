@@ -1,14 +1,15 @@
 // Transforms on the host, by FFTW.
 #include <fftw3.h>
-#include <omp.h>
 
 #include <algorithm>
 #include <array>
-#include <mutex>
 
+#include "kernels/device/host_memory.hpp"
 #include "kernels/fail.hpp"
 #include "kernels/hermitian.hpp"
+#include "kernels/host/fftw_sharing.hpp"
 #include "kernels/host/kernels.hpp"
+#include "kernels/threads.hpp"
 
 namespace hyfft::host {
 namespace {
@@ -36,8 +37,40 @@ struct Fftw;
 HYFFT_FFTW_FUNCTIONS(float, fftwf_);
 HYFFT_FFTW_FUNCTIONS(double, fftw_);
 
-// Of FFTW's functions, only those that execute are thread-safe.
-std::mutex planner_mutex;
+Index largest_prime_factor(Index length) {
+  for (Index factor = 2; factor * factor <= length; ++factor) {
+    while (length % factor == 0 && length > factor) length /= factor;
+  }
+  return length;
+}
+
+/// What FFTW allocates by itself, as measured on the estimated plans of FFTW 3.3.10. It ends the process if
+/// it cannot.
+struct FftwMemory {
+  Index tables = 0;
+  Index in_call = 0;  // for each thread
+
+  explicit FftwMemory(const TransformShape& shape) {
+    const Index element = size_of(complex_of(shape.load));
+    for (const Loop& axis : shape.axes) {
+      const Index length = axis.extent;
+      const Index prime = largest_prime_factor(length);
+      const bool is_halved = shape.load != shape.store && &axis == &shape.axes.back();
+      // Twiddles take a table of the line's length, except in long complex lines with many small factors,
+      // which compute them from two short tables. Rader's and Bluestein's algorithms add multiples of the
+      // prime.
+      const bool has_short_tables = !is_halved && length >= Index{1} << 20 && length % 64 == 0 && prime <= 7;
+      const Index twiddles = has_short_tables ? length / 8 : 2 * length;
+      tables += (twiddles + 6 * prime) / (is_halved ? 2 : 1) * element;
+      const Index buffer = prime > 1024 ? 2 * length + prime : length % 2 * length / 2;
+      in_call = std::max(in_call, buffer * element);
+    }
+  }
+};
+
+int threads_for(const TransformShape& shape) {
+  return volume(shape.axes) * shape.batch.extent > threaded_elements ? host_threads() : 1;
+}
 
 fftw_iodim64 dimension_of(const Loop& loop) { return {loop.extent, loop.load_stride, loop.store_stride}; }
 
@@ -59,7 +92,7 @@ class Transform final : public Kernel {
 
   struct Destroy {
     void operator()(typename Api::Plan plan) const {
-      const std::scoped_lock lock(planner_mutex);
+      const FftwPlannerLock lock;
       Api::destroy(plan);
     }
   };
@@ -68,38 +101,61 @@ class Transform final : public Kernel {
  public:
   explicit Transform(const TransformShape& shape)
       : shape_(shape),
-        aligned_(make_plan(shape, needs_unaligned_plan(shape) ? FFTW_UNALIGNED : 0)),
-        unaligned_(make_plan(shape, FFTW_UNALIGNED)) {}
+        threads_(threads_for(shape)),
+        memory_(shape),
+        aligned_(make_plan(needs_unaligned_plan(shape) ? FFTW_UNALIGNED : 0, memory_.tables)),
+        unaligned_(make_plan(FFTW_UNALIGNED, memory_.tables / 2)) {}
 
   [[nodiscard]] std::string name() const override { return "FFTW"; }
   void run(LaunchTarget /*target*/, const Operands& operands) override {
     const Address from = operands.loads[0];
     const Address to = operands.stores[0];
+    if (is_real(shape_.store)) {
+      // FFTW needs no help, but in a program that has loaded MKL, these are MKL's functions.
+      const HermitianPlanes planes(shape_);
+      parallel_for(planes.count(), planes.count() >= threaded_elements,
+                   [&](Index number) { planes.project(from.as<Real>(), number); });
+    }
+    // Smaller buffers are not worth the question, and a sheet's transform must not throw.
+    if (memory_.in_call > small_bytes) {
+      const Index lines =
+          volume(shape_.axes) * shape_.batch.extent / std::ranges::max(shape_.axes, {}, &Loop::extent).extent;
+      require_address_space(memory_.in_call * std::min<Index>(threads_, lines));
+    }
+    const auto work = [&] { execute(from, to); };
+    if (threads_ == 1) {
+      work();
+    } else {
+      run_with_fftw_threads(std::cref(work));
+    }
+  }
+
+ private:
+  static constexpr Index small_bytes = Index{2} << 20;
+
+  void execute(Address from, Address to) const {
     const bool is_aligned = Api::alignment_of(from.as<Real>()) == 0 && Api::alignment_of(to.as<Real>()) == 0;
     const typename Api::Plan plan = (is_aligned ? aligned_ : unaligned_).get();
     if (is_real(shape_.load)) {
       Api::execute_r2c(plan, from.as<Real>(), to.as<Complex>());
     } else if (is_real(shape_.store)) {
-      // FFTW needs no help, but in a program that has loaded MKL, these are MKL's functions.
-      const HermitianPlanes planes(shape_);
-#pragma omp parallel for if (planes.count() >= threaded_elements)
-      for (Index number = 0; number < planes.count(); ++number) planes.project(from.as<Real>(), number);
       Api::execute_c2r(plan, from.as<Complex>(), to.as<Real>());
     } else {
       Api::execute_c2c(plan, from.as<Complex>(), to.as<Complex>());
     }
   }
 
- private:
-  static Plan make_plan(const TransformShape& shape, unsigned flags) {
-    const std::scoped_lock lock(planner_mutex);
+  [[nodiscard]] Plan make_plan(unsigned flags, Index table_bytes) const {
+    const FftwPlannerLock lock;
+    require_address_space(table_bytes + small_bytes);
     Api::init_threads();
     const int callers_threads = Api::get_threads();
-    Api::set_threads(volume(shape.axes) * shape.batch.extent > threaded_elements ? omp_get_max_threads() : 1);
+    if (callers_threads != threads_) Api::set_threads(threads_);
     // Estimating gives the same bits on every run.
-    const typename Api::Plan plan = call_planner(shape, flags | FFTW_ESTIMATE);
-    Api::set_threads(callers_threads);
-    if (plan == nullptr) fail("FFTW cannot plan a transform of {} points", volume(shape.axes));
+    const typename Api::Plan plan = call_planner(shape_, flags | FFTW_ESTIMATE);
+    // FFTW sets the number without a lock, so the caller may have set another meanwhile.
+    if (callers_threads != threads_ && Api::get_threads() == threads_) Api::set_threads(callers_threads);
+    if (plan == nullptr) fail("FFTW cannot plan a transform of {} points", volume(shape_.axes));
     return Plan(plan);
   }
 
@@ -125,11 +181,18 @@ class Transform final : public Kernel {
   }
 
   TransformShape shape_;
+  int threads_;
+  FftwMemory memory_;
   Plan aligned_;
   Plan unaligned_;
 };
 
 }  // namespace
+
+Index table_bytes_of(const TransformShape& shape) {
+  const FftwMemory memory(shape);
+  return memory.tables + memory.in_call;
+}
 
 std::unique_ptr<Kernel> make_transform(const TransformShape& shape) {
   return make_in_precision<Transform>(shape.load, shape);

@@ -6,6 +6,8 @@
 #include <tuple>
 #include <utility>
 
+#include "kernels/threads.hpp"
+
 namespace hyfft::host {
 namespace {
 
@@ -59,8 +61,7 @@ class Copy final : public Kernel {
     const Loop row = rows.row();
     const Index pieces = divide_up(row.extent, threaded_elements);  // so that threads can share a long row
     const Index tasks = rows.count() * pieces;
-#pragma omp parallel for if (rows.count() * row.extent >= threaded_elements)
-    for (Index task = 0; task < tasks; ++task) {
+    parallel_for(tasks, rows.count() * row.extent >= threaded_elements, [&](Index task) {
       Index load = 0;
       Index store = 0;
       std::tie(load, store) = rows.start(task / pieces);
@@ -77,7 +78,7 @@ class Copy final : public Kernel {
       } else {
         for_each([](Real value, Real& target) { target = value; });
       }
-    }
+    });
   }
 
   Real scale_;
@@ -95,8 +96,8 @@ class Multiply final : public Kernel {
     const auto* spectrum = operands.loads[0].as<const Mode>();
     const auto* table = operands.loads[1].as<const Factor>();
     auto* product = operands.stores[0].as<Mode>();
-#pragma omp parallel for if (shape_.count >= threaded_elements)
-    for (Index i = 0; i < shape_.count; ++i) product[i] = spectrum[i] * scale_ * table[shape_.in_table(i)];
+    parallel_for(shape_.count, shape_.count >= threaded_elements,
+                 [&](Index i) { product[i] = spectrum[i] * scale_ * table[shape_.in_table(i)]; });
   }
 
  private:

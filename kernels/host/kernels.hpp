@@ -24,6 +24,10 @@ std::unique_ptr<Kernel> make_transform(const TransformShape& shape);
 std::unique_ptr<Kernel> make_transfer(Index bytes);
 std::unique_ptr<Kernel> make_square_sum(Element element, const Nest& box);
 
+/// About what the kernel takes when it is made, and while it runs.
+Index table_bytes_of(const MixShape& shape);
+Index table_bytes_of(const TransformShape& shape);
+
 /// The host's own kernel: a plain Fourier transform between any pieces, or null.
 std::unique_ptr<Kernel> make_sweeps(const StepShape& shape, Kernels kernels);
 /// One halved axis of even length. The real side has contiguous lines, an even stride apart; on the complex

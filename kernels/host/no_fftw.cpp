@@ -4,6 +4,8 @@
 
 namespace hyfft::host {
 
+Index table_bytes_of(const TransformShape& /*shape*/) { return 0; }
+
 std::unique_ptr<Kernel> make_transform(const TransformShape& /*shape*/) {
   fail(
       "hyfft was built without FFTW, so host parts cannot transform; use GPUs, or build with "

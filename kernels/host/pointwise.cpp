@@ -2,6 +2,7 @@
 #include "kernels/pointwise.hpp"
 
 #include "kernels/host/kernels.hpp"
+#include "kernels/threads.hpp"
 
 namespace hyfft::host {
 namespace {
@@ -9,8 +10,8 @@ namespace {
 template <class Work>
 void for_each_point(Work work, const Operands& operands) {
   work.bind(operands);
-#pragma omp parallel for if (work.walk.count() >= threaded_elements)
-  for (Index number = 0; number < work.walk.count(); ++number) work(work.walk.at(number));
+  const Index count = work.walk.count();
+  parallel_for(count, count >= threaded_elements, [&](Index number) { work(work.walk.at(number)); });
 }
 
 template <class Real>
@@ -41,6 +42,11 @@ class Twisting final : public Kernel {
 }  // namespace
 
 std::unique_ptr<Kernel> make_mix(const MixShape& shape) { return make_in_precision<Mix>(shape.load, shape); }
+
+Index table_bytes_of(const MixShape& shape) {
+  const std::size_t term = is_single(shape.load) ? sizeof(Mixer<float>::Term) : sizeof(Mixer<double>::Term);
+  return 2 * shape.box[shape.axis].extent * static_cast<Index>(term);
+}
 
 std::unique_ptr<Kernel> make_twist(const TwistShape& shape) {
   return make_in_precision<Twisting>(shape.element, shape);

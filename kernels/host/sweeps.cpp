@@ -1,7 +1,5 @@
 // A Fourier transform in sweeps over its tile. In each, a thread gathers a sheet from the pieces of the load,
 // transforms it in its cache, and scatters it to the pieces of the store.
-#include <omp.h>
-
 #include <algorithm>
 #include <complex>
 #include <cstring>
@@ -12,6 +10,7 @@
 #include "kernels/conversion.hpp"
 #include "kernels/host/kernels.hpp"
 #include "kernels/host/sheet.hpp"
+#include "kernels/threads.hpp"
 
 namespace hyfft::host {
 namespace {
@@ -103,7 +102,7 @@ class Sweep final : public Kernel {
         sheets_{{}, shape.size} {
     sheets_.upper[axis] = 1;
     sheets_.upper[across] = divide_up(shape.size[across], width_);
-    buffers_.resize(std::min<Index>(omp_get_max_threads(), sheets_.volume()), {{Address{}}, {Address{}}});
+    buffers_.resize(std::min<Index>(host_threads(), sheets_.volume()), {{Address{}}, {Address{}}});
   }
 
   [[nodiscard]] std::string name() const override {
@@ -112,24 +111,29 @@ class Sweep final : public Kernel {
   [[nodiscard]] Index scratch_bytes() const override { return std::ssize(buffers_) * 2 * sheet_.bytes(); }
 
   void run(LaunchTarget /*target*/, const Operands& operands) override {
-#pragma omp parallel for num_threads(std::min<Index>(omp_get_max_threads(), std::ssize(buffers_)))
-    for (Index number = 0; number < sheets_.volume(); ++number) {
-      const int thread = omp_get_thread_num();
-      Operands& buffers = buffers_[thread];
-      buffers.loads[0] = operands.scratch + 2 * sheet_.bytes() * thread;
-      buffers.stores[0] = buffers.loads[0] + sheet_.bytes();
-
-      const Coordinates corner = corner_of(number);
-      const bool overhangs = corner[across_] + width_ > shape_.size[across_];
-      if (overhangs) std::memset(buffers.loads[0].pointer, 0, sheet_.bytes());
-      copy(Way::gather, corner, operands.loads, buffers.loads[0]);
-      sheet_.transform(buffers);
-      copy(Way::scatter, corner, operands.stores, buffers.loads[0]);
-    }
+    const Index threads = std::min<Index>(host_threads(), std::ssize(buffers_));
+    const Index sheets = sheets_.volume();
+    parallel_for(threads, threads > 1, [&](Index thread) {
+      for (Index number = sheets * thread / threads; number < sheets * (thread + 1) / threads; ++number)
+        transform_sheet(number, thread, operands);
+    });
   }
 
  private:
   enum class Way { gather, scatter };
+
+  void transform_sheet(Index number, Index thread, const Operands& operands) {
+    Operands& buffers = buffers_[thread];
+    buffers.loads[0] = operands.scratch + 2 * sheet_.bytes() * thread;
+    buffers.stores[0] = buffers.loads[0] + sheet_.bytes();
+
+    const Coordinates corner = corner_of(number);
+    const bool overhangs = corner[across_] + width_ > shape_.size[across_];
+    if (overhangs) std::memset(buffers.loads[0].pointer, 0, sheet_.bytes());
+    copy(Way::gather, corner, operands.loads, buffers.loads[0]);
+    sheet_.transform(buffers);
+    copy(Way::scatter, corner, operands.stores, buffers.loads[0]);
+  }
 
   [[nodiscard]] Coordinates corner_of(Index number) const {
     Coordinates corner{};

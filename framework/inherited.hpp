@@ -1,0 +1,25 @@
+// Plans and fields that a child of fork() has inherited, and that need the parent's CUDA or MPI. The child
+// must neither use nor destroy them: that could hang it, or tell the parent's peers that the parent has left.
+#pragma once
+
+#include "comm/mpi_status.hpp"
+#include "framework/site.hpp"
+#include "kernels/device/devices.hpp"
+
+namespace hyfft {
+
+inline bool has_gpu_parts(const Site& site) {
+  return !site.parts.empty() && site.parts.front()->device().kind == Device::Kind::cuda;
+}
+
+inline bool is_inherited(const Site& site) {
+  return (has_gpu_parts(site) && is_cuda_inherited()) || (site.communicator.size() > 1 && is_mpi_inherited());
+}
+
+/// The error names the fork.
+inline void require_not_inherited(const Site& site) {
+  if (has_gpu_parts(site)) require_uninherited_cuda();
+  if (site.communicator.size() > 1) require_uninherited_mpi();
+}
+
+}  // namespace hyfft

@@ -76,9 +76,10 @@ class Mixer {
   /// Of which the device needs a copy.
   static std::vector<Term> table_of(const MixShape& shape) {
     std::vector<Term> table;
-    table.reserve(2 * shape.mixtures.size());
-    for (const Mixture& mixture : shape.mixtures) {
-      for (const auto& [index, weight] : mixture) {
+    const Index count = shape.box[shape.axis].extent;
+    table.reserve(2 * count);
+    for (Index place = 0; place < count; ++place) {
+      for (const auto& [index, weight] : shape.mixtures(place)) {
         table.push_back({index * shape.box[shape.axis].load_stride * reals_in(shape.load),
                          static_cast<Real>(weight.real()), static_cast<Real>(weight.imag())});
       }

@@ -3,6 +3,7 @@
 
 #include <array>
 #include <complex>
+#include <functional>
 #include <hyfft/types.hpp>
 #include <optional>
 #include <vector>
@@ -107,6 +108,8 @@ struct Summand {
   std::complex<double> weight{};
 };
 using Mixture = std::array<Summand, 2>;
+/// By index. They are computed when asked for, since a table of them is larger than the line.
+using Mixtures = std::function<Mixture(Index)>;
 
 /// Stores a mixture at each index of one axis. A real store takes its real part.
 struct MixShape {
@@ -114,7 +117,7 @@ struct MixShape {
   Element store = Element::real32;
   Nest box{};  ///< of the store, by dimension
   int axis = 0;
-  std::vector<Mixture> mixtures{};
+  Mixtures mixtures{};
 };
 
 /// What stands between the two halves of a long transform, whose length is folded into axes 1 and 2. Once

@@ -1,16 +1,15 @@
 // A cosine or sine transform as a complex Fourier transform, with points mixed before it and after it.
 #pragma once
 
-#include <vector>
-
 #include "kernels/shape.hpp"
 
 namespace hyfft {
 
 /// It is linear over the complex numbers, and so serves real and complex fields alike.
 struct Embedding {
-  std::vector<Mixture> before;  ///< one for each point of the Fourier transform: n, except for type 1
-  std::vector<Mixture> after;   ///< one for each of the n results
+  Index period = 0;   ///< the length of the Fourier transform: n, except for type 1
+  Mixtures before{};  ///< one for each of its points
+  Mixtures after{};   ///< one for each of the n results
 };
 
 Embedding embed(Kind kind, Index n);

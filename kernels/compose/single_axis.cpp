@@ -21,7 +21,7 @@ Tile kept_modes_of(const Tile& all, const StepShape& shape, int axis) {
   return kept;
 }
 
-void add_mix(Composer& composer, int axis, std::vector<Mixture> mixtures, const Tile& from, const Tile& to) {
+void add_mix(Composer& composer, int axis, Mixtures mixtures, const Tile& from, const Tile& to) {
   const MixShape mix{from.pieces.element, to.pieces.element,
                      nest_of(to.pieces.list[0].box, from.strides(), to.strides()), axis, std::move(mixtures)};
   composer.sequence->add(composer.part.make_mix(mix), from.places, to.places);
@@ -85,14 +85,15 @@ void add_cosines_or_sines(Composer& composer) {
   const Block input = is_forward ? field : shape.kept_spectrum();
   const Block output = is_forward ? shape.kept_spectrum() : field;
 
-  auto [before, after] = embed(shape.kind_in_effect(axis), shape.size[axis]);
-  after.resize(output.extent(axis));
-  for (Mixture& mixture : before) {
+  const Embedding embedding = embed(shape.kind_in_effect(axis), shape.size[axis]);
+  Mixtures before = [whole = embedding.before, scale = shape.scale, kept = input.extent(axis)](Index place) {
+    Mixture mixture = whole(place);
     for (auto& term : mixture) {
-      term.weight *= shape.scale;
-      if (term.index >= input.extent(axis)) term = {};
+      term.weight *= scale;
+      if (term.index >= kept) term = {};
     }
-  }
+    return mixture;
+  };
 
   // Mixing takes one exact piece on each side.
   const Order order = order_for(shape.axes);
@@ -106,7 +107,7 @@ void add_cosines_or_sines(Composer& composer) {
   to.pieces.list[0].box = output;
 
   Block period = field;
-  period.upper[axis] = std::ssize(before);
+  period.upper[axis] = embedding.period;
   const Tile work = composer.claim(composer.in_scratch(complex_of(shape.load.element), period, order));
   if (gathers) composer.add_copy(composer.load, from, 1);
   add_mix(composer, axis, std::move(before), from, work);
@@ -118,7 +119,7 @@ void add_cosines_or_sines(Composer& composer) {
                        .in_place = true},
                       work, work);
   }
-  add_mix(composer, axis, std::move(after), work, to);
+  add_mix(composer, axis, embedding.after, work, to);
   if (scatters) composer.add_copy(to, composer.store, 1);
 }
 

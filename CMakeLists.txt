@@ -34,6 +34,7 @@ target_include_directories(hyfft INTERFACE $<BUILD_INTERFACE:${PROJECT_SOURCE_DI
 target_compile_features(hyfft INTERFACE $<BUILD_INTERFACE:cxx_std_17>)
 target_link_libraries(hyfft PUBLIC $<BUILD_INTERFACE:MPI::MPI_CXX> PRIVATE hyfft_objects)
 target_link_options(hyfft PRIVATE LINKER:--version-script=${PROJECT_SOURCE_DIR}/cmake/exports.map)
+target_link_options(hyfft PRIVATE LINKER:-z,nodelete)  # its threads and its hooks in FFTW outlive dlclose
 if(HYFFT_SANITIZE)
   target_compile_options(hyfft_objects PRIVATE -O1)  # unoptimised, it would be too slow to test
   target_link_options(hyfft INTERFACE -fsanitize=${HYFFT_SANITIZE})

@@ -9,6 +9,7 @@ target_sources(hyfft_objects PRIVATE
   datatype.cpp
   households.cpp
   link_test.cpp
+  memory_check.cpp
   messenger.cpp
   mpi_status.cpp
   nccl.cpp

@@ -41,6 +41,13 @@ Channel::Channel(MPI_Comm original, double timeout) : Channel() {
   require_usable_mpi();
   if (original == MPI_COMM_NULL)
     fail("the communicator is MPI_COMM_NULL; only a group's members make its Context");
+  int is_intercommunicator = 0;
+  check_mpi(MPI_Comm_test_inter(original, &is_intercommunicator), "looking at the communicator");
+  if (is_intercommunicator != 0) {
+    fail(
+        "the communicator is an intercommunicator; pass that of one group, or join the two with "
+        "MPI_Intercomm_merge");
+  }
   check_mpi(MPI_Comm_rank(original, &state_.rank), "looking at the communicator");
   check_mpi(MPI_Comm_size(original, &state_.size), "looking at the communicator");
   state_.timeout = timeout;

@@ -1,10 +1,34 @@
 #include "comm/mpi_status.hpp"
 
+#include <pthread.h>
+
 #include <array>
+#include <atomic>
 
 #include "kernels/fail.hpp"
 
 namespace hyfft {
+namespace {
+
+thread_local int had_mpi_at_fork = 0;
+std::atomic<bool> inherits_mpi = false;
+
+[[gnu::constructor]] void note_mpi_in_children() {
+  pthread_atfork([] { MPI_Initialized(&had_mpi_at_fork); }, nullptr,
+                 [] { inherits_mpi = had_mpi_at_fork != 0; });
+}
+
+}  // namespace
+
+bool is_mpi_inherited() { return inherits_mpi; }
+
+void require_uninherited_mpi() {
+  if (is_mpi_inherited()) {
+    fail(
+        "this process was forked after MPI was initialised, so it cannot use MPI or a plan of several ranks; "
+        "leave those to the parent, and make the child's Context with no communicator");
+  }
+}
 
 bool is_mpi_finalized() {
   int finalized = 0;
@@ -21,6 +45,7 @@ bool may_thread_call_mpi() {
 }
 
 void require_usable_mpi() {
+  require_uninherited_mpi();
   int initialized = 0;
   MPI_Initialized(&initialized);
   if (initialized == 0)

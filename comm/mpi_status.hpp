@@ -7,6 +7,10 @@ namespace hyfft {
 
 [[nodiscard]] bool is_mpi_finalized();
 
+/// Whether this process was forked from one that had initialised MPI. It must then not call MPI.
+[[nodiscard]] bool is_mpi_inherited();
+void require_uninherited_mpi();
+
 /// While MPI runs.
 [[nodiscard]] bool may_thread_call_mpi();
 

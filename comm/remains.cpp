@@ -103,7 +103,7 @@ void run_postponed() {
 }  // namespace
 
 void release_with_mpi(const std::function<void()>& release) noexcept try {
-  if (is_mpi_finalized()) return;
+  if (is_mpi_inherited() || is_mpi_finalized()) return;
   if (may_thread_call_mpi()) {
     release();
   } else {

@@ -4,9 +4,12 @@
 #include <mutex>
 #include <set>
 
+#include "kernels/fork.hpp"
+
 namespace hyfft {
 
 void warn_once(const std::string& text) {
+  const ForkGuard guard;
   // Never destroyed, so that a static object's destructor can still warn.
   static auto& printed = *new std::set<std::string>;
   static std::mutex mutex;

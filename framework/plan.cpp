@@ -1,7 +1,9 @@
 #include <hyfft/plan.hpp>
 #include <utility>
 
+#include "comm/forsake.hpp"
 #include "framework/field_state.hpp"
+#include "framework/inherited.hpp"
 #include "framework/plan_state.hpp"
 #include "framework/prediction.hpp"
 #include "kernels/device/devices.hpp"
@@ -40,8 +42,16 @@ Plan::Plan(const Context& context, Element field, const HaloProblem& problem, co
     : state_(make_state(ContextState::of_real(context), field, problem, options)) {}
 
 Plan::Plan(Plan&& other) noexcept = default;
-Plan& Plan::operator=(Plan&& other) noexcept = default;
-Plan::~Plan() = default;
+
+Plan& Plan::operator=(Plan&& other) noexcept {
+  Plan replaced(std::move(other));
+  state_.swap(replaced.state_);
+  return *this;
+}
+
+Plan::~Plan() {
+  if (state_ && is_inherited(*state_->site)) forsake(state_);
+}
 
 Footprint Plan::dry_run(const Context& context, Element field, Element spectrum, const Problem& problem,
                         const Options& options) {

@@ -3,9 +3,11 @@
 #include <algorithm>
 #include <utility>
 
+#include "comm/memory_check.hpp"
 #include "comm/remains.hpp"
 #include "framework/description.hpp"
 #include "framework/engine/kept_engines.hpp"
+#include "framework/inherited.hpp"
 #include "framework/log.hpp"
 #include "framework/planner/chunks.hpp"
 #include "framework/planner/planner.hpp"
@@ -80,13 +82,15 @@ void open_site(PlanState& plan, const ContextState& context) {
         obstacle));
 }
 
-// Planning kernels for a grid that cannot be there could take long, or fail with less to say.
+// Collective. Planning kernels for a grid that cannot be there could take long, or fail with less to say.
 void require_capacity(const PlanState& plan) {
   for (const Arrangement* arrays : {&plan.placement.field, &plan.placement.spectrum}) {
+    std::vector<MemoryRequest> requests;
     for (std::size_t i = 0; i < arrays->layouts.size(); ++i) {
-      plan.site->parts[arrays->parts[i]]->require_capacity(arrays->layouts[i].box.volume() * arrays->batch *
-                                                           size_of(arrays->element));
+      requests.push_back({plan.site->parts[arrays->parts[i]].get(), Memory::device,
+                          arrays->layouts[i].box.volume() * arrays->batch * size_of(arrays->element)});
     }
+    require_capacity_for_all(plan.site->communicator, requests);
   }
 }
 
@@ -285,6 +289,9 @@ void allocate(PlanState& plan) {
 }
 
 Turn::Turn(PlanState& plan) : is_busy_(plan.is_busy) {
+  require_not_inherited(*plan.site);
+  // A child may use this kind of plan, so it must not inherit one in the middle of a call.
+  if (plan.site->communicator.size() == 1 && !has_gpu_parts(*plan.site)) fork_guard_.emplace();
   if (is_busy_.test_and_set())
     fail("two threads are using one plan at once; give each thread a plan of its own");
 }

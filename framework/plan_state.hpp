@@ -5,6 +5,7 @@
 #include <hyfft/pme.hpp>
 #include <hyfft/reshape.hpp>
 #include <memory>
+#include <optional>
 #include <string>
 
 #include "framework/arguments.hpp"
@@ -13,6 +14,7 @@
 #include "framework/model/estimate.hpp"
 #include "framework/placement.hpp"
 #include "framework/site.hpp"
+#include "kernels/fork.hpp"
 
 namespace hyfft::detail {
 
@@ -52,6 +54,7 @@ class Turn {
 
  private:
   std::atomic_flag& is_busy_;
+  std::optional<ForkGuard> fork_guard_;
 };
 
 /// The call that `check` makes of the plan's arguments. If it throws, the ranks that wait for this one do

@@ -3,7 +3,9 @@
 #include <optional>
 #include <utility>
 
+#include "comm/forsake.hpp"
 #include "framework/field_state.hpp"
+#include "framework/inherited.hpp"
 #include "framework/plan_state.hpp"
 #include "kernels/fail.hpp"
 
@@ -118,8 +120,16 @@ PmeSolver::PmeSolver(const Context& context, Element element, const PmeProblem& 
 }
 
 PmeSolver::PmeSolver(PmeSolver&& other) noexcept = default;
-PmeSolver& PmeSolver::operator=(PmeSolver&& other) noexcept = default;
-PmeSolver::~PmeSolver() = default;
+
+PmeSolver& PmeSolver::operator=(PmeSolver&& other) noexcept {
+  PmeSolver replaced(std::move(other));
+  state_.swap(replaced.state_);
+  return *this;
+}
+
+PmeSolver::~PmeSolver() {
+  if (state_ && is_inherited(*state_->plan->site)) forsake(state_);
+}
 
 PmeState& PmeSolver::state() const {
   if (!state_) fail("this solver was moved from");

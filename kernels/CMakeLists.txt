@@ -1,7 +1,9 @@
 target_sources(hyfft_objects PRIVATE
   cache.cpp
   files.cpp
+  fork.cpp
   shape.cpp
+  threads.cpp
   compose/compose.cpp
   compose/composer.cpp
   compose/convolution.cpp
@@ -50,7 +52,7 @@ file(CONFIGURE OUTPUT embedded_files.inc CONTENT "@literals@" @ONLY)
 target_include_directories(hyfft_objects PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
 
 if(HYFFT_WITH_FFTW)
-  target_sources(hyfft_objects PRIVATE host/fftw.cpp)
+  target_sources(hyfft_objects PRIVATE host/fftw.cpp host/fftw_sharing.cpp)
   target_link_libraries(hyfft_objects PRIVATE PkgConfig::fftw)
 else()
   target_sources(hyfft_objects PRIVATE host/no_fftw.cpp)

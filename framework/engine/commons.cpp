@@ -7,6 +7,9 @@
 #include <thread>
 #include <utility>
 
+#include "comm/mpi_status.hpp"
+#include "kernels/fork.hpp"
+
 namespace hyfft::engine {
 
 struct alignas(Commons::Slot) Commons::Member {
@@ -48,6 +51,8 @@ Commons::Commons(SharedPages pages, const Households& households, int rank, std:
 }
 
 void Commons::settle_estates() {
+  if (is_mpi_inherited()) return;  // they are the parent's
+  const ForkGuard guard;
   std::list<Estate> none;
   Estate::review(none);
 }

@@ -6,7 +6,9 @@
 #include <thread>
 #include <utility>
 
+#include "comm/memory_check.hpp"
 #include "kernels/fail.hpp"
+#include "kernels/threads.hpp"
 
 namespace hyfft::engine {
 namespace {
@@ -93,6 +95,16 @@ Index Engine::workspace_bytes(int part) const {
 void Engine::allocate(const Households& households, int parts, int first_part) {
   constexpr int slots_per_part = 3;
   communicator_.agree([&] {
+    std::vector<MemoryRequest> requests;
+    for (const auto& part : parts_) {
+      const Index pinned = lanes_[part->number()].needs.pinned;
+      requests.push_back({part.get(), Memory::pinned, pinned});
+      requests.push_back({part.get(), Memory::device,
+                          workspace_bytes(part->number()) - pinned + part->deferred_table_bytes()});
+    }
+    require_room_for_all(communicator_, requests);
+    for (const auto& part : parts_) part->make_deferred_tables();
+
     std::size_t slots = slots_per_part * parts;
     for (const Program& program : programs_) slots += program.schedule().steps.size();
     commons_ = open_commons(communicator_, households, slots);
@@ -326,12 +338,8 @@ void Engine::run_team() {
                           });
   const int busy_threads = feeders_ + (courier_ ? 1 : 0);
   static const int cores = omp_get_num_procs();
-  if (const int threads = std::min(busy_threads, cores); wants_team && threads > 1) {
-#pragma omp parallel num_threads(threads)
-    work(omp_get_thread_num(), omp_get_num_threads());
-  } else {
-    work(0, 1);
-  }
+  run_in_team(wants_team ? std::min(busy_threads, cores) : 1,
+              [this](int thread, int threads) { work(thread, threads); });
   if (error_) std::rethrow_exception(error_);
 }
 

@@ -4,6 +4,8 @@
 #include <new>
 #include <utility>
 
+#include "kernels/device/devices.hpp"
+
 namespace hyfft::engine {
 namespace {
 
@@ -35,6 +37,7 @@ void keep_for_graphs(std::unique_ptr<Engine> engine, std::shared_ptr<void> parts
 }
 
 void free_unused_engines() noexcept {
+  if (is_cuda_inherited()) return;  // they are the parent's
   for (KeptEngine* next = kept_engines.exchange(nullptr); next != nullptr;) {
     KeptEngine* kept = std::exchange(next, next->next);
     if (kept->engine->can_replay()) {

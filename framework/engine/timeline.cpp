@@ -13,10 +13,12 @@
 #include "framework/log.hpp"
 #include "kernels/fail.hpp"
 #include "kernels/files.hpp"
+#include "kernels/fork.hpp"
 
 namespace hyfft::engine {
 
 Timeline& Timeline::open(const std::string& path) {
+  const ForkGuard guard;
   // Never destroyed, so that a plan in a static object can still save.
   static auto& timelines = *new std::map<std::string, Timeline>;
   static std::mutex mutex;
@@ -33,6 +35,7 @@ Timeline& Timeline::open(const std::string& path) {
 }
 
 void Timeline::add(const std::vector<std::vector<Span>>& by_rank) {
+  const ForkGuard guard;
   const std::scoped_lock lock(mutex_);
   std::size_t total = spans_.size();
   for (const std::vector<Span>& spans : by_rank) total += spans.size();
@@ -48,6 +51,7 @@ void Timeline::add(const std::vector<std::vector<Span>>& by_rank) {
 }
 
 void Timeline::save() noexcept {
+  const ForkGuard guard;
   const std::scoped_lock lock(mutex_);
   if (std::exchange(is_saved_, true)) return;
   try {

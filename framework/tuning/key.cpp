@@ -1,7 +1,6 @@
 #include "framework/tuning/key.hpp"
 
 #include <fmt/ranges.h>
-#include <omp.h>
 
 #include <algorithm>
 #include <array>
@@ -9,6 +8,7 @@
 #include "kernels/device/devices.hpp"
 #include "kernels/digest.hpp"
 #include "kernels/fail.hpp"
+#include "kernels/threads.hpp"
 
 namespace hyfft::tuning {
 namespace {
@@ -60,9 +60,8 @@ std::string describe_problem(const Request& request) {
 std::string describe_rank(const detail::ContextState& context, const std::vector<Device>& named) {
   std::vector<std::string> parts;
   for (const Device device : named.empty() ? context.devices : named) {
-    parts.push_back(device.kind == Device::Kind::host
-                        ? fmt::format("host of {} threads", omp_get_max_threads())
-                        : find_gpus().visible[device.ordinal].name);
+    parts.push_back(device.kind == Device::Kind::host ? fmt::format("host of {} threads", host_threads())
+                                                      : find_gpus().visible[device.ordinal].name);
   }
   return fmt::to_string(fmt::join(parts, ", "));
 }

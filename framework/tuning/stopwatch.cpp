@@ -5,6 +5,8 @@
 #include <cmath>
 #include <utility>
 
+#include "comm/memory_check.hpp"
+
 namespace hyfft::tuning {
 namespace {
 
@@ -59,12 +61,15 @@ void Stopwatch::make_arrays() {
 
 template <class Bytes>
 void Stopwatch::add(std::vector<void*>& list, Bytes bytes_on) {
-  for (const auto& part : plan_->site->parts) {
-    const Index bytes = bytes_on(part->number());
+  std::vector<MemoryRequest> requests;
+  for (const auto& part : plan_->site->parts)
+    requests.push_back({part.get(), Memory::device, bytes_on(part->number())});
+  require_room_for_all(plan_->site->communicator, requests);
+  for (const auto& [part, memory, bytes] : requests) {
     list.push_back(nullptr);
     if (bytes == 0) continue;
     const Part::Scope scope(*part);
-    const Address address = memory_.emplace_back(part->allocate(bytes, Memory::device))->address();
+    const Address address = memory_.emplace_back(part->allocate(bytes, memory))->address();
     run_once(*part->make_transfer(bytes), {{}, {address}});
     list.back() = address.pointer;
   }

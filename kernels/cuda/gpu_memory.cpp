@@ -4,6 +4,9 @@
 
 #include <array>
 
+#include "kernels/device/devices.hpp"
+#include "kernels/fork.hpp"
+
 namespace hyfft::cuda {
 namespace {
 
@@ -22,6 +25,8 @@ GetAttributes* find_query() {
 }  // namespace
 
 bool is_gpu_memory(const void* pointer) {
+  if (is_cuda_inherited()) return false;
+  const ForkGuard guard;
   static GetAttributes* const query = find_query();
   unsigned type = 0;
   unsigned is_managed = 0;

@@ -188,6 +188,12 @@ class Part {
   /// whether a kernel ran.
   [[nodiscard]] virtual bool advance() const { return false; }
 
+  /// The host's kernels put off making their large tables, so that a dry run takes no memory. This is about
+  /// what the tables that are not made yet will take.
+  [[nodiscard]] virtual Index deferred_table_bytes() const { return 0; }
+  /// Without this, each kernel makes its own when it first runs.
+  virtual void make_deferred_tables() const {}
+
  private:
   virtual void begin_range(const char* /*name*/) const {}
   virtual void end_range() const {}

@@ -2,6 +2,7 @@
 #include "kernels/conversion.hpp"
 
 #include "kernels/host/kernels.hpp"
+#include "kernels/threads.hpp"
 
 namespace hyfft::host {
 namespace {
@@ -16,10 +17,9 @@ class ConvertingCopy final : public Kernel {
   [[nodiscard]] std::string name() const override { return "converting copy"; }
   void run(LaunchTarget /*target*/, const Operands& operands) override {
     for (std::size_t i = 0; i < boxes_.size(); ++i) {
-      const Index runs = boxes_[i].runs();
-#pragma omp parallel for if (boxes_[i].elements() >= threaded_elements)
-      for (Index run = 0; run < runs; ++run)
+      parallel_for(boxes_[i].runs(), boxes_[i].elements() >= threaded_elements, [&](Index run) {
         boxes_[i].convert(operands.loads[i].pointer, operands.stores[i].pointer, run);
+      });
     }
   }
 

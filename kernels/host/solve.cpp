@@ -4,6 +4,7 @@
 
 #include "kernels/host/kernels.hpp"
 #include "kernels/pme/solver.hpp"
+#include "kernels/threads.hpp"
 
 namespace hyfft::host {
 namespace {
@@ -23,13 +24,13 @@ class Solve final : public Kernel {
   void run(LaunchTarget /*target*/, const Operands& operands) override {
     const pme::Frame* frame = solver_.bind(operands);
     const Index count = solver_.walk.count();
-#pragma omp parallel for if (count >= threaded_elements)
-    for (Index first = 0; first < count; first += stretch) {
+    parallel_for(std::ssize(moments_), count >= threaded_elements, [&](Index place) {
+      const Index first = place * stretch;
       pme::Moments moments{};
       for (Index number = first; number < std::min(first + stretch, count); ++number)
         solver_(number, moments);
-      moments_[first / stretch] = moments;
-    }
+      moments_[place] = moments;
+    });
     if (solver_.sums)
       frame->sum_up(std::accumulate(moments_.begin(), moments_.end(), pme::Moments{}),
                     operands.sums.as<double>());

@@ -1,5 +1,7 @@
 """Mistakes raise what was expected, and leave no rank waiting."""
 
+import os
+import signal
 import sys
 import unittest
 
@@ -101,6 +103,34 @@ class Mistakes(TestCase):
             PmeSolver(context(), PmeProblem((8, 8, 8)), complex)
         with self.assertRaisesRegex(TypeError, "expected an Intracomm"):
             hyfft.Context([0, 1])
+
+    @several_ranks
+    def test_communicators_that_are_no_group(self):
+        from mpi4py import MPI
+
+        half = WORLD.Split(WORLD.rank % 2)
+        between = half.Create_intercomm(0, WORLD, 1 - WORLD.rank % 2)
+        for communicator, text in [(between, "is an intercommunicator"), (MPI.COMM_NULL, "MPI_COMM_NULL")]:
+            with self.assertRaisesRegex(hyfft.Error, text):
+                hyfft.Context(communicator, [hyfft.HOST])
+        between.Free()
+        half.Free()
+
+    @several_ranks
+    def test_several_ranks_in_a_forked_child(self):
+        ranks = hyfft.Context(WORLD, [hyfft.HOST])
+        child = os.fork()
+        if child == 0:
+            status = 1
+            try:
+                signal.alarm(20)
+                for work in [lambda: Plan(ranks, SIZE, float), lambda: hyfft.Context(WORLD, [hyfft.HOST])]:
+                    with self.assertRaisesRegex(hyfft.Error, "forked after MPI was initialised"):
+                        work()
+                status = 0
+            finally:
+                os._exit(status)
+        self.assertEqual(os.waitpid(child, 0)[1], 0)
 
     def test_a_stream_in_the_place_of_an_output(self):
         plan = Plan(alone(), Problem(SIZE, multipliers=["real", "real"]), float)

@@ -3,6 +3,7 @@ target_sources(hyfft_objects PRIVATE
   files.cpp
   fork.cpp
   shape.cpp
+  temporary_name.cpp
   threads.cpp
   compose/compose.cpp
   compose/composer.cpp

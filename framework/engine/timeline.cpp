@@ -1,14 +1,9 @@
 #include "framework/engine/timeline.hpp"
 
-#include <unistd.h>
-
 #include <algorithm>
-#include <cerrno>
-#include <filesystem>
 #include <map>
 #include <nlohmann/json.hpp>
 #include <set>
-#include <system_error>
 
 #include "framework/log.hpp"
 #include "kernels/fail.hpp"
@@ -24,12 +19,10 @@ Timeline& Timeline::open(const std::string& path) {
   static std::mutex mutex;
   const std::scoped_lock lock(mutex);
   Timeline& timeline = timelines.try_emplace(path, path).first->second;
-  if (std::filesystem::exists(path) && !std::filesystem::is_regular_file(path)) {
-    fail("the trace '{}' exists and is not a plain file; set HYFFT_TRACE to a file's path", path);
-  }
-  const std::filesystem::path folder = std::filesystem::absolute(path).parent_path() / ".";
-  if (access(folder.c_str(), W_OK) != 0) {
-    fail("cannot write the trace '{}': {}; change HYFFT_TRACE", path, std::generic_category().message(errno));
+  try {
+    const DraftFile probe(path);
+  } catch (const Error& error) {
+    fail("cannot write the trace '{}': {}; change HYFFT_TRACE", path, error.what());
   }
   return timeline;
 }

@@ -1,9 +1,10 @@
 find_package(CLI11 2.1 REQUIRED)
 
 # Timing, and what hyfft is timed against. The benchmarks in tests/ use it too.
-add_library(hyfft_rig STATIC bench/bare_exchange.cpp bench/rig.cpp bench/host_rig.cpp bench/timing.cpp)
+add_library(hyfft_rig STATIC
+  timeout.cpp watchdog.cpp bench/bare_exchange.cpp bench/rig.cpp bench/host_rig.cpp bench/timing.cpp)
 target_include_directories(hyfft_rig PUBLIC .. ../include)
-target_link_libraries(hyfft_rig PUBLIC MPI::MPI_CXX OpenMP::OpenMP_CXX)
+target_link_libraries(hyfft_rig PUBLIC MPI::MPI_CXX OpenMP::OpenMP_CXX PRIVATE fmt::fmt)
 if(HYFFT_WITH_FFTW)
   target_compile_definitions(hyfft_rig PRIVATE HYFFT_WITH_FFTW)
   target_sources(hyfft_rig PRIVATE bench/fftw_baseline.cpp)
@@ -16,6 +17,8 @@ if(HYFFT_WITH_CUDA)
 endif()
 
 add_executable(hyfft_program
+  ../kernels/files.cpp
+  ../kernels/temporary_name.cpp
   common.cpp
   grid.cpp
   info.cpp
@@ -57,6 +60,8 @@ set_target_properties(hyfft_program PROPERTIES OUTPUT_NAME hyfft)
 target_compile_definitions(hyfft_program PRIVATE HYFFT_VERSION="${PROJECT_VERSION}")
 target_link_libraries(hyfft_program PRIVATE hyfft::hyfft hyfft_rig CLI11::CLI11 fmt::fmt nlohmann_json::nlohmann_json)
 hyfft_join_sources(hyfft_program)
+# The library and the program each have a function `fail`.
+set_source_files_properties(../kernels/files.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 if(HYFFT_WITH_CUDA)
   set_source_files_properties(flow/solver.cpp pme/reciprocal.cpp PROPERTIES COMPILE_DEFINITIONS HYFFT_WITH_CUDA)
   target_sources(hyfft_program PRIVATE flow/cuda_launch.cu pme/cuda_domain.cu)

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <cstdio>
 
+#include "apps/timeout.hpp"
+
 namespace app {
 
 Index3 padded(const Extents& extents, Index filler) {
@@ -25,9 +27,9 @@ bool is_on_gpus(const hyfft::Context& context) {
 
 std::string broadcast(std::string text, int from, MPI_Comm ranks) {
   auto length = static_cast<int>(text.size());
-  MPI_Bcast(&length, 1, MPI_INT, from, ranks);
+  with_timeout([&] { MPI_Bcast(&length, 1, MPI_INT, from, ranks); });
   text.resize(length);
-  MPI_Bcast(text.data(), length, MPI_CHAR, from, ranks);
+  with_timeout([&] { MPI_Bcast(text.data(), length, MPI_CHAR, from, ranks); });
   return text;
 }
 
@@ -43,7 +45,7 @@ void on_all_ranks(const std::function<void()>& work, MPI_Comm ranks) {
         dynamic_cast<const std::bad_alloc*>(&error) == nullptr ? error.what() : "out of memory on the host";
     MPI_Comm_rank(ranks, &culprit);
   }
-  MPI_Allreduce(MPI_IN_PLACE, &culprit, 1, MPI_INT, MPI_MIN, ranks);
+  with_timeout([&] { MPI_Allreduce(MPI_IN_PLACE, &culprit, 1, MPI_INT, MPI_MIN, ranks); });
   if (culprit == size) return;
   fail("{}{}", size == 1 ? "" : fmt::format("rank {}: ", culprit), broadcast(message, culprit, ranks));
 }

@@ -19,8 +19,7 @@ inline void require(bool succeeded) {
 
 class File {
  public:
-  File(const std::string& path, int flags)
-      : descriptor_(open(path.c_str(), flags, everyone_reads_and_writes)) {
+  File(const std::string& path, int flags) : descriptor_(open(path.c_str(), flags)) {
     require(descriptor_ >= 0);
   }
   File(const File&) = delete;
@@ -30,7 +29,6 @@ class File {
   [[nodiscard]] int descriptor() const { return descriptor_; }
 
  private:
-  static constexpr mode_t everyone_reads_and_writes = 0666;  // less the umask
   int descriptor_;
 };
 

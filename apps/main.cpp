@@ -10,6 +10,7 @@
 
 #include "apps/commands.hpp"
 #include "apps/common.hpp"
+#include "apps/timeout.hpp"
 
 namespace {
 
@@ -295,32 +296,34 @@ class CommandLine {
 
 // Nearly every error reaches all ranks, and is printed once. One that does not must not leave the others
 // waiting.
-int end_with(const char* message, MPI_Comm ending) {
+int end_with(const std::exception& error, MPI_Comm ending) {
+  const int attempts = app::is_timeout(error) ? 50 : 500;
   MPI_Request request = MPI_REQUEST_NULL;
   MPI_Ibarrier(ending, &request);
   int all_are_here = 0;
-  for (int attempt = 0; attempt < 500 && all_are_here == 0; ++attempt) {
+  for (int attempt = 0; attempt < attempts && all_are_here == 0; ++attempt) {
     std::this_thread::sleep_for(std::chrono::milliseconds(10));
     MPI_Test(&request, &all_are_here, MPI_STATUS_IGNORE);
   }
-  if (app::is_root() || all_are_here == 0) std::cerr << std::string("hyfft: error: ") + message + '\n';
-  if (all_are_here == 0) MPI_Abort(MPI_COMM_WORLD, failure_status);
+  if (app::is_root() || all_are_here == 0) std::cerr << std::string("hyfft: error: ") + error.what() + '\n';
+  if (all_are_here == 0) app::with_timeout([] { MPI_Abort(MPI_COMM_WORLD, failure_status); });
   return failure_status;
 }
 
 }  // namespace
 
 int main(int argc, char** argv) {
+  constexpr double start_seconds = 10;  // MPI may take seconds to start even if no rank is late
   int level = 0;
-  MPI_Init_thread(&argc, &argv, MPI_THREAD_FUNNELED, &level);
+  app::with_timeout([&] { MPI_Init_thread(&argc, &argv, MPI_THREAD_FUNNELED, &level); }, start_seconds);
   MPI_Comm ending = MPI_COMM_NULL;  // of its own, since other ranks may be in any collective
-  MPI_Comm_dup(MPI_COMM_WORLD, &ending);
+  app::with_timeout([&] { MPI_Comm_dup(MPI_COMM_WORLD, &ending); });
   int status = 0;
   try {
     status = CommandLine().run(argc, argv);
   } catch (const std::exception& error) {
-    status = end_with(error.what(), ending);
+    status = end_with(error, ending);
   }
-  MPI_Finalize();
+  app::with_timeout(MPI_Finalize);
   return status;
 }

@@ -1,20 +1,22 @@
-// A file that all ranks write. It takes its name only once it is whole.
+// A file that the program writes. It takes its name only once it is whole.
 #pragma once
 
-#include <filesystem>
 #include <functional>
 #include <optional>
 #include <string>
 #include <string_view>
 
 #include "apps/file.hpp"
+#include "kernels/files.hpp"
 
 namespace app {
 
 class OutputFile {
  public:
-  /// Collective. Throws on all ranks, naming the file, if any cannot write there.
-  explicit OutputFile(std::string path);
+  enum class Writers { root, all_ranks };
+
+  /// Collective. Throws on all ranks, naming the file, if a writer cannot write there.
+  OutputFile(std::string path, Writers writers);
 
   void write(std::string_view bytes, Index offset) const;
 
@@ -22,23 +24,13 @@ class OutputFile {
   void finish();
 
  private:
-  /// A file that is removed with the object, unless it was renamed first.
-  struct Draft {
-    std::filesystem::path path;
-
-    Draft() = default;
-    Draft(const Draft&) = delete;
-    Draft& operator=(const Draft&) = delete;
-    ~Draft();
-  };
-
-  void start_draft();
+  /// Collective. Returns the path by which other ranks may open it.
+  std::string start_draft(hyfft::DraftFile::Named named);
   void naming_the_file(const std::function<void()>& work) const;
 
   std::string path_;
-  std::filesystem::path target_;  // on rank 0: with links followed
-  Draft draft_;                   // on rank 0
-  std::optional<File> file_;
+  std::optional<hyfft::DraftFile> draft_;  // on rank 0
+  std::optional<File> opened_;             // the same draft, on the other writers
 };
 
 }  // namespace app

@@ -4,6 +4,8 @@
 #include <cstddef>
 #include <memory>
 
+#include "apps/timeout.hpp"
+
 namespace app {
 namespace {
 
@@ -70,8 +72,10 @@ class BareExchange {
   static void finish(std::vector<MPI_Request>& requests) {
     const auto count = static_cast<int>(requests.size());
     std::vector<int> indices(count);
-    for (int left = count, finished = 0; left > 0; left -= finished)
-      MPI_Testsome(count, requests.data(), &finished, indices.data(), MPI_STATUSES_IGNORE);
+    with_timeout([&] {
+      for (int left = count, finished = 0; left > 0; left -= finished)
+        MPI_Testsome(count, requests.data(), &finished, indices.data(), MPI_STATUSES_IGNORE);
+    });
     requests.clear();
   }
 

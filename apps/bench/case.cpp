@@ -4,6 +4,7 @@
 
 #include "apps/bench/timing.hpp"
 #include "apps/json.hpp"
+#include "apps/timeout.hpp"
 
 namespace app {
 namespace {
@@ -66,7 +67,7 @@ void Case::profile(const Work& call, const std::function<std::string()>& timings
   call();  // loads the kernels and makes the events
   rig_->synchronize();
   for (auto& [seconds, text] : samples) {
-    MPI_Barrier(ranks());
+    with_timeout([&] { MPI_Barrier(ranks()); });
     call();
     text = timings();
     seconds = Json::parse(text)["seconds"];

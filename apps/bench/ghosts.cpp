@@ -3,6 +3,8 @@
 #include <cstdint>
 #include <numeric>
 
+#include "apps/timeout.hpp"
+
 namespace app {
 namespace {
 
@@ -32,15 +34,18 @@ Ghosts::Ghosts(const hyfft::HaloProblem& problem, MPI_Comm communicator) : size_
   std::vector<int> bytes(ranks);
   std::vector<int> starts(ranks + 1);
   bytes[rank] = static_cast<int>(problem.arrays.size() * sizeof(Array));
-  MPI_Allgather(MPI_IN_PLACE, 0, MPI_DATATYPE_NULL, bytes.data(), 1, MPI_INT, communicator);
+  with_timeout(
+      [&] { MPI_Allgather(MPI_IN_PLACE, 0, MPI_DATATYPE_NULL, bytes.data(), 1, MPI_INT, communicator); });
   std::partial_sum(bytes.begin(), bytes.end(), starts.begin() + 1);
 
   arrays_.resize(starts.back() / sizeof(Array));
   first_own_ = starts[rank] / sizeof(Array);
   for (std::size_t i = 0; i < problem.arrays.size(); ++i)
     arrays_[first_own_ + i] = {problem.arrays[i].box, problem.owned[i]};
-  MPI_Allgatherv(MPI_IN_PLACE, 0, MPI_DATATYPE_NULL, arrays_.data(), bytes.data(), starts.data(), MPI_BYTE,
-                 communicator);
+  with_timeout([&] {
+    MPI_Allgatherv(MPI_IN_PLACE, 0, MPI_DATATYPE_NULL, arrays_.data(), bytes.data(), starts.data(), MPI_BYTE,
+                   communicator);
+  });
 }
 
 std::complex<double> Ghosts::at_first(const Cell& cell) const {

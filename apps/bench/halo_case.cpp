@@ -5,6 +5,7 @@
 #include "apps/bench/case.hpp"
 #include "apps/bench/ghosts.hpp"
 #include "apps/layouts.hpp"
+#include "apps/timeout.hpp"
 
 namespace app {
 namespace {
@@ -56,7 +57,7 @@ class HaloArrays {
         }
       }
     });
-    MPI_Allreduce(MPI_IN_PLACE, squares.data(), 2, MPI_DOUBLE, MPI_SUM, case_.ranks());
+    with_timeout([&] { MPI_Allreduce(MPI_IN_PLACE, squares.data(), 2, MPI_DOUBLE, MPI_SUM, case_.ranks()); });
     return std::sqrt(squares[0] / squares[1]);
   }
 

@@ -6,13 +6,14 @@
 #include "apps/bench/bare_exchange.hpp"
 #include "apps/bench/timing.hpp"
 #include "apps/json.hpp"
+#include "apps/timeout.hpp"
 
 namespace app {
 namespace {
 
 int count_parts(const Team& team) {
   auto parts = static_cast<int>(team.context.devices().size());
-  MPI_Allreduce(MPI_IN_PLACE, &parts, 1, MPI_INT, MPI_SUM, team.ranks);
+  with_timeout([&] { MPI_Allreduce(MPI_IN_PLACE, &parts, 1, MPI_INT, MPI_SUM, team.ranks); });
   return parts;
 }
 

@@ -56,9 +56,12 @@ class PlanCase {
     filler_.fill(spectrum, as_stored(reference_.spectrum()).scaled(forward_scale_), request_.batch);
     check_forward(field, spectrum);
 
+    // With the same modes, what the forward call has left in the plan's buffers could be right.
+    constexpr double factor = -0.7;
+    filler_.fill(spectrum, as_stored(reference_.spectrum()).scaled(factor * forward_scale_), request_.batch);
     auto result = plan_.make_field();
     plan_.backward(spectrum, result);
-    filler_.fill(field, reference_.round_trip().scaled(both_scales_), request_.batch);
+    filler_.fill(field, reference_.round_trip().scaled(factor * both_scales_), request_.batch);
     case_.check("backward", result, field);
     if (aim_ == Aim::repeat) return repeat_transforms(field, result);
 
@@ -115,8 +118,8 @@ class PlanCase {
 
   // So that what one call leaves in a mailbox is wrong for the next.
   void fill_apart(hyfft::Field<Value>& first, hyfft::Field<Value>& second) {
-    filler_.fill(first, reference_.field(), request_.batch);
-    filler_.fill(second, reference_.field().scaled(-0.7), request_.batch);
+    filler_.fill(first, reference_.field().scaled(1.3), request_.batch);
+    filler_.fill(second, reference_.field().scaled(-0.4), request_.batch);
   }
 
   /// Calls with the two inputs in turn, and waits only for the first call with each. Returns the outputs.

@@ -5,6 +5,7 @@
 #include "apps/bench/case.hpp"
 #include "apps/bench/pme_reference.hpp"
 #include "apps/layouts.hpp"
+#include "apps/timeout.hpp"
 
 namespace app {
 namespace {
@@ -45,7 +46,7 @@ double error_at_root(const std::vector<Real>& found, const std::vector<double>& 
     whole += std::norm(expected[i]);
   }
   double error = std::sqrt(difference / whole);
-  MPI_Bcast(&error, 1, MPI_DOUBLE, 0, ranks);
+  with_timeout([&] { MPI_Bcast(&error, 1, MPI_DOUBLE, 0, ranks); });
   return error;
 }
 
@@ -102,8 +103,10 @@ class PmeCase {
       case_.rig().transfer(part, shares_[part], &share, sizeof(share));
       std::ranges::transform(as_list(share), sums, sums.begin(), std::plus());
     }
-    MPI_Allreduce(MPI_IN_PLACE, sums.data(), static_cast<int>(sums.size()), MPI_DOUBLE, MPI_SUM,
-                  case_.ranks());
+    with_timeout([&] {
+      MPI_Allreduce(MPI_IN_PLACE, sums.data(), static_cast<int>(sums.size()), MPI_DOUBLE, MPI_SUM,
+                    case_.ranks());
+    });
     return sums;
   }
 

@@ -27,6 +27,10 @@ Figures run_reshape_case(const Case::Brief& brief) {
     reshape.forward(source, moved);
     one.check("forward", moved, target);
   }
+  // With the same values, what the forward call has left in the plan's buffers would be right.
+  const Signal other = reference.field().scaled(-0.7);
+  filler.fill(source, other, request.batch);
+  filler.fill(target, other, request.batch);
   auto result = reshape.make_source();
   reshape.backward(target, result);
   one.check("backward", result, source);

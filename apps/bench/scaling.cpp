@@ -10,6 +10,7 @@
 
 #include "apps/bench/measure.hpp"
 #include "apps/bench/report.hpp"
+#include "apps/timeout.hpp"
 
 namespace app {
 namespace {
@@ -33,12 +34,26 @@ Extents grown(Extents size, int parts) {
   return size;
 }
 
-/// MPI_Barrier would spin, on cores that the ranks at work may need.
-void sleep_until_all_are_here(MPI_Comm ranks) {
-  MPI_Request request = MPI_REQUEST_NULL;
-  MPI_Ibarrier(ranks, &request);
-  for (int all_are_here = 0; all_are_here == 0; MPI_Test(&request, &all_are_here, MPI_STATUS_IGNORE))
-    std::this_thread::sleep_for(std::chrono::milliseconds(20));
+/// What rank 0 tells the ranks that sleep through a row. A row may take longer than HYFFT_TIMEOUT, which
+/// limits only the time from one of these messages to the next.
+enum class RowState : int { running, finished };
+
+void tell_sleepers(RowState state, int first_sleeper, MPI_Comm ranks) {
+  int size = 0;
+  MPI_Comm_size(ranks, &size);
+  for (int rank = first_sleeper; rank < size; ++rank) MPI_Send(&state, 1, MPI_INT, rank, 0, ranks);
+}
+
+/// MPI_Recv would spin, on cores that the ranks at work may need.
+void sleep_until_row_is_finished(MPI_Comm ranks) {
+  for (RowState state = RowState::running; state == RowState::running;) {
+    MPI_Request request = MPI_REQUEST_NULL;
+    MPI_Irecv(&state, 1, MPI_INT, 0, 0, ranks, &request);
+    with_timeout([&] {
+      for (int has_come = 0; has_come == 0; MPI_Test(&request, &has_come, MPI_STATUS_IGNORE))
+        std::this_thread::sleep_for(std::chrono::milliseconds(20));
+    });
+  }
 }
 
 class ScalingTable {
@@ -77,13 +92,26 @@ class ScalingTable {
         devices.push_back(all_.context.devices()[devices.size()]);
     }
     MPI_Comm ranks = MPI_COMM_NULL;
-    MPI_Comm_split(all_.ranks, devices.empty() ? MPI_UNDEFINED : 0, 0, &ranks);
-    Json row;
-    if (ranks != MPI_COMM_NULL) {
-      row = measure_row({ranks, hyfft::Context(ranks, devices)}, parts);
-      MPI_Comm_free(&ranks);
+    with_timeout([&] { MPI_Comm_split(all_.ranks, devices.empty() ? MPI_UNDEFINED : 0, 0, &ranks); });
+    if (ranks == MPI_COMM_NULL) {
+      sleep_until_row_is_finished(all_.ranks);
+      return {};
     }
-    sleep_until_all_are_here(all_.ranks);
+    const int first_sleeper = report_["parts"][parts - 1]["rank"].get<int>() + 1;
+    Json row;
+    {
+      const ProgressReporter reporter([&, last = MPI_Wtime()]() mutable {
+        constexpr double interval = 0.5;
+        if (!is_root() || MPI_Wtime() < last + interval) return;
+        tell_sleepers(RowState::running, first_sleeper, all_.ranks);
+        last = MPI_Wtime();
+      });
+      row = measure_row({ranks, hyfft::Context(ranks, devices)}, parts);
+    }
+    with_timeout([&] {
+      MPI_Comm_free(&ranks);
+      if (is_root()) tell_sleepers(RowState::finished, first_sleeper, all_.ranks);
+    });
     return row;
   }
 

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "apps/timeout.hpp"
+
 namespace app {
 namespace {
 
@@ -12,12 +14,12 @@ constexpr double batch_seconds = 0.01;
 constexpr double most_calls = 1000;
 
 double time_batch(const Rig& rig, const Work& work, int calls, MPI_Comm ranks) {
-  MPI_Barrier(ranks);
+  with_timeout([&] { MPI_Barrier(ranks); });
   const double start = MPI_Wtime();
   for (int call = 0; call < calls; ++call) work();
   rig.synchronize();
   double seconds = (MPI_Wtime() - start) / calls;
-  MPI_Allreduce(MPI_IN_PLACE, &seconds, 1, MPI_DOUBLE, MPI_MAX, ranks);
+  with_timeout([&] { MPI_Allreduce(MPI_IN_PLACE, &seconds, 1, MPI_DOUBLE, MPI_MAX, ranks); });
   return seconds;
 }
 

@@ -4,7 +4,8 @@
 
 #include "apps/bench/measure.hpp"
 #include "apps/check/paths.hpp"
-#include "apps/check/watchdog.hpp"
+#include "apps/timeout.hpp"
+#include "apps/watchdog.hpp"
 
 namespace app {
 namespace {
@@ -34,16 +35,23 @@ class Checker {
   [[nodiscard]] Verdict judge(const Team& all, const Path& path) const {
     if (!path.obstacle.empty()) return {"unavailable", path.obstacle};
     if (is_root()) fmt::print(stderr, "hyfft: checking {}\n", path.name);
-    const Watchdog watchdog(
-        request_.timeout,
+    Watchdog watchdog(
         fmt::format("hyfft: error: rank {} has spent {:g} s checking {}; if the machine is only "
                     "slow, raise --timeout\n",
                     all.context.rank(), request_.timeout, path.name));
+    Verdict verdict;
+    watchdog.watch(request_.timeout, [&] { verdict = try_path(all, path); });
+    return verdict;
+  }
+
+ private:
+  [[nodiscard]] Verdict try_path(const Team& all, const Path& path) const {
     std::optional<Team> team;
     try {
       team = Team{all.ranks, hyfft::Context(all.ranks, all.context.devices(), path.options)};
       measure(*team, with_defaults(cases_.front(), *team), Aim::plan);
     } catch (const hyfft::Error& refusal) {
+      if (is_timeout(refusal)) throw;
       return {"unavailable", refusal.what()};
     }
     try {
@@ -53,7 +61,6 @@ class Checker {
     }
   }
 
- private:
   [[nodiscard]] Verdict run_cases(const Team& team) const {
     double error = 0;
     for (const BenchRequest& one : cases_)

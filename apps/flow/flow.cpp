@@ -1,22 +1,15 @@
 // hyfft flow: runs the solver, and reports.
 #include <algorithm>
 #include <cmath>
-#include <filesystem>
 #include <iostream>
 
 #include "apps/flow/solver.hpp"
 #include "apps/json.hpp"
+#include "apps/timeout.hpp"
 #include "apps/transform/npy_writer.hpp"
 
 namespace app {
 namespace {
-
-std::filesystem::path resolved(const std::string& path) {
-  std::error_code ignored;  // opening the file will name the cause
-  const std::filesystem::path whole =
-      std::filesystem::weakly_canonical(std::filesystem::absolute(path), ignored);
-  return whole.empty() ? std::filesystem::path(path) : whole;
-}
 
 struct Record {
   double time;
@@ -65,7 +58,7 @@ Run simulate(FlowSolver<Real>& solver, const FlowRequest& request, Index steps) 
     const auto time_stage = [&](const char* stage) {
       if (!is_last) return;  // the waits would slow every step
       solver.synchronize();
-      MPI_Barrier(MPI_COMM_WORLD);
+      with_timeout([&] { MPI_Barrier(MPI_COMM_WORLD); });
       const double before = std::exchange(lap, MPI_Wtime());
       run.seconds[stage] = run.seconds.value(stage, 0.0) + (lap - before);
     };
@@ -134,13 +127,14 @@ void flow(const Common& common, const FlowRequest& request) {
   // Opened first, so that a wrong path does not cost a long run.
   std::optional<OutputFile> history;
   std::optional<NpyWriter> velocity;
-  if (!request.history.empty()) {
-    if (!request.velocity.empty() && resolved(request.history) == resolved(request.velocity))
-      fail("--history and --velocity name the same file");
-    history.emplace(request.history);
-  }
+  if (!request.history.empty()) history.emplace(request.history, OutputFile::Writers::root);
   if (!request.velocity.empty())
     velocity.emplace(request.velocity, NpyHeader{.item_bytes = is_single ? 4 : 8, .shape = {3, n, n, n}});
+  on_all_ranks([&] {
+    if (is_root() && history && velocity &&
+        hyfft::follow_links(request.history) == hyfft::follow_links(request.velocity))
+      fail("--history and --velocity name the same file");
+  });
 
   const hyfft::Context context(MPI_COMM_WORLD);
   const Run run =

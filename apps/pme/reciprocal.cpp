@@ -7,6 +7,7 @@
 #include <map>
 
 #include "apps/pme/domain.hpp"
+#include "apps/timeout.hpp"
 
 namespace app {
 namespace {
@@ -110,7 +111,7 @@ class Pme {
 
   void synchronize() const {
     for (const auto& domain : domains_) domain->synchronize();
-    MPI_Barrier(MPI_COMM_WORLD);
+    with_timeout([&] { MPI_Barrier(MPI_COMM_WORLD); });
   }
 
   [[nodiscard]] std::vector<Vector> forces() const {
@@ -123,8 +124,10 @@ class Pme {
           std::ranges::copy(force.components, all[*number++].begin());
       }
     });
-    MPI_Allreduce(MPI_IN_PLACE, all.data(), static_cast<int>(3 * all.size()), MPI_DOUBLE, MPI_SUM,
-                  MPI_COMM_WORLD);
+    with_timeout([&] {
+      MPI_Allreduce(MPI_IN_PLACE, all.data(), static_cast<int>(3 * all.size()), MPI_DOUBLE, MPI_SUM,
+                    MPI_COMM_WORLD);
+    });
     return all;
   }
 

@@ -5,7 +5,7 @@
 namespace app {
 
 NpyWriter::NpyWriter(std::string path, NpyHeader header)
-    : header_(std::move(header)), file_(std::move(path)) {
+    : header_(std::move(header)), file_(std::move(path), OutputFile::Writers::all_ranks) {
   const std::string text = write_npy_header(header_);
   header_.data_offset = std::ssize(text);
   on_all_ranks([&] {

@@ -34,13 +34,15 @@ Problem problem_of(const Context& context, const Shape& shape, Direction directi
 
 }  // namespace
 
-Passage::Passage(const Context& context, const Shape& shape, Direction direction)
+template <class Complex>
+Passage<Complex>::Passage(const Context& context, const Shape& shape, Direction direction)
     : direction_(direction),
       plan_(context, problem_of(context, shape, direction)),
       input_(direction == Direction::forward ? plan_.make_field() : plan_.make_spectrum()),
       output_(direction == Direction::forward ? plan_.make_spectrum() : plan_.make_field()) {}
 
-void Passage::run(const Complex* input, Complex* output) {
+template <class Complex>
+void Passage<Complex>::run(const Complex* input, Complex* output) {
   for (std::size_t slab = 0; slab < input_.layouts().size(); ++slab) {
     input_.upload(slab, input);
     input += input_.layouts()[slab].box.volume();
@@ -55,5 +57,8 @@ void Passage::run(const Complex* input, Complex* output) {
     output += output_.layouts()[slab].box.volume();
   }
 }
+
+template class Passage<std::complex<float>>;
+template class Passage<std::complex<double>>;
 
 }  // namespace hyfft::lammps

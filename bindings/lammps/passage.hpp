@@ -6,8 +6,6 @@
 
 namespace hyfft::lammps {
 
-using Complex = std::complex<double>;
-
 enum class Direction { forward, backward };
 
 /// This rank's share of a transform. Whichever the direction, it goes from `input` to `output`.
@@ -19,6 +17,8 @@ struct Shape {
   Kinds kinds{};
 };
 
+/// `Complex` is of floats or of doubles.
+template <class Complex>
 class Passage {
  public:
   /// Collective.

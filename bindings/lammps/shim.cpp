@@ -8,21 +8,34 @@
 #include <map>
 #include <string>
 #include <tuple>
+#include <variant>
 #include <vector>
 
+#include "bindings/lammps/conventions.hpp"
 #include "bindings/lammps/passage.hpp"
 
 using namespace hyfft;
 using namespace hyfft::lammps;
 
+namespace {
+
 // LAMMPS uses most plans in one direction only, so each passage is made by its first call.
+template <class Complex>
+struct Passages {
+  std::vector<Complex> unpermuted{};
+  std::map<Direction, Passage<Complex>> transforms{};
+  std::map<std::tuple<Direction, Index, Index>, Passage<Complex>>
+      lines{};  ///< by their number and length too
+};
+
+}  // namespace
+
 struct fft_plan_3d {  // NOLINT(readability-identifier-naming): the name is LAMMPS's
   Context context;
   Shape shape;
   int permute = 0;
-  std::vector<Complex> unpermuted{};
-  std::map<Direction, Passage> transforms{};
-  std::map<std::tuple<Direction, Index, Index>, Passage> lines{};  ///< by their number and length too
+  int forward_flag = 1;
+  std::variant<Passages<std::complex<double>>, Passages<std::complex<float>>> passages{};
   long forward_calls = 0;
   long backward_calls = 0;
   long line_calls = 0;
@@ -48,9 +61,12 @@ Box box_of(int ilo, int ihi, int jlo, int jhi, int klo, int khi) {
   return {{klo, jlo, ilo}, {khi + 1, jhi + 1, ihi + 1}};
 }
 
-Direction direction_of(int flag) { return flag == 1 ? Direction::forward : Direction::backward; }
+Direction direction_of(const fft_plan_3d& plan, int flag) {
+  return (flag == 1) == (plan.forward_flag == 1) ? Direction::forward : Direction::backward;
+}
 
 // Making the fastest `permute` axes the slowest is the transpose of a matrix whose rows are those axes.
+template <class Complex>
 void rotate_axes(const std::vector<Complex>& from, const Index3& extents, int permute, Complex* to) {
   const Index rows = permute == 1 ? extents[0] * extents[1] : extents[0];
   const Index columns = permute == 1 ? extents[2] : extents[1] * extents[2];
@@ -59,23 +75,33 @@ void rotate_axes(const std::vector<Complex>& from, const Index3& extents, int pe
   }
 }
 
-void transform(fft_plan_3d& plan, Direction direction, const Complex* input, Complex* output) {
-  ++(direction == Direction::forward ? plan.forward_calls : plan.backward_calls);
-  Passage& passage =
-      plan.transforms.try_emplace(direction, plan.context, plan.shape, direction).first->second;
-  passage.run(input, plan.permute == 0 ? output : plan.unpermuted.data());
-  if (plan.permute != 0) rotate_axes(plan.unpermuted, plan.shape.output.extents(), plan.permute, output);
+template <class Complex>
+void transform(const fft_plan_3d& plan, Passages<Complex>& passages, Direction direction, const void* in,
+               void* out) {
+  Passage<Complex>& passage =
+      passages.transforms.try_emplace(direction, plan.context, plan.shape, direction).first->second;
+  const auto* input = static_cast<const Complex*>(in);
+  auto* output = static_cast<Complex*>(out);
+  if (plan.permute == 0) {
+    passage.run(input, output);
+  } else {
+    passages.unpermuted.resize(plan.shape.output.volume());
+    passage.run(input, passages.unpermuted.data());
+    rotate_axes(passages.unpermuted, plan.shape.output.extents(), plan.permute, output);
+  }
 }
 
-void transform_lines(fft_plan_3d& plan, Direction direction, Index count, Index length, Complex* data) {
+template <class Complex>
+void transform_lines(const fft_plan_3d& plan, Passages<Complex>& passages, Direction direction, Index count,
+                     Index length, void* data) {
   if (count <= 0) return;
   const std::tuple key{direction, count, length};
-  if (!plan.lines.contains(key)) {
+  if (!passages.lines.contains(key)) {
     const Box all{{}, {count, 1, length}};
     const Shape shape{all.upper, all, all, Scaling::none, {Kind::none, Kind::none, Kind::fourier}};
-    plan.lines.try_emplace(key, Context(plan.context.devices()), shape, direction);
+    passages.lines.try_emplace(key, Context(plan.context.devices()), shape, direction);
   }
-  plan.lines.at(key).run(data, data);
+  passages.lines.at(key).run(static_cast<Complex*>(data), static_cast<Complex*>(data));
 }
 
 // The one sign that the preload took effect, since LAMMPS runs just as well without it.
@@ -94,15 +120,18 @@ fft_plan_3d* fft_3d_create_plan(MPI_Comm communicator, int nfast, int nmid, int 
                                 int in_ilo, int in_ihi, int in_jlo, int in_jhi, int in_klo, int in_khi,
                                 int out_ilo, int out_ihi, int out_jlo, int out_jhi, int out_klo, int out_khi,
                                 int scaled, int permute, int* nbuf, int /*usecollective*/) {
+  const void* caller = __builtin_return_address(0);
   return or_abort([&] {
+    const Conventions conventions = conventions_of_caller(caller);
     if (permute < 0 || permute > 2) throw Error("permute is " + std::to_string(permute) + "; use 0, 1 or 2");
     const Shape shape{{nslow, nmid, nfast},
                       box_of(in_ilo, in_ihi, in_jlo, in_jhi, in_klo, in_khi),
                       box_of(out_ilo, out_ihi, out_jlo, out_jhi, out_klo, out_khi),
                       scaled == 0 ? Scaling::none : Scaling::backward};
     *nbuf = static_cast<int>(shape.input.volume() + shape.output.volume());
-    return new fft_plan_3d{Context(communicator), shape, permute,
-                           std::vector<Complex>(permute == 0 ? 0 : shape.output.volume())};
+    auto* plan = new fft_plan_3d{Context(communicator), shape, permute, conventions.forward_flag};
+    if (conventions.precision == Precision::f32) plan->passages = Passages<std::complex<float>>();
+    return plan;
   });
 }
 
@@ -112,15 +141,23 @@ void fft_3d_destroy_plan(fft_plan_3d* plan) {
 }
 
 void fft_3d(void* in, void* out, int flag, fft_plan_3d* plan) {
-  or_abort(
-      [&] { transform(*plan, direction_of(flag), static_cast<Complex*>(in), static_cast<Complex*>(out)); });
+  const Direction direction = direction_of(*plan, flag);
+  ++(direction == Direction::forward ? plan->forward_calls : plan->backward_calls);
+  or_abort([&] {
+    std::visit([&](auto& passages) { transform(*plan, passages, direction, in, out); }, plan->passages);
+  });
 }
 
 void fft_1d_only(void* data, int nsize, int flag, fft_plan_3d* plan) {
   ++plan->line_calls;
   or_abort([&] {
     const Index3& size = plan->shape.size;
-    for (const Index length : {size[2], size[1], size[0]})
-      transform_lines(*plan, direction_of(flag), nsize / length, length, static_cast<Complex*>(data));
+    for (const Index length : {size[2], size[1], size[0]}) {
+      std::visit(
+          [&](auto& passages) {
+            transform_lines(*plan, passages, direction_of(*plan, flag), nsize / length, length, data);
+          },
+          plan->passages);
+    }
   });
 }

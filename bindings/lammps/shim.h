@@ -22,7 +22,9 @@ struct fft_plan_3d* fft_3d_create_plan(MPI_Comm communicator, int nfast, int nmi
 void fft_3d_destroy_plan(struct fft_plan_3d* plan);
 
 /// Collective. Forward, exp(-i...), if `flag` is 1, else backward: both from the input's box to the output's.
-/// The arrays are complex doubles in host memory, and may be one and the same.
+/// The arrays are in host memory, and may be one and the same. They hold complex floats for a LAMMPS that was
+/// built with FFT_SINGLE, and else complex doubles. For a LAMMPS whose own functions have the opposite
+/// signs, so have these.
 void fft_3d(void* in, void* out, int flag, struct fft_plan_3d* plan);
 
 /// The arithmetic of a transform with no exchange, which LAMMPS times. For each axis, fastest first, it

@@ -159,8 +159,6 @@ bool Communicator::holds_everywhere(bool mine) const {
   return std::ranges::min(gather_values(static_cast<int>(mine))) != 0;
 }
 
-// Bruck's way: a rank's bytes come first and the higher ranks' follow, and each step doubles them. MPI's own
-// gathers either cannot be interrupted or, in Open MPI, take a step for each rank.
 std::string Communicator::join(std::span<const std::byte> mine,
                                const std::vector<std::size_t>& lengths) const {
   auto all = std::make_unique<std::string>(reinterpret_cast<const char*>(mine.data()), mine.size());
@@ -170,24 +168,30 @@ std::string Communicator::join(std::span<const std::byte> mine,
   if (starts.back() > std::numeric_limits<int>::max())
     fail("the ranks have {} bytes to share, and the limit is 2 GiB", starts.back());
   all->resize(starts.back());
-  const std::span bytes = std::as_writable_bytes(std::span(*all));
 
-  const Channel& channel = forum();
   call_roll();
   try {
-    for (int held = 1; held < size(); held *= 2) {
-      const int more = std::min(held, size() - held);
-      channel.shift(bytes.first(starts[more]), (rank() + size() - held) % size(),
-                    bytes.first(starts[held + more]).subspan(starts[held]), (rank() + held) % size(),
-                    data_tag);
-    }
+    gather_in_place(std::as_writable_bytes(std::span(*all)), [&](int ranks) { return starts[ranks]; });
   } catch (...) {
     forsake(all);
     throw;
   }
-  channel.end_collective();
-  std::ranges::rotate(bytes, bytes.begin() + static_cast<std::ptrdiff_t>(starts[size() - rank()]));
   return std::move(*all);
+}
+
+// Bruck's way: a rank's bytes come first and the higher ranks' follow, and each step doubles them. MPI's own
+// gathers either cannot be interrupted or, in Open MPI, take a step for each rank.
+void Communicator::gather_in_place(std::span<std::byte> bytes,
+                                   const std::function<std::size_t(int)>& bytes_of) const {
+  const Channel& channel = forum();
+  for (int held = 1; held < size(); held *= 2) {
+    const int more = std::min(held, size() - held);
+    channel.shift(bytes.first(bytes_of(more)), (rank() + size() - held) % size(),
+                  bytes.first(bytes_of(held + more)).subspan(bytes_of(held)), (rank() + held) % size(),
+                  data_tag);
+  }
+  channel.end_collective();
+  std::ranges::rotate(bytes, bytes.begin() + static_cast<std::ptrdiff_t>(bytes_of(size() - rank())));
 }
 
 }  // namespace hyfft

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <functional>
+#include <memory>
 #include <optional>
 #include <span>
 #include <string>
@@ -11,6 +12,7 @@
 #include <vector>
 
 #include "comm/channel.hpp"
+#include "comm/forsake.hpp"
 
 namespace hyfft {
 
@@ -74,6 +76,22 @@ class Communicator : public Channel {
     return values;
   }
 
+  /// The same into room for `size()` values, with no allocation. If it throws, that room may be left to MPI.
+  template <class T>
+  void gather_values_into(const T& mine, std::unique_ptr<T[]>& values) const {
+    static_assert(std::is_trivially_copyable_v<T>);
+    values[0] = mine;
+    if (size() == 1) return;
+    call_roll();
+    try {
+      gather_in_place(std::as_writable_bytes(std::span(values.get(), size())),
+                      [](int ranks) { return ranks * sizeof(T); });
+    } catch (...) {
+      forsake(values);
+      throw;
+    }
+  }
+
   /// Not collective: only those two ranks call it, after a roll call. If it throws, MPI may go on using the
   /// memory.
   void pass(std::span<std::byte> bytes, int from, int to) const;
@@ -91,6 +109,9 @@ class Communicator : public Channel {
   /// Every rank's bytes, one after another.
   [[nodiscard]] std::string join(std::span<const std::byte> mine,
                                  const std::vector<std::size_t>& lengths) const;
+  /// After a roll call. `bytes` starts with this rank's, and ends up with all, by rank. `bytes_of(n)` is the
+  /// length of those of n ranks, counted round from this one.
+  void gather_in_place(std::span<std::byte> bytes, const std::function<std::size_t(int)>& bytes_of) const;
 
   mutable bool is_taken_ = false;  // by a thread whose outermost `agree` it serves
 };

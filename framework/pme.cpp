@@ -11,6 +11,12 @@
 
 namespace hyfft::detail {
 
+/// A rank's part of the sums, with what it was computed from.
+struct RankSums {
+  PmeSums sums;
+  Ewald ewald;
+};
+
 struct PmeState {
   /// What a part needs for its share of the sums.
   struct Share {
@@ -24,6 +30,7 @@ struct PmeState {
   std::optional<Ewald> ewald{};
   std::vector<Share> shares{};
   std::vector<void*> pinned_shares{};
+  std::unique_ptr<RankSums[]> sums_by_rank{};
   Operands cleared{.stores = {Address{}}};
 };
 
@@ -31,6 +38,7 @@ namespace {
 
 void add_shares(PmeState& solver) {
   const PlanState& plan = *solver.plan;
+  solver.sums_by_rank = std::make_unique<RankSums[]>(plan.site->communicator.size());
   for (const auto& part : plan.site->parts) {
     const Part::Scope scope(*part);
     PmeState::Share& share = solver.shares.emplace_back();
@@ -38,6 +46,7 @@ void add_shares(PmeState& solver) {
       share.pinned = part->allocate(sizeof(PmeSums), Memory::pinned);
     } else {
       share = {nullptr, part->make_callers_queue(), part->make_transfer(sizeof(PmeSums))};
+      share.queue->reserve(1);
     }
     solver.pinned_shares.push_back(share.pinned ? share.pinned->address().pointer : nullptr);
   }
@@ -69,12 +78,6 @@ void add(PmeSums& sums, const PmeSums& more) {
   for (std::size_t i = 0; i < sums.virial.size(); ++i) sums.virial[i] += more.virial[i];
 }
 
-/// A rank's part of the sums, with what it was computed from.
-struct RankSums {
-  PmeSums sums;
-  Ewald ewald;
-};
-
 // Ranks may have computed them in single precision, each in its own way.
 bool are_alike(const Ewald& a, const Ewald& b) {
   constexpr double tolerance = 1e-5;
@@ -88,7 +91,7 @@ bool are_alike(const Ewald& a, const Ewald& b) {
   return alike;
 }
 
-PmeSums add_up(const std::vector<RankSums>& ranks) {
+PmeSums add_up(std::span<const RankSums> ranks) {
   PmeSums all;
   for (const RankSums& rank : ranks) {
     if (!are_alike(ranks.front().ewald, rank.ewald)) {
@@ -204,13 +207,13 @@ PmeSums PmeSolver::solve_and_sum(const Pointers& charge, const Pointers& potenti
   for (const void* share : solver.pinned_shares) {
     if (share != nullptr) add(mine, *static_cast<const PmeSums*>(share));
   }
-  std::vector<RankSums> ranks;
+  const Communicator& communicator = solver.plan->site->communicator;
   try {
-    ranks = solver.plan->site->communicator.gather_values(RankSums{mine, solver.ewald.value()});
+    communicator.gather_values_into(RankSums{mine, solver.ewald.value()}, solver.sums_by_rank);
   } catch (...) {
     solver.plan->engine->refuse();
   }
-  return add_up(ranks);
+  return add_up({solver.sums_by_rank.get(), static_cast<std::size_t>(communicator.size())});
 }
 
 }  // namespace hyfft::detail

@@ -7,6 +7,7 @@
 #include <utility>
 
 #include "comm/memory_check.hpp"
+#include "kernels/device/host_part.hpp"
 #include "kernels/fail.hpp"
 #include "kernels/threads.hpp"
 
@@ -136,6 +137,14 @@ void Engine::allocate_lane(int part, Commons::Slot* slots) {
   const Part& owner = *parts_[part];
   const Part::Scope scope(owner);
   Lane& lane = lanes_[part];
+  // A wait for each part and each side stream, two records, and the launch that brings the cell up to date.
+  const std::size_t to_enter_and_leave = arenas_[part].size() + lane.queues.size() + 3;
+  for (const Program& program : programs_) {
+    for (int stream = 0; stream < std::ssize(lane.queues); ++stream) {
+      if (lane.queues[stream])
+        lane.queues[stream]->reserve(to_enter_and_leave + program.count_operations(part, stream));
+    }
+  }
   Arenas<Address> arena;
   if (const Index bytes = lane.needs.device + (borrows_scratch_ ? 0 : lane.needs.scratch); bytes > 0) {
     memory_->push_back(owner.allocate(bytes, courier_ ? Memory::mailbox : Memory::device,
@@ -228,7 +237,8 @@ void Engine::run(int schedule, const Call& call) {
     if (is_captured_) begin_captured_call();
     run_team();
     if (is_captured_) end_captured_call();
-    const bool is_host = !parts_.empty() && parts_.front()->device().kind == Device::Kind::host;
+    const bool is_host = !parts_.empty() && parts_.front()->device().kind == Device::Kind::host &&
+                         (call.waits || !leaves_host_calls_queued);
     if (commons_) {
       // The host's queues stand still when their process does. And under a timeout, a rank that dies with
       // work queued must still count as late.

@@ -88,6 +88,16 @@ std::shared_ptr<Kernel> Program::make_kernel(const Step& step, const Operands& o
   return operations_[step.part].emplace_back(shape, std::move(kernel)).second;
 }
 
+std::size_t Program::count_operations(int part, int stream) const {
+  constexpr std::size_t launch_and_records = 4;
+  std::size_t count = 0;
+  for (const int index : kernels_[part]) {
+    const Step& step = schedule_.steps[index];
+    if (step.stream == stream) count += step.waits.size() + launch_and_records;
+  }
+  return count;
+}
+
 std::string Program::kernel_name(int stage) const {
   const auto found = std::ranges::find_if(instructions_, [&](const Instruction& instruction) {
     return instruction.kernel && instruction.step->stage == stage && instruction.step->has_operation();

@@ -66,6 +66,9 @@ class Program {
   /// The streams besides the caller's that a part uses.
   [[nodiscard]] const std::vector<int>& side_streams(int part) const { return side_streams_[part]; }
 
+  /// The most launches, records and waits that a part's steps put on one of its streams, when they are timed.
+  [[nodiscard]] std::size_t count_operations(int part, int stream) const;
+
   /// The kernel that transforms a stage's first tile here. Empty if there is none.
   [[nodiscard]] std::string kernel_name(int stage) const;
 

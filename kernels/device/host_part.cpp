@@ -5,6 +5,7 @@
 #include <cstdlib>
 #include <cstring>
 #include <functional>
+#include <list>
 #include <utility>
 
 #include "kernels/device/host_memory.hpp"
@@ -55,12 +56,16 @@ class HostQueue final : public Queue {
   ~HostQueue() override { queues_.remove_queue(number_); }
 
   void cancel() override { queues_.drop(number_); }
+  void reserve(std::size_t operations) override {
+    queues_.reserve(number_, 2 * operations);
+  }  // a record is two tasks
   void follow(Stream /*stream*/) override {}
   [[nodiscard]] bool is_capturing() const override { return false; }
 
  private:
   void do_launch(Kernel& kernel, const Operands& operands) override {
-    queues_.push(number_, HostQueues::Launch{&kernel, &operands});
+    const Operands& kept = leaves_host_calls_queued ? operands_.emplace_back(operands) : operands;
+    queues_.push(number_, HostQueues::Launch{&kernel, &kept});
   }
   void do_record(Event& event) override { static_cast<HostEvent&>(event).record(number_); }
   void do_wait(const Event& event) override {
@@ -70,6 +75,7 @@ class HostQueue final : public Queue {
 
   HostQueues& queues_;
   std::size_t number_;
+  std::list<Operands> operands_;  // of calls that are left queued, since the next call changes the originals
 };
 
 class HostAllocation final : public Allocation {

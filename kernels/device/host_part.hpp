@@ -14,4 +14,8 @@ Parts open_host_parts(int count);
 /// by a thread of their own. With no seed, they no longer do.
 void shuffle_host_queues(std::optional<unsigned> seed);
 
+/// For tests. While it is set, a call with streams returns with its work still queued, as one on a GPU does.
+/// A call with no streams then runs that work. Every rank of the plan has to make one before it blocks.
+inline bool leaves_host_calls_queued = false;
+
 }  // namespace hyfft

@@ -25,6 +25,11 @@ void HostQueues::remove_queue(std::size_t queue) {
   lines_[queue].is_used = false;
 }
 
+void HostQueues::reserve(std::size_t queue, std::size_t tasks) {
+  const std::scoped_lock lock(mutex_);
+  lines_[queue].entries.reserve(tasks);
+}
+
 HostQueues::Mark HostQueues::push(std::size_t queue, Task task) {
   const std::scoped_lock lock(mutex_);
   lines_[queue].entries.push_back({task, age_++});

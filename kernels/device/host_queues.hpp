@@ -45,6 +45,7 @@ class HostQueues {
   /// Frees a queue's number for reuse, after running what it still holds.
   void remove_queue(std::size_t queue);
 
+  void reserve(std::size_t queue, std::size_t tasks);
   /// Returns the mark just after the task.
   Mark push(std::size_t queue, Task task);
   [[nodiscard]] Mark end_of(std::size_t queue);

@@ -36,6 +36,8 @@ class Queue : public Owned {
   void synchronize();
   /// After a failure, when what it waits for may never come. Afterwards nothing of it runs any more.
   virtual void cancel() { synchronize(); }
+  /// Makes room for that many launches, records and waits, so that enqueuing them allocates nothing.
+  virtual void reserve(std::size_t /*operations*/) {}
 
   /// For a library that enqueues work by itself. The host's queues have none.
   [[nodiscard]] virtual Stream stream() const { return nullptr; }

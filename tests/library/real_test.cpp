@@ -31,6 +31,7 @@ TEST(RealTransform, OneSpectrumServesTwiceAndKeepsItsBits) {
     spectrum.scatter_from(narrow<Complex>(modes).data());
     for (int call = 0; call < 2; ++call) {
       auto field = plan.make_field();
+      plan.backward(plan.make_spectrum(), field);  // leaves other values in the plan's buffers
       plan.backward(spectrum, field);
       EXPECT_LT(error_in(field, reference_backward(modes, size, true)), 1e-6);
       EXPECT_EQ(error_in(spectrum, modes), 0);

@@ -19,7 +19,7 @@ T value_at(std::size_t part, Index field, const Index3& point) {
   if constexpr (std::is_floating_point_v<T>) {
     return static_cast<T>(hash);
   } else {
-    return T(hash, -hash % 13);
+    return T(hash, -1 - hash % 13);
   }
 }
 
@@ -37,7 +37,7 @@ void expect_halo(const HaloCase& problem) {
       for_each_point(problem.spectrum[part].box, [&](const Index3& point) {
         if (problem.owns(part, point)) owners[{field, point}] = value_at<T>(part, field, point);
         if (const auto owner = problem.owner_of(point))
-          sums[{field, *owner}] += value_at<T>(part, field, point);
+          sums[{field, *owner}] -= value_at<T>(part, field, point);
       });
     }
   }
@@ -54,10 +54,14 @@ void expect_halo(const HaloCase& problem) {
     return owner ? owners.at({field, *owner}) : initial(i, field, point);
   }));
 
-  arrays.fill(initial);
+  // With the same values, what the first call has left in the plan's buffers could be right.
+  const auto negated = [&](std::size_t i, Index field, const Index3& point) {
+    return -initial(i, field, point);
+  };
+  arrays.fill(negated);
   halo.add(arrays.pointers());
   EXPECT_TRUE(arrays.holds([&](std::size_t i, Index field, const Index3& point) {
-    return problem.owns(first + i, point) ? sums.at({field, point}) : initial(i, field, point);
+    return problem.owns(first + i, point) ? sums.at({field, point}) : negated(i, field, point);
   }));
 }
 
@@ -70,8 +74,9 @@ struct alignas(4 * Words) Tag {
 template <int Words>
 void expect_reshaped(const Case& problem) {
   SCOPED_TRACE(to_string(problem));
+  Index first_number = 0;
   const auto tag = [&](std::size_t /*array*/, Index field, const Index3& point) {
-    const Index number = field + problem.batch * Layout{{{}, problem.size}}.offset(point);
+    const Index number = first_number + field + problem.batch * Layout{{{}, problem.size}}.offset(point);
     Tag<Words> result{};
     for (int i = 0; i < Words; ++i)
       result.words[i] = (i % 2 == 0 ? 0x7f800001U : 0x7ff00001U) + Words * number + i;
@@ -85,8 +90,12 @@ void expect_reshaped(const Case& problem) {
   CallersArrays<Tag<Words>> again(mine.source, problem.batch);
   source.fill(tag);
   reshape.forward(source.pointers(), target.pointers());
+  for (auto* arrays : {&source, &target}) EXPECT_TRUE(arrays->holds(tag));
+
+  first_number = 1;  // or what the first call has left in the plan's buffers would be right
+  target.fill(tag);
   reshape.backward(target.pointers(), again.pointers());
-  for (auto* arrays : {&source, &target, &again}) EXPECT_TRUE(arrays->holds(tag));
+  for (auto* arrays : {&target, &again}) EXPECT_TRUE(arrays->holds(tag));
 }
 
 }  // namespace

@@ -17,7 +17,7 @@
 
 // NOLINTBEGIN(bugprone-reserved-identifier, readability-identifier-naming): the linker's names
 extern "C" const char __executable_start;
-extern "C" const char __etext;
+extern "C" const char etext;
 // NOLINTEND(bugprone-reserved-identifier, readability-identifier-naming)
 
 namespace hyfft::faults {
@@ -32,7 +32,7 @@ class Stack {
     std::array<void*, most> frames{};
     Stack stack;
     for (const void* frame : std::span(frames).first(backtrace(frames.data(), most))) {
-      if (frame >= &__executable_start && frame < &__etext)
+      if (frame >= &__executable_start && frame < &etext)
         stack.offsets_[stack.depth_++] = static_cast<const char*>(frame) - &__executable_start;
     }
     return stack;

@@ -36,16 +36,14 @@ std::vector<Fault> Ledger::evasive_faults() const {
 }
 
 bool Ledger::has_struck_most_sites() const {
-  constexpr int chance = 20;  // a short run may try little but polls, which need not come again
   std::map<Kind, int> leads;
-  bool has_struck_any = false;
   for (const auto& [key, account] : accounts_) {
+    int& lead = leads[key.first];
     for (const auto& [hash, site] : account.sites) {
-      if (site.is_tried) leads[key.first] += site.is_struck ? 1 : -1;
-      has_struck_any |= site.is_struck;
+      if (site.is_tried) lead += site.is_struck ? 1 : -1;
     }
   }
-  return has_struck_any && std::ranges::all_of(leads, [](const auto& lead) { return lead.second > -chance; });
+  return !leads.empty() && std::ranges::all_of(leads, [](const auto& lead) { return lead.second > 0; });
 }
 
 void Ledger::print() const {

@@ -22,7 +22,7 @@ class Ledger {
   [[nodiscard]] bool has_struck_site(const Fault& fault) const;
   /// A fault from each site that was tried and never struck.
   [[nodiscard]] std::vector<Fault> evasive_faults() const;
-  /// Of those that were tried, in each kind of call. It is false if none was struck.
+  /// Of those that were tried, in each kind of call. It is false if a kind had none struck.
   [[nodiscard]] bool has_struck_most_sites() const;
 
   void print() const;

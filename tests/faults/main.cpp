@@ -81,6 +81,20 @@ class Agenda {
     return faults;
   }
 
+  /// Moves a fault of each kind to the front, if possible one whose call is sure to come. Returns their
+  /// number.
+  static std::size_t put_each_kind_first(std::vector<Fault>& faults) {
+    std::set<Kind> kinds;
+    auto end = faults.begin();
+    for (const bool is_by_chance : {false, true}) {
+      for (auto fault = end; fault != faults.end(); ++fault) {
+        if (fault->call.is_by_chance == is_by_chance && kinds.insert(fault->call.kind).second)
+          std::rotate(end++, fault, fault + 1);
+      }
+    }
+    return kinds.size();
+  }
+
   void note(const Fault& fault) { tried_.insert(fault.call.site); }
 
  private:
@@ -107,7 +121,8 @@ bool try_fault(Trials& trials, Ledger& ledger, const Scenario& scenario, Fault f
 /// Names the sites that were never struck. Only those that depend on timing have an excuse.
 bool has_reached_all(const Ledger& ledger, int rank) {
   bool has_reached = ledger.has_struck_most_sites();
-  if (!has_reached && rank == 0) fmt::print("FAILED: most sites of one kind were never struck\n");
+  if (!has_reached && rank == 0)
+    fmt::print("FAILED: in one kind of call, no more than half of the sites that were tried were struck\n");
   for (const Fault& fault : ledger.evasive_faults()) {
     has_reached = has_reached && fault.call.is_by_chance;
     if (fault.rank == rank)
@@ -142,10 +157,12 @@ int run(const Flags& flags) {
       return !flags.kind.empty() && flags.kind != name_of(fault.call.kind);
     });
     for (const Fault& fault : all) ledger.list(fault);
-    const std::vector<Fault> faults = agenda.arrange(all);
+    std::vector<Fault> faults = agenda.arrange(all);
+    const std::size_t fewest = Agenda::put_each_kind_first(faults);  // however slow the machine is
     std::size_t done = 0;
     int missed = 0;
-    for (; done < faults.size() && (done == 0 || world.holds_everywhere(MPI_Wtime() < deadline)); ++done) {
+    for (; done < faults.size() && (done < fewest || world.holds_everywhere(MPI_Wtime() < deadline));
+         ++done) {
       missed += try_fault(trials, ledger, scenario, faults[done]) ? 1 : 0;
       agenda.note(faults[done]);
     }

@@ -45,16 +45,24 @@ class Transforms final : public Story {
 
   std::vector<Step> steps() override {
     const Step forward{"forward", [&] { plan_->forward(*field_, *spectrum_); }, true};
+    // Each call has another input, so that what the one before has left in a buffer is wrong.
+    const auto load = [&](double scale) {
+      return Step{"scatter_from",
+                  [&, values = signal_values(scale)] { field_->scatter_from(values.data()); }};
+    };
     std::vector<Step> steps{{"Plan", [&] { plan_.emplace(*context_, problem_, options_); }},
                             {"make_field", [&] { field_ = plan_->make_field(); }},
                             {"make_spectrum", [&] { spectrum_ = plan_->make_spectrum(); }},
                             {"make_multiplier", [&] { table_ = plan_->make_multiplier<double>(); }},
                             {"make_field", [&] { output_ = plan_->make_field(); }},
-                            {"scatter_from", [&] { field_->scatter_from(input_.data()); }},
                             {"scatter_from", [&] { table_->scatter_from(twos_.data()); }},
+                            load(3),
                             forward,
+                            load(-2),
                             forward,
+                            load(1),
                             forward,
+                            load(-1),
                             {"convolve", [&] { plan_->convolve(*field_, *table_, *output_); }, true},
                             {"gather_to", [&] { spectrum_->gather_to(modes_.data()); }},
                             {"gather_to", [&] { output_->gather_to(convolved_.data()); }},
@@ -75,7 +83,7 @@ class Transforms final : public Story {
     static const test::Grid expected = test::reference_forward(signal(), true);
     if (std::abs(norm_ - 2 * std::sqrt(modes)) > 1e-9) return false;
     return setting_.context.rank() != 0 ||
-           (are_close(modes_, expected.values) && are_close(convolved_, signal_values(2 * points)));
+           (are_close(modes_, expected.values) && are_close(convolved_, signal_values(-2 * points)));
   }
 
  private:
@@ -83,7 +91,6 @@ class Transforms final : public Story {
   Options options_;
   bool makes_context_;
   Problem problem_{.size = size, .multipliers = {Multiplier::real}};
-  std::vector<double> input_ = signal_values();
   std::vector<double> twos_ = std::vector<double>(modes, 2);
   std::vector<Complex> modes_ = std::vector<Complex>(modes, NAN);
   std::vector<double> convolved_ = std::vector<double>(points, NAN);

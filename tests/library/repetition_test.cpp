@@ -7,6 +7,7 @@
 #include <thread>
 
 #include "kernels/device/devices.hpp"
+#include "kernels/device/host_part.hpp"
 #include "tests/support/trial.hpp"
 
 namespace hyfft::test::repetition_tests {
@@ -99,6 +100,60 @@ TEST(Repetition, RoundTripsWithNoWaitBetweenThemGiveTheBitsOfASerialRun) {
     while (on_gpu() && !stop.stop_requested()) other.forward(input, output);
   });
   EXPECT_TRUE(bits_after_50(4) == serial);
+}
+
+/// Makes calls on random data with no wait between them, so that each is enqueued while earlier ones have yet
+/// to run. They share the plan's buffers, and nothing but the engine keeps them apart.
+void expect_queued_calls_are_right(int parts, const Options& options, unsigned seed) {
+  using Complex = std::complex<double>;
+  constexpr Index3 size{8, 8, 4};
+  constexpr unsigned calls = 6;
+  shuffle_host_queues(seed + rank());
+  Plan<Complex> plan(Context(MPI_COMM_WORLD, devices(parts)),
+                     {.size = size, .computing_parts = parts * ranks()}, options);
+  const auto is_forward = [](unsigned call) { return call % 3 != 2; };
+  std::vector<Grid> values;
+  std::vector<Field<Complex>> inputs;
+  std::vector<Field<Complex>> outputs;
+  for (unsigned call = 0; call < calls; ++call) {
+    values.push_back(random_grid(size, false, seed * calls + call));
+    inputs.push_back(is_forward(call) ? plan.make_field() : plan.make_spectrum());
+    outputs.push_back(is_forward(call) ? plan.make_spectrum() : plan.make_field());
+    inputs.back().scatter_from(narrow<Complex>(values.back()).data());
+  }
+
+  const std::vector<Stream> streams(parts);
+  const Bytes unwritten = bits_of(outputs[0]);
+  leaves_host_calls_queued = true;
+  for (unsigned call = 0; call < calls - 1; ++call) {
+    is_forward(call) ? plan.forward(inputs[call], outputs[call], streams)
+                     : plan.backward(inputs[call], outputs[call], streams);
+  }
+  EXPECT_TRUE(on_gpu() || ranks() > 1 || bits_of(outputs[0]) == unwritten) << "the calls do not overlap";
+  plan.backward(inputs.back(), outputs.back());
+  leaves_host_calls_queued = false;
+
+  for (unsigned call = 0; call < calls; ++call) {
+    const Grid expected = is_forward(call) ? reference_forward(values[call], false)
+                                           : reference_backward(values[call], size, false);
+    EXPECT_LT(error_in(outputs[call], expected), 2e-15) << "in call " << call << " with seed " << seed;
+  }
+}
+
+TEST(Repetition, ACallWaitsForTheOneBeforeOnAllPartsOfTheRank) {
+  for (int seed = 0; seed < 12; ++seed)
+    expect_queued_calls_are_right(
+        3, {.chunks = 1 + seed % 3, .peer = seed % 2 == 0 ? Peer::store : Peer::copy, .ipc_ranks = 1}, seed);
+}
+
+TEST(Repetition, ACallWaitsForTheOneBeforeOnAllRanksThatShareMemory) {
+  if (ranks() == 1) GTEST_SKIP() << "it needs several ranks";
+  for (int seed = 0; seed < 12; ++seed)
+    expect_queued_calls_are_right(1,
+                                  {.chunks = 1 + seed % 3,
+                                   .peer = seed % 2 == 0 ? Peer::store : Peer::copy,
+                                   .ipc_ranks = seed % 4 == 3 ? 2 : 0},
+                                  seed);
 }
 
 TEST(Repetition, ThinChunksOnFourStreamsGiveTheSameBitsEveryTime) {

@@ -104,22 +104,18 @@ class Trial {
 
   Outcome transform() {
     const Problem& problem = plan_.problem();
-    const Batch field = random_batch(case_.size, is_real(case_.element));
-    run_one_way<Value, Mode>(problem.field, field, problem.spectrum, forward(field), case_.scales().first,
+    run_one_way<Value, Mode>(problem.field, case_.size, problem.spectrum, &Trial::forward,
+                             case_.scales().first,
                              [&](const auto& in, const auto& out) { plan_.forward(in, out); });
-    const Batch spectrum = random_batch(plan_.spectrum_size(), is_real(case_.spectrum_element()));
-    run_one_way<Mode, Value>(problem.spectrum, spectrum, problem.field, backward(spectrum),
+    run_one_way<Mode, Value>(problem.spectrum, plan_.spectrum_size(), problem.field, &Trial::backward,
                              case_.scales().second,
                              [&](const auto& in, const auto& out) { plan_.backward(in, out); });
     return outcome_;
   }
 
   Outcome convolve() {
-    const Batch field = random_batch(case_.size, is_real(case_.element));
-    const Batch spectrum = forward(field);
     std::vector<Mirror> input_memory = allocate();
     const Arrays<Value> in = arrays<Value>(plan_.problem().field, input_memory);
-    in.fill(field);
 
     std::deque<Result> results;
     std::vector<Product<Value>> products;
@@ -128,7 +124,10 @@ class Trial {
       const Result& result = results.emplace_back(*this, kind, is_input ? &input_memory : nullptr);
       products.push_back({result.table(), result.output_pointers});
     }
+    Batch field;
     for (int repeat = 0; repeat < repeats_; ++repeat) {
+      field = random_batch<Value>(case_.size, repeat);
+      in.fill(field);
       std::ranges::for_each(input_memory, &Mirror::push);
       for (std::size_t i = 0; i < results.size(); ++i)
         results[i].renew(case_.seed + 1 + i + results.size() * repeat);
@@ -136,6 +135,7 @@ class Trial {
     }
 
     pull_expecting(input_memory, case_.in_place || case_.overwrite_input, "the input");
+    const Batch spectrum = forward(field);
     for (Result& result : results) {
       pull_expecting(result.table_memory, false, "a multiplier");
       std::ranges::for_each(result.output.memory, &Mirror::pull);
@@ -206,9 +206,14 @@ class Trial {
             .wire = case_.wire};
   }
 
-  [[nodiscard]] Batch random_batch(const Index3& size, bool real) const {
+  /// Every call has other values, so whatever an earlier one has left in a buffer is wrong. Those of the last
+  /// repeat do not depend on the number of repeats.
+  template <class T>
+  [[nodiscard]] Batch random_batch(const Index3& size, int repeat, bool is_spectrum = false) const {
+    const auto call = static_cast<unsigned>(2 * (repeats_ - 1 - repeat) + (is_spectrum ? 1 : 0));
     Batch batch(case_.batch, Grid(size));
-    for (unsigned seed = case_.seed; Grid& grid : batch) grid = random_grid(size, real, seed += 1000);
+    for (unsigned seed = case_.seed + 1'000'003 * call; Grid& grid : batch)
+      grid = random_grid(size, std::is_floating_point_v<T>, seed += 1000);
     return batch;
   }
 
@@ -253,15 +258,17 @@ class Trial {
   }
 
   template <class In, class Out, class Call>
-  void run_one_way(const std::vector<Layout>& input_layouts, const Batch& input,
-                   const std::vector<Layout>& output_layouts, const Batch& expected, double scale,
-                   Call call) {
+  void run_one_way(const std::vector<Layout>& input_layouts, const Index3& input_size,
+                   const std::vector<Layout>& output_layouts, Batch (Trial::*reference)(const Batch&) const,
+                   double scale, Call call) {
     std::vector<Mirror> input_memory = allocate();
     std::vector<Mirror> output_memory = allocate();
     const Arrays<In> in = arrays<In>(input_layouts, input_memory);
     const Arrays<Out> out = arrays<Out>(output_layouts, case_.in_place ? input_memory : output_memory);
-    in.fill(input);
+    Batch input;
     for (int repeat = 0; repeat < repeats_; ++repeat) {
+      input = random_batch<In>(input_size, repeat, reference == &Trial::backward);
+      in.fill(input);
       for (std::vector<Mirror>* memory : {&input_memory, &output_memory})
         std::ranges::for_each(*memory, &Mirror::push);
       call(in.pointers(), out.pointers());
@@ -269,7 +276,7 @@ class Trial {
 
     pull_expecting(input_memory, case_.in_place || case_.overwrite_input, "the input");
     std::ranges::for_each(output_memory, &Mirror::pull);
-    compare(out, expected, scale, 1);
+    compare(out, (this->*reference)(input), scale, 1);
     in.poison_boxes();
     out.poison_boxes();
     expect_only_poison(input_memory);

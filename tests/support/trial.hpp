@@ -39,13 +39,13 @@ struct Outcome {
   std::string description;  ///< of the plan
 };
 
-/// Collective. Transforms random data each way, `repeats` times over, into poisoned arrays. Fails the test
-/// unless the result is the reference's to 1e-6 or 2e-15 (on a narrow wire, 1e-3 or 1e-7), the input is
+/// Collective. Transforms new random data each way, `repeats` times, into poisoned arrays. Fails the test
+/// unless the last is the reference's to 1e-6 or 2e-15 (on a narrow wire, 1e-3 or 1e-7), the input is
 /// intact, and nothing outside the boxes is written.
 Outcome run_trial(const Case& problem, int repeats = 1);
 
 /// Collective. The same for the case's convolution, with random tables that must stay intact too. Each repeat
-/// has new ones at the same addresses.
+/// has a new input and new tables at the same addresses.
 Outcome run_convolution_trial(const Case& problem, int repeats = 1);
 
 /// Collective. Relative, in the L2 norm. Only the field's rank 0 gets the figure; the others get rounding's.

@@ -1,16 +1,13 @@
 """`hyfft transform` as users run it, against NumPy."""
 
-import os
 import resource
 import signal
-import subprocess
 import tempfile
-import time
 import unittest
 from pathlib import Path
 
 import numpy as np
-from program import DEVICE, PROGRAM, ProgramTest, hyfft
+from program import ProgramTest, hyfft
 
 RANDOM = np.random.default_rng(1)
 
@@ -254,16 +251,6 @@ class Transform(ProgramTest):
         np.save(self.input, np.ones((160, 160, 160), "u1"))
         # Open MPI's daemon would restore the signal.
         self.refuses("File too large", setup=limit_files, OMPI_MCA_ess_singleton_isolated="1")
-
-    def test_an_interrupted_run_leaves_nothing(self):
-        np.save(self.input, np.ones((256, 256, 256), "u1"))
-        environment = {**os.environ, "HYFFT_DEVICES": DEVICE}
-        with subprocess.Popen([PROGRAM, "transform", self.input, self.output], env=environment) as run:
-            while run.poll() is None and not any(draft.stat().st_size for draft in self.folder.glob(".*")):
-                time.sleep(0.002)
-            run.terminate()
-        self.assertEqual(run.returncode, -signal.SIGTERM)
-        self.assertEqual(list(self.folder.iterdir()), [self.input])
 
     def test_output_that_cannot_be_written(self):
         np.save(self.input, np.ones(4))

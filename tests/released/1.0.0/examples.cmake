@@ -1,0 +1,8 @@
+released_example(transform.cpp RANKS 2 PRINTS "mean = 1\n")
+released_example(transform.c RANKS 2 PRINTS "mean = 1\n")
+released_example(transform.f90 RANKS 2 PRINTS "peak = 0.500 at 3 -2 5\n")
+released_example(poisson.py RANKS 2)
+released_example(pme_rank_per_node.cpp RANKS 2 ENVIRONMENT HYFFT_DEVICES=host,host)
+released_example(pme_one_gpu.cpp RANKS 1 ENVIRONMENT HYFFT_DEVICES=host,host,host)
+released_example(pme_rank_per_gpu.cpp RANKS 4 NEEDS_CUDA)
+released_example(pme_gromacs.cpp RANKS 4 NEEDS_CUDA)

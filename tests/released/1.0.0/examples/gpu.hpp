@@ -1,0 +1,56 @@
+// The little of CUDA that the examples with arrays of their own need.
+#pragma once
+
+#include <cuda_runtime.h>
+#include <mpi.h>
+
+#include <cstdio>
+#include <memory>
+#include <stdexcept>
+#include <vector>
+
+namespace gpu {
+
+inline void check(cudaError_t status) {
+  if (status != cudaSuccess) throw std::runtime_error(cudaGetErrorString(status));
+}
+
+template <class T>
+std::shared_ptr<T> allocate(std::size_t count) {
+  void* memory = nullptr;
+  check(cudaMalloc(&memory, count * sizeof(T)));
+  return {static_cast<T*>(memory), cudaFree};
+}
+
+/// Either way. It returns when it is done.
+template <class T>
+void copy(T* to, const T* from, std::size_t count, cudaStream_t stream) {
+  check(cudaMemcpyAsync(to, from, count * sizeof(T), cudaMemcpyDefault, stream));
+  check(cudaStreamSynchronize(stream));
+}
+
+/// A whole program, in which a node's ranks take its GPUs in turn. `run` says whether its result was right.
+inline int run_on_each_rank(bool (*run)(int gpu, cudaStream_t stream)) {
+  int level = 0;
+  MPI_Init_thread(nullptr, nullptr, MPI_THREAD_FUNNELED, &level);
+  MPI_Comm node = MPI_COMM_NULL;
+  MPI_Comm_split_type(MPI_COMM_WORLD, MPI_COMM_TYPE_SHARED, 0, MPI_INFO_NULL, &node);
+  int rank = 0;
+  MPI_Comm_rank(node, &rank);
+  MPI_Comm_free(&node);
+
+  bool is_right = true;
+  if (int gpus = 0; cudaGetDeviceCount(&gpus) != cudaSuccess || gpus == 0) {
+    std::puts("skipped: there is no GPU");
+  } else {
+    check(cudaSetDevice(rank % gpus));
+    cudaStream_t stream = nullptr;
+    check(cudaStreamCreateWithFlags(&stream, cudaStreamNonBlocking));
+    is_right = run(rank % gpus, stream);
+    check(cudaStreamDestroy(stream));
+  }
+  MPI_Finalize();
+  return is_right ? 0 : 1;
+}
+
+}  // namespace gpu

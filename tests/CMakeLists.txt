@@ -28,6 +28,7 @@ add_executable(hyfft_tests
   unit/crew_test.cpp
   unit/device_test.cpp
   unit/fft_test.cpp
+  unit/files_test.cpp
   unit/model_test.cpp
   unit/overlap_test.cpp
   unit/planner_test.cpp
@@ -137,8 +138,10 @@ target_link_libraries(hyfft_lifetime_test PRIVATE hyfft::hyfft GTest::gtest_main
 hyfft_test(lifetime COMMAND ${launcher} 2 $<TARGET_FILE:hyfft_lifetime_test>)
 
 add_executable(hyfft_allocation_test library/allocation_test.cpp)
-target_link_libraries(hyfft_allocation_test PRIVATE hyfft::hyfft GTest::gtest_main)
-hyfft_test(allocation COMMAND $<TARGET_FILE:hyfft_allocation_test>)
+target_link_libraries(hyfft_allocation_test PRIVATE hyfft::hyfft GTest::gtest ${CMAKE_DL_LIBS})
+foreach(ranks 1 2 3)
+  hyfft_test(allocation_${ranks}_ranks COMMAND ${launcher} ${ranks} $<TARGET_FILE:hyfft_allocation_test>)
+endforeach()
 
 if(HYFFT_WITH_CUDA)
   add_subdirectory(cuda)
@@ -165,7 +168,7 @@ if(HYFFT_BUILD_APPS)
   add_subdirectory(lammps)
 
   find_program(HYFFT_PYTHON python3 REQUIRED DOC "A Python that has NumPy, for testing the program")
-  foreach(name faulty_mpi old_mpich)
+  foreach(name faulty_mpi late_rank old_mpich other_node)
     add_library(hyfft_${name} MODULE program/${name}.cpp)
     target_include_directories(hyfft_${name} PRIVATE .. ../include)
     target_link_libraries(hyfft_${name} PRIVATE MPI::MPI_CXX)
@@ -173,14 +176,17 @@ if(HYFFT_BUILD_APPS)
   endforeach()
   # Open MPI's search for networks, and its daemon for a lone process, would take longer than most runs. MPICH's UCX
   # would list unmatched messages on stdout.
-  foreach(name transform bench info cluster pme flow snippets)
+  foreach(name transform bench info cluster pme flow output timeout snippets)
     hyfft_test(${name}
       COMMAND ${HYFFT_PYTHON} ${CMAKE_CURRENT_SOURCE_DIR}/program/test_${name}.py
       ENVIRONMENT TEST_PROGRAM=$<TARGET_FILE:hyfft_program> TEST_MPIEXEC=${MPIEXEC_EXECUTABLE}
                   TEST_FAULTY_MPI=$<TARGET_FILE:hyfft_faulty_mpi> TEST_OLD_MPICH=$<TARGET_FILE:hyfft_old_mpich>
+                  TEST_LATE_RANK=$<TARGET_FILE:hyfft_late_rank> TEST_OTHER_NODE=$<TARGET_FILE:hyfft_other_node>
                   OMPI_MCA_pml=ob1 OMPI_MCA_ess_singleton_isolated=1 UCX_LOG_LEVEL=error)
   endforeach()
 endif()
+
+add_subdirectory(released)
 
 if(HYFFT_INSTALL AND HYFFT_BUILD_APPS AND NOT HYFFT_SANITIZE)
   set(languages CXX C)

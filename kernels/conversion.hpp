@@ -3,7 +3,6 @@
 
 #include <cstdint>
 #include <memory>
-#include <type_traits>
 #include <utility>
 
 #include "kernels/kernel.hpp"
@@ -14,33 +13,26 @@ namespace hyfft {
 /// An element of `Reals` reals, and its narrow form. `at` counts elements of the narrow array.
 template <class Real, int Reals, std::size_t Alignment = sizeof(Real)>
 struct alignas(Alignment) Convertible {
-  /// A real float is half of a pair, so it can be read alone but not written.
-  static constexpr bool is_paired = std::is_same_v<Real, float> && Reals == 1;
+  /// A real element is half of a pair, so it can be read alone but not written.
+  static constexpr bool is_paired = Reals == 1;
 
   Real reals[Reals];
 
   [[nodiscard]] HYFFT_ANYWHERE static Convertible read(const void* narrow, Index at) {
-    Convertible value{};
     if constexpr (is_paired) {
-      const std::uint16_t* half = static_cast<const std::uint16_t*>(narrow) + at;
-      const unsigned which = reinterpret_cast<std::uintptr_t>(half) / sizeof *half % 2;
-      value.reals[0] = (*reinterpret_cast<const Pair*>(half - which))[which];
+      constexpr Index half_bytes = sizeof(Real) / 2;
+      const char* half = static_cast<const char*>(narrow) + at * half_bytes;
+      const unsigned which = reinterpret_cast<std::uintptr_t>(half) / half_bytes % 2;
+      return {{(*reinterpret_cast<const Pair<Real>*>(half - which * half_bytes))[which]}};
     } else {
-      const Narrow word = static_cast<const Narrow*>(narrow)[at];
-      for (int i = 0; i < Reals; ++i) value.reals[i] = word[i];
+      const Pair<Real> pair = static_cast<const Pair<Real>*>(narrow)[at];
+      return {{pair[0], pair[1]}};
     }
-    return value;
   }
 
   HYFFT_ANYWHERE void write(void* narrow, Index at) const {
     static_assert(!is_paired);
-    if constexpr (std::is_same_v<Real, float>) {
-      static_cast<Pair*>(narrow)[at] = Pair::of(reals[0], reals[1]);
-    } else {
-      Floats word{};
-      for (int i = 0; i < Reals; ++i) word.floats[i] = static_cast<float>(reals[i]);
-      static_cast<Floats*>(narrow)[at] = word;
-    }
+    static_cast<Pair<Real>*>(narrow)[at] = Pair<Real>::of(reals[0], reals[1]);
   }
 
   [[nodiscard]] HYFFT_ANYWHERE Convertible times(Real scale) const {
@@ -48,14 +40,6 @@ struct alignas(Alignment) Convertible {
     for (Real& real : product.reals) real *= scale;
     return product;
   }
-
- private:
-  struct alignas(Reals * sizeof(float)) Floats {
-    float floats[Reals];
-
-    HYFFT_ANYWHERE float operator[](int which) const { return floats[which]; }
-  };
-  using Narrow = std::conditional_t<std::is_same_v<Real, float>, Pair, Floats>;
 };
 
 /// One box of such a copy, in runs of a few elements, which have that alignment in the exact array.
@@ -90,13 +74,30 @@ class Converter {
   HYFFT_ANYWHERE void narrow(const Value* from, void* to, Index first) const {
     Value values[per_run] = {};
     for_each(first, [&](int i, Offsets at) { values[i] = from[at.load].times(scale_); });
-    for_each(first, [&](int i, Offsets at) {
-      if constexpr (!Value::is_paired) {
-        values[i].write(to, at.store);
-      } else if (i % 2 == 0) {
-        Convertible<Real, 2>{{values[i].reals[0], values[i + 1].reals[0]}}.write(to, at.store / 2);
-      }
-    });
+    if constexpr (Value::is_paired) {
+      write_pairs(values, from, static_cast<Pair<Real>*>(to), first);
+    } else {
+      for_each(first, [&](int i, Offsets at) { values[i].write(to, at.store); });
+    }
+  }
+
+  // A real at an even place writes the pair. Its partner is the next real, or zero if a gap comes first.
+  // After a gap, a run may start with the second half of a pair and end with a first half.
+  HYFFT_ANYWHERE void write_pairs(const Value* values, const Value* from, Pair<Real>* to, Index first) const {
+    Index places[per_run + 1];
+    for (Index& place : places) place = -1;
+    for_each(first, [&](int i, Offsets at) { places[i] = at.store; });
+    Real beyond = 0;
+    if (places[per_run - 1] % 2 == 0 && first + per_run < count_) {
+      const Offsets next = offsets_of(first + per_run);
+      places[per_run] = next.store;
+      beyond = from[next.load].times(scale_).reals[0];
+    }
+    for (int i = 0; i < per_run; ++i) {
+      if (places[i] % 2 != 0) continue;
+      const Real next = i + 1 < per_run ? values[i + 1].reals[0] : beyond;
+      to[places[i] / 2] = Pair<Real>::of(values[i].reals[0], places[i + 1] == places[i] + 1 ? next : 0);
+    }
   }
 
   HYFFT_ANYWHERE void widen(const void* from, Value* to, Index first) const {

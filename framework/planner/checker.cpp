@@ -151,6 +151,14 @@ class RankCheck {
            (rank_.route != MpiRoute::gateway || is_gateway);
   }
 
+  [[nodiscard]] bool pairs_independent_points(const Array& array) const {
+    const Axes independent = independent_axes(schedule_.transforms.kinds);
+    for (int axis = 0; axis < dimensions; ++axis) {
+      if (independent[axis] && array.box.extent(axis) > 1 && array.strides[axis] % 2 != 0) return true;
+    }
+    return false;
+  }
+
   // All that crosses a narrow wire is rounded, and nothing else is.
   void check_wire() const {
     const auto is_narrow = [&](const Region& region) { return schedule_.array_of(region).is_narrow; };
@@ -166,8 +174,9 @@ class RankCheck {
         require(!step.is_message() || is_narrow(region) == itinerary_.has_narrow_wire, step,
                 "is not in the wire's format");
         const Array& array = schedule_.array_of(region);
-        require(!array.is_narrow || !is_paired(array.element) || region.box == array.box, step,
-                "takes only some of a parcel of pairs");
+        if (!array.has_paired_neighbours()) continue;
+        require(region.box == array.box, step, "takes only some of a parcel of pairs");
+        require(!pairs_independent_points(array), step, "gives different fields or lines one scale");
       }
       if (step.kind == Step::Kind::send || (step.kind == Step::Kind::transfer && is_sent(step.stores[0])))
         sent_later[step.loads[0].array].push_back(step.loads[0].box);

@@ -45,7 +45,7 @@ Exchange::Exchange(Builder& builder, const Tiles& from, const Tiles& to, const s
     }
     if (overlap.from != overlap.to)
       builder_.schedule().exchanged_bytes +=
-          bytes_in(overlap.box, from.stage().after.element, is_narrow(overlap));
+          shipment_.lay_out(overlap.box, is_narrow(overlap)).bytes_of(overlap.box);
     builder_.is_mine(overlap.to)
         ? move_within_rank(overlap)
         : shipment_.send(outgoing_parcel(overlap, network_packs_), overlap.to, overlap.number);

@@ -39,9 +39,14 @@ Block hull(const Regions& regions) {
   return all;
 }
 
+Index Array::bytes_of(const Block& points) const {
+  if (!has_paired_neighbours()) return bytes_in(points, element, is_narrow);
+  return divide_up(span(nest_of(points, strides, strides), &Loop::load_stride), 2) * size_of(element);
+}
+
 Access Schedule::access(const Region& region, bool writes) const {
   const Array& array = array_of(region);
-  if (array.is_narrow && is_paired(array.element))
+  if (array.has_paired_neighbours())
     return {region, array.buffer, array.offset, array.offset + bytes_of(region), writes};
   Index first = 0;
   Index last = 0;
@@ -77,7 +82,7 @@ StepShape Schedule::shape(const Step& step) const {
   const Block modes = hull(step.multipliers.empty() ? spectrum : step.multipliers);
   for (int axis = 0; axis < dimensions; ++axis) shape.size[axis] = field.extent(axis);
   for (int axis = 0; axis < grid_axes; ++axis) {
-    if (step.axes[axis]) shape.kinds[axis] = transforms.kinds[axis];
+    if (step.axes[axis] || transforms.kinds[axis] == Kind::none) shape.kinds[axis] = transforms.kinds[axis];
   }
   for (int axis = 0; axis < grid_axes; ++axis) {
     if (modes.extent(axis) < shape.spectrum().extent(axis)) shape.kept[axis] = modes.extent(axis);

@@ -32,6 +32,11 @@ struct Array {
   Block box{};
   Coordinates strides{};   ///< in elements
   bool is_narrow = false;  ///< as a `Piece` may be
+
+  /// Such an array is only touched whole. It may have a gap of one real wherever a pair would not be full.
+  [[nodiscard]] bool has_paired_neighbours() const { return is_narrow && is_paired(element); }
+  /// That a message takes for some of its points.
+  [[nodiscard]] Index bytes_of(const Block& points) const;
 };
 
 struct Region {
@@ -126,9 +131,7 @@ struct Schedule {
   [[nodiscard]] const Buffer& buffer_of(const Region& region) const {
     return buffers[array_of(region).buffer];
   }
-  [[nodiscard]] Index bytes_of(const Region& region) const {
-    return bytes_in(region.box, array_of(region).element, array_of(region).is_narrow);
-  }
+  [[nodiscard]] Index bytes_of(const Region& region) const { return array_of(region).bytes_of(region.box); }
 
   [[nodiscard]] Access access(const Region& region, bool writes) const;
   /// Loads, multipliers, then stores. A load that its step may work in counts as written.

@@ -1,15 +1,44 @@
 #include "framework/planner/shipment.hpp"
 
+#include <ranges>
 #include <utility>
 
 namespace hyfft::planner {
+namespace {
+
+// Two neighbours share a scale, so they must be of one field, and have one index along each axis of kind
+// `none`. Those dimensions become the slowest, and each of their indices starts a new pair.
+Coordinates strides_of_pairs(const Block& box, const Order& order, Axes independent) {
+  Coordinates strides{};
+  Index stride = 1;
+  for (const bool is_independent : {false, true}) {
+    for (const int axis : order | std::views::reverse) {
+      if (independent[axis] != is_independent) continue;
+      strides[axis] = stride;
+      stride *= box.extent(axis);
+    }
+    stride += stride % 2;
+  }
+  return strides;
+}
+
+}  // namespace
+
+Array Shipment::lay_out(const Block& box, bool is_narrow) const {
+  Array parcel{.element = label_.element, .box = box, .is_narrow = is_narrow};
+  parcel.strides =
+      parcel.has_paired_neighbours()
+          ? strides_of_pairs(box, label_.order, independent_axes(builder_.schedule().transforms.kinds))
+          : dense_strides(box, label_.order);
+  return parcel;
+}
 
 Region Shipment::new_parcel(const Block& box, int part, Use use, Buffer::Kind kind, bool is_narrow) {
-  const int buffer = builder_.buffer_for(part, kind, use, label_.slot);
-  const Index offset = used_[buffer];
-  used_[buffer] += divide_up(bytes_in(box, label_.element, is_narrow), array_alignment) * array_alignment;
-  return builder_.add_array(
-      {buffer, offset, label_.element, box, dense_strides(box, label_.order), is_narrow});
+  Array parcel = lay_out(box, is_narrow);
+  parcel.buffer = builder_.buffer_for(part, kind, use, label_.slot);
+  parcel.offset = used_[parcel.buffer];
+  used_[parcel.buffer] += divide_up(parcel.bytes_of(box), array_alignment) * array_alignment;
+  return builder_.add_array(parcel);
 }
 
 Step Shipment::make_copy(const char* name, int part, Traffic traffic) const {

@@ -21,13 +21,15 @@ class Shipment {
     int chunk = 0;
     int slot = 0;  ///< shipments with the same one use the same memory
     Element element = Element::complex32;
-    Order order = c_order;  ///< of every parcel
+    Order order = c_order;  ///< of every parcel, but see `lay_out`
   };
 
   Shipment(Builder& builder, const Label& label)
       : builder_(builder), label_(label), round_(builder.schedule().rounds++) {}
 
   [[nodiscard]] const Order& order() const { return label_.order; }
+  /// A parcel that is in no buffer yet.
+  [[nodiscard]] Array lay_out(const Block& box, bool is_narrow) const;
   Region new_parcel(const Block& box, int part, Use use, Buffer::Kind kind = Buffer::Kind::device,
                     bool is_narrow = false);
   /// With no boxes yet.

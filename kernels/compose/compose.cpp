@@ -18,6 +18,14 @@ std::optional<int> axis_of_its_own(const StepShape& shape) {
   return shape.halves() ? shape.halved : shape.last_axis();
 }
 
+// At most odd lengths, cuFFT takes two real lines of its batch as one complex line, so that each spoils the
+// other with its rounding errors or its NaN. Which two is its own choice. An even line needs no partner,
+// since it is a complex one of half the length.
+bool library_may_mix_fields(const Part& part, const StepShape& shape) {
+  return part.device().kind == Device::Kind::cuda && shape.halves() && shape.size[shape.halved] % 2 == 1 &&
+         compose::count_independent_fields(shape) > 1;
+}
+
 void break_up(compose::Composer& composer) {
   const StepShape& shape = composer.shape;
   if (!shape.multipliers.empty()) {
@@ -26,6 +34,8 @@ void break_up(compose::Composer& composer) {
     composer.add_copy(composer.load, composer.store, shape.scale);
   } else if (shape.twist.length != 0) {
     add_in_slices(composer, compose::add_twisted);
+  } else if (!shape.trigonometric_axis() && library_may_mix_fields(composer.part, shape)) {
+    add_unpaired(composer);
   } else if (const std::optional axis = axis_of_its_own(shape); !axis) {
     // Narrow pieces may be most of a part's grid, which would need as much again in scratch.
     const bool needs_scratch = shape.has_narrow() && !shape.store.is_workspace && !shape.load.is_workspace;
@@ -35,9 +45,9 @@ void break_up(compose::Composer& composer) {
   } else if (!shape.trigonometric_axis()) {
     add_in_slices(composer, compose::add_pruned);
   } else {
-    // To hyfft's own cosines and sines all floats are real, and so cannot be stored narrow.
-    const bool stores_pairs = shape.store.has_narrow() && is_single(shape.store.element);
-    add_in_slices(composer, stores_pairs ? compose::add_through_scratch : compose::add_cosines_or_sines);
+    // To hyfft's own cosines and sines all numbers are real, and so cannot be stored narrow.
+    add_in_slices(composer,
+                  shape.store.has_narrow() ? compose::add_through_scratch : compose::add_cosines_or_sines);
   }
 }
 
@@ -47,7 +57,8 @@ std::unique_ptr<Kernel> make_step_kernel(const Part& part, const StepShape& shap
                                          const KernelChoice& choice) {
   if (shape.axes.any()) {
     if (std::unique_ptr<Kernel> own = part.make_own(shape, choice)) return own;
-    if (const std::optional call = compose::library_call(shape)) return part.make_transform(*call);
+    const std::optional call = compose::library_call(shape);
+    if (call && !library_may_mix_fields(part, shape)) return part.make_transform(*call);
   }
   compose::Composer composer(part, shape, choice);
   break_up(composer);

@@ -58,12 +58,19 @@ void add_axis_and_rest(Composer& composer, int axis);
 void add_pruned(Composer& composer);
 void add_cosines_or_sines(Composer& composer);
 void add_twisted(Composer& composer);
+/// A real transform of odd length as a complex one of that length.
+void add_real_as_complex(Composer& composer);
 
 /// The same step into exact scratch, and a copy from there.
 void add_through_scratch(Composer& composer);
 
 /// Applies one of those, or `add_library_calls`, to each slice of the step.
 void add_in_slices(Composer& composer, void (*add)(Composer&));
+
+/// The tile's fields, times its extents along axes of kind `none`.
+Index count_independent_fields(const StepShape& shape);
+/// A real transform of odd length in which no real call of a library has lines of two such fields.
+void add_unpaired(Composer& composer);
 
 void add_convolution(Composer& composer);
 

@@ -1,4 +1,5 @@
-// What a library does not do along an axis: pruning, cosines and sines, and the twist of a long transform.
+// What a library does not do along an axis: pruning, cosines and sines, real lines as complex ones, and the
+// twist of a long transform.
 #include <utility>
 
 #include "kernels/compose/composer.hpp"
@@ -19,6 +20,14 @@ Tile kept_modes_of(const Tile& all, const StepShape& shape, int axis) {
                           (shape.size[axis] - negatives) * all.strides()[axis] * size_of(all.pieces.element));
   }
   return kept;
+}
+
+/// The real parts of a complex array in one piece, or its imaginary parts.
+Tile component_of(const Tile& complex, const Block& box, int component) {
+  const Element real = real_of(complex.pieces.element);
+  Coordinates strides = complex.strides();
+  for (Index& stride : strides) stride *= 2;
+  return Tile::workspace(real, {box, strides}, complex.places[0] + component * size_of(real));
 }
 
 void add_mix(Composer& composer, int axis, Mixtures mixtures, const Tile& from, const Tile& to) {
@@ -75,6 +84,34 @@ void add_pruned(Composer& composer) {
     composer.add_copy(composer.load, kept_modes_of(all, shape, axis), shape.scale);
     composer.add_step(composer.transform(all, composer.store), all, composer.store);
   }
+}
+
+// Backward, the field is twice the real part of the transform of the half spectrum, with half of mode zero.
+void add_real_as_complex(Composer& composer) {
+  const StepShape& shape = composer.shape;
+  const Block box{{}, shape.size};
+  const Tile work = composer.claim(composer.in_scratch(shape.spectrum_element(), box, order_for(shape.axes)));
+  const Tile reals = component_of(work, box, 0);
+  const Tile modes = kept_modes_of(work, shape, shape.halved);
+  const auto add_transform = [&] {
+    if (shape.size[shape.halved] > 1) composer.add_step(composer.transform(work, work), work, work);
+  };
+  composer.sequence->add(composer.part.make_transfer(work.bytes()), {}, work.places);
+  if (shape.direction == Direction::forward) {
+    composer.add_copy(composer.load, reals, 1);
+    add_transform();
+    composer.add_copy(modes, composer.store, shape.scale);
+    return;
+  }
+  composer.add_copy(composer.load, modes, 1);
+  Block mode_zero = box;
+  mode_zero.upper[shape.halved] = 1;
+  for (const int component : {0, 1}) {
+    const Tile parts = component_of(work, mode_zero, component);
+    composer.add_copy(parts, parts, component == 0 ? 0.5 : 0);
+  }
+  add_transform();
+  composer.add_copy(reals, composer.store, 2 * shape.scale);
 }
 
 void add_cosines_or_sines(Composer& composer) {

@@ -26,10 +26,52 @@ Tile slice_of(const Tile& tile, int axis, Index lower, Index upper) {
   return slice;
 }
 
-// In place, a slice must not land on a later one.
-bool do_lines_stay(const StepShape& shape) {
-  return !shape.in_place || (shape.load.element == shape.store.element &&
-                             shape.load.list[0].strides == shape.store.list[0].strides);
+void add_slices(Composer& composer, int axis, Index slices, void (*add)(Composer&)) {
+  const StepShape& shape = composer.shape;
+  for (Index i = 0; i < slices; ++i) {
+    const Index lower = shape.size[axis] * i / slices;
+    const Index upper = shape.size[axis] * (i + 1) / slices;
+    const Tile from = slice_of(composer.load, axis, lower, upper);
+    const Tile to = slice_of(composer.store, axis, lower, upper);
+    StepShape step = shape;
+    step.size[axis] = upper - lower;
+    step.load = from.pieces;
+    step.store = to.pieces;
+    if (axis == Twist::axis + 1) step.twist.first += lower;
+    Composer inner(composer.part, step, composer.choice);
+    add(inner);
+    composer.sequence->add(std::move(inner.sequence), from.places, to.places);
+  }
+}
+
+// Pairs are written whole. In place, a slice must not land on a later one.
+bool can_slice(const StepShape& shape) {
+  return !shape.stores_pairs() && (!shape.in_place || shape.lines_stay_put());
+}
+
+/// Whether its slices along that axis lie one after another in each piece, and do not interleave.
+bool is_slowest(const Pieces& side, int axis) {
+  return std::ranges::all_of(side.list, [&](const Piece& piece) {
+    Block slice = piece.box;
+    slice.upper[axis] = slice.lower[axis] + 1;
+    return piece.box.extent(axis) == 1 ||
+           span(nest_of(slice, piece.strides, piece.strides), &Loop::load_stride) <= piece.strides[axis];
+  });
+}
+
+/// One along which the step is a few fields, each large enough to be worth kernels of its own.
+std::optional<int> axis_of_large_fields(const StepShape& shape, const KernelChoice& choice) {
+  const Index fields = count_independent_fields(shape);
+  const Index points = Block{{}, shape.size}.volume() / fields;
+  if (fields > most_slices || points < choice.least_sliced_points / most_slices || !can_slice(shape))
+    return std::nullopt;
+  for (int axis = 0; axis < dimensions; ++axis) {
+    if (independent_axes(shape.kinds)[axis] && shape.size[axis] > 1 && is_slowest(shape.load, axis) &&
+        is_slowest(shape.store, axis)) {
+      return axis;
+    }
+  }
+  return std::nullopt;
 }
 
 }  // namespace
@@ -57,23 +99,29 @@ void add_in_slices(Composer& composer, void (*add)(Composer&)) {
     return shape.axes[candidate] ? 0 : std::min(shape.size[candidate], wanted);
   });
   const Index slices = std::min(shape.size[axis], wanted);
-  if (slices < 2 || !do_lines_stay(shape)) {
+  if (slices < 2 || !can_slice(shape)) {
     add(composer);
-    return;
+  } else {
+    add_slices(composer, axis, slices, add);
   }
-  for (Index i = 0; i < slices; ++i) {
-    const Index lower = shape.size[axis] * i / slices;
-    const Index upper = shape.size[axis] * (i + 1) / slices;
-    const Tile from = slice_of(composer.load, axis, lower, upper);
-    const Tile to = slice_of(composer.store, axis, lower, upper);
-    StepShape step = shape;
-    step.size[axis] = upper - lower;
-    step.load = from.pieces;
-    step.store = to.pieces;
-    if (axis == Twist::axis + 1) step.twist.first += lower;
-    Composer inner(composer.part, step, composer.choice);
-    add(inner);
-    composer.sequence->add(std::move(inner.sequence), from.places, to.places);
+}
+
+Index count_independent_fields(const StepShape& shape) {
+  const Axes independent = independent_axes(shape.kinds);
+  Index count = 1;
+  for (int axis = 0; axis < dimensions; ++axis) count *= independent[axis] ? shape.size[axis] : 1;
+  return count;
+}
+
+void add_unpaired(Composer& composer) {
+  const StepShape& shape = composer.shape;
+  if (const std::optional axis = axis_of_large_fields(shape, composer.choice)) {
+    add_slices(composer, *axis, shape.size[*axis],
+               [](Composer& field) { field.add_step(field.shape, field.load, field.store); });
+  } else if (shape.axes.count() > 1) {
+    add_axis_and_rest(composer, shape.halved);
+  } else {
+    add_in_slices(composer, add_real_as_complex);
   }
 }
 

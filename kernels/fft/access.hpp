@@ -32,9 +32,11 @@ namespace hyfft::fft {
 HYFFT_ACCESSES(data, "", float, "f32", "f")
 HYFFT_ACCESSES(data, "", double, "f64", "d")
 HYFFT_ACCESSES(data, "", unsigned, "u32", "r")
+HYFFT_ACCESSES(data, "", unsigned long long, "u64", "l")
 HYFFT_ACCESSES(streamed, ".cs", float, "f32", "f")
 HYFFT_ACCESSES(streamed, ".cs", double, "f64", "d")
 HYFFT_ACCESSES(streamed, ".cs", unsigned, "u32", "r")
+HYFFT_ACCESSES(streamed, ".cs", unsigned long long, "u64", "l")
 
 // Read-only, and so free to move ahead of any store.
 HYFFT_INLINE Complex<float> load_constant(const Complex<float>* place) {

@@ -44,15 +44,17 @@ struct Spot {
   }
 };
 
-// Numbers to the words of a narrow cell, and back.
-HYFFT_INLINE float narrowed(double value) { return static_cast<float>(value); }
-HYFFT_INLINE Complex<float> narrowed(Complex<double> value) {
-  return {narrowed(value.re), narrowed(value.im)};
-}
-HYFFT_INLINE unsigned narrowed(Complex<float> value) { return Pair::of(value.re, value.im).bits; }
-HYFFT_INLINE double widened(float word) { return word; }
-HYFFT_INLINE Complex<double> widened(Complex<float> word) { return {word.re, word.im}; }
-HYFFT_INLINE Complex<float> widened(unsigned word) { return {Pair{word}[0], Pair{word}[1]}; }
+/// How a narrow cell holds an element: a real as half of a pair, and a complex number as a whole one.
+template <class T>
+struct Narrow {
+  static constexpr bool is_half = true;
+  using Type = Pair<T>;
+};
+template <class Real>
+struct Narrow<Complex<Real>> {
+  static constexpr bool is_half = false;
+  using Type = Pair<Real>;
+};
 
 template <class Fixed, Role Which>
 class Window {
@@ -77,25 +79,29 @@ class Window {
     if (Fixed::recipe.accesses[Which].has_narrow_cells == 0) return load_from(place);
     // Both loads come before the choice, so that the next point's need not wait for a conversion.
     const T exact = is_narrow(spot) ? T{} : load_from(place);
-    if constexpr (sizeof(T) == sizeof(Pair)) {
-      const auto second = static_cast<unsigned>(reinterpret_cast<unsigned long long>(place)) / 2 % 2;
-      char* pair = reinterpret_cast<char*>(place) - 2 * second;
-      const unsigned word = is_narrow(spot) ? load_from(reinterpret_cast<unsigned*>(pair)) : 0;
-      return is_narrow(spot) ? Pair{word}[second] : exact;
+    using Packed = typename Narrow<T>::Type;
+    using Word = typename Packed::Word;
+    constexpr unsigned bytes = sizeof(T) / 2;
+    const unsigned second =
+        Narrow<T>::is_half ? static_cast<unsigned>(reinterpret_cast<unsigned long long>(place)) / bytes % 2
+                           : 0;
+    auto* word = reinterpret_cast<Word*>(reinterpret_cast<char*>(place) - bytes * second);
+    const Packed pair{is_narrow(spot) ? load_from(word) : 0};
+    if constexpr (Narrow<T>::is_half) {
+      return is_narrow(spot) ? pair[second] : exact;
     } else {
-      using Word = decltype(narrowed(exact));
-      const Word word = is_narrow(spot) ? load_from(reinterpret_cast<Word*>(place)) : Word{};
-      return is_narrow(spot) ? widened(word) : exact;
+      return is_narrow(spot) ? T{pair[0], pair[1]} : exact;
     }
   }
 
-  /// A real float is never narrow here, since the other half of its pair is another thread's.
+  /// A real is never narrow here, since the other half of its pair is another thread's.
   template <class T>
   HYFFT_INLINE void store(Spot spot, T value) const {
     T* place = address<T>(spot);
-    if constexpr (sizeof(T) > sizeof(Pair)) {
+    if constexpr (!Narrow<T>::is_half) {
+      using Packed = typename Narrow<T>::Type;
       if (is_narrow(spot)) {
-        store_in(reinterpret_cast<decltype(narrowed(value))*>(place), narrowed(value));
+        store_in(reinterpret_cast<typename Packed::Word*>(place), Packed::of(value.re, value.im).bits);
         return;
       }
     }

@@ -1,10 +1,55 @@
 // What FFT libraries demand of real transforms, and hyfft does not: alignment, a spare input, Hermitian data.
+#include "kernels/compose/compose.hpp"
+#include "tests/support/mock_gpu.hpp"
+#include "tests/support/step_reference.hpp"
+#include "tests/support/steps.hpp"
 #include "tests/support/trial.hpp"
 
 namespace hyfft::test::real_tests {
 namespace {
 
 using Complex = std::complex<float>;
+
+// Cosines and sines go through complex transforms, so any real call is along the halved axis.
+TEST(UnitRealTransform, NoOddCallOfAGpusLibraryHasLinesOfTwoFields) {
+  const MockGpu gpu(0);
+  const Part::Scope scope(gpu);
+  int taken_by_field = 0;
+  int taken_as_complex = 0;
+  for (int seed = 0; taken_by_field + taken_as_complex < seeds(150); ++seed) {
+    StepShape shape = random_shape(seed);
+    if (!shape.halves() || shape.size[shape.halved] % 2 == 0 || shape.influence) continue;
+    Index fields = shape.size[batch_axis];
+    for (int axis = 0; axis < grid_axes; ++axis) {
+      if (shape.axes[axis] || (seed + axis) % 3 == 0) continue;
+      shape.kinds[axis] = Kind::none;
+      fields *= shape.size[axis];
+    }
+    if (fields == 1) continue;
+
+    gpu.library_calls.clear();
+    const auto kernel = make_step_kernel(gpu, shape, {.least_sliced_points = seed % 2 == 0 ? 100 : 1 << 20});
+    SCOPED_TRACE(::testing::Message() << "seed " << seed << ": " << kernel->name());
+    std::erase_if(gpu.library_calls, [](const TransformShape& call) { return call.load == call.store; });
+    for (const TransformShape& call : gpu.library_calls)
+      EXPECT_LE(volume(call.axes) * call.batch.extent * fields, (Block{{}, shape.size}.volume()));
+    ++(gpu.library_calls.empty() ? taken_as_complex : taken_by_field);
+    expect_right(shape, *kernel);
+  }
+  EXPECT_GT(std::min(taken_by_field, taken_as_complex), 0);
+}
+
+TEST(UnitRealTransform, OneFieldOrEvenRowsStayOneCall) {
+  const MockGpu gpu(0);
+  const Part::Scope scope(gpu);
+  for (const Coordinates& size : {Coordinates{4, 5, 131, 1, 1}, Coordinates{4, 5, 130, 3, 1}}) {
+    StepShape shape{
+        size, Axes().set(2), Direction::forward, {Element::real32}, {Element::complex32, {}, true}};
+    shape.load.list = {{{{}, size}, dense_strides({{}, size}, c_order)}};
+    shape.store.list = {{shape.spectrum(), dense_strides(shape.spectrum(), c_order)}};
+    EXPECT_EQ(make_step_kernel(gpu, shape, {})->name(), "FFTW");
+  }
+}
 
 // The second field of the batch starts on an odd real, and so do most chunks.
 TEST(RealTransform, ArraysNeedNotBeAlignedLikeComplexOnes) {

@@ -12,33 +12,40 @@
 namespace hyfft::test::wire_tests {
 namespace {
 
-TEST(UnitWire, FloatsOfAnySizeKeep11BitsOfTheLarger) {
-  const float nearly_two = std::nextafter(2.0F, 0.0F);
-  for (int power = -149; power <= 127; ++power) {
-    const double half_unit = std::ldexp(1.0, std::max(power - 11, -127));
-    for (const float larger : {nearly_two, -nearly_two, 1.0F, -1.3F}) {
-      for (const float smaller : {1.0F, -0.7F, 0.3F, 1e-3F, -1e-6F, 0.0F}) {
+/// Of the larger of the two, down to the least normal number.
+template <class Real>
+void expect_any_size_to_keep(int bits) {
+  using Limits = std::numeric_limits<Real>;
+  const Real nearly_two = std::nextafter(Real{2}, Real{0});
+  for (int power = Limits::min_exponent - Limits::digits; power < Limits::max_exponent; ++power) {
+    const long double half_unit = std::ldexp(1.0L, std::max(power, Limits::min_exponent - 1) - bits);
+    for (const Real larger : std::initializer_list<Real>{nearly_two, -nearly_two, 1, -4 / Real{3}}) {
+      for (const Real smaller :
+           std::initializer_list<Real>{1, -5 / Real{7}, 1 / Real{3}, 1e-3F, -1e-12F, 0}) {
         const std::array sent{std::ldexp(larger, power), std::ldexp(smaller, power)};
         for (const unsigned first : {0, 1}) {
-          const Pair pair = Pair::of(sent[first], sent[1 - first]);
-          ASSERT_NEAR(pair[first], sent[0], std::abs(larger) == nearly_two ? 2 * half_unit : half_unit);
-          ASSERT_NEAR(pair[1 - first], sent[1], smaller == 0 ? 0 : half_unit);
+          const auto pair = Pair<Real>::of(sent[first], sent[1 - first]);
+          ASSERT_LE(std::abs(pair[first] - sent[0]),
+                    std::abs(larger) == nearly_two ? 2 * half_unit : half_unit);
+          ASSERT_LE(std::abs(pair[1 - first] - sent[1]), smaller == 0 ? 0 : half_unit);
         }
       }
     }
   }
 }
 
-TEST(UnitWire, WhatDoesNotFitIsNeverFinite) {
-  const float infinity = std::numeric_limits<float>::infinity();
-  for (const float odd : {infinity, -infinity, NAN}) {
-    for (const Pair pair : {Pair::of(odd, 1), Pair::of(0, odd)})
+TEST(UnitWire, FloatsOfAnySizeKeep11BitsAndDoubles25) {
+  expect_any_size_to_keep<float>(11);
+  expect_any_size_to_keep<double>(25);
+}
+
+TEST(UnitWire, WhatIsNotFiniteMakesBothNan) {
+  for (const float odd : {INFINITY, -INFINITY, NAN}) {
+    for (const auto pair : {Pair<float>::of(odd, 1), Pair<float>::of(0, odd)})
+      EXPECT_TRUE(std::isnan(pair[0]) && std::isnan(pair[1]));
+    for (const auto pair : {Pair<double>::of(odd, 1), Pair<double>::of(0, odd)})
       EXPECT_TRUE(std::isnan(pair[0]) && std::isnan(pair[1]));
   }
-  std::array<float, 4> floats{};
-  Convertible<double, 2>{{1e39, -1e300}}.write(floats.data(), 0);
-  Convertible<double, 2>{{1e-50, NAN}}.write(floats.data(), 1);
-  EXPECT_TRUE(floats[0] == infinity && floats[1] == -infinity && floats[2] == 0 && std::isnan(floats[3]));
 }
 
 Invented two_nodes(Wire wire) {
@@ -104,6 +111,24 @@ TEST(UnitWire, TheCheckerCatchesWrongFormats) {
                    "rounds what does not cross the network"));
 }
 
+TEST(UnitWire, TheCheckerCatchesAScaleThatFieldsShare) {
+  Case problem{.size = {3, 3, 6},
+               .element = Element::real64,
+               .parts_per_rank = {1, 1},
+               .batch = 2,
+               .wire = Wire::narrow};
+  problem.field = even_boxes(problem.size, {1, 1, 2});
+  Invented plan(problem, Direction::forward);
+  EXPECT_EQ(error_of([&] { plan.check(); }), "no error");
+  for (planner::Schedule& schedule : plan.schedules) {
+    for (planner::Array& array : schedule.arrays) {
+      if (array.has_paired_neighbours())
+        array.strides = dense_strides(array.box, order_of({array.box, array.strides}));
+    }
+  }
+  EXPECT_TRUE(says(error_of([&] { plan.check(); }), "gives different fields or lines one scale"));
+}
+
 class NarrowWire : public ::testing::Test {
  protected:
   void SetUp() override {
@@ -119,7 +144,7 @@ class NarrowWire : public ::testing::Test {
 
   static void expect_error_of_wire(const Case& problem, double error, int exchanges) {
     const double crossings = exchanges * (1 - 1.0 / ranks());
-    const double expected = (is_single(problem.element) ? 2.6e-4 : 2.5e-8) * std::sqrt(crossings);
+    const double expected = (is_single(problem.element) ? 2.6e-4 : 1.6e-8) * std::sqrt(crossings);
     EXPECT_NEAR(error, expected, 0.3 * expected) << to_string(problem);
   }
 };
@@ -137,6 +162,45 @@ TEST_F(NarrowWire, HasItsFormatsErrorAndTheSameBitsOnEveryRoute) {
       EXPECT_TRUE(outcome.bits == bits);
     }
   }
+}
+
+// The field is cut along its last axis, so that a real one crosses the wire while it is real.
+template <class T>
+void expect_same_error_at(std::initializer_list<int> powers, double tolerance) {
+  const Context context(MPI_COMM_WORLD, devices(1));
+  const Index3 size{12, 12, 12};
+  const bool has_reals = std::is_floating_point_v<T>;
+  const Grid values = random_grid(size, has_reals, 1);
+  const Grid modes = reference_forward(values, has_reals);
+  for (const Kernels kernels : {Kernels::cufft, Kernels::own}) {
+    Plan<T> plan(context,
+                 {.size = size,
+                  .field = context.split(size, {1, 1, 0}),
+                  .scaling = Scaling::backward,
+                  .computing_parts = ranks(),
+                  .wire = Wire::narrow},
+                 {.kernels = kernels, .ipc_ranks = 1});
+    auto field = plan.make_field();
+    auto spectrum = plan.make_spectrum();
+    for (const int power : powers) {
+      const auto scaled = [&](Grid grid) {
+        for (Precise& value : grid.values) value *= std::ldexp(1.0L, power);
+        return grid;
+      };
+      field.scatter_from(narrow<T>(scaled(values)).data());
+      plan.forward(field, spectrum);
+      EXPECT_LT(error_in(spectrum, scaled(modes)), tolerance) << "at 2^" << power;
+      plan.backward(spectrum, field);
+      EXPECT_LT(error_in(field, scaled(values)), 1.5 * tolerance) << "at 2^" << power;
+    }
+  }
+}
+
+TEST_F(NarrowWire, KeepsTheWholeRangeOfEitherPrecision) {
+  expect_same_error_at<double>({-1015, -166, 0, 127, 1005}, 3e-8);
+  expect_same_error_at<std::complex<double>>({-1015, -166, 0, 127, 1005}, 3e-8);
+  expect_same_error_at<float>({-123, 0, 110}, 4e-4);
+  expect_same_error_at<std::complex<float>>({-123, 0, 110}, 4e-4);
 }
 
 TEST_F(NarrowWire, AConvolutionCrossesItTwice) {
@@ -200,7 +264,7 @@ TEST_F(NarrowWire, IsDescribedAndMustBeAgreedOn) {
   };
   const Plan<double> narrow = plan(Wire::narrow, 1);
   EXPECT_EQ(2 * narrow.footprint().exchanged_bytes, plan(Wire::exact, 1).footprint().exchanged_bytes);
-  EXPECT_TRUE(says(narrow.describe(), "doubles cross the network as floats"));
+  EXPECT_TRUE(says(narrow.describe(), "doubles cross the network in 32 bits"));
   EXPECT_TRUE(says(plan(Wire::narrow, 0).describe(), "nothing crosses the network"));
   EXPECT_TRUE(fails_alike_everywhere([&] { plan(rank() == 0 ? Wire::narrow : Wire::exact, 1); },
                                      "disagree on Problem::wire"));

@@ -117,13 +117,11 @@ struct Stored {
   void narrow() const {
     if (!piece.is_narrow) return;
     std::vector<Real> exact = take();
-    if (reals == 1 && std::isnan(exact[count()]) && sizeof(Real) == 4) exact[count()] = 0;
+    for (Real& gap : exact) gap = std::isnan(gap) ? 0 : gap;
     for_each([&](const Index3& /*point*/, Real* value, long double /*factor*/) {
       for (Index at = value - data; at < value - data + reals; ++at) {
-        const Pair pair = Pair::of(static_cast<float>(exact[at & ~1]), static_cast<float>(exact[at | 1]));
-        const auto word =
-            sizeof(Real) == 4 ? pair.bits : std::bit_cast<unsigned>(static_cast<float>(exact[at]));
-        std::memcpy(word_of(data, at), &word, sizeof word);
+        const auto pair = Pair<Real>::of(exact[at & ~1], exact[at | 1]);
+        std::memcpy(data + at / 2, &pair.bits, sizeof(Real));
       }
     });
   }
@@ -134,20 +132,12 @@ struct Stored {
     const std::vector<Real> poison(words.size(), NAN);
     for_each([&](const Index3& /*point*/, Real* value, long double /*factor*/) {
       for (Index at = value - data; at < value - data + reals; ++at) {
-        unsigned word = 0;
-        std::memcpy(&word, word_of(words.data(), at), sizeof word);
-        data[at] = sizeof(Real) == 4 ? Pair{word}[at % 2] : std::bit_cast<float>(word);
-        std::copy_n(word_of(poison.data(), at), sizeof word, word_of(left.data(), at));
+        data[at] = std::bit_cast<Pair<Real>>(words[at / 2])[at % 2];
+        left[at / 2] = NAN;
       }
     });
     EXPECT_TRUE(std::ranges::equal(std::as_bytes(std::span(left)), std::as_bytes(std::span(poison))))
         << "written outside a narrow piece";
-  }
-  /// The four bytes that have a real, once it is narrow.
-  template <class Number>
-  static auto* word_of(Number* start, Index at) {
-    using Byte = std::conditional_t<std::is_const_v<Number>, const std::byte, std::byte>;
-    return reinterpret_cast<Byte*>(start) + 4 * (sizeof(Real) == 4 ? at / 2 : at);
   }
   [[nodiscard]] Index count() const { return piece.box.volume() * reals; }
   /// All of its memory, and one real more.
@@ -242,8 +232,7 @@ void expect_right_in(const StepShape& shape, Index scratch_bytes, const Runner& 
 
   // Rounding follows the size of all modes, of which the few that are kept may by chance be small.
   const double chance = shape.prunes() ? 1 + 200 / static_cast<double>(shape.table().volume()) : 1;
-  // The input is made of floats, so doubles lose nothing in a narrow load.
-  const bool rounds_load = sizeof(Real) == 4 && shape.load.has_narrow();
+  const bool rounds_load = shape.load.has_narrow();
   const double of_wire = sizeof(Real) == 4 ? 6e-4 : 6e-8;
   const double tolerance = (sizeof(Real) == 4 ? 4e-7 : 8e-16) * chance * (solve ? 20 : 1);
   if (solve && influence.sums) {

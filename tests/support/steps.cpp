@@ -113,10 +113,11 @@ class Draw {
     const bool crosses_wire = shape.multipliers.empty() && one_in(4);
     for (const Block& box : boxes) {
       const bool is_narrow = crosses_wire && !one_in(3);
-      const bool may_have_gaps = !is_narrow || !is_paired(side.element);
+      const bool has_pairs = is_narrow && is_paired(side.element);
       Block padded = box;
-      for (int axis = 0; axis < grid_axes; ++axis) padded.upper[axis] += may_have_gaps && one_in(4) ? 1 : 0;
-      side.list.push_back({box, dense_strides(padded, order), is_narrow});
+      for (int axis = 0; axis < grid_axes; ++axis) padded.upper[axis] += !has_pairs && one_in(4) ? 1 : 0;
+      Piece& piece = side.list.emplace_back(Piece{box, dense_strides(padded, order), is_narrow});
+      if (has_pairs) piece.strides[batch_axis] += piece.strides[batch_axis] % 2;
     }
     side.is_workspace = boxes.size() == 1 && !side.has_narrow() && one_in(2);
   }

@@ -2,14 +2,13 @@
 // do.
 #pragma once
 
-#include <cstdint>
 #include <hyfft/options.hpp>
-#include <set>
 #include <span>
 #include <string>
 #include <vector>
 
 #include "comm/communicator.hpp"
+#include "comm/link_test.hpp"
 #include "kernels/device/part.hpp"
 
 namespace hyfft {
@@ -19,6 +18,7 @@ struct Households {
   std::vector<int> first_ranks{0};  ///< of each, and then the number of ranks
   int mine = 0;
   std::string obstacle{};  ///< why some ranks of one node are apart against the settings' wish, if any are
+  std::string garbled{};   ///< a link of this rank's to another that failed that test, if any did
 
   [[nodiscard]] int count() const { return static_cast<int>(first_ranks.size()) - 1; }
   [[nodiscard]] int first_rank() const { return first_ranks[mine]; }
@@ -31,13 +31,9 @@ struct Households {
   }
 };
 
-/// Those of this rank's that have passed the test of their links, and need not take it again.
-using ProvenHouseholds = std::set<std::vector<std::uint64_t>>;
-
 /// Collective. `node` is a number that the ranks of a node have in common. `most_ranks` is HYFFT_IPC_RANKS.
-/// Ranks that fail a test of their links stay apart; that is an error on all ranks if the settings asked for
-/// IPC.
+/// Ranks that fail a test of their links stay apart.
 Households form_households(const Communicator& communicator, int node, const Parts& parts, Peer peer,
-                           int most_ranks, ProvenHouseholds& proven);
+                           int most_ranks, LinkHistory& history);
 
 }  // namespace hyfft

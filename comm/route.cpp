@@ -4,7 +4,10 @@
 #include <mpi.h>
 
 #include <array>
+#include <atomic>
 #include <cstdlib>
+#include <cstring>
+#include <sstream>
 #include <string_view>
 #include <utility>
 
@@ -52,7 +55,72 @@ bool has_multi_gpu_ucx() {
   return version >= std::pair(1U, 19U);
 }
 
+bool is_loaded(const char* library) {
+  void* handle = dlopen(library, RTLD_LAZY | RTLD_NOLOAD);
+  if (handle != nullptr) dlclose(handle);
+  return handle != nullptr;
+}
+
+// Open MPI answers for itself, even if it leaves its messages to a UCX that would take GPU memory for the
+// host's.
+bool may_use_ucx_without_cuda() {
+  const char* layer = std::getenv("OMPI_MCA_pml");
+  if (layer != nullptr && std::string_view(layer).starts_with('^') == (std::strstr(layer, "ucx") != nullptr))
+    return false;
+  const char* transports = std::getenv("UCX_TLS");
+  return is_loaded("libucp.so.0") && (!is_loaded("libuct_cuda.so.0") ||
+                                      (transports != nullptr && !ucx_transports_include_cuda(transports)));
+}
+
+void require_usable(MpiRoute route, const BarredLinks& barred, const MpiAbilities& mpi, Exchange transport) {
+  const char* name = route == MpiRoute::direct ? "direct" : "gateway";
+  if (mpi.is_cuda_aware == false) {
+    fail(
+        "the MPI route '{}' hands GPU memory to MPI, but {} says that it is not CUDA-aware; set "
+        "HYFFT_MPI_ROUTE to auto or staged, or use a CUDA-aware MPI",
+        name, mpi.library);
+  }
+  if (transport == Exchange::alltoall && mpi.library.starts_with("Open MPI")) {
+    fail(
+        "HYFFT_EXCHANGE is alltoall, but Open MPI's non-blocking all-to-all takes no GPU memory; set "
+        "HYFFT_MPI_ROUTE to auto or staged, or HYFFT_EXCHANGE to p2p");
+  }
+  if (route == MpiRoute::gateway && !barred.within_rank.empty()) {
+    fail("the MPI route 'gateway' copies between GPUs, but {}; set HYFFT_MPI_ROUTE to auto or staged",
+         barred.within_rank);
+  }
+  if (!barred.between_ranks.empty()) {
+    fail(
+        "the MPI route '{}' lets MPI copy between the GPUs of a node, but {}; set HYFFT_MPI_ROUTE to auto or "
+        "staged",
+        name, barred.between_ranks);
+  }
+}
+
+RouteChoice choose_automatically(const BarredLinks& barred, const MpiAbilities& mpi, std::size_t gpus,
+                                 Exchange transport) {
+  if (transport == Exchange::alltoall)
+    return {MpiRoute::staged, "MPI's non-blocking all-to-all is not known to take GPU memory"};
+  if (!mpi.is_cuda_aware) return {MpiRoute::staged, "MPI is not known to be CUDA-aware"};
+  if (!*mpi.is_cuda_aware) return {MpiRoute::staged, "MPI is not CUDA-aware"};
+  if (gpus > 1 && !mpi.takes_several_gpus)
+    return {MpiRoute::staged, "MPI is CUDA-aware, but not known to take several GPUs in a rank"};
+  if (!barred.between_ranks.empty()) return {MpiRoute::staged, barred.between_ranks};
+  if (!barred.untested.empty()) return {MpiRoute::staged, barred.untested};
+  return {MpiRoute::direct, gpus == 1 ? "MPI is CUDA-aware and the rank has one GPU"
+                                      : "MPI is CUDA-aware and takes several GPUs in a rank"};
+}
+
 }  // namespace
+
+bool ucx_transports_include_cuda(std::string_view list) {
+  const bool excludes = list.starts_with('^');
+  std::istringstream names{std::string(list.substr(excludes ? 1 : 0))};
+  for (std::string name; std::getline(names, name, ',');) {
+    if (name == "all" || name == "cuda" || name == "cuda_copy") return !excludes;
+  }
+  return excludes;
+}
 
 MpiAbilities find_mpi_abilities() {
   std::array<char, MPI_MAX_LIBRARY_VERSION_STRING> text{};
@@ -60,45 +128,41 @@ MpiAbilities find_mpi_abilities() {
   MPI_Get_library_version(text.data(), &length);
   const std::string_view version = text.data();
   MpiAbilities mpi{std::string(version.substr(0, version.find_first_of(",\n"))), ask_about_cuda(version)};
-  mpi.takes_several_gpus =
-      mpi.is_cuda_aware == true && version.starts_with("Open MPI") && has_multi_gpu_ucx();
+  if (mpi.is_cuda_aware != true || !version.starts_with("Open MPI")) return mpi;
+  if (may_use_ucx_without_cuda()) {
+    mpi.is_cuda_aware.reset();
+  } else {
+    mpi.takes_several_gpus = has_multi_gpu_ucx();
+  }
   return mpi;
 }
 
-RouteChoice choose_route(MpiRoute wanted, Peer peer, const MpiAbilities& mpi,
+RouteChoice choose_route(MpiRoute wanted, const BarredLinks& barred, const MpiAbilities& mpi,
                          const std::vector<Device>& devices, Exchange transport) {
-  if (transport == Exchange::nccl) return {MpiRoute::direct, "NCCL works on each GPU's memory"};
+  if (transport == Exchange::nccl) {
+    // It may reach the network through any other GPU of the node, too.
+    const std::string& reason = barred.between_ranks.empty() ? barred.within_rank : barred.between_ranks;
+    if (!reason.empty()) {
+      fail(
+          "HYFFT_EXCHANGE is nccl, which copies between the GPUs of a node, but {}; use auto, p2p or "
+          "alltoall",
+          reason);
+    }
+    return {MpiRoute::direct, "NCCL works on each GPU's memory"};
+  }
   const bool has_gpus = !devices.empty() && devices.front().kind == Device::Kind::cuda;
-  const bool is_collective = has_gpus && transport == Exchange::alltoall;
   if (wanted != MpiRoute::automatic) {
-    if (has_gpus && wanted != MpiRoute::staged && mpi.is_cuda_aware == false) {
-      fail(
-          "the MPI route '{}' hands GPU memory to MPI, but {} says that it is not CUDA-aware; set "
-          "HYFFT_MPI_ROUTE "
-          "to auto or staged, or use a CUDA-aware MPI",
-          wanted == MpiRoute::direct ? "direct" : "gateway", mpi.library);
-    }
-    if (is_collective && wanted != MpiRoute::staged && mpi.library.starts_with("Open MPI")) {
-      fail(
-          "HYFFT_EXCHANGE is alltoall, but Open MPI's non-blocking all-to-all takes no GPU memory; set "
-          "HYFFT_MPI_ROUTE to auto or staged, or HYFFT_EXCHANGE to p2p");
-    }
-    if (has_gpus && devices.size() > 1 && wanted == MpiRoute::gateway && peer == Peer::off) {
-      fail(
-          "the MPI route 'gateway' copies between GPUs, but HYFFT_PEER is off; set HYFFT_MPI_ROUTE to auto "
-          "or staged");
-    }
+    if (has_gpus && wanted != MpiRoute::staged) require_usable(wanted, barred, mpi, transport);
     return {wanted, "it was asked for"};
   }
   if (!has_gpus) return {MpiRoute::direct, "the parts are on the host"};
-  if (is_collective)
-    return {MpiRoute::staged, "MPI's non-blocking all-to-all is not known to take GPU memory"};
-  if (!mpi.is_cuda_aware) return {MpiRoute::staged, "MPI cannot say whether it is CUDA-aware"};
-  if (!*mpi.is_cuda_aware) return {MpiRoute::staged, "MPI is not CUDA-aware"};
-  if (devices.size() == 1) return {MpiRoute::direct, "MPI is CUDA-aware and the rank has one GPU"};
-  if (mpi.takes_several_gpus) return {MpiRoute::direct, "MPI is CUDA-aware and takes several GPUs in a rank"};
-  if (peer == Peer::off) return {MpiRoute::staged, "a gateway would need copies between GPUs, which are off"};
-  return {MpiRoute::gateway, "MPI is CUDA-aware, but not known to take several GPUs in a rank"};
+  return choose_automatically(barred, mpi, devices.size(), transport);
+}
+
+bool claim_gpu_for_mpi(Device gpu) {
+  static std::atomic<int> claimed{-1};
+  int first = -1;
+  return claimed.compare_exchange_strong(first, gpu.ordinal) || first == gpu.ordinal;
 }
 
 }  // namespace hyfft

@@ -5,6 +5,7 @@
 #include <hyfft/types.hpp>
 #include <optional>
 #include <string>
+#include <string_view>
 #include <vector>
 
 namespace hyfft {
@@ -25,8 +26,25 @@ struct RouteChoice {
   std::string reason;
 };
 
-/// Never `automatic`. Throws if a route that was asked for would crash.
-RouteChoice choose_route(MpiRoute wanted, Peer peer, const MpiAbilities& mpi,
+/// Why some links between the GPUs of this rank's node are not to be used. An empty text means that all may
+/// be.
+struct BarredLinks {
+  std::string within_rank{};    ///< one between this rank's own GPUs is off, or has failed its test
+  std::string between_ranks{};  ///< the same, between ranks that send each other messages
+  std::string untested{};       ///< one of those could not be tested. Only `automatic` keeps off it
+};
+
+/// Never `automatic`. Throws if the route or the transport that was asked for would crash, or could use a
+/// link that is off or has failed. MPI and NCCL take any link that claims to work, if they are given GPU
+/// memory.
+RouteChoice choose_route(MpiRoute wanted, const BarredLinks& barred, const MpiAbilities& mpi,
                          const std::vector<Device>& devices, Exchange transport = Exchange::p2p);
+
+/// Whether that is the first GPU for which this process has asked. An MPI that takes one GPU in a rank must
+/// get the same one from every plan.
+bool claim_gpu_for_mpi(Device gpu);
+
+/// Whether a value of UCX_TLS leaves UCX a way to copy GPU memory.
+bool ucx_transports_include_cuda(std::string_view list);
 
 }  // namespace hyfft

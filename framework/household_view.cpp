@@ -1,21 +1,53 @@
 #include "framework/household_view.hpp"
 
 #include <algorithm>
+#include <iterator>
 #include <utility>
 
 #include "comm/carrier.hpp"
+#include "kernels/device/devices.hpp"
 #include "kernels/fail.hpp"
 
 namespace hyfft {
 namespace {
 
+std::vector<Device> devices_of(const Parts& parts) {
+  std::vector<Device> devices;
+  for (const auto& part : parts) devices.push_back(part->device());
+  return devices;
+}
+
+bool has_gpus(const Parts& parts) {
+  return !parts.empty() && parts.front()->device().kind == Device::Kind::cuda;
+}
+
+std::string describe_broken(const Link& link) {
+  return fmt::format("the link from {} to {} garbles data", name_of(link.first), name_of(link.second));
+}
+
+// A plan may have devices that its context has not, or a setting that turns their links on.
+std::vector<Link> broken_links_among(const Parts& parts, Peer peer, const Surroundings& surroundings) {
+  if (peer == Peer::off) return {};
+  const std::vector<Device> devices = devices_of(parts);
+  const auto has = [](const std::vector<Device>& list, Device device) {
+    return std::ranges::count(list, device) > 0;
+  };
+  std::vector<Link> broken = surroundings.broken_links;
+  std::erase_if(broken,
+                [&](const Link& link) { return !has(devices, link.first) || !has(devices, link.second); });
+  if (!std::ranges::all_of(devices, [&](Device device) { return has(surroundings.tested_devices, device); }))
+    std::ranges::copy(find_broken_links(parts), std::back_inserter(broken));
+  return broken;
+}
+
+// A part also loads from its peers, so data crosses a link in both directions.
 Peer connect(Part& from, const Part& to, Peer wanted, const std::vector<Link>& broken_links) {
   if (&from == &to) return Peer::store;
   if (wanted == Peer::off) return Peer::off;
-  if (std::ranges::count(broken_links, Link{from.device(), to.device()}) > 0) {
+  for (const Link& link : {Link{from.device(), to.device()}, Link{to.device(), from.device()}}) {
+    if (std::ranges::count(broken_links, link) == 0) continue;
     if (wanted == Peer::automatic) return Peer::off;
-    fail("HYFFT_PEER is {}, but the link from {} to {} garbles data; use auto or off", name_of(wanted),
-         name_of(from.device()), name_of(to.device()));
+    fail("HYFFT_PEER is {}, but {}; use auto or off", name_of(wanted), describe_broken(link));
   }
   // Copies work without peer access too, but with it they need not pass through the host.
   if (from.connect(to)) return wanted == Peer::copy ? Peer::copy : Peer::store;
@@ -24,6 +56,58 @@ Peer connect(Part& from, const Part& to, Peer wanted, const std::vector<Link>& b
          name_of(to.device()));
   }
   return Peer::copy;
+}
+
+/// Collective. The ranks of this node that have GPUs, if this is one and they send each other messages.
+std::vector<int> find_gpu_neighbours(const Communicator& communicator, int node, const Parts& parts,
+                                     const Households& households) {
+  const std::vector<int> nodes = communicator.gather_values(has_gpus(parts) ? node : -1);
+  std::vector<int> ranks;
+  for (int rank = 0; has_gpus(parts) && rank < communicator.size(); ++rank) {
+    if (nodes[rank] == node) ranks.push_back(rank);
+  }
+  if (std::ssize(ranks) <= households.ranks()) return {};
+  return ranks;
+}
+
+// Collective. The links between the households of a node are tested only if a rank would give its GPUs'
+// memory to MPI or NCCL.
+RouteChoice choose_tested_route(const Communicator& communicator, const Parts& parts,
+                                const Settings& settings, Exchange transport,
+                                const Surroundings& surroundings, const std::vector<Link>& broken_links,
+                                const Households& households) {
+  if (!surroundings.mpi) return {};
+  const std::vector<Device> devices = devices_of(parts);
+  BarredLinks barred;
+  const auto choose = [&] {
+    return choose_route(settings.mpi_route, barred, *surroundings.mpi, devices, transport);
+  };
+  const char* off = "HYFFT_PEER is off";
+  if (settings.peer == Peer::off && parts.size() > 1) barred.within_rank = off;
+  if (!broken_links.empty()) barred.within_rank = describe_broken(broken_links.front());
+  if (households.count() == 1) return choose();
+
+  const std::vector<int> neighbours = find_gpu_neighbours(communicator, surroundings.node, parts, households);
+  if (!neighbours.empty()) barred.between_ranks = settings.peer == Peer::off ? off : households.garbled;
+  const bool needs_no_test =
+      neighbours.empty() || settings.peer == Peer::off || choose().route == MpiRoute::staged;
+  if (!communicator.holds_everywhere(needs_no_test)) {
+    const std::vector<LinkFaults> faults = test_links_between_ranks(
+        communicator, neighbours.empty() ? std::vector{communicator.rank()} : neighbours, parts,
+        surroundings.link_history);
+    for (const int rank : neighbours) {
+      if (!faults[rank].garbled.empty()) barred.between_ranks = faults[rank].garbled;
+      if (!faults[rank].untested.empty())
+        barred.untested = fmt::format("rank {} cannot test its links to the node's other GPUs ({})", rank,
+                                      faults[rank].untested);
+    }
+  }
+  return choose();
+}
+
+/// Whether MPI may have the memory of this rank's GPUs, given those that it has had from earlier plans.
+bool claim_gpus(const Parts& parts, const MpiAbilities& mpi) {
+  return mpi.takes_several_gpus || !has_gpus(parts) || claim_gpu_for_mpi(parts.front()->device());
 }
 
 /// Collective. The members' lists, one after another.
@@ -47,23 +131,39 @@ struct Habits {
 
 }  // namespace
 
+RouteChoice predict_route(const Communicator& communicator, const std::vector<Device>& devices,
+                          const Settings& settings, const Surroundings& surroundings) {
+  if (communicator.size() == 1)
+    return choose_route(settings.mpi_route, {}, surroundings.mpi.value(), devices, settings.exchange);
+  const Parts parts = open_parts(devices);
+  const Households households = form_households(communicator, surroundings.node, parts, settings.peer,
+                                                settings.ipc_ranks, surroundings.link_history);
+  return choose_tested_route(communicator, parts, settings, settings.exchange, surroundings,
+                             broken_links_among(parts, settings.peer, surroundings), households);
+}
+
 HouseholdView view_household(const Site& site, const Placement& placement, const Settings& settings,
                              const Surroundings& surroundings) {
   const auto& [communicator, parts] = site;
   const Exchange transport = choose_transport(settings.exchange, communicator, placement.devices);
-  RouteChoice route;
-  const Peer peer = surroundings.broken_links.empty() ? settings.peer : Peer::off;
-  if (surroundings.mpi)
-    route = choose_route(settings.mpi_route, peer, *surroundings.mpi, placement.devices, transport);
+  const std::vector<Link> broken_links = broken_links_among(parts, settings.peer, surroundings);
   std::vector<Peer> own_links;
   for (const auto& from : parts) {
-    for (const auto& to : parts)
-      own_links.push_back(connect(*from, *to, settings.peer, surroundings.broken_links));
+    for (const auto& to : parts) own_links.push_back(connect(*from, *to, settings.peer, broken_links));
   }
 
   HouseholdView view{form_households(communicator, surroundings.node, parts, settings.peer,
-                                     settings.ipc_ranks, surroundings.proven)};
+                                     settings.ipc_ranks, surroundings.link_history)};
   const Households& households = view.households;
+  if (!households.obstacle.empty() && (settings.peer == Peer::store || settings.ipc_ranks != 0))
+    fail("{}; set HYFFT_IPC_RANKS to 1, or leave it and HYFFT_PEER at auto", households.obstacle);
+  RouteChoice route =
+      choose_tested_route(communicator, parts, settings, transport, surroundings, broken_links, households);
+  const bool uses_mpi = households.count() > 1 && transport != Exchange::nccl;
+  if (uses_mpi && route.route != MpiRoute::staged && !claim_gpus(parts, surroundings.mpi.value()) &&
+      settings.mpi_route == MpiRoute::automatic) {
+    route = {MpiRoute::staged, "MPI has had another GPU of this rank, and is not known to take several"};
+  }
   const auto first_part_of = [&](int household) {
     return placement.machine.first_part(households.first_ranks[household]);
   };

@@ -32,8 +32,13 @@ struct Surroundings {
   std::optional<MpiAbilities> mpi{};  ///< nothing in a context made without MPI
   int node = 0;                       ///< its first rank
   std::vector<Link> broken_links{};
-  mutable ProvenHouseholds proven{};
+  std::vector<Device> tested_devices{};  ///< among which those were looked for
+  mutable LinkHistory link_history{};
 };
+
+/// Collective, and only under MPI. The route that a plan on those devices would have between ranks.
+RouteChoice predict_route(const Communicator& communicator, const std::vector<Device>& devices,
+                          const Settings& settings, const Surroundings& surroundings);
 
 /// Collective. It connects the site's parts.
 HouseholdView view_household(const Site& site, const Placement& placement, const Settings& settings,

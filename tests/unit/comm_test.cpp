@@ -7,6 +7,7 @@
 #include "comm/remains.hpp"
 #include "comm/route.hpp"
 #include "comm/vicinity.hpp"
+#include "framework/settings.hpp"
 #include "kernels/fail.hpp"
 #include "tests/support/testing.hpp"
 
@@ -20,14 +21,12 @@ std::vector<Device> gpus(std::initializer_list<int> ordinals) {
 }
 
 TEST(UnitRoute, AutomaticTakesTheBestThatIsKnownToWork) {
-  const auto route = [](const MpiAbilities& mpi, const std::vector<Device>& parts,
-                        Peer peer = Peer::automatic) {
-    return choose_route(MpiRoute::automatic, peer, mpi, parts).route;
+  const auto route = [](const MpiAbilities& mpi, const std::vector<Device>& parts) {
+    return choose_route(MpiRoute::automatic, {}, mpi, parts).route;
   };
   EXPECT_EQ(route({"", true, true}, gpus({0, 1})), MpiRoute::direct);
   EXPECT_EQ(route({"", true, false}, gpus({0})), MpiRoute::direct);
-  EXPECT_EQ(route({"", true, false}, gpus({0, 1})), MpiRoute::gateway);
-  EXPECT_EQ(route({"", true, false}, gpus({0, 1}), Peer::off), MpiRoute::staged);
+  EXPECT_EQ(route({"", true, false}, gpus({0, 1})), MpiRoute::staged);
   EXPECT_EQ(route({"", false, false}, gpus({0})), MpiRoute::staged);
   EXPECT_EQ(route({"", std::nullopt, false}, gpus({0})), MpiRoute::staged);
   EXPECT_EQ(route({"", false, false}, {Device::host()}), MpiRoute::direct);
@@ -35,20 +34,47 @@ TEST(UnitRoute, AutomaticTakesTheBestThatIsKnownToWork) {
 
 TEST(UnitRoute, RefusesGpuMemoryOnlyForAnMpiThatSaysNo) {
   for (const MpiRoute route : {MpiRoute::direct, MpiRoute::gateway}) {
-    EXPECT_TRUE(says(error_of([&] { choose_route(route, Peer::automatic, {"Plain MPI", false}, gpus({0})); }),
+    EXPECT_TRUE(says(error_of([&] { choose_route(route, {}, {"Plain MPI", false}, gpus({0})); }),
                      "Plain MPI says that it is not CUDA-aware"));
-    EXPECT_EQ(choose_route(route, Peer::automatic, {"", std::nullopt}, gpus({0})).route, route);
+    EXPECT_EQ(choose_route(route, {}, {"", std::nullopt}, gpus({0})).route, route);
   }
 }
 
-TEST(UnitRoute, RefusesAGatewayWhenCopiesBetweenGpusAreOff) {
-  EXPECT_TRUE(says(error_of([] { choose_route(MpiRoute::gateway, Peer::off, {"", true}, gpus({0, 1})); }),
-                   "HYFFT_PEER is off"));
+TEST(UnitRoute, KeepsOffBarredLinks) {
+  const auto outcome = [](MpiRoute wanted, const BarredLinks& barred, Exchange transport = Exchange::p2p) {
+    std::string route;
+    const std::string error = error_of([&] {
+      route = name_of(choose_route(wanted, barred, {"", true, true}, gpus({0, 1}), transport).route);
+    });
+    return error.find("the reason") == std::string::npos ? route : "refused";
+  };
+  const BarredLinks within{.within_rank = "the reason"};
+  const BarredLinks between{.between_ranks = "the reason"};
+  const BarredLinks untested{.untested = "the reason"};
+  EXPECT_EQ(outcome(MpiRoute::automatic, within), "direct");
+  EXPECT_EQ(outcome(MpiRoute::automatic, between), "staged");
+  EXPECT_EQ(outcome(MpiRoute::automatic, untested), "staged");
+  EXPECT_EQ(outcome(MpiRoute::direct, within), "direct");
+  EXPECT_EQ(outcome(MpiRoute::direct, between), "refused");
+  EXPECT_EQ(outcome(MpiRoute::direct, untested), "direct");
+  for (const BarredLinks& barred : {within, between}) {
+    EXPECT_EQ(outcome(MpiRoute::gateway, barred), "refused");
+    EXPECT_EQ(outcome(MpiRoute::staged, barred), "staged");
+    EXPECT_EQ(outcome(MpiRoute::staged, barred, Exchange::nccl), "refused");
+  }
+  EXPECT_EQ(outcome(MpiRoute::automatic, untested, Exchange::nccl), "direct");
+}
+
+TEST(UnitRoute, ReadsWhetherUcxMayCopyGpuMemory) {
+  for (const char* list : {"all", "rc,sm,cuda", "self,cuda_copy,cuda_ipc", "^cuda_ipc", "^tcp,ud"})
+    EXPECT_TRUE(ucx_transports_include_cuda(list)) << list;
+  for (const char* list : {"rc,sm,self", "tcp,cuda_ipc", "^cuda", "^tcp,cuda_copy"})
+    EXPECT_FALSE(ucx_transports_include_cuda(list)) << list;
 }
 
 TEST(UnitRoute, SuitsTheTransport) {
   const auto route = [](MpiRoute wanted, const MpiAbilities& mpi, Exchange transport) {
-    return choose_route(wanted, Peer::automatic, mpi, gpus({0}), transport).route;
+    return choose_route(wanted, {}, mpi, gpus({0}), transport).route;
   };
   EXPECT_EQ(route(MpiRoute::automatic, {"", false}, Exchange::nccl), MpiRoute::direct);
   EXPECT_EQ(route(MpiRoute::automatic, {"MPICH", true}, Exchange::alltoall), MpiRoute::staged);

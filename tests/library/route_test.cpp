@@ -1,0 +1,118 @@
+// The route between ranks keeps off links that are off, broken or untested. The GPUs here are mocks.
+#include "framework/household_view.hpp"
+#include "tests/support/mock_gpu.hpp"
+#include "tests/support/testing.hpp"
+
+namespace hyfft::test::route_tests {
+namespace {
+
+class Links : public ::testing::Test {
+ protected:
+  MockGpu& add_gpu() {
+    const auto number = static_cast<int>(site_.parts.size());
+    auto gpu = std::make_unique<MockGpu>(2 * rank() + number, number);
+    placement_.devices.push_back(gpu->device());
+    return static_cast<MockGpu&>(*site_.parts.emplace_back(std::move(gpu)));
+  }
+
+  HouseholdView view(const Options& options) {
+    HouseholdView found;
+    placement_.machine = planner::Machine(std::vector(ranks(), static_cast<int>(site_.parts.size())));
+    site_.communicator.agree(
+        [&] { found = view_household(site_, placement_, resolve(options), surroundings_); });
+    return found;
+  }
+
+  void expect_refused(Options options, MpiRoute route, const std::string& words) {
+    options.mpi_route = route;
+    EXPECT_TRUE(fails_alike_everywhere([&] { view(options); }, words));
+  }
+
+  const Variable automatic_{"HYFFT_IPC_RANKS", "auto"};
+  Site site_{Communicator(MPI_COMM_WORLD)};
+  Placement placement_;
+  Surroundings surroundings_{MpiAbilities{"Mock MPI", true, true}};
+};
+
+class LinksBetweenRanks : public Links {
+ protected:
+  void SetUp() override {
+    if (ranks() == 1) GTEST_SKIP() << "it needs several ranks";
+  }
+
+  MockGpu& gpu_ = add_gpu();
+};
+
+TEST_F(LinksBetweenRanks, ThatPassTheirTestCarryGpuMemory) {
+  EXPECT_EQ(view({.ipc_ranks = 1}).rank.route, MpiRoute::direct);
+}
+
+TEST_F(LinksBetweenRanks, ThatDropStoresAreNeverUsed) {
+  for (const int ipc_ranks : {0, 1}) {
+    surroundings_.link_history.clear();
+    gpu_.drops_stores_to_other_ranks = rank() == 0;
+    const HouseholdView found = view({.ipc_ranks = ipc_ranks});
+    EXPECT_EQ(found.households.count(), ranks());
+    EXPECT_EQ(found.rank.route, MpiRoute::staged);
+    EXPECT_TRUE(says(found.route_reason, "the link from rank 0 to rank"));
+
+    gpu_.drops_stores_to_other_ranks = false;  // a link that fails only now and then
+    for (const MpiRoute route : {MpiRoute::direct, MpiRoute::gateway})
+      expect_refused({.ipc_ranks = ipc_ranks}, route, "garbles data");
+  }
+}
+
+TEST_F(LinksBetweenRanks, ThatAreOffAreNeverUsed) {
+  EXPECT_EQ(view({.peer = Peer::off}).rank.route, MpiRoute::staged);
+  expect_refused({.peer = Peer::off}, MpiRoute::direct, "HYFFT_PEER is off");
+}
+
+TEST_F(LinksBetweenRanks, ThatCannotBeTestedAreUsedOnlyOnRequest) {
+  gpu_.refused_openings = rank() == 1 ? 1000 : 0;
+  const HouseholdView found = view({.ipc_ranks = 1});
+  EXPECT_EQ(found.rank.route, MpiRoute::staged);
+  EXPECT_TRUE(says(found.route_reason, "rank 1 cannot test its links"));
+  EXPECT_EQ(view({.mpi_route = MpiRoute::direct, .ipc_ranks = 1}).rank.route, MpiRoute::direct);
+}
+
+TEST_F(LinksBetweenRanks, AreTestedEvenAfterOneCouldNotBeOpened) {
+  add_gpu();
+  gpu_.refused_openings = rank() == 0 ? 1 : 0;
+  gpu_.drops_stores_to_other_ranks = rank() == 0;
+  expect_refused({.ipc_ranks = 1}, MpiRoute::direct, "garbles data");
+}
+
+// The ranks are dealt round two nodes in turn, so none is next to another of its node.
+TEST_F(LinksBetweenRanks, MatterOnlyOnTheirOwnNode) {
+  surroundings_.node = rank() % 2;
+  gpu_.drops_stores_to_other_ranks = rank() == 0;
+  const bool has_broken_link = surroundings_.node == 0 && ranks() > 2;
+  EXPECT_EQ(view({}).rank.route, has_broken_link ? MpiRoute::staged : MpiRoute::direct);
+  surroundings_.node = rank();
+  EXPECT_EQ(view({.peer = Peer::off}).rank.route, MpiRoute::direct);
+}
+
+TEST_F(LinksBetweenRanks, AnMpiThatTakesOneGpuNeverGetsASecond) {
+  if (on_gpu()) GTEST_SKIP() << "a mock would take the real GPU's place";
+  surroundings_ = {MpiAbilities{"Mock MPI", true, false}, rank()};
+  EXPECT_EQ(view({}).rank.route, MpiRoute::direct);
+  site_.parts.front() = std::make_unique<MockGpu>(2 * rank() + 1);
+  EXPECT_EQ(view({}).rank.route, MpiRoute::staged);
+}
+
+// The context has tested none of these GPUs.
+TEST_F(Links, ThatFailOneWayAreUsedNeitherWay) {
+  surroundings_.node = rank();
+  add_gpu().garbles_copies = true;
+  add_gpu();
+  ASSERT_EQ(find_broken_links(site_.parts).size(), 1);
+  const HouseholdView found = view({});
+  EXPECT_EQ(found.rank.links[0][1], Peer::off);
+  EXPECT_EQ(found.rank.links[1][0], Peer::off);
+  EXPECT_EQ(found.rank.route, MpiRoute::direct);
+  expect_refused({}, MpiRoute::gateway, "garbles data");
+  expect_refused({.peer = Peer::copy}, MpiRoute::automatic, "garbles data");
+}
+
+}  // namespace
+}  // namespace hyfft::test::route_tests

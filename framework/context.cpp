@@ -78,8 +78,10 @@ void choose_devices(ContextState& context, const std::vector<int>& node_ranks,
 }
 
 void test_links(ContextState& context, std::vector<std::string>& warnings) {
-  if (context.devices.size() > 1 && context.settings.peer != Peer::off)
+  if (context.devices.size() > 1 && context.settings.peer != Peer::off) {
     context.surroundings.broken_links = find_broken_links(open_parts(context.devices));
+    context.surroundings.tested_devices = context.devices;
+  }
   for (const auto& [from, to] : context.surroundings.broken_links) {
     warnings.push_back(
         fmt::format("the link from {} to {} garbles data, so the host stands in for it; on Linux, turning "

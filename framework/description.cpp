@@ -40,7 +40,7 @@ std::string describe_line(const planner::Task& task, const planner::Itinerary& i
 const char* describe_wire(const planner::Task& task, const HouseholdView& view) {
   if (view.machine.ranks() == 1) return ", but nothing crosses the network";
   return is_single(task.element) ? ": floats cross the network in 16 bits"
-                                 : ": doubles cross the network as floats";
+                                 : ": doubles cross the network in 32 bits";
 }
 
 std::string describe_links(const planner::Rank& rank) {

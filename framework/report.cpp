@@ -50,14 +50,14 @@ Json describe_part(const ContextState& context, int part) {
   return json;
 }
 
+// Collective.
 Json describe_rank(const ContextState& context) {
   Json json{{"rank", context.communicator.rank()},   {"host", host_name()},
             {"node", context.surroundings.node},     {"cores", context.cores.bound},
             {"node_cores", context.cores.available}, {"threads", host_threads()}};
   if (context.surroundings.mpi) {
     const RouteChoice choice =
-        choose_route(context.settings.mpi_route, context.settings.peer, *context.surroundings.mpi,
-                     context.devices, context.settings.exchange);
+        predict_route(context.communicator, context.devices, context.settings, context.surroundings);
     json.update({{"mpi_route", name_of(choice.route)}, {"mpi_route_reason", choice.reason}});
   }
   for (int part = 0; part < std::ssize(context.devices); ++part)

@@ -29,16 +29,15 @@ constexpr Index size_of(Element element) { return Index{is_single(element) ? 4 :
 
 constexpr Index divide_up(Index count, Index unit) { return (count + unit - 1) / unit; }
 
-/// A narrow box has its elements in half the bytes: doubles as floats, and floats as a `Pair`.
+/// A narrow box has its elements in half the bytes, since each two reals are a `Pair`.
 constexpr Index size_of(Element element, bool is_narrow) { return size_of(element) / (is_narrow ? 2 : 1); }
 
-/// Whether two neighbours make one pair. Then a narrow box has no gaps, and is written whole, by a copy.
-constexpr bool is_paired(Element element) { return element == Element::real32; }
+/// Whether two neighbours make one pair. Then a narrow box is written whole, by a copy.
+constexpr bool is_paired(Element element) { return is_real(element); }
 
 /// Of a box with no gaps.
 inline Index bytes_in(const Block& box, Element element, bool is_narrow) {
-  const Index count = box.volume();
-  return (is_narrow && is_paired(element) ? count + count % 2 : count) * size_of(element, is_narrow);
+  return box.volume() * size_of(element, is_narrow);
 }
 
 /// exp(-2 pi i power / order), good to the last bit.

@@ -30,6 +30,13 @@ inline Order order_of(const Piece& piece) {
   return order;
 }
 
+/// The dimensions along which no index may affect another: the batch, and axes of kind `none`.
+inline Axes independent_axes(const Kinds& kinds) {
+  Axes axes = Axes().set(batch_axis);
+  for (int axis = 0; axis < grid_axes; ++axis) axes[axis] = kinds[axis] == Kind::none;
+  return axes;
+}
+
 /// Where a tile lies before a step, or after it.
 struct Pieces {
   Element element = Element::complex32;
@@ -68,7 +75,7 @@ struct StepShape {
   Order order = c_order;  ///< in which the multipliers lie, with no gaps
   /// Not zero along an axis of which the spectrum keeps only so many of the lowest modes, side by side.
   Coordinates kept{};
-  Kinds kinds{};               ///< forward, of those axes that it transforms
+  Kinds kinds{};               ///< forward, of those axes that it transforms; others may be `none`
   int halved = grid_axes - 1;  ///< if the field is real, and that is a Fourier axis among `axes`
   Twist twist{};               ///< with one, the step has that axis alone
 
@@ -93,6 +100,18 @@ struct StepShape {
   [[nodiscard]] bool is_halved(int axis) const { return axis == halved && halves(); }
   [[nodiscard]] Element spectrum_element() const {
     return halves() ? complex_of(load.element) : load.element;
+  }
+
+  /// In place: whether each line along the transformed axes is stored where it was loaded.
+  [[nodiscard]] bool lines_stay_put() const {
+    for (int axis = 0; axis < dimensions; ++axis) {
+      const Index from = load.list[0].strides[axis];
+      const Index to = store.list[0].strides[axis];
+      const bool stays = is_halved(axis) ? from == 1 && to == 1
+                                         : from * size_of(load.element) == to * size_of(store.element);
+      if (size[axis] > 1 && !stays) return false;
+    }
+    return true;
   }
 
   /// That it transforms.

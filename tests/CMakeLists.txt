@@ -46,6 +46,7 @@ add_executable(hyfft_tests
   library/halo_test.cpp
   library/helper_test.cpp
   library/household_test.cpp
+  library/isolation_test.cpp
   library/kernel_test.cpp
   library/kinds_test.cpp
   library/line_test.cpp
@@ -55,6 +56,7 @@ add_executable(hyfft_tests
   library/real_test.cpp
   library/repetition_test.cpp
   library/reshape_test.cpp
+  library/route_test.cpp
   library/step_test.cpp
   library/timings_test.cpp
   library/transform_test.cpp

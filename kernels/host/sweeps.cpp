@@ -197,19 +197,6 @@ std::unique_ptr<Kernel> take_sweep(StepShape shape, Axes& left) {
   return std::make_unique<Sweep>(shape, axis, across);
 }
 
-// In place, a sheet must be stored where it was loaded.
-bool sheets_stay_put(const StepShape& shape) {
-  for (int axis = 0; axis < dimensions; ++axis) {
-    const Index load = shape.load.list[0].strides[axis];
-    const Index store = shape.store.list[0].strides[axis];
-    const bool stays = shape.is_halved(axis)
-                           ? load == 1 && store == 1
-                           : load * size_of(shape.load.element) == store * size_of(shape.store.element);
-    if (shape.size[axis] > 1 && !stays) return false;
-  }
-  return true;
-}
-
 bool can_sweep(const StepShape& shape) {
   if (shape.stores_pairs() || shape.prunes() || shape.trigonometric_axis() || shape.twist.length != 0 ||
       !shape.multipliers.empty()) {
@@ -218,7 +205,7 @@ bool can_sweep(const StepShape& shape) {
   for (int axis = 0; axis < dimensions; ++axis) {
     if (shape.axes[axis] && shape.size[axis] > longest_line) return false;
   }
-  return !shape.in_place || sheets_stay_put(shape);
+  return !shape.in_place || shape.lines_stay_put();
 }
 
 // The copies pay where one would be needed anyway, or where the library would miss the cache along columns:

@@ -224,9 +224,8 @@ void measure(const std::string& path) {
   hardware.host_rate = probes.host_rate();
   hardware.peer_rate = probes.peer_rate();
   if (world.size() > 1) {
-    probes.measure_network(
-        hardware, world,
-        choose_route(resolve({}).mpi_route, Peer::automatic, find_mpi_abilities(), devices).route);
+    probes.measure_network(hardware, world,
+                           choose_route(resolve({}).mpi_route, {}, find_mpi_abilities(), devices).route);
   }
   if (world.rank() != 0) return;
   write_hardware(path, hardware, fmt::format("{} x {} parts on {}", world.size(), devices.size(), gpu.name),

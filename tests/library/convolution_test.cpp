@@ -46,7 +46,8 @@ TEST(Convolution, OpenLayoutsInAndOutOfPlace) {
 TEST(Convolution, BricksOnEveryLinkAndRoute) {
   for (const MpiRoute route : usable_routes()) {
     for (const Peer peer : {Peer::store, Peer::copy, Peer::off}) {
-      if (route == MpiRoute::gateway && peer == Peer::off) continue;
+      const bool uses_peer_links = route == MpiRoute::gateway || (on_gpu() && route == MpiRoute::direct);
+      if (uses_peer_links && peer == Peer::off) continue;
       Case problem = open_case({12, 10, 8}, Element::real64, 4);
       problem.field = even_boxes(problem.size, {ranks(), 2, 2});
       problem.spectrum = even_boxes(problem.spectrum_size(), {2, 2, ranks()});

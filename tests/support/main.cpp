@@ -113,7 +113,8 @@ void choose_route(Options& options, int seed) {
   // Only pinned memory is sure to suit an all-to-all. NCCL would refuse the parts that share a GPU.
   const bool may_be_collective = !uses_gpu || options.mpi_route == MpiRoute::staged;
   options.exchange = may_be_collective && seed % 5 < 2 ? Exchange::alltoall : Exchange::p2p;
-  if (options.mpi_route == MpiRoute::gateway && options.peer == Peer::off) options.peer = Peer::copy;
+  const bool uses_peer_links = options.mpi_route == MpiRoute::gateway || !may_be_collective;
+  if (uses_peer_links && options.peer == Peer::off) options.peer = Peer::copy;
 }
 
 std::string error_of(const std::function<void()>& work) {

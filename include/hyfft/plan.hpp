@@ -32,8 +32,8 @@ enum class Multiplier { real, complex };
 /// How numbers cross the network. Those that stay within a node's shared memory are always exact.
 enum class Wire {
   exact,
-  /// In half the bytes. A double goes as a float, and must be in its range. Two floats take 32 bits,
-  /// with one scale. Each exchange adds a relative L2 error of about 2.5e-8 or 2.6e-4.
+  /// In half the bytes: each two reals share an exponent, and keep their type's range. Each exchange
+  /// adds a relative L2 error of about 1.6e-8 to doubles, or 2.6e-4 to floats.
   narrow,
 };
 

@@ -9,6 +9,7 @@
 #include <thread>
 #include <utility>
 
+#include "comm/process_end.hpp"
 #include "comm/remains.hpp"
 #include "kernels/fail.hpp"
 
@@ -133,6 +134,7 @@ Cause Channel::abandon() const noexcept {
 
 void Channel::look_for_notice() const {
   if (state_.communicator == MPI_COMM_NULL) return;
+  if (is_process_ending) fail("the process ended while one of its threads waited for another rank");
   while (const std::optional asker = take(question_tag)) post(*asker, answer_tag);
   for (Notice notice{}; take(notice_tag, std::as_writable_bytes(std::span(&notice, 1)));) {
     if (notice.serial != state_.serial) continue;

@@ -1,6 +1,8 @@
 // Context, for C.
 #include <optional>
 
+#include "comm/process_end.hpp"
+#include "framework/c/for_bindings.hpp"
 #include "framework/c/handles.hpp"
 
 using namespace hyfft;
@@ -54,6 +56,8 @@ hyfft_status hyfft_context_imagine(const char* machine_file, int gpus, hyfft_con
 }
 
 void hyfft_context_destroy(hyfft_context* context) { delete context; }
+
+void hyfft::c::stop_waiting_for_ranks() { is_process_ending = true; }
 
 hyfft_status hyfft_context_rank(const hyfft_context* context, int* rank) {
   return guard(context, [&] { *require(rank, "rank") = context->core.rank(); });

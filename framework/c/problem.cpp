@@ -1,4 +1,5 @@
 // The handles that C fills in with setters: options, and the four kinds of problem.
+#include "framework/c/for_bindings.hpp"
 #include "framework/c/handles.hpp"
 #include "framework/settings.hpp"
 
@@ -40,6 +41,8 @@ void hyfft_options_destroy(hyfft_options* options) { delete options; }
 hyfft_status hyfft_options_set(hyfft_options* options, const char* name, const char* value) {
   return set(options, [&](Options& to) { set_option(to, require(name, "name"), require(value, "value")); });
 }
+
+void hyfft::c::spoil(hyfft_options& options, const char* cause) { options.failure = cause; }
 
 hyfft_status hyfft_problem_create(const hyfft_index size[3], hyfft_problem** problem) {
   return create(size, problem);

@@ -71,6 +71,7 @@ if(HYFFT_WITH_CUDA)
     cuda/own_kernel.cpp
     cuda/pointwise.cu
     cuda/replay.cpp
+    cuda/signal_handlers.cpp
     cuda/solve.cu
     cuda/square_sum.cu
     cuda/workshop.cpp

@@ -10,6 +10,7 @@
 
 #include "kernels/cache.hpp"
 #include "kernels/cuda/shared_library.hpp"
+#include "kernels/cuda/signal_handlers.hpp"
 #include "kernels/fail.hpp"
 #include "kernels/fft/source.hpp"
 
@@ -35,6 +36,7 @@ std::string run_nvrtc(const std::string& source, const std::vector<const char*>&
     texts.push_back(file.text);
     paths.push_back(file.path);
   }
+  const KeepSignalHandlers handlers(reinterpret_cast<const void*>(HYFFT_NVRTC(nvrtcCompileProgram)));
   nvrtcProgram program = nullptr;
   check_nvrtc(HYFFT_NVRTC(nvrtcCreateProgram)(&program, source.c_str(), "hyfft_pass.cu",
                                               static_cast<int>(texts.size()), texts.data(), paths.data()));

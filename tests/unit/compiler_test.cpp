@@ -1,6 +1,8 @@
 // NVRTC needs no GPU, so a sample of kernels is compiled wherever the tests run.
 #include "kernels/cuda/compiler.hpp"
 
+#include <algorithm>
+#include <csignal>
 #include <fstream>
 
 #include "kernels/fft/choice.hpp"
@@ -40,6 +42,31 @@ TEST(UnitCompiler, CachesByArchitectureAndMendsADamagedEntry) {
   EXPECT_EQ(std::filesystem::file_size(file), size);
   EXPECT_FALSE(compile_small(80, choice) == code);
   EXPECT_EQ(folder.files().size(), 2);
+}
+
+// Whether the handlers stay as they are, flags included, during and after a compilation.
+bool compiles_under_own_handlers() {
+  constexpr std::array signals{SIGINT, SIGTERM, SIGHUP, SIGXFSZ, SIGSEGV, SIGABRT};
+  struct sigaction own{};
+  own.sa_sigaction = [](int, siginfo_t*, void*) {};
+  own.sa_flags = SA_SIGINFO;
+  for (const int number : signals) sigaction(number, &own, nullptr);
+  const auto is_own = [&](int number) {
+    struct sigaction now{};
+    sigaction(number, nullptr, &now);
+    return now.sa_sigaction == own.sa_sigaction && (now.sa_flags & (SA_SIGINFO | SA_RESTART)) == SA_SIGINFO;
+  };
+  auto compiled = std::async(std::launch::async, [] { return compile_small(90, {}); });
+  bool are_kept = true;
+  while (compiled.wait_for(std::chrono::microseconds(100)) != std::future_status::ready)
+    are_kept = are_kept && std::ranges::all_of(signals, is_own);
+  return !compiled.get().empty() && are_kept && std::ranges::all_of(signals, is_own);
+}
+
+// NVRTC touches them only in a process's first compilation, so this runs in a new process.
+TEST(UnitCompiler, LeavesSignalHandlersAlone) {
+  GTEST_FLAG_SET(death_test_style, "threadsafe");
+  EXPECT_EXIT(std::_Exit(compiles_under_own_handlers() ? 0 : 1), testing::ExitedWithCode(0), "");
 }
 
 TEST(UnitCompiler, AnUnusableCacheIsOnlyAWarning) {

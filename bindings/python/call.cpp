@@ -4,6 +4,7 @@
 #include <bit>
 #include <cstdint>
 #include <functional>
+#include <hyfft/plan.hpp>
 
 namespace hyfft::python {
 namespace {
@@ -56,13 +57,14 @@ hyfft_stream stream_of(nb::handle given) {
     throw nb::type_error(
         nb::str("{!r} is no stream; expected one of CuPy or PyTorch, or an address").format(given).c_str());
   }
-  return std::bit_cast<hyfft_stream>(nb::cast<std::uintptr_t>(given.attr("__cuda_stream__")()[1]));
+  const nb::object version_and_address = call_python([&] { return given.attr("__cuda_stream__")(); });
+  return std::bit_cast<hyfft_stream>(nb::cast<std::uintptr_t>(version_and_address[1]));
 }
 
 }  // namespace
 
-Call::Call(const std::vector<hyfft_device>& devices, nb::handle streams)
-    : devices_(devices), follows_library_(streams.is_none()) {
+Call::Call(const std::vector<hyfft_device>& devices, nb::handle borrowed, nb::handle streams)
+    : devices_(devices), borrowed_(nb::borrow(borrowed)), follows_library_(streams.is_none()) {
   views_.reserve(3 * devices.size());
   if (!follows_library_) attempt([&] { take_streams(streams); });
 }
@@ -104,7 +106,17 @@ void* Call::take_array(const Side& side, std::size_t index, nb::handle array, bo
     throw nb::builtin_exception(error.type(), text.c_str());
   }
   if (is_new_library && follows_library_ && device != HYFFT_HOST) follow(library);
+  if (for_writing) library.mark_written(array);
   return views_.back().data;
+}
+
+void Call::keep_borrowed_arrays() const {
+  if (!borrowed_.is_valid() || streams_.empty() || devices_.front() == HYFFT_HOST) return;
+  if (detail::graph_lifetime(streams_.front()).expired()) return;
+  call_python([&] {
+    nb::module_::import_("hyfft._graphs")
+        .attr("keep")(std::bit_cast<std::uintptr_t>(streams_.front()), borrowed_);
+  });
 }
 
 void Call::follow(const Library& library) {

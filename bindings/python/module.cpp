@@ -5,10 +5,12 @@
 
 #include <bit>
 #include <cstdint>
+#include <hyfft/plan.hpp>
 #include <optional>
 
 #include "bindings/python/call.hpp"
 #include "bindings/python/forms.hpp"
+#include "framework/c/for_bindings.hpp"
 
 namespace hyfft::python {
 namespace {
@@ -47,8 +49,14 @@ Result query_value(Query query, Arguments... arguments) {
 
 /// A plan, a reshape, a halo or a solver.
 template <class Raw>
-struct Operation : Handle<Raw> {
+struct Operation {
+  nb::object
+      borrowed;  ///< the scratch or the multiplier. It outlives the handle, which waits for the last call
+  Handle<Raw> handle;
   std::vector<hyfft_device> devices;
+
+  [[nodiscard]] Raw* get() const { return handle.get(); }
+  [[nodiscard]] Call begin_call(nb::handle streams) const { return {devices, borrowed, streams}; }
 };
 
 using Plan = Operation<hyfft_plan>;
@@ -71,7 +79,7 @@ nb::class_<Operation<Raw>> bind_operation(
                const Options& options) {
              Handle<Raw> made(destroy, create, context.get(), type, problem.get(), options.get());
              std::vector<hyfft_device> list = query_list<hyfft_device>(devices, made.get());
-             new (self) Self{std::move(made), std::move(list)};
+             new (self) Self{{}, std::move(made), std::move(list)};
            })
       .def("devices", [](const Self& self) { return self.devices; })
       .def("describe", [=](const Self& self) { return query_value<const char*>(describe, self.get()); })
@@ -93,7 +101,7 @@ void bind_call(nb::class_<Operation<Raw>>& type, const char* name,
                hyfft_status (*function)(Raw*, hyfft_arrays, hyfft_arrays, size_t, const hyfft_stream*)) {
   const auto method = [=](const Operation<Raw>& self, const Side& from, nb::handle input, const Side& to,
                           nb::handle output, nb::handle streams) {
-    Call call(self.devices, streams);
+    Call call = self.begin_call(streams);
     const hyfft_arrays read = call.reads(from, input);
     call.run(function, self.get(), read, call.writes(to, output));
   };
@@ -105,7 +113,7 @@ void bind_call(nb::class_<Operation<Raw>>& type, const char* name,
                hyfft_status (*function)(Raw*, hyfft_arrays, size_t, const hyfft_stream*)) {
   const auto method = [=](const Operation<Raw>& self, const Side& side, nb::handle arrays,
                           nb::handle streams) {
-    Call call(self.devices, streams);
+    Call call = self.begin_call(streams);
     call.run(function, self.get(), call.writes(side, arrays));
   };
   type.def(name, method, plain(), unchecked(), unchecked());
@@ -117,10 +125,22 @@ void bind_arrays(nb::module_& module) {
     const View view = Library(array).view(array, /*for_writing=*/true);
     return nb::make_tuple(std::bit_cast<std::uintptr_t>(view.data), view.dtype, view.device,
                           nb::tuple(nb::cast(std::vector(view.shape.begin(), view.shape.end()))),
-                          nb::tuple(nb::cast(std::vector(view.strides.begin(), view.strides.end()))),
-                          view.is_writable);
+                          nb::tuple(nb::cast(view.strides)), view.is_writable);
   };
   module.def("look_at", look_at, unchecked());
+}
+
+void bind_graphs(nb::module_& module) {
+  using Lifetime = std::weak_ptr<void>;
+  nb::class_<Lifetime>(module, "GraphLifetime")
+      .def("__init__",
+           [](Lifetime* self, std::uintptr_t stream) {
+             new (self) Lifetime(detail::graph_lifetime(std::bit_cast<hyfft_stream>(stream)));
+           })
+      .def("has_expired", [](const Lifetime& self) { return self.expired(); })
+      .def("is_same", [](const Lifetime& self, const Lifetime& other) {
+        return !self.owner_before(other) && !other.owner_before(self);
+      });
 }
 
 void make_context(Context* self, std::optional<MPI_Fint> communicator,
@@ -134,6 +154,27 @@ void make_context(Context* self, std::optional<MPI_Fint> communicator,
   }
 }
 
+// A collective call that is given these options fails on every rank, with `cause`.
+Options refusing_options(const char* cause) {
+  Options options(hyfft_options_destroy, hyfft_options_create);
+  c::spoil(*options.get(), cause);
+  return options;
+}
+
+void refuse_creation(MPI_Fint communicator, const char* cause) {
+  hyfft_context* never_made = nullptr;
+  without_gil(hyfft_context_create_fortran, communicator, 0, nullptr, refusing_options(cause).get(),
+              &never_made);
+}
+
+// A reshape, a halo, a solver and a dry run all begin as a plan does.
+void refuse_plan(const Context& context, const char* cause) {
+  const Handle<hyfft_problem> problem(hyfft_problem_destroy, hyfft_problem_create, Index3{1, 1, 1}.data());
+  hyfft_plan* never_made = nullptr;
+  without_gil(hyfft_plan_create, context.get(), HYFFT_FLOAT, problem.get(), refusing_options(cause).get(),
+              &never_made);
+}
+
 void bind_context(nb::module_& module) {
   nb::class_<Options>(module, "Options").def("__init__", [](Options* self, const nb::dict& given) {
     new (self) Options(make_options(given));
@@ -144,6 +185,8 @@ void bind_context(nb::module_& module) {
                   [](const char* machine_file, int gpus) {
                     return Context(hyfft_context_destroy, hyfft_context_imagine, machine_file, gpus);
                   })
+      .def_static("refuse_creation", refuse_creation)
+      .def("refuse_plan", refuse_plan)
       .def("rank", [](const Context& self) { return query_value<int>(hyfft_context_rank, self.get()); })
       .def("ranks", [](const Context& self) { return query_value<int>(hyfft_context_ranks, self.get()); })
       .def("devices",
@@ -174,15 +217,23 @@ Index3 spectrum_size(const Plan& plan) {
   return size;
 }
 
-void use_scratch(const Plan& plan, const std::vector<std::uintptr_t>& addresses, hyfft_index bytes) {
-  std::vector<void*> memory(addresses.size());
-  std::ranges::transform(addresses, memory.begin(), std::bit_cast<void*, std::uintptr_t>);
+template <class Pointer>
+std::vector<Pointer> pointers_at(const std::vector<std::uintptr_t>& addresses) {
+  std::vector<Pointer> pointers(addresses.size());
+  std::ranges::transform(addresses, pointers.begin(), std::bit_cast<Pointer, std::uintptr_t>);
+  return pointers;
+}
+
+void use_scratch(Plan& plan, const std::vector<std::uintptr_t>& addresses, hyfft_index bytes,
+                 nb::object owner) {
+  const auto memory = pointers_at<void*>(addresses);
   check(hyfft_plan_use_scratch(plan.get(), memory.size(), memory.data(), bytes));
+  plan.borrowed = std::move(owner);
 }
 
 void convolve(const Plan& plan, const Side& field, nb::handle input, const nb::tuple& sides, nb::handle pairs,
               nb::handle streams) {
-  Call call(plan.devices, streams);
+  Call call = plan.begin_call(streams);
   const hyfft_arrays read = call.reads(field, input);
   std::vector<hyfft_product> products;
   call.attempt([&] {
@@ -202,13 +253,24 @@ void convolve(const Plan& plan, const Side& field, nb::handle input, const nb::t
   call.run(hyfft_plan_convolve, plan.get(), read, products.size(), products.data());
 }
 
+// For arrays that the caller has checked, on a plan with one layout for each side.
+void transform_addresses(const Plan& plan, bool is_forward, std::uintptr_t input, std::uintptr_t output,
+                         const std::vector<std::uintptr_t>& stream_addresses) {
+  void* const from = std::bit_cast<void*>(input);
+  void* const to = std::bit_cast<void*>(output);
+  const auto streams = pointers_at<hyfft_stream>(stream_addresses);
+  check(without_gil(is_forward ? hyfft_plan_forward : hyfft_plan_backward, plan.get(),
+                    hyfft_arrays{1, &from, nullptr}, hyfft_arrays{1, &to, nullptr}, streams.size(),
+                    streams.data()));
+}
+
 // Spreads a dense grid in host memory over the plan's parts, transforms it there, and gathers the result.
 void transform_grid(const Plan& plan, bool is_forward, std::uintptr_t input, std::uintptr_t output) {
   const Handle<hyfft_field> field(hyfft_field_destroy, hyfft_plan_make_field, plan.get());
   const Handle<hyfft_field> spectrum(hyfft_field_destroy, hyfft_plan_make_spectrum, plan.get(), nullptr);
   hyfft_field* from = is_forward ? field.get() : spectrum.get();
   const hyfft_field* to = is_forward ? spectrum.get() : field.get();
-  const nb::gil_scoped_release released;
+  const LibraryCall released;
   check(hyfft_field_scatter_from(from, std::bit_cast<const void*>(input), 0));
   check((is_forward ? hyfft_plan_forward : hyfft_plan_backward)(plan.get(), {0, nullptr, from},
                                                                 {0, nullptr, to}, 0, nullptr));
@@ -226,12 +288,13 @@ void bind_plan(nb::module_& module) {
       type, "pretend",
       +[](hyfft_plan*, hyfft_arrays, hyfft_arrays, size_t, const hyfft_stream*) { return 0; });
   type.def("convolve", convolve, plain(), unchecked(), plain(), unchecked(), unchecked())
+      .def("transform_addresses", transform_addresses)
       .def("transform_grid", transform_grid)
       .def("field_layouts", layouts(hyfft_plan_field_layouts))
       .def("spectrum_layouts", layouts(hyfft_plan_spectrum_layouts))
       .def("multiplier_layouts", layouts(hyfft_plan_multiplier_layouts))
       .def("spectrum_size", spectrum_size)
-      .def("use_scratch", use_scratch)
+      .def("use_scratch", use_scratch, plain(), plain(), unchecked())
       .def("frequency", [](const Plan& plan, int axis, hyfft_index index) {
         return query_value<hyfft_index>(hyfft_plan_frequency, plan.get(), axis, index);
       });
@@ -252,21 +315,28 @@ void bind_movements(nb::module_& module) {
   bind_call(halo, "add", hyfft_halo_add);
 }
 
-void set_ewald(const PmeSolver& solver, const std::array<double, 9>& cell, double alpha, double coulomb) {
-  check(hyfft_pme_solver_set_ewald(solver.get(), cell.data(), alpha, coulomb));
+void set_ewald(const PmeSolver& solver, const std::array<double, 9>& cell, double alpha, double coulomb,
+               nb::handle streams) {
+  if (streams.is_none()) {
+    check(without_gil(hyfft_pme_solver_set_ewald, solver.get(), cell.data(), alpha, coulomb));
+  } else {
+    solver.begin_call(streams).run(hyfft_pme_solver_set_ewald_async, solver.get(), cell.data(), alpha,
+                                   coulomb);
+  }
 }
 
-void use_multiplier(const PmeSolver& solver, const Side& side, nb::handle multiplier) {
-  Call call(solver.devices, nb::list());
+void use_multiplier(PmeSolver& solver, const Side& side, nb::handle multiplier) {
+  Call call = solver.begin_call(nb::list());
   const auto use = [&](hyfft_arrays arrays, size_t /*stream_count*/, const hyfft_stream* /*streams*/) {
     return hyfft_pme_solver_use_multiplier(solver.get(), arrays);
   };
   call.run(use, call.reads(side, multiplier));
+  solver.borrowed = is_list(multiplier) ? nb::tuple(multiplier) : nb::borrow(multiplier);
 }
 
 void solve_and_share(const PmeSolver& solver, const Side& grid, nb::handle charge, nb::handle potential,
                      const Side& sums, nb::handle shares, nb::handle streams) {
-  Call call(solver.devices, streams);
+  Call call = solver.begin_call(streams);
   const hyfft_arrays read = call.reads(grid, charge);
   const hyfft_arrays written = call.writes(grid, potential);
   const hyfft_arrays list = call.writes(sums, shares);
@@ -276,7 +346,7 @@ void solve_and_share(const PmeSolver& solver, const Side& grid, nb::handle charg
 
 auto solve_and_sum(const PmeSolver& solver, const Side& grid, nb::handle charge, nb::handle potential,
                    nb::handle streams) {
-  Call call(solver.devices, streams);
+  Call call = solver.begin_call(streams);
   const hyfft_arrays read = call.reads(grid, charge);
   hyfft_pme_sums sums{};
   const auto solve = [&](auto... arguments) { return hyfft_pme_solver_solve_and_sum(arguments..., &sums); };
@@ -294,7 +364,7 @@ void bind_pme(nb::module_& module) {
       .def("solve_and_sum", solve_and_sum, plain(), unchecked(), unchecked(), unchecked())
       .def("grid_layouts", layouts(hyfft_pme_solver_grid_layouts))
       .def("multiplier_layouts", layouts(hyfft_pme_solver_multiplier_layouts))
-      .def("set_ewald", set_ewald)
+      .def("set_ewald", set_ewald, plain(), plain(), plain(), unchecked())
       .def("use_multiplier", use_multiplier, plain(), unchecked());
 }
 
@@ -308,7 +378,10 @@ NB_MODULE(_core, module) {
   error.attr("__module__") = "hyfft";
   error.attr("__doc__") = "What the library refused or failed to do: the cause, the cure and the rank.";
   module.attr("version") = HYFFT_VERSION;
+  module.attr("communicator_bytes") = sizeof(MPI_Comm);
+  prepare_for_finalization();
   bind_arrays(module);
+  bind_graphs(module);
   bind_context(module);
   bind_plan(module);
   bind_movements(module);

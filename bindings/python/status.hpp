@@ -2,10 +2,11 @@
 #pragma once
 
 #include <hyfft/hyfft.h>
-#include <nanobind/nanobind.h>
 
 #include <stdexcept>
 #include <string>
+
+#include "bindings/python/finalization.hpp"
 
 namespace hyfft::python {
 
@@ -22,7 +23,7 @@ inline void check(hyfft_status status) {
 
 template <class Function, class... Arguments>
 hyfft_status without_gil(const Function& function, Arguments... arguments) {
-  const nanobind::gil_scoped_release released;
+  const LibraryCall released;
   return function(arguments...);
 }
 

@@ -3,6 +3,8 @@
 #include <bit>
 #include <cstdint>
 
+#include "bindings/python/finalization.hpp"
+
 namespace hyfft::python {
 
 /// The table behind `__dlpack_c_exchange_api__`, in major version 1 of DLPack. A function that does not
@@ -49,6 +51,16 @@ hyfft_device device_of(int type, int ordinal) {
   }
 }
 
+// CuPy 14 divides a stride in bytes as if it had no sign, and so gives -8 as 2^61 - 8.
+std::vector<hyfft_index> signed_strides(const nb::ndarray<nb::ro>& array) {
+  std::vector<hyfft_index> strides(array.stride_ptr(), array.stride_ptr() + array.ndim());
+  const std::size_t size = array.itemsize();
+  for (hyfft_index& stride : strides)
+    stride =
+        static_cast<hyfft_index>(static_cast<std::size_t>(stride) * size) / static_cast<hyfft_index>(size);
+  return strides;
+}
+
 View import_view(nb::handle exported, bool for_writing) {
   View view;
   nb::ndarray<nb::ro>& array = view.imported;
@@ -66,14 +78,16 @@ View import_view(nb::handle exported, bool for_writing) {
   view.dtype = name_of(array.dtype());
   view.device = device_of(array.device_type(), array.device_id());
   view.shape = {array.shape_ptr(), array.ndim()};
-  view.strides = {array.stride_ptr(), array.ndim()};
+  view.strides = signed_strides(array);
   return view;
 }
 
 }  // namespace
 
 Library::Library(nb::handle array)
-    : type_(nb::borrow(array.type())), library_(library_of()(type_)), export_(library_.attr("export")) {
+    : type_(nb::borrow(array.type())),
+      library_(call_python([&] { return library_of()(type_); })),
+      export_(library_.attr("export")) {
   if (const nb::object capsule = library_.attr("exchange"); !capsule.is_none()) {
     const auto* table = static_cast<const Exchange*>(nb::cast<nb::capsule>(capsule).data());
     if (table->major == 1 && table->view != nullptr) exchange_ = table;
@@ -81,8 +95,13 @@ Library::Library(nb::handle array)
 }
 
 View Library::view(nb::handle array, bool for_writing) const {
-  const nb::object exported = export_(array);
-  if (exchange_ == nullptr) return import_view(exported, for_writing);
+  const nb::object exported = call_python([&] { return export_(array); });
+  if (exchange_ == nullptr) {
+    View view = import_view(exported, for_writing);
+    if (for_writing && call_python([&] { return nb::bool_(library_.attr("is_immutable")(array)); }))
+      view.is_writable = false;
+    return view;
+  }
 
   nb::dlpack::dltensor tensor;
   if (exchange_->view(exported.ptr(), &tensor) != 0) throw nb::python_error();
@@ -91,16 +110,23 @@ View Library::view(nb::handle array, bool for_writing) const {
           .dtype = name_of(tensor.dtype),
           .device = device_of(tensor.device.device_type, tensor.device.device_id),
           .shape = {tensor.shape, axes},
-          .strides = {tensor.strides, axes},
+          .strides = {tensor.strides, tensor.strides + axes},
           .tensor = exported};
 }
 
 hyfft_stream Library::current_stream(hyfft_device device) const {
-  if (exchange_ == nullptr)
-    return std::bit_cast<hyfft_stream>(nb::cast<std::uintptr_t>(library_.attr("current_stream")(device)));
+  if (exchange_ == nullptr) {
+    const nb::object address = call_python([&] { return library_.attr("current_stream")(device); });
+    return std::bit_cast<hyfft_stream>(nb::cast<std::uintptr_t>(address));
+  }
   hyfft_stream stream = nullptr;
   if (exchange_->current_stream(nb::device::cuda::value, device, &stream) != 0) throw nb::python_error();
   return stream;
+}
+
+void Library::mark_written(nb::handle array) const {
+  if (const nb::object mark = library_.attr("mark_written"); !mark.is_none())
+    call_python([&] { mark(array); });
 }
 
 }  // namespace hyfft::python

@@ -7,6 +7,7 @@
 
 #include <span>
 #include <string>
+#include <vector>
 
 namespace hyfft::python {
 
@@ -17,10 +18,10 @@ struct View {
   std::string dtype{};  ///< as NumPy names it
   hyfft_device device = HYFFT_HOST;
   std::span<const hyfft_index> shape{};
-  std::span<const hyfft_index> strides{};  ///< in elements
+  std::vector<hyfft_index> strides{};  ///< in elements
   bool is_writable = true;
 
-  /// One of these keeps the elements, the shape and the strides alive.
+  /// One of these keeps the elements and the shape alive.
   nb::object tensor{};
   nb::ndarray<nb::ro> imported{};
 };
@@ -36,6 +37,9 @@ class Library {
   [[nodiscard]] View view(nb::handle array, bool for_writing) const;
 
   [[nodiscard]] hyfft_stream current_stream(hyfft_device device) const;
+
+  /// Tells the library that the array's values are about to change.
+  void mark_written(nb::handle array) const;
 
  private:
   struct Exchange;

@@ -10,6 +10,10 @@ foreach(device host gpu)
   endforeach()
 endforeach()
 
+hyfft_test(python_exit_2_ranks
+  COMMAND ${launcher} 2 ${Python_EXECUTABLE} ${CMAKE_CURRENT_SOURCE_DIR}/exit_during_collective.py
+  ENVIRONMENT ${path})
+
 hyfft_test(example_python
   COMMAND ${launcher} 2 ${Python_EXECUTABLE} ${PROJECT_SOURCE_DIR}/examples/poisson.py
   ENVIRONMENT ${path})

@@ -5,6 +5,7 @@ import importlib
 import importlib.util
 import os
 import unittest
+from unittest import mock
 
 import numpy as np
 from mpi4py import MPI
@@ -45,6 +46,17 @@ def context():
 
 def alone(parts=1):
     return hyfft.Context(devices=[DEVICE] * parts)
+
+
+def use_devices(test, parts):
+    """Gives `fftn` and its kin that many parts, and an empty cache, until the test ends."""
+    # A GPU would spend the test's time on compiling kernels.
+    settings = {"HYFFT_DEVICES": ",".join(["0" if ON_GPU else "host"] * parts), "HYFFT_EFFORT": "instant"}
+    environment = mock.patch.dict(os.environ, settings)
+    environment.start()
+    test.addCleanup(environment.stop)
+    hyfft.clear_cache()
+    test.addCleanup(hyfft.clear_cache)
 
 
 def random(shape, dtype, seed=0):

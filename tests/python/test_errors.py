@@ -1,9 +1,11 @@
 """Mistakes raise what was expected, and leave no rank waiting."""
 
+import importlib.util
 import os
 import signal
 import sys
 import unittest
+from unittest import mock
 
 import numpy as np
 
@@ -13,12 +15,14 @@ from support import (
     LIBRARIES,
     NAMES,
     ON_GPU,
+    PARTS,
     WORLD,
     TestCase,
     alone,
     context,
     each_library,
     gpu,
+    one_rank,
     random,
     several_ranks,
     to_library,
@@ -65,6 +69,50 @@ class Mistakes(TestCase):
             plan.backward(spectrum, field)
         with self.assertRaisesRegex(ValueError, "field array 0: it is read-only"):
             Plan(alone(), Problem(SIZE, overwrite_input=True), float).forward(field, spectrum)
+
+    @unittest.skipUnless(importlib.util.find_spec("jax"), "it needs JAX")
+    @one_rank
+    @mock.patch.dict(os.environ, XLA_PYTHON_CLIENT_PREALLOCATE="false")
+    def test_an_array_of_jax_serves_only_as_an_input(self):
+        import jax
+
+        plan, grid = Plan(alone(), SIZE, "complex64"), random(SIZE, "complex64")
+        array = jax.device_put(grid, jax.devices("gpu" if ON_GPU else "cpu")[0]).block_until_ready()
+        (spectrum,) = plan.make_spectrum()
+        plan.forward(array, spectrum, 0)
+        self.assert_close(spectrum, np.fft.fftn(grid))
+        with self.assertRaisesRegex(ValueError, "field array 0: it is read-only"):
+            plan.backward(spectrum, array, 0)
+
+    def test_a_read_only_array_whose_dlpack_does_not_say_so(self):
+        plan = Plan(alone(), SIZE, complex)
+        (field,), (spectrum,) = plan.make_field(), plan.make_spectrum()
+
+        class Foreign:
+            def __init__(self, is_read_only):
+                self.__cuda_array_interface__ = {"data": (0, is_read_only)}
+
+            def __dlpack__(self, **_):
+                return spectrum.__dlpack__()
+
+        plan.forward(field, Foreign(False), 0)
+        with self.assertRaisesRegex(ValueError, "spectrum array 0: it is read-only"):
+            plan.forward(field, Foreign(True), 0)
+
+    def test_an_mpi4py_of_another_mpi(self):
+        with (
+            mock.patch.object(hyfft._core, "communicator_bytes", 12 - hyfft._core.communicator_bytes),
+            self.assertRaisesRegex(hyfft.Error, "built with another MPI"),
+        ):
+            hyfft.Context(WORLD)
+
+    @several_ranks
+    def test_a_timeout_ends_the_wait_for_a_rank_that_makes_no_plan(self):
+        impatient = hyfft.Context(WORLD, PARTS, timeout=2)
+        if WORLD.rank == 0:
+            with self.assertRaisesRegex(hyfft.Error, "rank 1"):
+                Plan(impatient, SIZE, float)
+        WORLD.Barrier()
 
     @gpu
     def test_an_array_on_another_device(self):

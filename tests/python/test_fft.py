@@ -8,7 +8,20 @@ import numpy as np
 
 import hyfft
 from hyfft import _plan_cache, _transform
-from support import ON_GPU, TestCase, each_library, gpu, one_rank, poisoned, random, to_library, to_numpy
+from support import (
+    DEVICE,
+    LIBRARIES,
+    ON_GPU,
+    TestCase,
+    alone,
+    each_library,
+    one_rank,
+    poisoned,
+    random,
+    to_library,
+    to_numpy,
+    use_devices,
+)
 
 NAMES = ("fftn", "ifftn", "rfftn", "irfftn")
 CASES = [
@@ -32,12 +45,7 @@ def input_for(name, shape, real=float):
 @one_rank
 class Functions(TestCase):
     def setUp(self):
-        # A GPU would spend the test's time on compiling kernels.
-        settings = {"HYFFT_DEVICES": ",".join(["0" if ON_GPU else "host"] * 4), "HYFFT_EFFORT": "instant"}
-        environment = mock.patch.dict(os.environ, settings)
-        environment.start()
-        self.addCleanup(environment.stop)
-        self.addCleanup(hyfft.clear_cache)
+        use_devices(self, 4)
 
     def check(self, name, array, **arguments):
         before = to_numpy(array).copy()
@@ -62,7 +70,7 @@ class Functions(TestCase):
 
     def test_a_host_array_travels_to_the_parts_and_back(self):
         # Only a context of GPUs calls for this, but host parts can stand in for them.
-        with mock.patch.object(_transform.Transform, "is_staged", True):
+        with mock.patch.object(_transform.Executor, "is_staged", True):
             self.check_cases(np.asfortranarray)
         self.assertEqual(len(list(_plan_cache._entries.values())[-1].plan.devices), 4)
 
@@ -89,6 +97,20 @@ class Functions(TestCase):
             self.check(name, array[:, :5], axes=(3,))
             self.check(name, library.broadcast_to(array[0, 0, 0], (3, 8)))
         self.assert_close(hyfft.fftn(array.conj()), np.fft.fftn(to_numpy(array).conj()))
+
+    def test_negative_strides(self):
+        library = LIBRARIES[0]  # PyTorch has none
+        for name in NAMES:
+            for real in (np.float32, float):
+                array = to_library(library, input_for(name, (6, 8), real))
+                for view in (array[::-1], array[:, ::-2], library.rot90(array)):
+                    expected = self.check(name, view)
+                    (out,) = poisoned([to_library(library, expected)[::-1]])
+                    getattr(hyfft, name)(view, out=out)
+                    self.assert_close(out, expected)
+        plan = hyfft.Plan(alone(), (1, 6, 8), complex)
+        with self.assertRaisesRegex(ValueError, r"strides \(-8, 1\)"):
+            plan.forward(array[::-1], array.copy())
 
     def test_what_only_numpy_can_make(self):
         array = random((5, 6), float)
@@ -129,28 +151,19 @@ class Functions(TestCase):
         with self.assertRaisesRegex(TypeError, "expected numbers"):
             hyfft.fftn(["a", "b"])
 
-    def test_the_cache_keeps_the_plans_that_were_used_last(self):
-        def lengths():
-            return [problem.size[2] for problem, _ in _plan_cache._entries]
-
-        with mock.patch.object(_plan_cache, "MAX_PLANS", 3):
-            for length in (2, 3, 4, 2, 5):
-                hyfft.fftn(np.ones(length))
-        self.assertEqual(lengths(), [4, 2, 5])
-        with mock.patch.object(_plan_cache, "MAX_WORKSPACE_BYTES", -1):
-            hyfft.fftn(np.ones(6))
-        self.assertEqual(lengths(), [6])
-
     def test_threads_share_a_plan(self):
         arrays = [random((32, 32, 32), complex, seed) for seed in range(8)]
         with concurrent.futures.ThreadPoolExecutor(4) as pool:
             for array, result in zip(arrays, pool.map(hyfft.fftn, arrays), strict=True):
                 self.assert_close(result, np.fft.fftn(array))
 
-    @gpu
     @each_library
     def test_a_large_array_is_spread_over_all_parts(self, library):
-        os.environ.pop("HYFFT_EFFORT", None)
-        array = to_library(library, random((256, 256, 256), np.complex64))
-        self.assert_close(hyfft.fftn(array), library.fft.fftn(array))
-        self.assertEqual([entry.plan.devices for entry in _plan_cache._entries.values()], [(0, 0, 0, 0)])
+        use_devices(self, 2)
+        if ON_GPU:
+            del os.environ["HYFFT_EFFORT"]
+        array = to_library(library, random((256, 256, 128), np.float32))
+        modes = hyfft.rfftn(array)
+        self.assert_close(modes, library.fft.rfftn(array))
+        self.assert_close(hyfft.irfftn(modes), array)
+        self.assertEqual([entry.plan.devices for entry in _plan_cache._entries.values()], [(DEVICE, DEVICE)])

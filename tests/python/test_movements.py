@@ -18,7 +18,7 @@ class Movements(TestCase):
             moved, back = reshape.make_target(library), reshape.make_source(library)
             reshape.forward(filled(library, reshape.make_source(library), source, grid), moved)
             reshape.backward(moved, back)
-            for array, layout in zip(moved + back, target + source, strict=True):
+            for array, layout in zip([*moved, *back], target + source, strict=True):
                 np.testing.assert_array_equal(to_numpy(array), grid[(..., *layout.box.slices)])
 
     @each_library

@@ -1,6 +1,7 @@
 """Plans against NumPy, on four parts over all ranks."""
 
 import copy
+import operator
 import pickle
 import tempfile
 import threading
@@ -13,6 +14,7 @@ import hyfft
 from hyfft import Layout, Plan, Problem
 from support import (
     DEVICE,
+    LIBRARIES,
     PARTS,
     WORLD,
     TestCase,
@@ -56,6 +58,26 @@ class Plans(TestCase):
             for mine, theirs in zip(field, twin, strict=True):
                 self.assertIsNot(mine, theirs)
                 np.testing.assert_array_equal(to_numpy(mine), to_numpy(theirs))
+
+    def test_a_field_refuses_what_a_list_would_do_in_place_of_its_arrays(self):
+        plan = Plan(context(), SIZE, float)
+        field, other = plan.make_field(LIBRARIES[0]), plan.make_field(LIBRARIES[0])
+        for operation, *operands in [
+            (operator.imul, field, 2),
+            (operator.mul, field, 2),
+            (operator.mul, 2, field),
+            (operator.iadd, field, other),
+            (operator.iadd, field, np.ones(SIZE)),
+            (operator.add, field, other),
+            (operator.add, list(other), field),
+            (operator.itruediv, field, np.float64(2)),
+            (operator.setitem, field, slice(None), other),
+            (hyfft.Field.copy, field),
+        ]:
+            with self.assertRaisesRegex(TypeError, "a Field"):
+                operation(*operands)
+        field[0] += 3
+        self.assertEqual((len(field), to_numpy(field[0]).min()), (len(PARTS), 3))
 
     def test_the_context_knows_its_ranks_and_parts(self):
         self.assertEqual((context().rank, context().ranks), (WORLD.rank, WORLD.size))

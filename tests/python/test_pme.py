@@ -59,6 +59,13 @@ class Solves(TestCase):
         solver.solve_and_share(charge, potential, shares)
         np.testing.assert_allclose(WORLD.allreduce(sum(map(to_numpy, shares))), [energy, *virial], 1e-12)
 
+    @each_library
+    def test_a_cell_that_is_set_on_a_stream(self, library):
+        solver, charge, potential = self.prepare(library)
+        solver.set_ewald(1.1 * CELL, ALPHA, COULOMB, streams=0)
+        solver.solve(charge, potential)
+        self.assert_holds(potential, solver.problem.grid, potential_of(influence(1.1 * CELL)))
+
     def test_the_wire_reaches_solvers_and_plans(self):
         self.assertIn(
             "wire is narrow", PmeSolver(context(), PmeProblem(SIZE, wire="narrow"), float).describe()

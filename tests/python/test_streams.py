@@ -70,7 +70,7 @@ class Streams(TestCase):
         )
         # The first rounds load kernels and record graphs, which may wait for the device and hide a mistake.
         for cycles in (0, 0, 0, 0, CYCLES):
-            poisoned(field + spectrum + copies)
+            poisoned([*field, *spectrum, *copies])
             lane.synchronize_device()
             lane.copy(values, field, cycles)
             call(plan, field, spectrum, lane)

@@ -6,13 +6,13 @@ import json
 import operator
 import os
 import sys
-import weakref
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from typing import TYPE_CHECKING, Any
 
 from . import _core
 from ._layouts import Layout, layouts_from
+from ._pools import retry_for_memory
 from ._types import Index3, Option
 
 if TYPE_CHECKING:
@@ -30,18 +30,20 @@ class Context:
     def __init__(
         self, communicator: MPI.Intracomm | None = None, devices: Sequence[int] = (), **options: Option
     ) -> None:
-        self._communicator = None if communicator is None else _duplicate(communicator, self)
-        with self._agree():
+        handle = None if communicator is None else _fortran_handle(communicator)
+        try:
             ordinals = [_check_device(device) for device in devices]
             settings = _core.Options(options)
-        handle = None if communicator is None else communicator.py2f()
-        self._handle = _core.Context(handle, ordinals, settings)
+        except Exception as error:
+            if handle is not None:
+                _core.Context.refuse_creation(handle, str(error) or repr(error))
+            raise
+        self._handle = retry_for_memory(_core.Context, handle, ordinals, settings)
 
     @classmethod
     def imagine(cls, machine_file: str | os.PathLike[str], gpus: int = 0) -> Context:
         """A machine that a file describes, for `Plan.predict` alone. With no `gpus`, the file's count."""
         context = cls.__new__(cls)
-        context._communicator = None
         context._handle = _core.Context.imagine(os.fspath(machine_file), gpus)
         return context
 
@@ -72,21 +74,12 @@ class Context:
 
     @contextmanager
     def _agree(self) -> Iterator[None]:
-        """Collective. If the body raises on one rank, the others raise too, rather than wait for it."""
+        """Precedes the making of a plan. If the body raises, so do the ranks that have gone on to make it."""
         try:
             yield
         except Exception as error:
-            self._gather(str(error))
+            self._handle.refuse_plan(str(error) or repr(error))
             raise
-        for rank, cause in enumerate(self._gather(None)):
-            if cause is not None:
-                raise _core.Error(f"rank {rank}: {cause}")
-
-    def _gather(self, cause: str | None) -> list[str | None]:
-        if self._communicator is None:
-            return [cause]
-        _require_mpi()
-        return self._communicator.allgather(cause)
 
 
 def _check_device(device: int) -> int:
@@ -95,27 +88,15 @@ def _check_device(device: int) -> int:
     return operator.index(device)
 
 
-def _is_mpi_running() -> bool:
-    from mpi4py import MPI
-
-    return MPI.Is_initialized() and not MPI.Is_finalized()
-
-
-def _require_mpi() -> None:
-    if not _is_mpi_running():  # MPI would end the process
-        raise _core.Error("MPI is not running; work across ranks lies between MPI.Init and MPI.Finalize")
-
-
-def _duplicate(communicator: MPI.Intracomm, owner: Context) -> MPI.Intracomm:
+def _fortran_handle(communicator: MPI.Intracomm) -> int:
     mpi = sys.modules.get("mpi4py.MPI")
     if mpi is None or not isinstance(communicator, mpi.Intracomm) or not communicator:
         raise TypeError(f"the communicator is {communicator!r}; expected an Intracomm of mpi4py, or None")
-    _require_mpi()
-    duplicate: MPI.Intracomm = communicator.Dup()
-    weakref.finalize(owner, _free, duplicate)
-    return duplicate
-
-
-def _free(communicator: MPI.Intracomm) -> None:
-    if _is_mpi_running():
-        communicator.Free()
+    if not mpi.Is_initialized() or mpi.Is_finalized():  # MPI would end the process
+        raise _core.Error("MPI is not running; work across ranks lies between MPI.Init and MPI.Finalize")
+    if mpi._sizeof(mpi.Comm) != _core.communicator_bytes:
+        raise _core.Error(
+            f"mpi4py uses {mpi.get_vendor()[0]}, but hyfft was built with another MPI; build both with one"
+        )
+    handle: int = communicator.py2f()
+    return handle

@@ -8,6 +8,7 @@ from . import _core, _dtypes
 from ._context import Context
 from ._layouts import Box, Layout
 from ._operation import Operation, members_of
+from ._pools import retry_for_memory
 from ._side import Field, Side
 from ._types import Arrays, DType, Index3, Option, Streams
 
@@ -36,7 +37,7 @@ class Reshape(Operation):
             element = _dtypes.constant_of(name, MOVED)
             form = _core.ReshapeForm(members_of(problem, ReshapeProblem))
             settings = _core.Options(options)
-        self._handle = _core.Reshape(context._handle, element, form, settings)
+        self._handle = retry_for_memory(_core.Reshape, context._handle, element, form, settings)
         self._source = Side("source", name, problem.source, problem.batch)
         self._target = Side("target", name, problem.target, problem.batch)
 
@@ -77,7 +78,7 @@ class Halo(Operation):
             element = _dtypes.constant_of(name)
             form = _core.HaloForm(members_of(problem, HaloProblem))
             settings = _core.Options(options)
-        self._handle = _core.Halo(context._handle, element, form, settings)
+        self._handle = retry_for_memory(_core.Halo, context._handle, element, form, settings)
         self._arrays = Side("halo", name, problem.arrays, problem.batch)
 
     def fill(self, arrays: Arrays, streams: Streams = None) -> None:

@@ -10,6 +10,7 @@ from . import _core, _dtypes
 from ._context import Context
 from ._layouts import Layout, View, layouts_from, three
 from ._operation import Footprint, Operation, members_of
+from ._pools import retry_for_memory
 from ._side import Field, Side
 from ._types import Array, Arrays, DType, Index3, Option, Product, Streams
 
@@ -52,7 +53,7 @@ class Plan(Operation):
     _handle: _core.Plan
 
     def __init__(self, context: Context, problem: Problem | Index3, dtype: DType, **options: Option) -> None:
-        self._handle = _core.Plan(*_request(context, problem, dtype, options))
+        self._handle = retry_for_memory(_core.Plan, *_request(context, problem, dtype, options))
         self._problem = problem = dataclasses.replace(
             _problem_of(problem),
             field=layouts_from(self._handle.field_layouts()),
@@ -67,7 +68,7 @@ class Plan(Operation):
     @staticmethod
     def dry_run(context: Context, problem: Problem | Index3, dtype: DType, **options: Option) -> Footprint:
         """Collective. What such a plan would take, without allocating its workspace."""
-        return Footprint(*_core.dry_run(*_request(context, problem, dtype, options)))
+        return Footprint(*retry_for_memory(_core.dry_run, *_request(context, problem, dtype, options)))
 
     @staticmethod
     def predict(
@@ -119,9 +120,8 @@ class Plan(Operation):
         if not all(view.is_writable and view.is_dense for view in views):
             raise ValueError("a scratch array is read-only or has gaps; expected writable, dense ones")
         self._handle.use_scratch(
-            [view.address for view in views], min((view.bytes for view in views), default=0)
+            [view.address for view in views], min((view.bytes for view in views), default=0), tuple(arrays)
         )
-        self._scratch = tuple(arrays)
 
     def forward(self, field: Arrays, spectrum: Arrays, streams: Streams = None) -> None:
         self._handle.forward(self._field, field, self._spectrum, spectrum, streams)

@@ -1,26 +1,37 @@
-"""The context and the plans that `fftn` and its kin share."""
+"""The contexts and the plans that `fftn` and its kin share."""
 
 import atexit
+import dataclasses
 import functools
+import os
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import NamedTuple
 
+from . import _core, _graphs
 from ._context import Context
 from ._plan import Plan, Problem
 
-MAX_PLANS = 16
-MAX_WORKSPACE_BYTES = 2 << 30  # on a device; the latest plan is kept even if it takes more
+MAX_PLANS = 64
+MAX_BYTES = 2 << 30  # on a device
+TABLE_BYTES_PER_POINT = 32  # of the longest axis, roughly
 
 
-class Entry(NamedTuple):
-    plan: Plan
-    workspace_bytes: int
-    turn: threading.Lock
+class Key(NamedTuple):
+    context: Context
+    problem: Problem
+    dtype: str
 
 
-_entries: dict[tuple[Problem, str], Entry] = {}  # the one used last comes last
+@dataclasses.dataclass
+class Entry:
+    plan: Plan | None  # None once it has been freed for its bytes
+    bytes: int  # what counts towards the limit
+    in_use: threading.Lock = dataclasses.field(default_factory=threading.Lock)
+
+
+_entries: dict[Key, Entry] = {}  # the one used last comes last
 _lock = threading.Lock()
 
 
@@ -29,34 +40,85 @@ def default_context() -> Context:
     return Context()
 
 
+@functools.cache
+def context_of(device: int) -> Context:
+    """One whose plans take no helpers."""
+    return Context(devices=[device])
+
+
 @contextmanager
-def borrow_plan(problem: Problem, dtype: str) -> Iterator[Plan]:
-    """Other threads that need the same plan wait for their turn."""
+def borrow_plan(context: Context, problem: Problem, dtype: str) -> Iterator[Plan]:
+    """Other threads that need the same plan wait for it."""
+    key = Key(context, problem, dtype)
     with _lock:
-        entry = _entries.pop((problem, dtype), None)
-        if entry is None:
-            _trim(MAX_PLANS - 1)  # first, so that the new plan has their memory
-            plan = Plan(default_context(), problem, dtype)
-            entry = Entry(plan, plan.footprint.workspace_bytes, threading.Lock())
-            _trim(MAX_PLANS - 1, entry.workspace_bytes)
-        _entries[problem, dtype] = entry
-    with entry.turn:
-        yield entry.plan
+        entry = _entries.pop(key, None)
+        plan = entry.plan if entry else None
+        if entry is None or plan is None:
+            plan = _make_plan(*key)
+            # One that had to be made again is a part of the program's loop, and is not freed for its bytes.
+            entry = Entry(plan, 0 if entry else _bytes_of(plan))
+            _make_room(entry.bytes)
+        _entries[key] = entry
+    with entry.in_use:
+        try:
+            yield plan
+        except _core.Error:  # it may refuse further use
+            with _lock:
+                _entries.pop(key, None)
+            raise
 
 
-def _trim(plans: int, new_bytes: int = 0) -> None:
-    while _entries and (
-        len(_entries) > plans
-        or new_bytes + sum(entry.workspace_bytes for entry in _entries.values()) > MAX_WORKSPACE_BYTES
-    ):
+def _make_plan(context: Context, problem: Problem, dtype: str) -> Plan:
+    # A plan that borrows its scratch takes no helpers unasked, so it is told if another plan would.
+    if problem.borrows_scratch and len(context.devices) > 1:
+        owning = dataclasses.replace(problem, borrows_scratch=False)
+        if Plan.dry_run(context, owning, dtype, effort="instant").exchanged_bytes > 0:
+            parts = len(context.devices) + (problem.field[0].device not in context.devices)
+            problem = dataclasses.replace(problem, computing_parts=parts)
+    return Plan(context, problem, dtype)
+
+
+def _bytes_of(plan: Plan) -> int:
+    return plan.footprint.workspace_bytes + TABLE_BYTES_PER_POINT * max(plan.problem.size)
+
+
+def _make_room(new_bytes: int) -> None:
+    while len(_entries) >= MAX_PLANS:
         del _entries[next(iter(_entries))]
+    sizes = [new_bytes, *(entry.bytes for entry in _entries.values())]
+    excess = sum(sizes) - max(MAX_BYTES, 2 * max(sizes))
+    for entry in _entries.values():
+        if excess > 0 and entry.bytes > 0:
+            excess -= entry.bytes
+            entry.plan, entry.bytes = None, 0
+
+
+def free_plans() -> None:
+    with _lock:
+        _entries.clear()
 
 
 def clear_cache() -> None:
     """Frees the plans that `fftn` and its kin keep. The next call reads the HYFFT_ variables anew."""
-    with _lock:
-        _entries.clear()
-        default_context.cache_clear()
+    _forget_contexts()
+    free_plans()
+    _graphs.release_expired()
 
 
-atexit.register(_entries.clear)  # while CUDA is still there
+def _forget_contexts() -> None:
+    default_context.cache_clear()
+    context_of.cache_clear()
+
+
+def _forget_what_other_threads_hold() -> None:
+    """A forked child lacks those threads. Their frames still refer to the plans, so none is destroyed."""
+    global _lock
+    if _lock.locked():
+        _lock = threading.Lock()
+        _forget_contexts()
+    for key in [key for key, entry in _entries.items() if entry.in_use.locked()]:
+        del _entries[key]
+
+
+os.register_at_fork(after_in_child=_forget_what_other_threads_hold)
+atexit.register(_entries.clear)  # while CUDA is still there, and without waiting for a daemon thread's lock

@@ -3,7 +3,7 @@
 import dataclasses
 from collections.abc import Sequence
 from types import ModuleType
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -11,8 +11,10 @@ from numpy.typing import ArrayLike
 from . import _core, _dtypes
 from ._context import Context
 from ._layouts import Layout, layouts_from
+from ._libraries import PyTorch, library_of
 from ._operation import Operation, members_of
 from ._plan import Wire, number_of
+from ._pools import retry_for_memory
 from ._side import Field, Side
 from ._types import Arrays, DType, Index3, Option, Streams
 
@@ -51,7 +53,7 @@ class PmeSolver(Operation):
             members["wire"] = number_of("wire", members["wire"], Wire)
             form = _core.PmeSolverForm(members)
             settings = _core.Options(options)
-        self._handle = _core.PmeSolver(context._handle, element, form, settings)
+        self._handle = retry_for_memory(_core.PmeSolver, context._handle, element, form, settings)
         self._problem = dataclasses.replace(problem, grid=layouts_from(self._handle.grid_layouts()))
         self._grid = Side("grid", name, self._problem.grid)
         self._sums = _core.Side("share", "float64", [(device, (7,), (1,)) for device in self.devices], False)
@@ -76,14 +78,21 @@ class PmeSolver(Operation):
     def use_multiplier(self, multiplier: Arrays) -> None:
         """Each solve reads what these arrays then hold."""
         self._handle.use_multiplier(self._multiplier_side(), multiplier)
-        self._multiplier = tuple(multiplier) if isinstance(multiplier, list) else multiplier
 
-    def set_ewald(self, cell: ArrayLike, alpha: float, coulomb: float = 1) -> None:
-        """For all later solves. The rows of `cell` are the edges along which the grid's axes run."""
+    def set_ewald(self, cell: ArrayLike, alpha: float, coulomb: float = 1, streams: Streams = None) -> None:
+        """For all later solves, and replays of graphs that have captured one.
+
+        The rows of `cell` are the edges along which the grid's axes run. With `streams`, the change is
+        ordered on them as a solve is.
+        """
+        given: tuple[Any, ...] = cell, alpha, coulomb
+        for number in given:
+            if isinstance(library := library_of(number.__class__), PyTorch):
+                library.export(number)  # which refuses one whose derivative or trace would be lost
         edges = np.asarray(cell, float)
         if edges.shape != (3, 3):
             raise ValueError(f"the cell has the shape {edges.shape}; expected (3, 3)")
-        self._handle.set_ewald(edges.ravel().tolist(), alpha, coulomb)
+        self._handle.set_ewald(edges.ravel().tolist(), alpha, coulomb, streams)
 
     def solve(self, charge: Arrays, potential: Arrays, streams: Streams = None) -> None:
         self._handle.solve(self._grid, charge, self._grid, potential, streams)

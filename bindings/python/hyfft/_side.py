@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 from types import ModuleType
-from typing import Any, NamedTuple, TypeAlias
+from typing import Any, NamedTuple, NoReturn, TypeAlias
 
 from . import _core, _dtypes
 from ._layouts import Box, Layout, dense_strides, span_of
@@ -30,13 +30,36 @@ class Geometry(NamedTuple):
 class Field(list[Any]):
     """This rank's arrays of one grid, zeroed when made: a list with one for each of `layouts`.
 
-    The `make_` methods make it, of `numpy`, `cupy` or `torch`.
+    The `make_` methods make it, of `numpy`, `cupy` or `torch`. It refuses the operations that mean one thing
+    for a list and another for an array: arithmetic, `copy` and assignment to a slice.
     """
 
     layouts: tuple[Layout, ...]
     _side: "Side"
     _module: ModuleType | None
     _memory: dict[Part, Any]
+
+    def _refuse_arithmetic(self, other: object) -> NoReturn:
+        raise TypeError(
+            "a Field is a list of arrays, and has no arithmetic; write `for array in field: array *= 2` "
+            "for the values, or `[*field, *other]` to join lists"
+        )
+
+    __add__ = __radd__ = __iadd__ = __mul__ = __rmul__ = __imul__ = _refuse_arithmetic
+    __sub__ = __isub__ = __truediv__ = __itruediv__ = _refuse_arithmetic
+
+    def __setitem__(self, index: Any, value: Any) -> None:
+        if isinstance(index, slice):
+            raise TypeError(
+                "assigning to a slice of a Field would replace its arrays; write `field[i][...] = values`"
+            )
+        super().__setitem__(index, value)
+
+    def copy(self) -> NoReturn:
+        raise TypeError(
+            "a Field is a list of arrays; use `copy.deepcopy(field)` to copy the values, or `list(field)` "
+            "for another list of the same arrays"
+        )
 
     def __reduce__(self) -> tuple[type[list[Any]], tuple[list[Any]]]:
         """A copy or a pickle is a plain list of the arrays."""

@@ -3,52 +3,51 @@
 import dataclasses
 from typing import Any
 
-from . import _core, _dtypes
+from . import _driver, _dtypes, _graphs, _pools
+from ._arguments import Axes, Lengths, Norm, Request, integers
 from ._folding import Folding, fold, points
 from ._layouts import HOST, View
 from ._libraries import Library, library_of
-from ._plan import Kind, Problem, Scaling
-from ._plan_cache import borrow_plan, default_context
+from ._plan import Kind, Plan, Problem
+from ._plan_cache import borrow_plan, context_of, default_context, free_plans
 from ._types import Shape
+
+SCRATCH_ALIGNMENT = 256
+
+
+def transform(name: str, a: Any, s: Lengths, axes: Axes, norm: Norm, out: Any) -> Any:
+    library = library_of(a.__class__)
+    array, device = library.adopt(a)
+    request = Request.of(name, tuple(array.shape), array.dtype, integers(s), integers(axes), norm)
+    with library.on(device):
+        graph = None if device == HOST else _graphs.capturing(library.current_stream(device))
+        executor = Executor(library, device, graph)
+        if out is not None:
+            executor.check_output(request, out)
+            if library.mark_written:
+                library.mark_written(out)
+        if graph is None:
+            return executor.run_with_retry(request, array, out)
+        executor.keep(array, out)
+        with _driver.relaxed_capture():
+            return executor.run_with_retry(request, array, out)
 
 
 @dataclasses.dataclass(frozen=True)
-class Transform:
-    """Of the axes `axes` of a field. Its input may have any shape, dtype and strides."""
+class Executor:
+    """Runs requests on one library and device. An input may have any shape, dtype and strides."""
 
-    field_shape: Shape
-    mode: str  # the spectrum's dtype
-    axes: Shape
-    halved: int | None
-    is_forward: bool
-    scaling: Scaling
     library: Library
     device: int
-
-    @property
-    def field(self) -> tuple[Shape, str]:
-        return self.field_shape, self.mode if self.halved is None else _dtypes.real_of(self.mode)
-
-    @property
-    def spectrum(self) -> tuple[Shape, str]:
-        shape = (n // 2 + 1 if axis == self.halved else n for axis, n in enumerate(self.field_shape))
-        return tuple(shape), self.mode
-
-    @property
-    def input(self) -> tuple[Shape, str]:
-        return self.field if self.is_forward else self.spectrum
-
-    @property
-    def output(self) -> tuple[Shape, str]:
-        return self.spectrum if self.is_forward else self.field
+    graph: _graphs.Graph | None  # the one that the library's current stream is capturing
 
     @property
     def is_staged(self) -> bool:
         """Whether the array is on the host, and travels to the GPUs and back."""
         return self.device == HOST and default_context().devices[0] != HOST
 
-    def check_output(self, out: Any) -> None:
-        view, (shape, dtype) = View.of(out), self.output
+    def check_output(self, request: Request, out: Any) -> None:
+        view, (shape, dtype) = View.of(out), request.output
         if type(library_of(out.__class__)) is not type(self.library):
             raise TypeError(f"out is a {type(out).__name__}; expected an array of the input's library")
         if view.dtype != dtype:
@@ -60,30 +59,52 @@ class Transform:
         if not view.is_writable:
             raise ValueError("out is read-only; expected an array that the call may write to")
 
-    def run(self, array: Any, out: Any) -> Any:
-        if 0 in self.field_shape or not self.axes:
-            return _deliver(self._fit(array, *self.output), out)
-        if folding := fold(self.field_shape, self.axes, self.is_staged):
-            return self._run_folded(folding, array, out)
-        first, second = self._split()
-        return second.run(first.run(array, None), out)
+    def keep(self, *arrays: Any) -> None:
+        """Keeps their memory from other uses for as long as the graph can be launched."""
+        if self._must_keep_arrays and self.graph:
+            self.graph.arrays += arrays
 
-    def _split(self) -> tuple["Transform", "Transform"]:
+    @property
+    def _must_keep_arrays(self) -> bool:
+        return self.graph is not None and not self.library.allocates_for(self.graph)
+
+    def run_with_retry(self, request: Request, array: Any, out: Any) -> Any:
+        """If memory runs out, it tries again without the other plans and the pools' idle memory."""
+        try:
+            return self._run(request, array, out)
+        except (MemoryError, RuntimeError) as error:
+            if not _pools.lacks_memory(error):
+                raise
+        free_plans()
+        _pools.release_idle_memory()
+        return self._run(request, array, out)
+
+    def _run(self, request: Request, array: Any, out: Any) -> Any:
+        if 0 in request.field_shape or not request.axes:
+            return _deliver(self._fit(array, *request.output), out)
+        if folding := fold(request.field_shape, request.axes, self.is_staged):
+            return self._run_folded(request, folding, array, out)
+        first, second = self._split(request)
+        return self._run(second, self._run(first, array, None), out)
+
+    def _split(self, request: Request) -> tuple[Request, Request]:
         """Two in a row that do the same. The one on the field's side has the halved axis, and one plan."""
-        cuts = range(1, len(self.axes))  # a single axis always folds
-        cut = next(cut for cut in cuts if fold(self.field_shape, self.axes[cut:], self.is_staged))
-        near = dataclasses.replace(self, axes=self.axes[cut:])
-        far = dataclasses.replace(self, field_shape=self.spectrum[0], axes=self.axes[:cut], halved=None)
-        return (near, far) if self.is_forward else (far, near)
+        axes = request.axes
+        cuts = range(1, len(axes))  # a single axis always folds
+        cut = next(cut for cut in cuts if fold(request.field_shape, axes[cut:], self.is_staged))
+        near = request._replace(axes=axes[cut:])
+        far = request._replace(field_shape=request.spectrum[0], axes=axes[:cut], halved=None)
+        return (near, far) if request.is_forward else (far, near)
 
-    def _run_folded(self, folding: Folding, array: Any, out: Any) -> Any:
-        source = array[tuple(map(slice, self.input[0]))]
-        if not self._suits(source, *self.input, folding):
-            source = self._fit(source, *self.input)
+    def _run_folded(self, request: Request, folding: Folding, array: Any, out: Any) -> Any:
+        source = array[tuple(map(slice, request.input[0]))]
+        if not self._suits(source, *request.input, folding):
+            source = self._fit(source, *request.input)
         target = out
-        if out is None or not self._suits(out, *self.output, folding) or _overlap(source, out):
-            target = self.library.make("empty", *self.output, self.device)
-        (self._execute_staged if self.is_staged else self._execute)(folding, source, target)
+        if out is None or not self._suits(out, *request.output, folding) or _overlap(source, out):
+            target = self._make("empty", *request.output)
+        execute = self._execute_staged if self.is_staged else self._execute
+        execute(request, folding, View.of(source), View.of(target))
         return _deliver(target, out)
 
     def _suits(self, array: Any, shape: Shape, dtype: str, folding: Folding) -> bool:
@@ -96,47 +117,71 @@ class Transform:
             return False
         return view.is_dense if self.is_staged else folding.takes(view)
 
+    def _make(self, how: str, shape: Shape, dtype: str) -> Any:
+        array = self.library.make(how, shape, dtype, self.device)
+        self.keep(array)
+        return array
+
     def _fit(self, array: Any, shape: Shape, dtype: str) -> Any:
         """A dense copy, cropped or padded with zeros."""
         common = tuple(map(min, array.shape, shape))
-        copy = self.library.make("empty" if common == shape else "zeros", shape, dtype, self.device)
+        copy = self._make("empty" if common == shape else "zeros", shape, dtype)
         if 0 not in common:
             corner = (..., *map(slice, common))
             copy[corner] = array[corner]
         return copy
 
-    def _problem(self, folding: Folding) -> Problem:
-        def kind(axes: Shape) -> Kind:
-            return "fourier" if axes and axes[0] in self.axes else "none"
-
-        x, y, z = map(kind, folding.grid)
-        return Problem(
-            folding.size(self.field_shape),
-            scaling=self.scaling,
-            batch=points(folding.batch, self.field_shape),
-            kinds=(x, y, z),
-            halved_axis=None if self.halved is None else folding.grid.index((self.halved,)),
+    def _execute(self, request: Request, folding: Folding, read: View, written: View) -> None:
+        """The plan has both arrays on one part. Outside a capture, the other GPUs help if that pays."""
+        field, spectrum = (read, written) if request.is_forward else (written, read)
+        problem = _problem(
+            request,
+            folding,
+            field=(folding.layout(field),),
+            spectrum=(folding.layout(spectrum),),
+            borrows_scratch=True,
         )
+        is_alone = self.graph is not None or default_context().devices == (self.device,)
+        context = context_of(self.device) if is_alone else default_context()
+        with borrow_plan(context, problem, field.dtype) as plan:
+            streams = [0 if on == HOST else self.library.current_stream(on) for on in plan.devices]
+            scratch = self._lend_scratch(plan, streams)
+            plan._handle.transform_addresses(request.is_forward, read.address, written.address, streams)
+            del scratch  # its pool gives it only to later work on the same stream
 
-    def _execute(self, folding: Folding, source: Any, target: Any) -> None:
-        """The plan has both arrays on one part, and takes the other GPUs as helpers if that pays."""
-        read, written = View.of(source), View.of(target)
-        field, spectrum = (read, written) if self.is_forward else (written, read)
-        problem = dataclasses.replace(
-            self._problem(folding), field=(folding.layout(field),), spectrum=(folding.layout(spectrum),)
-        )
-        with borrow_plan(problem, field.dtype) as plan:
-            # The plan's own sides would ask for arrays of the folded shapes.
-            call = plan._handle.forward if self.is_forward else plan._handle.backward
-            call(_side_of(read), source, _side_of(written), target, None)
+    def _lend_scratch(self, plan: Plan, streams: list[int]) -> list[Any]:
+        if (needed := plan.footprint.scratch_bytes) == 0:
+            return []
+        size = needed + SCRATCH_ALIGNMENT
+        if self._must_keep_arrays and self.graph:
+            if len(self.graph.scratch.get(streams[0], ())) < size:
+                self.graph.scratch[streams[0]] = self._make("empty", (size,), "uint8")
+            arrays = [self.graph.scratch[streams[0]]]
+        else:
+            arrays = [self.library.make("empty", (size,), "uint8", device) for device in plan.devices]
+        starts = (View.of(array).address for array in arrays)
+        plan._handle.use_scratch([start + -start % SCRATCH_ALIGNMENT for start in starts], needed, None)
+        return arrays
 
-    def _execute_staged(self, folding: Folding, source: Any, target: Any) -> None:
-        with borrow_plan(self._problem(folding), self.field[1]) as plan:
-            plan._handle.transform_grid(self.is_forward, View.of(source).address, View.of(target).address)
+    def _execute_staged(self, request: Request, folding: Folding, read: View, written: View) -> None:
+        problem = _problem(request, folding, overwrite_input=True)  # the plan works on a copy
+        with borrow_plan(default_context(), problem, request.field[1]) as plan:
+            plan._handle.transform_grid(request.is_forward, read.address, written.address)
 
 
-def _side_of(view: View) -> _core.Side:
-    return _core.Side("the", view.dtype, [(view.device, view.shape, view.strides)], False)
+def _problem(request: Request, folding: Folding, **members: Any) -> Problem:
+    def kind(axes: Shape) -> Kind:
+        return "fourier" if axes and axes[0] in request.axes else "none"
+
+    x, y, z = map(kind, folding.grid)
+    return Problem(
+        folding.size(request.field_shape),
+        scaling=request.scaling,
+        batch=points(folding.batch, request.field_shape),
+        kinds=(x, y, z),
+        halved_axis=None if request.halved is None else folding.grid.index((request.halved,)),
+        **members,
+    )
 
 
 def _overlap(*arrays: Any) -> bool:

@@ -1,0 +1,38 @@
+"""What the package asks of CUDA's driver itself. A process that has arrays on a GPU has loaded it."""
+
+import ctypes
+import functools
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+
+@functools.cache
+def _driver() -> ctypes.CDLL:
+    return ctypes.CDLL("libcuda.so.1")
+
+
+def gpus_in_use() -> list[int]:
+    """Those on which this process has a primary context."""
+    count, device, flags, is_active = (ctypes.c_int() for _ in range(4))
+    try:
+        _driver().cuDeviceGetCount(ctypes.byref(count))
+    except OSError:
+        return []
+    ordinals = []
+    for ordinal in range(count.value):
+        _driver().cuDeviceGet(ctypes.byref(device), ordinal)
+        _driver().cuDevicePrimaryCtxGetState(device, ctypes.byref(flags), ctypes.byref(is_active))
+        if is_active:
+            ordinals.append(ordinal)
+    return ordinals
+
+
+@contextmanager
+def relaxed_capture() -> Iterator[None]:
+    """Lets a pool call `cudaMalloc` on this thread, which would end a capture in CUDA's default mode."""
+    mode = ctypes.c_int(2)  # CU_STREAM_CAPTURE_MODE_RELAXED
+    _driver().cuThreadExchangeStreamCaptureMode(ctypes.byref(mode))
+    try:
+        yield
+    finally:
+        _driver().cuThreadExchangeStreamCaptureMode(ctypes.byref(mode))

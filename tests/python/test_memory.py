@@ -1,0 +1,94 @@
+"""The functions take their scratch from the array's library, and need no memory that its pool leaves idle."""
+
+import os
+from unittest import mock
+
+import numpy as np
+
+import hyfft
+from hyfft import _core, _plan_cache
+from support import TestCase, alone, each_library, gpu, one_rank, random, to_library, use_devices
+
+
+def leave_all_memory_in_pool(library):
+    is_cupy = library.__name__ == "cupy"
+    free_bytes = library.cuda.runtime.memGetInfo if is_cupy else library.cuda.mem_get_info
+    size = max(free_bytes()[0] - (8 << 20), 0)
+    library.empty(size, dtype=library.uint8, **({} if is_cupy else {"device": "cuda"}))
+
+
+@one_rank
+class Memory(TestCase):
+    def count_plans(self, work):
+        with mock.patch.object(_plan_cache, "Plan", wraps=hyfft.Plan) as plan:
+            work()
+        return plan.call_count
+
+    def lengths_in_cache(self):
+        return [key.problem.size[2] for key, entry in _plan_cache._entries.items() if entry.plan]
+
+    def test_the_cache_keeps_the_plans_that_were_used_last(self):
+        use_devices(self, 1)
+        with mock.patch.object(_plan_cache, "MAX_PLANS", 3):
+            for length in (2, 3, 4, 2, 5):
+                hyfft.fftn(np.ones(length))
+        self.assertEqual(self.lengths_in_cache(), [4, 2, 5])
+
+    @each_library
+    @mock.patch.object(_plan_cache, "MAX_BYTES", 20_000)
+    def test_scratch_does_not_fill_the_cache(self, library):
+        use_devices(self, 1)
+        arrays = [to_library(library, random((n, 32, 32, 32), float)) for n in range(1, 7)]
+
+        def step():
+            for array in arrays:
+                self.assert_close(hyfft.irfftn(hyfft.rfftn(array, axes=(1, 2, 3)), axes=(1, 2, 3)), array)
+
+        step()
+        self.assertEqual(self.count_plans(step), 0)
+
+    @mock.patch.object(_plan_cache, "MAX_BYTES", 0)
+    def test_large_plans_are_freed_until_they_recur(self):
+        use_devices(self, 1)
+
+        def step():
+            for length in range(60, 65):
+                hyfft.fftn(np.ones(length))
+
+        step()
+        self.assertEqual(self.lengths_in_cache(), [63, 64])
+        step()
+        self.assertEqual(self.count_plans(step), 0)
+
+    def test_a_lack_of_memory_frees_the_other_plans(self):
+        use_devices(self, 1)
+        hyfft.fftn(np.ones(5))
+        make = _core.Plan
+
+        def make_if_cache_is_empty(*arguments):
+            if _plan_cache._entries:
+                raise hyfft.Error("out of memory on GPU 0")
+            return make(*arguments)
+
+        with mock.patch.object(_core, "Plan", make_if_cache_is_empty):
+            self.assert_close(hyfft.fftn(array := random((7,), complex)), np.fft.fftn(array))
+
+    @gpu
+    @each_library
+    def test_all_free_memory_lies_in_the_pool(self, library):
+        self.addCleanup(hyfft._pools.release_idle_memory)
+        modes = random((256, 256, 129), "complex64")
+        array, expected = to_library(library, modes), np.fft.irfftn(modes)
+        for parts, given, effort in (
+            (1, array, "instant"),
+            (1, array, "estimate"),
+            (2, array, "instant"),
+            (1, modes, "instant"),
+        ):
+            with self.subTest(parts=parts, given=type(given), effort=effort):
+                use_devices(self, parts)
+                os.environ["HYFFT_EFFORT"] = effort
+                leave_all_memory_in_pool(library)
+                self.assert_close(hyfft.irfftn(given), expected)
+        leave_all_memory_in_pool(library)
+        self.assertGreater(hyfft.Plan(alone(), expected.shape, "float32").footprint.workspace_bytes, 8 << 20)

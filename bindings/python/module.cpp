@@ -137,10 +137,7 @@ void bind_graphs(nb::module_& module) {
            [](Lifetime* self, std::uintptr_t stream) {
              new (self) Lifetime(detail::graph_lifetime(std::bit_cast<hyfft_stream>(stream)));
            })
-      .def("has_expired", [](const Lifetime& self) { return self.expired(); })
-      .def("is_same", [](const Lifetime& self, const Lifetime& other) {
-        return !self.owner_before(other) && !other.owner_before(self);
-      });
+      .def("has_expired", [](const Lifetime& self) { return self.expired(); });
 }
 
 void make_context(Context* self, std::optional<MPI_Fint> communicator,
@@ -380,6 +377,10 @@ NB_MODULE(_core, module) {
   module.attr("version") = HYFFT_VERSION;
   module.attr("communicator_bytes") = sizeof(MPI_Comm);
   prepare_for_finalization();
+  // For Python code that PyTorch's C++ calls, whose frames must not be unwound either.
+  module.def("call_python", [](nb::handle function, const nb::args& arguments) {
+    return call_python([&] { return function(*arguments); });
+  });
   bind_arrays(module);
   bind_graphs(module);
   bind_context(module);

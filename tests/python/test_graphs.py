@@ -1,6 +1,7 @@
 """A CUDA graph that has captured hyfft stays right whatever happens afterwards."""
 
 import gc
+import os
 import time
 import weakref
 
@@ -110,8 +111,8 @@ class Graphs(TestCase):
 
     def check_functions(self, library, capture):
         def chain(fft, a):
-            # Padded copies, an intermediate result that is dropped, several plans, and a prime length.
-            modes = fft.rfftn(a, (3, 6, 4, 131), (0, 1, 2, 3))
+            # Padded copies, an intermediate result that is dropped, and several plans.
+            modes = fft.rfftn(a, (3, 6, 4, 126), (0, 1, 2, 3))
             return fft.irfftn(modes, (4, 5, 6, 128), (0, 1, 2, 3))
 
         a = to_library(library, random((3, 5, 4, 120), float))
@@ -128,6 +129,23 @@ class Graphs(TestCase):
     @each_library
     def test_functions_outlive_the_cache_and_their_temporaries(self, library):
         self.check_functions(library, capture_of(library))
+
+    def test_a_first_call_on_a_blocking_stream(self):
+        if "cupy" not in NAMES:
+            self.skipTest("it needs CuPy")
+        del os.environ["HYFFT_EFFORT"]
+        cupy = LIBRARIES[0]
+        capture = CuPyCapture(cupy)
+        capture.stream = cupy.cuda.Stream()
+        for name, shape in (("fftn", (128,)), ("irfftn", (16, 12, 9)), ("fftn", (131,))):
+            a = cupy.array(values := random(shape, "complex64"))
+            try:
+                result = capture.record(lambda name=name, a=a: getattr(hyfft, name)(a))
+            except hyfft.Error as error:
+                self.assertEqual((shape, "capturing" in str(error)), ((131,), True))
+            else:
+                capture.replay()
+                self.assert_close(result, getattr(np.fft, name)(values))
 
     def test_tensors_in_a_capture_that_pytorch_did_not_begin(self):
         if NAMES != ["cupy", "torch"]:

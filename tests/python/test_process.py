@@ -85,12 +85,15 @@ class Process(unittest.TestCase):
 
     @unittest.skipUnless("torch" in NAMES, "it needs PyTorch")
     def test_python_ends_while_daemon_threads_are_in_an_operator(self):
-        self.run_script(f"""
+        output = self.run_script(f"""
+            import atexit
+            atexit.register(lambda: print(hyfft.rfftn(a)[0, 0, 0].real.item()))
             import torch
             a = torch.ones(16, 16, 16, device="{"cuda" if ON_GPU else "cpu"}")
             for _ in range(4):
                 repeat_in_background(lambda: hyfft.rfftn(a))
         """)
+        self.assertEqual(output, "4096.0\n")
 
     @unittest.skipIf(ON_GPU, "CUDA does not survive a fork")
     def test_a_child_is_forked_while_other_threads_transform_and_plan(self):
@@ -114,10 +117,15 @@ class Process(unittest.TestCase):
             def interrupt():
                 while "libnvrtc" not in open("/proc/self/maps").read():
                     time.sleep(0.001)
-                time.sleep(0.1)
-                os.kill(os.getpid(), signal.SIGINT)
+                while True:
+                    os.kill(os.getpid(), signal.SIGINT)
+                    time.sleep(0.001)
 
-            signal.signal(signal.SIGINT, signal.default_int_handler)
+            def raise_once(*_):
+                signal.signal(signal.SIGINT, signal.SIG_IGN)
+                raise KeyboardInterrupt
+
+            signal.signal(signal.SIGINT, raise_once)
             context = hyfft.Context()
             threading.Thread(target=interrupt, daemon=True).start()
             try:

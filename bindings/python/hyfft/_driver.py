@@ -27,6 +27,17 @@ def gpus_in_use() -> list[int]:
     return ordinals
 
 
+def capture_id(stream: int) -> int | None:
+    """The number of the capture that a stream is in, which is unique in the process, or None."""
+    if stream == 0:
+        return None
+    status, number = ctypes.c_int(), ctypes.c_uint64()
+    _driver().cuStreamGetCaptureInfo_v2(
+        ctypes.c_void_p(stream), ctypes.byref(status), ctypes.byref(number), None, None, None
+    )
+    return number.value if status.value == 1 else None  # CU_STREAM_CAPTURE_STATUS_ACTIVE
+
+
 @contextmanager
 def relaxed_capture() -> Iterator[None]:
     """Lets a pool call `cudaMalloc` on this thread, which would end a capture in CUDA's default mode."""

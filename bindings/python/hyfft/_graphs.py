@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from . import _core
+from . import _core, _driver
 
 
 class Graph:
@@ -15,19 +15,15 @@ class Graph:
         self.has_torch_pool: bool | None = None  # None until a tensor is transformed
 
 
-_graphs: set[Graph] = set()
+_graphs: dict[int, Graph] = {}  # by the id of its capture
 
 
 def capturing(stream: int) -> Graph | None:
     """The graph that a stream is capturing."""
     release_expired()
-    if stream == 0 or (lifetime := _core.GraphLifetime(stream)).has_expired():
+    if (number := _driver.capture_id(stream)) is None:
         return None
-    for graph in tuple(_graphs):
-        if graph.lifetime.is_same(lifetime):
-            return graph
-    _graphs.add(graph := Graph(lifetime))
-    return graph
+    return _graphs.get(number) or _graphs.setdefault(number, Graph(_core.GraphLifetime(stream)))
 
 
 def keep(stream: int, arrays: object) -> None:
@@ -36,5 +32,6 @@ def keep(stream: int, arrays: object) -> None:
 
 
 def release_expired() -> None:
-    if _graphs:
-        _graphs.difference_update([graph for graph in tuple(_graphs) if graph.lifetime.has_expired()])
+    for number, graph in _graphs.copy().items():
+        if graph.lifetime.has_expired():
+            _graphs.pop(number, None)

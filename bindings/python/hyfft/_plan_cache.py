@@ -6,7 +6,7 @@ import functools
 import os
 import threading
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from typing import NamedTuple
 
 from . import _core, _graphs
@@ -75,7 +75,16 @@ def _make_plan(context: Context, problem: Problem, dtype: str) -> Plan:
         if Plan.dry_run(context, owning, dtype, effort="instant").exchanged_bytes > 0:
             parts = len(context.devices) + (problem.field[0].device not in context.devices)
             problem = dataclasses.replace(problem, computing_parts=parts)
-    return Plan(context, problem, dtype)
+    # A plan that can be captured works only in scratch that is the call's own, so replays need no ordering.
+    make = functools.partial(Plan, context, problem, dtype, graph_events=False)
+    try:
+        return make()
+    except _core.Error as error:
+        if "blocking stream is capturing" not in str(error):
+            raise
+        with suppress(_core.Error):  # cuFFT cannot plan now, but hyfft's kernels may do
+            return make(kernels="own")
+        raise
 
 
 def _bytes_of(plan: Plan) -> int:

@@ -3,11 +3,15 @@
 Importing this module registers them.
 """
 
+import ctypes
 import functools
+import weakref
+from collections.abc import Callable
 from typing import Any
 
 import torch
 
+from . import _core
 from ._arguments import FUNCTIONS, Axes, Lengths, Norm, Request, check_norm
 from ._libraries import PyTorch
 from ._transform import transform
@@ -85,14 +89,26 @@ def _read_lengths(name: str, a: Any, s: list[Any], axes: Axes, norm: Norm) -> An
 
 
 def _register(name: str) -> None:
+    def kernel(function: Callable[..., Any]) -> Callable[..., Any]:
+        return functools.partial(_core.call_python, function, name)
+
     _operators.define(f"{name}(Tensor a, SymInt[]? s=None, int[]? axes=None, str? norm=None) -> Tensor")
-    _operators.impl(name, functools.partial(_compute, name), "CompositeExplicitAutograd")
-    _operators.impl(name, functools.partial(_refuse_derivatives, name), "Autograd")
+    _operators.impl(name, kernel(_compute), "CompositeExplicitAutograd")
+    _operators.impl(name, kernel(_refuse_derivatives), "Autograd")
     torch.library.register_fake(f"hyfft::{name}", functools.partial(_describe, name), lib=_operators)
     overload = f"{name}.traced_lengths"
     _operators.define(f"{overload}(Tensor a, Tensor[] s, int[]? axes, str? norm) -> Tensor")
-    _operators.impl(overload, functools.partial(_read_lengths, name), "CompositeImplicitAutograd")
+    _operators.impl(overload, kernel(_read_lengths), "CompositeImplicitAutograd")
+
+
+def _stay_registered() -> None:
+    """PyTorch would remove the operators at exit, when daemon threads and exit handlers may call them."""
+    for reference in weakref.getweakrefs(_operators):
+        if isinstance(reference.__callback__, weakref.finalize):
+            reference.__callback__.detach()
+    ctypes.pythonapi.Py_IncRef(ctypes.py_object(_operators))
 
 
 for _name in FUNCTIONS:
     _register(_name)
+_stay_registered()

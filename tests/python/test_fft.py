@@ -2,6 +2,7 @@
 
 import concurrent.futures
 import os
+import unittest
 from unittest import mock
 
 import numpy as np
@@ -111,6 +112,13 @@ class Functions(TestCase):
         plan = hyfft.Plan(alone(), (1, 6, 8), complex)
         with self.assertRaisesRegex(ValueError, r"strides \(-8, 1\)"):
             plan.forward(array[::-1], array.copy())
+
+    @unittest.skipUnless(LIBRARIES[0].__name__ == "cupy", "it needs CuPy")
+    def test_views_that_cupy_cannot_read_are_refused(self):
+        reals = LIBRARIES[0].zeros((6, 9), np.float32)
+        for view, text in ((reals[:, :8], "whole elements"), (reals[0, 1:], "not aligned")):
+            with self.assertRaisesRegex(ValueError, text):
+                hyfft.fftn(view.view(np.complex64))
 
     def test_what_only_numpy_can_make(self):
         array = random((5, 6), float)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 import json
 import operator
 import os
@@ -55,7 +56,7 @@ class Context:
     def ranks(self) -> int:
         return self._handle.ranks()
 
-    @property
+    @functools.cached_property
     def devices(self) -> tuple[int, ...]:
         """The device of each of this rank's parts."""
         return tuple(self._handle.devices())

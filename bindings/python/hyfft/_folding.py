@@ -1,8 +1,9 @@
 """Sees an array of any number of axes as what a plan takes: a batch of grids of three."""
 
+import functools
 import itertools
 import math
-from collections.abc import Collection, Sequence
+from collections.abc import Sequence
 from typing import NamedTuple
 
 from ._layouts import Box, Layout, View, three
@@ -45,7 +46,8 @@ def is_nested(shape: Shape, strides: Shape) -> bool:
     return True
 
 
-def fold(shape: Shape, transformed: Collection[int], batch_leads: bool) -> Folding | None:
+@functools.lru_cache
+def fold(shape: Shape, transformed: Shape, batch_leads: bool) -> Folding | None:
     """Neighbouring axes that are not transformed become one. None if too many are left.
 
     With `batch_leads`, only the first of them may be the batch.

@@ -54,7 +54,7 @@ class Library:
         """Makes the device current."""
         return nullcontext()
 
-    def allocates_for(self, graph: Graph) -> bool:
+    def allocates_for(self, graph: Graph, device: int) -> bool:
         """Whether the library itself keeps what it allocates during this capture for the graph."""
         return False
 
@@ -75,7 +75,7 @@ class CuPy(Library):
 
     def export(self, array: Any) -> object:
         if not array.flags.c_contiguous and any(stride % array.itemsize for stride in array.strides):
-            raise TypeError("its strides are not whole elements, so DLPack cannot describe it; copy it")
+            raise ValueError(f"an array has the strides {array.strides}, in bytes; expected whole elements")
         return array.__dlpack__(stream=-1)  # by default, it would make stream 0 wait for the current one
 
     def is_immutable(self, array: Any) -> bool:
@@ -86,6 +86,8 @@ class CuPy(Library):
         return address
 
     def adopt(self, value: Any) -> tuple[Any, int]:
+        if value.data.ptr % value.itemsize:  # not even CuPy could copy it
+            raise ValueError(f"the array is not aligned to {value.itemsize} bytes, as its elements must be")
         return value, value.device.id
 
     def on(self, device: int) -> AbstractContextManager[object]:
@@ -154,28 +156,25 @@ class PyTorch(Library):
         return False
 
     def current_stream(self, device: int) -> int:
-        address: int = self._torch.cuda.current_stream(device).cuda_stream
+        address: int = self._torch._C._cuda_getCurrentRawStream(device)
         return address
 
     def adopt(self, value: Any) -> tuple[Any, int]:
-        if value.device.type not in ("cpu", "cuda"):
+        if not (value.is_cpu or value.is_cuda):
             raise ValueError(f"the tensor is on {value.device}; expected cpu or cuda")
         tensor = value.resolve_conj().resolve_neg()
-        return tensor, tensor.device.index if tensor.is_cuda else HOST
+        return tensor, tensor.get_device()  # which is HOST on the host
 
-    def on(self, device: int) -> AbstractContextManager[object]:
-        return nullcontext() if device == HOST else self._torch.cuda.device(device)
-
-    def allocates_for(self, graph: Graph) -> bool:
+    def allocates_for(self, graph: Graph, device: int) -> bool:
         if graph.has_torch_pool is None:
-            graph.has_torch_pool = self._allocates_from_graph_pool()
+            graph.has_torch_pool = self._allocates_from_graph_pool(device)
         return graph.has_torch_pool
 
-    def _allocates_from_graph_pool(self) -> bool:
+    def _allocates_from_graph_pool(self, device: int) -> bool:
         """It does if it began the capture itself."""
         if self._torch.cuda.get_allocator_backend() != "native":  # allocations are nodes of the graph
             return True
-        probe = self._torch.empty(1, device="cuda")
+        probe = self.make("empty", (1,), "uint8", device)
         return any(
             0 <= probe.data_ptr() - segment["address"] < segment["total_size"]
             for segment in self._torch.cuda.memory_snapshot()

@@ -1,5 +1,6 @@
 """What plans, reshapes, halos and solvers have in common."""
 
+import functools
 import json
 from typing import Any, NamedTuple
 
@@ -26,12 +27,12 @@ class Operation:
 
     _handle: "_core.Operation"
 
-    @property
+    @functools.cached_property
     def devices(self) -> tuple[int, ...]:
         """The device of each of this rank's parts, helpers last."""
         return tuple(self._handle.devices())
 
-    @property
+    @functools.cached_property
     def footprint(self) -> Footprint:
         return Footprint(*self._handle.footprint())
 

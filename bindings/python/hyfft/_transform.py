@@ -3,7 +3,7 @@
 import dataclasses
 from typing import Any
 
-from . import _driver, _dtypes, _graphs, _pools
+from . import _core, _driver, _dtypes, _graphs, _pools
 from ._arguments import Axes, Lengths, Norm, Request, integers
 from ._folding import Folding, fold, points
 from ._layouts import HOST, View
@@ -66,7 +66,7 @@ class Executor:
 
     @property
     def _must_keep_arrays(self) -> bool:
-        return self.graph is not None and not self.library.allocates_for(self.graph)
+        return self.graph is not None and not self.library.allocates_for(self.graph, self.device)
 
     def run_with_retry(self, request: Request, array: Any, out: Any) -> Any:
         """If memory runs out, it tries again without the other plans and the pools' idle memory."""
@@ -97,25 +97,26 @@ class Executor:
         return (near, far) if request.is_forward else (far, near)
 
     def _run_folded(self, request: Request, folding: Folding, array: Any, out: Any) -> Any:
-        source = array[tuple(map(slice, request.input[0]))]
-        if not self._suits(source, *request.input, folding):
-            source = self._fit(source, *request.input)
+        shape, dtype = request.input
+        source = array if array.shape == shape else array[tuple(map(slice, shape))]
+        if (read := self._view_if_it_suits(source, shape, dtype, folding)) is None:
+            read = View.of(source := self._fit(source, shape, dtype))
         target = out
-        if out is None or not self._suits(out, *request.output, folding) or _overlap(source, out):
-            target = self._make("empty", *request.output)
-        execute = self._execute_staged if self.is_staged else self._execute
-        execute(request, folding, View.of(source), View.of(target))
+        written = None if out is None else self._view_if_it_suits(out, *request.output, folding)
+        if written is None or _overlap(read, written):
+            written = View.of(target := self._make("empty", *request.output))
+        (self._execute_staged if self.is_staged else self._execute)(request, folding, read, written)
         return _deliver(target, out)
 
-    def _suits(self, array: Any, shape: Shape, dtype: str, folding: Folding) -> bool:
-        """Whether a plan can work on the array as it is."""
+    def _view_if_it_suits(self, array: Any, shape: Shape, dtype: str, folding: Folding) -> View | None:
+        """None unless a plan can work on the array as it is."""
         try:
             view = View.of(array)
         except TypeError:  # such as a foreign byte order
-            return False
+            return None
         if view.shape != shape or view.dtype != dtype or view.address % _dtypes.size_of(dtype):
-            return False
-        return view.is_dense if self.is_staged else folding.takes(view)
+            return None
+        return view if (view.is_dense if self.is_staged else folding.takes(view)) else None
 
     def _make(self, how: str, shape: Shape, dtype: str) -> Any:
         array = self.library.make(how, shape, dtype, self.device)
@@ -159,7 +160,7 @@ class Executor:
             arrays = [self.graph.scratch[streams[0]]]
         else:
             arrays = [self.library.make("empty", (size,), "uint8", device) for device in plan.devices]
-        starts = (View.of(array).address for array in arrays)
+        starts = (_core.look_at(array)[0] for array in arrays)
         plan._handle.use_scratch([start + -start % SCRATCH_ALIGNMENT for start in starts], needed, None)
         return arrays
 
@@ -184,8 +185,8 @@ def _problem(request: Request, folding: Folding, **members: Any) -> Problem:
     )
 
 
-def _overlap(*arrays: Any) -> bool:
-    lower, upper = sorted(map(View.of, arrays))
+def _overlap(*views: View) -> bool:
+    lower, upper = sorted(views)
     return upper.address < lower.address + lower.bytes
 
 

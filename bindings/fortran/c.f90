@@ -22,7 +22,7 @@ module hyfft_c
     type(c_ptr) :: pointers, field
   end type
 
-  !> `FortranArray` in framework/c/fortran.hpp.
+  !> `FortranArray` in framework/c/for_bindings.hpp.
   type, bind(c) :: c_whole_array
     type(c_ptr) :: address = c_null_ptr
     integer(c_int64_t) :: bytes = 0, real_bytes = 0

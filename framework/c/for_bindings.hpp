@@ -3,7 +3,7 @@
 
 #include <hyfft/hyfft.h>
 
-#include <hyfft/types.hpp>
+#include <hyfft/arguments.hpp>
 
 namespace hyfft::c {
 
@@ -13,4 +13,25 @@ HYFFT_API void spoil(hyfft_options& options, const char* cause);
 /// For a process that is about to end MPI: from now on, a call fails where it would wait for another rank.
 HYFFT_API void stop_waiting_for_ranks();
 
+/// `c_whole_array` in Fortran. A `hyfft_arrays` whose `pointers` and `field` are one address stands for this.
+struct FortranArray {
+  void* address;
+  detail::ArraySize size;
+};
+
+inline const FortranArray* fortran_array_in(const hyfft_arrays& arrays) {
+  const void* address = arrays.field;
+  return address == static_cast<const void*>(arrays.pointers) ? static_cast<const FortranArray*>(address)
+                                                              : nullptr;
+}
+
 }  // namespace hyfft::c
+
+extern "C" {
+
+/// They fail unless the array can hold one box of the field, or its whole grid. The second is collective.
+HYFFT_API hyfft_status hyfft_fortran_check_box(const hyfft_field* field, size_t array,
+                                               const hyfft::c::FortranArray* box);
+HYFFT_API hyfft_status hyfft_fortran_check_grid(const hyfft_field* field, int root,
+                                                const hyfft::c::FortranArray* grid);
+}

@@ -11,7 +11,7 @@
 #include <utility>
 
 #include "comm/communicator.hpp"
-#include "framework/c/fortran.hpp"
+#include "framework/c/for_bindings.hpp"
 #include "framework/c/status.hpp"
 #include "framework/c/values.hpp"
 #include "framework/context_state.hpp"

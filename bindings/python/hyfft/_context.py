@@ -91,7 +91,7 @@ def _check_device(device: int) -> int:
 
 def _fortran_handle(communicator: MPI.Intracomm) -> int:
     mpi = sys.modules.get("mpi4py.MPI")
-    if mpi is None or not isinstance(communicator, mpi.Intracomm) or not communicator:
+    if mpi is None or not isinstance(communicator, mpi.Comm):
         raise TypeError(f"the communicator is {communicator!r}; expected an Intracomm of mpi4py, or None")
     if not mpi.Is_initialized() or mpi.Is_finalized():  # MPI would end the process
         raise _core.Error("MPI is not running; work across ranks lies between MPI.Init and MPI.Finalize")

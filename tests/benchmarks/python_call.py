@@ -7,8 +7,9 @@ import importlib
 import importlib.util
 import statistics
 import timeit
-from types import ModuleType, SimpleNamespace
+from types import ModuleType
 from typing import Any
+from unittest import mock
 
 import hyfft
 
@@ -24,8 +25,8 @@ def measure(library: ModuleType, devices: list[int]) -> None:
     plan = hyfft.Plan(hyfft.Context(devices=devices), (16, 16, 16), "complex64")
     field, spectrum = plan.make_field(library), plan.make_spectrum(library)
     whole = microseconds(plan, field, spectrum)
-    plan._handle = SimpleNamespace(forward=plan._handle.pretend)
-    added = microseconds(plan, field, spectrum)
+    with mock.patch.object(hyfft._core.Plan, "forward", hyfft._core.Plan.pretend):
+        added = microseconds(plan, field, spectrum)
     print(f"{library.__name__:7} {len(devices):5} {added:9.2f} {whole:9.2f}")
 
 

@@ -15,7 +15,6 @@ from support import (
     LIBRARIES,
     NAMES,
     ON_GPU,
-    PARTS,
     WORLD,
     TestCase,
     alone,
@@ -108,7 +107,8 @@ class Mistakes(TestCase):
 
     @several_ranks
     def test_a_timeout_ends_the_wait_for_a_rank_that_makes_no_plan(self):
-        impatient = hyfft.Context(WORLD, PARTS, timeout=2)
+        WORLD.Barrier()
+        impatient = hyfft.Context(WORLD, [hyfft.HOST], timeout=4)
         if WORLD.rank == 0:
             with self.assertRaisesRegex(hyfft.Error, "rank 1"):
                 Plan(impatient, SIZE, float)

@@ -6,7 +6,7 @@ from unittest import mock
 import numpy as np
 
 import hyfft
-from hyfft import _core, _plan_cache
+from hyfft import _plan_cache
 from support import TestCase, alone, each_library, gpu, one_rank, random, to_library, use_devices
 
 
@@ -63,14 +63,13 @@ class Memory(TestCase):
     def test_a_lack_of_memory_frees_the_other_plans(self):
         use_devices(self, 1)
         hyfft.fftn(np.ones(5))
-        make = _core.Plan
 
-        def make_if_cache_is_empty(*arguments):
+        def make_if_cache_is_empty(*arguments, **options):
             if _plan_cache._entries:
                 raise hyfft.Error("out of memory on GPU 0")
-            return make(*arguments)
+            return hyfft.Plan(*arguments, **options)
 
-        with mock.patch.object(_core, "Plan", make_if_cache_is_empty):
+        with mock.patch.object(_plan_cache, "Plan", make_if_cache_is_empty):
             self.assert_close(hyfft.fftn(array := random((7,), complex)), np.fft.fftn(array))
 
     @gpu

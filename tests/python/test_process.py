@@ -102,12 +102,12 @@ class Process(unittest.TestCase):
             lengths = iter(range(2, 10**6))
             repeat_in_background(lambda: hyfft.rfftn(a))
             repeat_in_background(lambda: hyfft.fftn(np.ones((3, 5, next(lengths) % 200 + 1))))
-            for _ in range(12):
+            for _ in range(30):
                 time.sleep(0.01)
                 if (child := os.fork()) == 0:
                     signal.alarm(20)
                     os._exit(not all(np.allclose(hyfft.rfftn(b), np.fft.rfftn(b)) for b in (a, a[1:])))
-                assert os.waitpid(child, 0)[1] == 0
+                assert (status := os.waitpid(child, 0)[1]) == 0, status
             os._exit(0)
         """, OMP_NUM_THREADS="2")  # fmt: skip
 

@@ -3,6 +3,9 @@
 `fftn`, `ifftn`, `rfftn` and `irfftn` need no set-up. The rest is the C++ library, under the same names.
 """
 
+# NumPy comes first, since in conda it loads the newer libstdc++ that the environment's PyTorch needs.
+import numpy  # noqa: F401
+
 from . import _core
 from ._context import Context
 from ._core import Error

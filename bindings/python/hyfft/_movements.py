@@ -49,10 +49,10 @@ class Reshape(Operation):
         return self._target.make(library)
 
     def forward(self, source: Arrays, target: Arrays, streams: Streams = None) -> None:
-        self._handle.forward(self._source, source, self._target, target, streams)
+        _core.Reshape.forward(self._handle, self._source, source, self._target, target, streams)
 
     def backward(self, target: Arrays, source: Arrays, streams: Streams = None) -> None:
-        self._handle.backward(self._target, target, self._source, source, streams)
+        _core.Reshape.backward(self._handle, self._target, target, self._source, source, streams)
 
 
 @dataclasses.dataclass(frozen=True)
@@ -83,8 +83,8 @@ class Halo(Operation):
 
     def fill(self, arrays: Arrays, streams: Streams = None) -> None:
         """Gives each ghost its owner's value."""
-        self._handle.fill(self._arrays, arrays, streams)
+        _core.Halo.fill(self._handle, self._arrays, arrays, streams)
 
     def add(self, arrays: Arrays, streams: Streams = None) -> None:
         """Adds each ghost to its owner, in a fixed order. The ghosts keep their values."""
-        self._handle.add(self._arrays, arrays, streams)
+        _core.Halo.add(self._handle, self._arrays, arrays, streams)

@@ -25,6 +25,7 @@ class Operation:
     of their library, or on `streams`: one for each of `devices`, or a lone one for arrays on one GPU.
     """
 
+    # Calls go through the class, since torch.compile 2.13 loses the `self` of an extension's method.
     _handle: "_core.Operation"
 
     @functools.cached_property

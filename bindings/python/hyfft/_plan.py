@@ -95,7 +95,7 @@ class Plan(Operation):
 
     def frequency(self, axis: int, index: int) -> int:
         """The mode at an index of the spectrum."""
-        return self._handle.frequency(axis, index)
+        return _core.Plan.frequency(self._handle, axis, index)
 
     def make_field(self, library: ModuleType | None = None) -> Field:
         """Zeroed arrays of `numpy`, `cupy` or `torch`; for an in-place plan, with room for both sides."""
@@ -119,15 +119,18 @@ class Plan(Operation):
         views = [View.of(array) for array in arrays]
         if not all(view.is_writable and view.is_dense for view in views):
             raise ValueError("a scratch array is read-only or has gaps; expected writable, dense ones")
-        self._handle.use_scratch(
-            [view.address for view in views], min((view.bytes for view in views), default=0), tuple(arrays)
+        _core.Plan.use_scratch(
+            self._handle,
+            [view.address for view in views],
+            min((view.bytes for view in views), default=0),
+            tuple(arrays),
         )
 
     def forward(self, field: Arrays, spectrum: Arrays, streams: Streams = None) -> None:
-        self._handle.forward(self._field, field, self._spectrum, spectrum, streams)
+        _core.Plan.forward(self._handle, self._field, field, self._spectrum, spectrum, streams)
 
     def backward(self, spectrum: Arrays, field: Arrays, streams: Streams = None) -> None:
-        self._handle.backward(self._spectrum, spectrum, self._field, field, streams)
+        _core.Plan.backward(self._handle, self._spectrum, spectrum, self._field, field, streams)
 
     @overload
     def convolve(
@@ -144,7 +147,7 @@ class Plan(Operation):
         `streams` must then be given by name.
         """
         products = multiplier if output is None else ((multiplier, output),)
-        self._handle.convolve(self._field, input, self._multipliers, products, streams)
+        _core.Plan.convolve(self._handle, self._field, input, self._multipliers, products, streams)
 
     def _multiplier_side(self, kind: Multiplier) -> Side:
         of_precision = (_dtypes.real_of, _dtypes.complex_of)[number_of("a multiplier", kind, Multiplier)]

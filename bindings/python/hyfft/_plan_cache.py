@@ -123,10 +123,13 @@ def _forget_what_other_threads_hold() -> None:
     """A forked child lacks those threads. Their frames still refer to the plans, so none is destroyed."""
     global _lock
     if _lock.locked():
-        _lock = threading.Lock()
         _forget_contexts()
-    for key in [key for key, entry in _entries.items() if entry.in_use.locked()]:
-        del _entries[key]
+    # Every lock is replaced, since a thread can hold one before it has the GIL back and `locked` says so.
+    _lock = threading.Lock()
+    for key, entry in list(_entries.items()):
+        if entry.in_use.locked():
+            del _entries[key]
+        entry.in_use = threading.Lock()
 
 
 os.register_at_fork(after_in_child=_forget_what_other_threads_hold)

@@ -77,7 +77,7 @@ class PmeSolver(Operation):
 
     def use_multiplier(self, multiplier: Arrays) -> None:
         """Each solve reads what these arrays then hold."""
-        self._handle.use_multiplier(self._multiplier_side(), multiplier)
+        _core.PmeSolver.use_multiplier(self._handle, self._multiplier_side(), multiplier)
 
     def set_ewald(self, cell: ArrayLike, alpha: float, coulomb: float = 1, streams: Streams = None) -> None:
         """For all later solves, and replays of graphs that have captured one.
@@ -92,20 +92,22 @@ class PmeSolver(Operation):
         edges = np.asarray(cell, float)
         if edges.shape != (3, 3):
             raise ValueError(f"the cell has the shape {edges.shape}; expected (3, 3)")
-        self._handle.set_ewald(edges.ravel().tolist(), alpha, coulomb, streams)
+        _core.PmeSolver.set_ewald(self._handle, edges.ravel().tolist(), alpha, coulomb, streams)
 
     def solve(self, charge: Arrays, potential: Arrays, streams: Streams = None) -> None:
-        self._handle.solve(self._grid, charge, self._grid, potential, streams)
+        _core.PmeSolver.solve(self._handle, self._grid, charge, self._grid, potential, streams)
 
     def solve_and_share(
         self, charge: Arrays, potential: Arrays, shares: Arrays, streams: Streams = None
     ) -> None:
         """`shares` are seven float64 on each of `devices`, which get its share of the energy and virial."""
-        self._handle.solve_and_share(self._grid, charge, potential, self._sums, shares, streams)
+        _core.PmeSolver.solve_and_share(
+            self._handle, self._grid, charge, potential, self._sums, shares, streams
+        )
 
     def solve_and_sum(self, charge: Arrays, potential: Arrays, streams: Streams = None) -> PmeSums:
         """The same, but it waits, and returns the whole sums: the same bits on every rank and run."""
-        energy, virial = self._handle.solve_and_sum(self._grid, charge, potential, streams)
+        energy, virial = _core.PmeSolver.solve_and_sum(self._handle, self._grid, charge, potential, streams)
         return PmeSums(energy, tuple(virial))
 
     def _multiplier_side(self) -> Side:

@@ -147,7 +147,9 @@ class Executor:
         with borrow_plan(context, problem, field.dtype) as plan:
             streams = [0 if on == HOST else self.library.current_stream(on) for on in plan.devices]
             scratch = self._lend_scratch(plan, streams)
-            plan._handle.transform_addresses(request.is_forward, read.address, written.address, streams)
+            _core.Plan.transform_addresses(
+                plan._handle, request.is_forward, read.address, written.address, streams
+            )
             del scratch  # its pool gives it only to later work on the same stream
 
     def _lend_scratch(self, plan: Plan, streams: list[int]) -> list[Any]:
@@ -161,13 +163,15 @@ class Executor:
         else:
             arrays = [self.library.make("empty", (size,), "uint8", device) for device in plan.devices]
         starts = (_core.look_at(array)[0] for array in arrays)
-        plan._handle.use_scratch([start + -start % SCRATCH_ALIGNMENT for start in starts], needed, None)
+        _core.Plan.use_scratch(
+            plan._handle, [start + -start % SCRATCH_ALIGNMENT for start in starts], needed, None
+        )
         return arrays
 
     def _execute_staged(self, request: Request, folding: Folding, read: View, written: View) -> None:
         problem = _problem(request, folding, overwrite_input=True)  # the plan works on a copy
         with borrow_plan(default_context(), problem, request.field[1]) as plan:
-            plan._handle.transform_grid(request.is_forward, read.address, written.address)
+            _core.Plan.transform_grid(plan._handle, request.is_forward, read.address, written.address)
 
 
 def _problem(request: Request, folding: Folding, **members: Any) -> Problem:

@@ -17,25 +17,31 @@ using GetCaptureInfo = CUresult(CUstream, CUstreamCaptureStatus*, cuuint64_t*, C
                                 std::size_t*);
 using ChangeEdges = CUresult(CUgraph, const CUgraphNode*, const CUgraphNode*, std::size_t);
 
+CUresult get_capture_info(Stream stream, CUstreamCaptureStatus* status, cuuint64_t* id, CUgraph* graph,
+                          const CUgraphNode** nodes, std::size_t* count) {
+  static auto* const get_info = driver().find<GetCaptureInfo>("cuStreamGetCaptureInfo_v2");
+  return get_info(stream, status, id, graph, nodes, count);
+}
+
 struct CaptureInfo {
   cuuint64_t id = 0;
   CUgraph graph = nullptr;  ///< null if the stream is not capturing
-  std::span<const CUgraphNode> last_nodes{};
 };
 
-// CUDA cannot list last nodes that the caller gave special edges. After a call of hyfft's they have none.
-CaptureInfo look_at_capture(Stream stream, bool lists_nodes = false) {
-  static auto* const get_info = driver().find<GetCaptureInfo>("cuStreamGetCaptureInfo_v2");
+CaptureInfo look_at_capture(Stream stream) {
   CaptureInfo info;
+  CUstreamCaptureStatus status = CU_STREAM_CAPTURE_STATUS_NONE;
+  check(get_capture_info(stream, &status, &info.id, &info.graph, nullptr, nullptr), capturing);
+  return status == CU_STREAM_CAPTURE_STATUS_ACTIVE ? info : CaptureInfo{};
+}
+
+/// The nodes that the next one will follow. None are listed if the caller has asked for special edges.
+std::span<const CUgraphNode> last_nodes_of(Stream stream) {
   CUstreamCaptureStatus status = CU_STREAM_CAPTURE_STATUS_NONE;
   const CUgraphNode* nodes = nullptr;
   std::size_t count = 0;
-  check(get_info(stream, &status, &info.id, &info.graph, lists_nodes ? &nodes : nullptr,
-                 lists_nodes ? &count : nullptr),
-        capturing);
-  if (status != CU_STREAM_CAPTURE_STATUS_ACTIVE) return {};
-  info.last_nodes = {nodes, count};
-  return info;
+  if (get_capture_info(stream, &status, nullptr, nullptr, &nodes, &count) != CUDA_SUCCESS) return {};
+  return {nodes, count};
 }
 
 // The graph owns the only strong reference. CUDA drops it on a thread that may not call CUDA.
@@ -61,7 +67,9 @@ class CudaCallersGraphs final : public CallersGraphs {
  public:
   void begin_call(Queue& queue, Event* end) override {
     if (const Capture* capture = find(queue)) {
-      queue.wait(capture->last_call);
+      // A needless wait would keep the call's first kernel from starting early.
+      if (!std::ranges::equal(last_nodes_of(queue.stream()), capture->last_nodes))
+        queue.wait(capture->last_call);
       return;
     }
     note_call(queue);
@@ -70,10 +78,12 @@ class CudaCallersGraphs final : public CallersGraphs {
   }
 
   void end_call(Queue& queue, Event* end) override {
-    const CaptureInfo info = look_at_capture(queue.stream(), true);
+    const CaptureInfo info = look_at_capture(queue.stream());
     const auto capture = std::ranges::find(captures_, info.id, &Capture::id);
     if (capture == captures_.end()) fail("the capture of a CUDA graph was invalidated during the call");
-    if (end != nullptr) move_record_node(*capture, info, handle_of(*end));
+    const std::span<const CUgraphNode> last_nodes = last_nodes_of(queue.stream());
+    if (end != nullptr) move_record_node(*capture, info.graph, last_nodes, handle_of(*end));
+    capture->last_nodes.assign(last_nodes.begin(), last_nodes.end());
     queue.record(capture->last_call);
   }
 
@@ -97,22 +107,21 @@ class CudaCallersGraphs final : public CallersGraphs {
     cuuint64_t id;
     std::weak_ptr<void> lifetime;
     CudaEvent last_call{cudaEventDisableTiming};  ///< recorded in the capture, so waiting for it adds an edge
+    std::vector<CUgraphNode> last_nodes;          ///< of that call
     CUgraphNode record_node = nullptr;
-    std::vector<CUgraphNode> before_record_node;
   };
 
   static cudaEvent_t handle_of(const Event& event) { return static_cast<const CudaEvent&>(event).handle(); }
 
-  static void move_record_node(Capture& capture, const CaptureInfo& info, cudaEvent_t end) {
+  static void move_record_node(Capture& capture, CUgraph graph, std::span<const CUgraphNode> after,
+                               cudaEvent_t end) {
     static auto* const add_edges = driver().find<ChangeEdges>("cuGraphAddDependencies");
     static auto* const remove_edges = driver().find<ChangeEdges>("cuGraphRemoveDependencies");
     if (capture.record_node == nullptr)
-      check(cudaGraphAddEventRecordNode(&capture.record_node, info.graph, nullptr, 0, end), capturing);
-    for (CUgraphNode node : capture.before_record_node)
-      check(remove_edges(info.graph, &node, &capture.record_node, 1), capturing);
-    capture.before_record_node.assign(info.last_nodes.begin(), info.last_nodes.end());
-    for (CUgraphNode node : capture.before_record_node)
-      check(add_edges(info.graph, &node, &capture.record_node, 1), capturing);
+      check(cudaGraphAddEventRecordNode(&capture.record_node, graph, nullptr, 0, end), capturing);
+    for (CUgraphNode node : capture.last_nodes)
+      check(remove_edges(graph, &node, &capture.record_node, 1), capturing);
+    for (CUgraphNode node : after) check(add_edges(graph, &node, &capture.record_node, 1), capturing);
   }
 
   [[nodiscard]] const Capture* find(const Queue& queue) const {

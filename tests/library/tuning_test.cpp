@@ -119,7 +119,9 @@ TEST_F(Tuning, AFolderThatCannotBeWrittenIsAWarning) {
 }
 
 TEST_F(Tuning, OnlyOpenSettingsAreAsked) {
-  const detail::ContextState context{.communicator = Communicator(MPI_COMM_WORLD), .devices = devices(2)};
+  const detail::ContextState context{.communicator = Communicator(MPI_COMM_WORLD),
+                                     .surroundings = {.mpi = find_mpi_abilities()},
+                                     .devices = devices(2)};
   const auto is_asked = [&](const Options& given, const char* name) {
     const detail::Request request{&context, {}, {size}, given};
     return std::ranges::any_of(tuning::list_questions(request, *draft(request)),

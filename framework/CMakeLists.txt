@@ -12,7 +12,6 @@ target_sources(hyfft_objects PRIVATE
   engine/courier.cpp
   engine/device_cell.cpp
   engine/engine.cpp
-  engine/kept_engines.cpp
   engine/program.cpp
   engine/span.cpp
   engine/timeline.cpp

@@ -7,7 +7,6 @@
 #include "comm/forsake.hpp"
 #include "comm/memory_check.hpp"
 #include "framework/engine/commons.hpp"
-#include "framework/engine/kept_engines.hpp"
 #include "framework/field_state.hpp"
 #include "framework/inherited.hpp"
 #include "framework/layouts.hpp"
@@ -204,7 +203,6 @@ double square_sum(const FieldState& field, const FieldState* other, std::size_t 
 // Collective. `other` is a side that the memory must have room for too.
 void allocate(FieldState& field, const Arrangement& other) {
   engine::Commons::settle_estates();
-  engine::free_unused_engines();
   std::vector<MemoryRequest> requests;
   for (const auto& part : field.site->parts) {
     const Index bytes = std::max(field.arrays.bytes_on(part->number()), other.bytes_on(part->number()));

@@ -6,7 +6,6 @@
 #include "comm/memory_check.hpp"
 #include "comm/remains.hpp"
 #include "framework/description.hpp"
-#include "framework/engine/kept_engines.hpp"
 #include "framework/inherited.hpp"
 #include "framework/log.hpp"
 #include "framework/planner/chunks.hpp"
@@ -62,7 +61,6 @@ KernelNames name_kernels(const Placement& placement, const engine::Engine& engin
 
 // Collective. A plan with its communicator and its settings.
 std::unique_ptr<PlanState> begin_plan(const ContextState& context, const Options& options) {
-  engine::free_unused_engines();
   auto plan = std::make_unique<PlanState>();
   plan->site = std::make_shared<Site>(context.communicator.duplicate());
   plan->settings = resolve(options, context.options);
@@ -211,8 +209,6 @@ std::unique_ptr<PlanState> outline(const Request& request) {
 }
 
 }  // namespace
-
-PlanState::~PlanState() { engine::keep_for_graphs(std::move(engine), site); }
 
 void complete(PlanState& plan, const Request& request) {
   make_engine(plan);

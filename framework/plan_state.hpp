@@ -19,12 +19,6 @@
 namespace hyfft::detail {
 
 struct PlanState {
-  PlanState() = default;
-  PlanState(const PlanState&) = delete;
-  PlanState& operator=(const PlanState&) = delete;
-  /// Hands its engine over to `engine::keep_for_graphs`.
-  ~PlanState();
-
   std::shared_ptr<Site> site;
   Settings settings;
   Placement placement;

@@ -175,7 +175,7 @@ void PmeSolver::set_ewald(const Ewald& ewald, const Pointers* streams) {
   const std::span ordered_on =
       streams == nullptr ? std::span<const Stream>() : plan.arguments->take_streams(streams);
   const bool is_captured = plan.engine->is_capturing(ordered_on);
-  if (is_captured || plan.engine->can_replay())
+  if (is_captured || plan.engine->was_captured())
     pme::check_ewald(ewald, plan.placement.field.size, plan.placement.field.element);
   if (is_captured && !solver.ewald) plan.engine->set_cell(solver.ewald.emplace(ewald), {});
   plan.engine->set_cell(ewald, ordered_on);

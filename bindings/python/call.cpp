@@ -63,8 +63,12 @@ hyfft_stream stream_of(nb::handle given) {
 
 }  // namespace
 
-Call::Call(const std::vector<hyfft_device>& devices, nb::handle borrowed, nb::handle streams)
-    : devices_(devices), borrowed_(nb::borrow(borrowed)), follows_library_(streams.is_none()) {
+Call::Call(const std::vector<hyfft_device>& devices, nb::handle operation, nb::handle borrowed,
+           nb::handle streams)
+    : devices_(devices),
+      operation_(nb::borrow(operation)),
+      borrowed_(nb::borrow(borrowed)),
+      follows_library_(streams.is_none()) {
   views_.reserve(3 * devices.size());
   if (!follows_library_) attempt([&] { take_streams(streams); });
 }
@@ -110,12 +114,13 @@ void* Call::take_array(const Side& side, std::size_t index, nb::handle array, bo
   return views_.back().data;
 }
 
-void Call::keep_borrowed_arrays() const {
-  if (!borrowed_.is_valid() || streams_.empty() || devices_.front() == HYFFT_HOST) return;
+void Call::keep_for_graph() const {
+  if (streams_.empty() || devices_.front() == HYFFT_HOST) return;
   if (detail::graph_lifetime(streams_.front()).expired()) return;
   call_python([&] {
     nb::module_::import_("hyfft._graphs")
-        .attr("keep")(std::bit_cast<std::uintptr_t>(streams_.front()), borrowed_);
+        .attr("keep")(std::bit_cast<std::uintptr_t>(streams_.front()), operation_,
+                      borrowed_.is_valid() ? borrowed_ : nb::none());
   });
 }
 

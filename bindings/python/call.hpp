@@ -27,8 +27,9 @@ struct Side {
 class Call {
  public:
   /// With None for `streams`, each of `devices` takes the current stream of the arrays' library. If a CUDA
-  /// graph captures the call, `borrowed` lives as long as the graph. It may be null.
-  Call(const std::vector<hyfft_device>& devices, nb::handle borrowed, nb::handle streams);
+  /// graph captures the call, `operation` and `borrowed`, which may be null, live as long as the graph.
+  Call(const std::vector<hyfft_device>& devices, nb::handle operation, nb::handle borrowed,
+       nb::handle streams);
 
   /// `given` is a list or a tuple of arrays, or a lone one. The result lasts as long as the call.
   hyfft_arrays reads(const Side& side, nb::handle given) { return take(side, given, side.is_overwritten); }
@@ -51,7 +52,7 @@ class Call {
         without_gil(function, arguments..., streams_.size(), streams_.empty() ? nullptr : streams_.data());
     if (mistake_) std::rethrow_exception(mistake_);
     check(status);
-    keep_borrowed_arrays();
+    keep_for_graph();
   }
 
  private:
@@ -59,9 +60,10 @@ class Call {
   void* take_array(const Side& side, std::size_t index, nb::handle array, bool for_writing);
   void take_streams(nb::handle given);
   void follow(const Library& library);
-  void keep_borrowed_arrays() const;
+  void keep_for_graph() const;
 
   const std::vector<hyfft_device>& devices_;
+  nb::object operation_;
   nb::object borrowed_;
   bool follows_library_;
   std::vector<hyfft_stream> streams_;  ///< none: the library waits for the result

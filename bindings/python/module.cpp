@@ -56,7 +56,9 @@ struct Operation {
   std::vector<hyfft_device> devices;
 
   [[nodiscard]] Raw* get() const { return handle.get(); }
-  [[nodiscard]] Call begin_call(nb::handle streams) const { return {devices, borrowed, streams}; }
+  [[nodiscard]] Call begin_call(nb::handle streams) const {
+    return {devices, nb::find(this), borrowed, streams};
+  }
 };
 
 using Plan = Operation<hyfft_plan>;

@@ -61,16 +61,11 @@ Engine::Engine(Communicator& communicator, const Parts& parts, std::vector<plann
   }
 }
 
-void Engine::finish() noexcept {
+Engine::~Engine() {
   try {
     for (const auto& end : std::span(ends_[parity_]).first(parts_.size())) end->wait_in_destructor();
   } catch (...) {  // NOLINT(bugprone-empty-catch): a failed or closed GPU runs nothing
   }
-  tracer_.reset();
-}
-
-Engine::~Engine() {
-  finish();
   if (!commons_) return;
   for (Program& program : programs_) program.bequeath_events(*commons_);
   commons_->bequeath_memory(std::move(memory_));
@@ -302,11 +297,8 @@ void Engine::begin_captured_call() {
   Queue& queue = *lanes_[0].queues[0];
   if (cell_ && cell_->is_stale(0)) refresh_cell_now(*cell_queue_);
   has_set_cell_since_capture_ = false;
-  if (calls_share_memory()) {
-    graphs_->begin_call(queue, replay_event());
-  } else {
-    graphs_->note_call(queue);
-  }
+  was_captured_ = true;
+  if (calls_share_memory()) graphs_->begin_call(queue, replay_event());
 }
 
 void Engine::end_captured_call() {
@@ -322,7 +314,7 @@ void Engine::set_cell(const Ewald& ewald, std::span<const Stream> streams) {
     const Part::Scope scope(*parts_.front());
     cell.capture_write(*lanes_[0].queues[0], ewald);
     end_captured_call();
-  } else if (cell.set(ewald) && can_replay()) {
+  } else if (cell.set(ewald) && was_captured_) {
     has_set_cell_since_capture_ = true;
     const Part::Scope scope(*parts_.front());
     refresh_cell_now(streams.empty() ? *cell_queue_ : *lanes_[0].queues[0]);

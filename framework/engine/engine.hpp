@@ -39,10 +39,8 @@ class Engine {
          const Settings& settings);
   Engine(const Engine&) = delete;
   Engine& operator=(const Engine&) = delete;
+  /// Waits for the last call.
   ~Engine();
-
-  /// Waits for the last call and writes the trace. Only replays may follow.
-  void finish() noexcept;
 
   [[nodiscard]] const Program& program(int schedule) const { return programs_[schedule]; }
   [[nodiscard]] Index workspace_bytes(int part) const;
@@ -57,13 +55,12 @@ class Engine {
 
   /// For the PME solves of all later calls, and of all later replays of the caller's graphs. If one of
   /// `streams`, which may be empty, is capturing, the cell is set in each replay of that graph instead. It
-  /// must have been checked if `can_replay` or `is_capturing`; otherwise only before the next call.
+  /// must have been checked if `was_captured` or `is_capturing`; otherwise only before the next call.
   void set_cell(const Ewald& ewald, std::span<const Stream> streams);
 
   /// Throws if one of the streams is capturing and this plan cannot be captured.
   [[nodiscard]] bool is_capturing(std::span<const Stream> streams);
-  /// Whether a graph of the caller's may still use this engine's kernels and memory.
-  [[nodiscard]] bool can_replay() const { return graphs_ && graphs_->can_replay(); }
+  [[nodiscard]] bool was_captured() const { return was_captured_; }
 
   /// Collective. Those of the last call, for which it waits.
   [[nodiscard]] std::string timings() const;
@@ -136,6 +133,7 @@ class Engine {
   /// Nothing frees a GPU that waits for the event of a process that has died. So where a rank has a timeout,
   /// the host does all waiting for other ranks.
   bool polls_other_ranks_;
+  bool was_captured_ = false;
   bool has_set_cell_since_capture_ = false;
   std::optional<Cause> failure_;
 

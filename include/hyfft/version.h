@@ -4,6 +4,6 @@
 
 // NOLINTBEGIN(modernize-macro-to-enum): they are for `#if`
 #define HYFFT_VERSION_MAJOR 1
-#define HYFFT_VERSION_MINOR 0
+#define HYFFT_VERSION_MINOR 1
 #define HYFFT_VERSION_PATCH 0
 // NOLINTEND(modernize-macro-to-enum)

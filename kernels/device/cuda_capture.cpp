@@ -31,7 +31,8 @@ struct CaptureInfo {
 CaptureInfo look_at_capture(Stream stream) {
   CaptureInfo info;
   CUstreamCaptureStatus status = CU_STREAM_CAPTURE_STATUS_NONE;
-  check(get_capture_info(stream, &status, &info.id, &info.graph, nullptr, nullptr), capturing);
+  get_capture_info(stream, &status, &info.id, &info.graph, nullptr,
+                   nullptr);  // a bad stream is not capturing
   return status == CU_STREAM_CAPTURE_STATUS_ACTIVE ? info : CaptureInfo{};
 }
 
@@ -72,7 +73,8 @@ class CudaCallersGraphs final : public CallersGraphs {
         queue.wait(capture->last_call);
       return;
     }
-    note_call(queue);
+    if (captures_.size() == most_open_captures) captures_.pop_front();
+    captures_.emplace_back(look_at_capture(queue.stream()).id);
     if (end != nullptr)
       check(cudaStreamWaitEvent(queue.stream(), handle_of(*end), cudaEventWaitExternal), capturing);
   }
@@ -87,25 +89,16 @@ class CudaCallersGraphs final : public CallersGraphs {
     queue.record(capture->last_call);
   }
 
-  void note_call(Queue& queue) override {
-    if (has_call_in(queue)) return;
-    captures_.remove_if([](const Capture& capture) { return capture.lifetime.expired(); });
-    const CaptureInfo info = look_at_capture(queue.stream());
-    captures_.emplace_back(info.id, lifetime_of(info.graph));
-  }
-
   [[nodiscard]] bool has_call_in(const Queue& queue) const override { return find(queue) != nullptr; }
 
-  [[nodiscard]] bool can_replay() const override {
-    return std::ranges::any_of(captures_, [](const Capture& capture) { return !capture.lifetime.expired(); });
-  }
-
  private:
+  /// CUDA does not say when a capture ends, so the latest are remembered.
+  static constexpr std::size_t most_open_captures = 64;
+
   struct Capture {
-    Capture(cuuint64_t capture_id, std::weak_ptr<void> graph) : id(capture_id), lifetime(std::move(graph)) {}
+    explicit Capture(cuuint64_t capture_id) : id(capture_id) {}
 
     cuuint64_t id;
-    std::weak_ptr<void> lifetime;
     CudaEvent last_call{cudaEventDisableTiming};  ///< recorded in the capture, so waiting for it adds an edge
     std::vector<CUgraphNode> last_nodes;          ///< of that call
     CUgraphNode record_node = nullptr;

@@ -8,7 +8,8 @@
 namespace hyfft::cuda {
 
 /// Expired if the stream is not capturing. Otherwise it expires when the graph that is being captured, its
-/// copies and its executables have been destroyed, and their last launch has ended.
+/// copies and its executables have been destroyed, and their last launch has ended. That
+/// costs each launch of the graph nearly 2 us.
 std::weak_ptr<void> graph_lifetime(Stream stream);
 
 /// Whether a blocking stream of the current context is capturing. Any use of stream 0 would invalidate that.

@@ -63,13 +63,9 @@ class CallersGraphs : public Owned {
   /// Given the event that the plan's plain calls wait for and record, each replay of the graph does so too.
   virtual void begin_call(Queue& queue, Event* end) = 0;
   virtual void end_call(Queue& queue, Event* end) = 0;
-  /// For a call that needs no order.
-  virtual void note_call(Queue& queue) = 0;
 
   /// Whether the graph that `queue` is capturing already has a call.
   [[nodiscard]] virtual bool has_call_in(const Queue& queue) const = 0;
-  /// Whether any of the graphs, or an executable made of one, still exists.
-  [[nodiscard]] virtual bool can_replay() const = 0;
 };
 
 /// Memory that is freed with the object.

@@ -13,7 +13,8 @@ struct Job {
   Complex<Real>* shared;
   unsigned tile;
   Shifts shifts;
-  pme::Moments& moments;  ///< the thread's
+  pme::Moments& moments;                        ///< the thread's
+  const pme::Lattice<Real>* lattice = nullptr;  ///< of a PME solve; on a GPU, the block's copy
 };
 
 /// The first point of a butterfly.

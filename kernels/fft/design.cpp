@@ -137,7 +137,9 @@ int count_resident_blocks(const Recipe& recipe, const Hardware& hardware) {
   if (needed > most_registers) return 0;
   const Index threads = std::min<Index>(registers / needed * quarters * warp, hardware.threads);
   const Index sum_bytes = recipe.solve.sums != 0 ? 2 * recipe.threads : 0;  // eight doubles for each warp
-  const Index bytes = Index{recipe.shared_elements} * 2 * recipe.real_bytes + sum_bytes + reserved_bytes;
+  const Index lattice_bytes = recipe.solve.is_on != 0 ? 128 : 0;  // shared memory comes in such units
+  const Index bytes =
+      Index{recipe.shared_elements} * 2 * recipe.real_bytes + sum_bytes + lattice_bytes + reserved_bytes;
   return static_cast<int>(std::min<Index>({threads / recipe.threads, hardware.shared_bytes / bytes, 16}));
 }
 

@@ -44,6 +44,23 @@ HYFFT_INLINE void announce(const Duty& duty) {
   if (threadIdx.x == 0) asm volatile("red.release.gpu.global.add.u32 [%0], 1;" ::"l"(duty.count) : "memory");
 }
 
+// A block loads a PME solve's lattice along with its tile, and keeps it in shared memory. Loaded where it is
+// needed, it would hold every block up for one more trip to the L2 cache.
+constexpr int lattice_words = sizeof(pme::Lattice<Real>) / sizeof(Real);
+
+HYFFT_INLINE pme::Lattice<Real>* shared_lattice() {
+  __shared__ __align__(16) Real words[lattice_words];
+  return reinterpret_cast<pme::Lattice<Real>*>(words);
+}
+
+HYFFT_INLINE Real load_lattice_word(const Solving& solve) {
+  return load_data(static_cast<const Real*>(solve.lattice) + threadIdx.x % lattice_words);
+}
+
+HYFFT_INLINE void share_lattice_word(Real word) {
+  if (threadIdx.x < lattice_words) reinterpret_cast<Real*>(shared_lattice())[threadIdx.x] = word;
+}
+
 template <int Pass, int Number>
 struct Fixed {
   static constexpr Recipe recipe = recipes[Pass];
@@ -61,15 +78,22 @@ HYFFT_INLINE void run_phases(Job<Real> job, const Duty& duty) {
   constexpr bool fills = Pass < last_pass;
   constexpr bool drains = Pass > 0;
   constexpr bool touches_ring = (fills && phase.stores) || (drains && phase.loads);
+  constexpr bool turns = phase.flow == there_and_back;
+  constexpr bool loads_lattice = phase.loads && Now::recipe.solve.is_on != 0;
 
+  Real lattice_word = 0;
   const auto await_values = [&] {
     if (phase.loads) await_earlier_kernel();
+    if constexpr (loads_lattice) {
+      lattice_word = load_lattice_word(job.arguments.solve);
+      if (turns) share_lattice_word(lattice_word);
+      if (turns) __syncthreads();
+    }
     if (phase.loads && (fills || drains)) await(duty);
     if (!phase.loads || touches_ring) __syncthreads();
     if (drains && Number == 1) announce(duty);
   };
   constexpr int rounds = (phase.butterflies + threads - 1) / threads;
-  constexpr bool turns = phase.flow == there_and_back;
   constexpr int at_once = phase.loads || (turns && Now::recipe.table_reals != 0) ? rounds : 1;
   const Tile<Real, Now> tile(job);
   HYFFT_UNROLL
@@ -79,6 +103,7 @@ HYFFT_INLINE void run_phases(Job<Real> job, const Duty& duty) {
     });
   }
 
+  if constexpr (loads_lattice && !turns) share_lattice_word(lattice_word);
   if constexpr (Now::recipe.solve.sums != 0) {
     if (turns) BlockSums<threads>::add(job.moments);
     if (turns && phase.stores) __syncthreads();
@@ -100,7 +125,9 @@ HYFFT_INLINE void run_phases(Job<Real> job, const Duty& duty) {
 template <int Pass>
 HYFFT_INLINE void run_pass(const Given& given, const Duty& duty) {
   pme::Moments moments{};
-  run_phases<Pass, 0>({given.passes[Pass], given.cells, shared, duty.tile, duty.shifts, moments}, duty);
+  Job<Real> job{given.passes[Pass], given.cells, shared, duty.tile, duty.shifts, moments};
+  if constexpr (recipes[Pass].solve.is_on != 0) job.lattice = shared_lattice();
+  run_phases<Pass, 0>(job, duty);
 }
 
 extern "C" __global__ void __launch_bounds__(threads, recipes[0].blocks_per_multiprocessor)

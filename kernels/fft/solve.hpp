@@ -5,20 +5,12 @@
 
 namespace hyfft::fft {
 
-/// The kernel before this one may have written it, so it is not loaded as a constant.
-template <class Real>
-HYFFT_INLINE pme::Lattice<Real> load_lattice(const void* place) {
-  const auto* pairs = static_cast<const Complex<Real>*>(place);
-  const Complex<Real> words[] = {load_data(pairs), load_data(pairs + 1), load_data(pairs + 2),
-                                 load_data(pairs + 3)};
-  return {{words[0].re, words[0].im, words[1].re}, {words[1].im, words[2].re}, words[2].im, words[3].re};
-}
-
 /// From the charge's modes to the potential's conjugates. `table` has the influence function, if a table
 /// does.
 template <class Real, class Fixed, int Radix>
 HYFFT_INLINE void solve(const Arrays<Real, Fixed>& arrays, Point point, Complex<Real> (&values)[Radix],
-                        const Complex<Real> (&table)[Radix], pme::Moments& moments) {
+                        const Complex<Real> (&table)[Radix], const pme::Lattice<Real>& lattice,
+                        pme::Moments& moments) {
   const Indices corner = arrays.grid.in_grid(arrays.frequency(point, 0));
   const auto modes_from = [&](int which) {
     return arrays.twiddles() + arrays.arguments.solve.tables[which] + corner[Fixed::recipe.solve.axes[which]];
@@ -27,8 +19,7 @@ HYFFT_INLINE void solve(const Arrays<Real, Fixed>& arrays, Point point, Complex<
     const Complex<Real> entry = load_constant(place);
     return pme::Mode<Real>{entry.re, entry.im};
   };
-  pme::Line<Real> line(load_lattice<Real>(arrays.arguments.solve.lattice), load(modes_from(1)),
-                       load(modes_from(2)));
+  pme::Line<Real> line(lattice, load(modes_from(1)), load(modes_from(2)));
   const Complex<Real>* modes = modes_from(0);
   HYFFT_UNROLL
   for (int i = 0; i < Radix; ++i) {

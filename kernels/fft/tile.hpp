@@ -18,7 +18,8 @@ class Tile : Fixed {
   using Fixed::recipe;
 
  public:
-  HYFFT_INLINE explicit Tile(Job<Real> job) : arrays_(job), shared_(job.shared), moments_(job.moments) {}
+  HYFFT_INLINE explicit Tile(Job<Real> job)
+      : arrays_(job), shared_(job.shared), moments_(job.moments), lattice_(job.lattice) {}
 
   /// Butterflies `item`, `item + threads` and so on. All `Rounds` of them are loaded before any is computed,
   /// to keep the memory busy. `await` returns when the values are ready, in memory or in shared memory.
@@ -155,7 +156,7 @@ class Tile : Fixed {
   HYFFT_INLINE void multiply_and_return(Point point, Value (&values)[Radix],
                                         const Value (&factors)[Radix]) const {
     if (recipe.solve.is_on != 0) {
-      solve(arrays_, point, values, factors, moments_);
+      solve(arrays_, point, values, factors, *lattice_, moments_);
     } else {
       HYFFT_UNROLL
       for (int i = 0; i < Radix; ++i) {
@@ -169,6 +170,7 @@ class Tile : Fixed {
   Arrays<Real, Fixed> arrays_;
   Value* shared_;
   pme::Moments& moments_;
+  const pme::Lattice<Real>* lattice_;
 };
 
 }  // namespace hyfft::fft

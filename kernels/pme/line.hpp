@@ -21,7 +21,7 @@ struct Mode {
 /// scaled so that the Gaussian is 2 to the power of -m^2. The third axis is the halved one. Along a line, m^2
 /// then takes two instructions, and loses no digits in however slanted a cell.
 template <class Real>
-struct alignas(2 * sizeof(Real)) Lattice {
+struct alignas(16) Lattice {
   Real x[3] = {};  ///< of each axis's vector
   Real y[2] = {};  ///< of the last two
   Real z = 0;

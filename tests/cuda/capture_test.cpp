@@ -94,48 +94,28 @@ TEST_P(Capture, ReplaysAndPlainCallsRunInTheOrderInWhichTheyAreMade) {
   }
 }
 
-TEST_P(Capture, AGraphOutlivesItsPlan) {
-  Backward call;
-  std::optional plan = make_plan();
-  const CapturedGraph graph(stream_, [&] { call.run(*plan, stream_); });
-  plan.reset();
-  for (const Index length : {30, 32, 35}) {
-    const Plan<double> later = make_plan({{length, 40, 36}});
-    call.renew();
-    graph.launch(stream_);
-    EXPECT_LT(call.take_error(), rounding);
-  }
-}
-
-TEST_P(Capture, ThePlansMemoryIsFreedAfterTheGraph) {
-  constexpr Index3 large{256, 256, 256};
-  const GpuGrid<Complex> spectrum(halved(large));
-  const GpuGrid<double> field(large);
-  const auto free_bytes = [] {
-    make_plan({{2, 2, 2}});
-    std::size_t free = 0;
-    std::size_t total = 0;
-    EXPECT_CUDA(cudaMemGetInfo(&free, &total));
-    return static_cast<Index>(free);
+TEST(GraphLifetime, EndsWithTheLastExecutable) {
+  const CallersStream stream;
+  EXPECT_TRUE(detail::graph_lifetime(stream).expired());
+  std::weak_ptr<void> lifetime;
+  std::optional<CapturedGraph> graph(std::in_place, stream,
+                                     [&] { lifetime = detail::graph_lifetime(stream); });
+  const auto has_expired_after = [&](int naps) {
+    for (; naps > 0 && !lifetime.expired(); --naps)  // CUDA lets go on a thread of its own
+      std::this_thread::sleep_for(std::chrono::milliseconds(10));
+    return lifetime.expired();
   };
-  std::optional plan = make_plan({large});
-  const Index workspace = plan->footprint().workspace_bytes;
-  std::optional<CapturedGraph> graph(
-      std::in_place, stream_, [&] { plan->backward(spectrum.data(), field.data(), cudaStream_t{stream_}); });
-  plan.reset();
-  const Index with_graph = free_bytes();
+  EXPECT_FALSE(has_expired_after(5));
   graph.reset();
-  for (int tries = 0; tries < 100 && free_bytes() < with_graph + workspace; ++tries)
-    std::this_thread::sleep_for(std::chrono::milliseconds(10));  // CUDA lets go on a thread of its own
-  EXPECT_GE(free_bytes(), with_graph + workspace);
+  EXPECT_TRUE(has_expired_after(500));
 }
 
 TEST_P(Capture, APlanMayBeMadeAndDestroyedWithinTheCapture) {
   const Backward call;
+  std::optional<Plan<double>> plan;
   const CapturedGraph graph(stream_, [&] {
     make_plan({{20, 40, 36}});
-    Plan<double> plan = make_plan();
-    call.run(plan, stream_);
+    call.run(plan.emplace(make_plan()), stream_);
   });
   graph.launch(stream_);
   EXPECT_LT(call.take_error(), rounding);

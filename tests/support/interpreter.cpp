@@ -60,7 +60,8 @@ void run_launch(const fft::Launch& launch, const fft::AllParameters& parameters)
     std::vector<fft::Complex<Real>> shared(launch.shared_bytes / (2 * sizeof(Real)), {NAN, NAN});
     pme::Moments moments{};
     const fft::Tile<Real, Variables> tile(
-        {parameters.passes[duty.pass], parameters.cells, shared.data(), duty.tile, duty.shifts, moments});
+        {parameters.passes[duty.pass], parameters.cells, shared.data(), duty.tile, duty.shifts, moments,
+         static_cast<const pme::Lattice<Real>*>(parameters.passes[0].solve.lattice)});
     for (int number = 0; number < count_phases(recipe); ++number) {
       Variables::phase = phase_of(recipe, number);
       const fft::Step& step = recipe.steps[Variables::phase.step];

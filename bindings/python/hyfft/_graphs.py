@@ -1,4 +1,4 @@
-"""Keeps the arrays that a CUDA graph uses from returning to their library's pool while the graph exists."""
+"""Keeps the plans and the arrays that a CUDA graph uses for as long as the graph exists."""
 
 from typing import Any
 
@@ -10,7 +10,7 @@ class Graph:
 
     def __init__(self, lifetime: _core.GraphLifetime) -> None:
         self.lifetime = lifetime
-        self.arrays: list[object] = []
+        self.kept: list[object] = []
         self.scratch: dict[int, Any] = {}  # by stream, since the calls on one stream can share it
         self.has_torch_pool: bool | None = None  # None until a tensor is transformed
 
@@ -26,9 +26,9 @@ def capturing(stream: int) -> Graph | None:
     return _graphs.get(number) or _graphs.setdefault(number, Graph(_core.GraphLifetime(stream)))
 
 
-def keep(stream: int, arrays: object) -> None:
+def keep(stream: int, *objects: object) -> None:
     if graph := capturing(stream):
-        graph.arrays.append(arrays)
+        graph.kept += objects
 
 
 def release_expired() -> None:

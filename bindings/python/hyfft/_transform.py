@@ -62,7 +62,7 @@ class Executor:
     def keep(self, *arrays: Any) -> None:
         """Keeps their memory from other uses for as long as the graph can be launched."""
         if self._must_keep_arrays and self.graph:
-            self.graph.arrays += arrays
+            self.graph.kept += arrays
 
     @property
     def _must_keep_arrays(self) -> bool:
@@ -145,6 +145,8 @@ class Executor:
         is_alone = self.graph is not None or default_context().devices == (self.device,)
         context = context_of(self.device) if is_alone else default_context()
         with borrow_plan(context, problem, field.dtype) as plan:
+            if self.graph:
+                self.graph.kept.append(plan)
             streams = [0 if on == HOST else self.library.current_stream(on) for on in plan.devices]
             scratch = self._lend_scratch(plan, streams)
             _core.Plan.transform_addresses(

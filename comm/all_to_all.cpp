@@ -13,17 +13,17 @@ namespace hyfft {
 namespace {
 
 /// What a round sends, or what it receives: one datatype for each rank.
-struct Manifest {
-  Manifest(const Bundle& round, Message::Way way, int ranks, Index piece_bytes)
+struct PeerDatatypes {
+  PeerDatatypes(const MessageGroup& round, Message::Way way, int ranks, Index piece_bytes)
       : counts(ranks), types(ranks, MPI_BYTE) {
-    std::map<int, Bundle> by_rank;
+    std::map<int, MessageGroup> by_rank;
     for (const Message& message : round) {
       if (message.way != way) continue;
       if (by_rank.empty()) base = message.data;
       by_rank[message.rank].push_back(message);
     }
-    for (const auto& [rank, parcels] : by_rank) {
-      types[rank] = owned.emplace_back(parcels, base, piece_bytes).handle();
+    for (const auto& [rank, packed_blocks] : by_rank) {
+      types[rank] = owned.emplace_back(packed_blocks, base, piece_bytes).handle();
       counts[rank] = 1;
     }
   }
@@ -35,24 +35,25 @@ struct Manifest {
 };
 
 struct Round {
-  Round(const Bundle& round, int ranks, Index piece_bytes)
+  Round(const MessageGroup& round, int ranks, Index piece_bytes)
       : out(round, Message::Way::out, ranks, piece_bytes),
         in(round, Message::Way::in, ranks, piece_bytes),
         zeros(ranks) {}
 
-  Manifest out;
-  Manifest in;
+  PeerDatatypes out;
+  PeerDatatypes in;
   std::vector<int> zeros;
   MPI_Request request = MPI_REQUEST_NULL;
 };
 
 // The blocking collective takes GPU memory in more MPIs, but nothing could end a wait in it.
-class AllToAll final : public Convoy {
+class AllToAllTransport final : public CollectiveTransport {
  public:
-  AllToAll(const Communicator& communicator, const std::vector<Bundle>& rounds, Index piece_bytes)
-      : Convoy(communicator, rounds.size()), rounds_(rounds.size()) {
+  AllToAllTransport(const Communicator& communicator, const std::vector<MessageGroup>& rounds,
+                    Index piece_bytes)
+      : CollectiveTransport(communicator, rounds.size()), rounds_(rounds.size()) {
     std::vector<char> is_used(rounds.size());
-    std::ranges::transform(rounds, is_used.begin(), std::not_fn(&Bundle::empty));
+    std::ranges::transform(rounds, is_used.begin(), std::not_fn(&MessageGroup::empty));
     const std::vector<std::vector<char>> by_rank = communicator.gather_lists(is_used);
     for (std::size_t i = 0; i < rounds.size(); ++i) {
       if (std::ranges::any_of(by_rank, [&](const std::vector<char>& theirs) { return theirs[i] != 0; }))
@@ -80,7 +81,7 @@ class AllToAll final : public Convoy {
     bool is_any_under_way = false;
     for (std::unique_ptr<Round>& round : rounds_) {
       if (!round || round->request == MPI_REQUEST_NULL) continue;
-      forsake(round);
+      leak(round);
       is_any_under_way = true;
     }
     return is_any_under_way;
@@ -91,9 +92,9 @@ class AllToAll final : public Convoy {
 
 }  // namespace
 
-std::unique_ptr<Carrier> open_all_to_all(const Communicator& communicator, const std::vector<Bundle>& rounds,
-                                         Index piece_bytes) {
-  return std::make_unique<AllToAll>(communicator, rounds, piece_bytes);
+std::unique_ptr<Transport> open_all_to_all(const Communicator& communicator,
+                                           const std::vector<MessageGroup>& rounds, Index piece_bytes) {
+  return std::make_unique<AllToAllTransport>(communicator, rounds, piece_bytes);
 }
 
 }  // namespace hyfft

@@ -6,7 +6,8 @@
 namespace hyfft {
 
 /// Collective. `piece_bytes` is the longest run that is described to MPI in one `int`.
-std::unique_ptr<Carrier> open_all_to_all(const Communicator& communicator, const std::vector<Bundle>& rounds,
-                                         Index piece_bytes = Messenger::default_piece_bytes);
+std::unique_ptr<Transport> open_all_to_all(const Communicator& communicator,
+                                           const std::vector<MessageGroup>& rounds,
+                                           Index piece_bytes = PointToPoint::default_piece_bytes);
 
 }  // namespace hyfft

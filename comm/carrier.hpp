@@ -13,45 +13,45 @@
 namespace hyfft {
 
 /// Messages that start and finish together, in the order of their numbers.
-using Bundle = std::vector<Message>;
+using MessageGroup = std::vector<Message>;
 
 /// If so, a bundle is a round: all ranks have the same rounds, and start them in the same order, empty or
 /// not. Otherwise a bundle goes one way between two ranks, and starts at any time.
-constexpr bool moves_rounds(Exchange transport) { return transport != Exchange::p2p; }
+constexpr bool moves_rounds(Exchange transport_kind) { return transport_kind != Exchange::p2p; }
 
 /// Moves bundles that it has known from the start, and calls by their places in that list. Only the thread
 /// that may call MPI uses it, and it neither waits nor allocates.
-class Carrier {
+class Transport {
  public:
-  Carrier() = default;
-  Carrier(const Carrier&) = delete;
-  Carrier& operator=(const Carrier&) = delete;
-  virtual ~Carrier() = default;
+  Transport() = default;
+  Transport(const Transport&) = delete;
+  Transport& operator=(const Transport&) = delete;
+  virtual ~Transport() = default;
 
   /// Begins a call, which must be of the same kind on all ranks. No bundle starts until it is ready.
   virtual void begin(int /*kind*/) {}
   /// Throws if a rank has begun another kind of call.
   [[nodiscard]] virtual bool is_ready() { return true; }
 
-  virtual void start(int bundle) = 0;
+  virtual void start(int group) = 0;
   /// Moves bundles along. Returns those that have just finished, valid until the next call.
   virtual std::span<const int> poll() = 0;
 
-  /// As `Messenger::peek`, if messages have numbers on the way.
+  /// As `PointToPoint::peek`, if messages have numbers on the way.
   [[nodiscard]] virtual std::optional<int> peek(int /*rank*/) const { return std::nullopt; }
 
   /// Drops all that is under way. The messages' `memory` is kept for as long as the transport may touch it.
   virtual void give_up(std::shared_ptr<void> memory) noexcept = 0;
 };
 
-[[noreturn]] void fail_for_stray(int rank);
+[[noreturn]] void fail_for_mismatched_call(int rank);
 
 /// Collective. Never `automatic`. Throws on all ranks if what was asked for cannot work with these devices.
 Exchange choose_transport(Exchange wanted, const Communicator& communicator,
                           const std::vector<Device>& devices);
 
 /// Collective. It may leave anything in the memory of messages that come in.
-std::unique_ptr<Carrier> open_carrier(Exchange transport, const Communicator& communicator,
-                                      const Parts& parts, std::vector<Bundle> bundles);
+std::unique_ptr<Transport> open_transport(Exchange transport_kind, const Communicator& communicator,
+                                          const Parts& parts, std::vector<MessageGroup> groups);
 
 }  // namespace hyfft

@@ -63,21 +63,21 @@ Channel& Channel::operator=(Channel&& other) noexcept {
 }
 
 Channel::~Channel() {
-  if (state_.communicator == MPI_COMM_NULL || state_.is_stranded) return;
-  release_with_mpi(
-      [communicator = state_.communicator, has_failed = state_.is_abandoned || state_.notice]() mutable {
-        int has_strays = has_failed ? 1 : 0;
-        if (!has_failed)
-          MPI_Iprobe(MPI_ANY_SOURCE, MPI_ANY_TAG, communicator, &has_strays, MPI_STATUS_IGNORE);
-        if (has_strays == 0) {
-          MPI_Comm_free(&communicator);
-        } else {
-          retire(communicator, farewell_tag);
-        }
-      });
+  if (state_.communicator == MPI_COMM_NULL || state_.is_leaked) return;
+  release_with_mpi([communicator = state_.communicator,
+                    has_failed = state_.is_abandoned || state_.abort_message]() mutable {
+    int has_unexpected_messages = has_failed ? 1 : 0;
+    if (!has_failed)
+      MPI_Iprobe(MPI_ANY_SOURCE, MPI_ANY_TAG, communicator, &has_unexpected_messages, MPI_STATUS_IGNORE);
+    if (has_unexpected_messages == 0) {
+      MPI_Comm_free(&communicator);
+    } else {
+      close_communicator(communicator, close_tag);
+    }
+  });
 }
 
-Channel Channel::make_twin() const {
+Channel Channel::make_duplicate() const {
   Channel copy;
   copy.state_.rank = rank();
   copy.state_.size = size();
@@ -87,7 +87,7 @@ Channel Channel::make_twin() const {
 }
 
 void Channel::become_duplicate(MPI_Comm original, const Channel& watcher) {
-  free_retired();
+  poll_deferred_frees();
   thread_local std::int64_t serial;  // both outlive a request that never ends
   thread_local MPI_Comm made;
   serial = std::chrono::system_clock::now().time_since_epoch().count();
@@ -107,7 +107,7 @@ void Channel::become_duplicate(MPI_Comm original, const Channel& watcher) {
     check_mpi(MPI_Comm_set_errhandler(made, MPI_ERRORS_RETURN), "duplicating a communicator");
   } catch (...) {
     const Cause cause = watcher.abandon();
-    watcher.strand();
+    watcher.leak_communicator();
     throw PeerError(cause.text());
   }
 }
@@ -125,24 +125,25 @@ MPI_Comm Channel::handle() const {
 Cause Channel::abandon() const noexcept {
   const Cause cause = Cause::current().blaming(rank());
   if (std::exchange(state_.is_abandoned, true) || state_.communicator == MPI_COMM_NULL) return cause;
-  thread_local Notice notice;  // no one can tell when a rank that may be stuck has taken it
-  notice = {state_.serial, state_.collectives, cause};
+  thread_local AbortMessage abort_message;  // no one can tell when a rank that may be stuck has taken it
+  abort_message = {state_.serial, state_.collectives, cause};
   for (int step = 1; step < size(); ++step)
-    post((rank() + step) % size(), notice_tag, std::as_bytes(std::span(&notice, 1)));
+    post((rank() + step) % size(), abort_tag, std::as_bytes(std::span(&abort_message, 1)));
   return cause;
 }
 
-void Channel::look_for_notice() const {
+void Channel::check_for_abort() const {
   if (state_.communicator == MPI_COMM_NULL) return;
   if (is_process_ending) fail("the process ended while one of its threads waited for another rank");
-  while (const std::optional asker = take(question_tag)) post(*asker, answer_tag);
-  for (Notice notice{}; take(notice_tag, std::as_writable_bytes(std::span(&notice, 1)));) {
-    if (notice.serial != state_.serial) continue;
-    if (!state_.notice || notice.collectives < state_.notice->collectives) state_.notice = notice;
+  while (const std::optional asker = take(ping_tag)) post(*asker, pong_tag);
+  for (AbortMessage abort_message{}; take(abort_tag, std::as_writable_bytes(std::span(&abort_message, 1)));) {
+    if (abort_message.serial != state_.serial) continue;
+    if (!state_.abort_message || abort_message.collectives < state_.abort_message->collectives)
+      state_.abort_message = abort_message;
   }
-  if (!state_.notice || state_.notice->collectives > state_.collectives) return;
+  if (!state_.abort_message || state_.abort_message->collectives > state_.collectives) return;
   state_.is_abandoned = true;
-  throw PeerError(state_.notice->cause.text());
+  throw PeerError(state_.abort_message->cause.text());
 }
 
 void Channel::fail_for_timeout(const std::set<int>& awaited) const {
@@ -158,12 +159,11 @@ void Channel::fail_for_timeout(const std::set<int>& awaited) const {
 std::set<int> Channel::find_silent() const {
   std::set<int> silent;
   if (state_.communicator == MPI_COMM_NULL) return silent;
-  for (int step = 1; step < size(); ++step)
-    post(*silent.insert((rank() + step) % size()).first, question_tag);
+  for (int step = 1; step < size(); ++step) post(*silent.insert((rank() + step) % size()).first, ping_tag);
   const double patience = std::min(timeout(), 1.0);
   for (const Stopwatch watch; !silent.empty() && watch.seconds() < patience; std::this_thread::yield()) {
-    look_for_notice();
-    while (const std::optional answerer = take(answer_tag)) silent.erase(*answerer);
+    check_for_abort();
+    while (const std::optional responder = take(pong_tag)) silent.erase(*responder);
   }
   return silent;
 }
@@ -204,7 +204,7 @@ void Channel::wait_until(const std::function<bool()>& is_over) const {
   for (double last_look = 0; !is_over(); std::this_thread::yield()) {
     if (watch.seconds() < last_look + interval) continue;
     last_look = watch.seconds();
-    look_for_notice();
+    check_for_abort();
     if (timeout() > 0 && last_look >= timeout()) fail_for_timeout();
   }
 }

@@ -17,7 +17,7 @@ namespace hyfft {
 class Channel {
  public:
   /// Those below `first_free_tag` are the channel's own.
-  enum Tag { notice_tag, question_tag, answer_tag, farewell_tag, roll_tag, data_tag, first_free_tag };
+  enum Tag { abort_tag, ping_tag, pong_tag, close_tag, agreement_tag, data_tag, first_free_tag };
 
   Channel() = default;
   /// Collective. A duplicate of the caller's.
@@ -43,10 +43,10 @@ class Channel {
   Cause abandon() const noexcept;
   [[nodiscard]] bool is_abandoned() const { return state_.is_abandoned; }
   /// Ends its use with a collective of MPI's under way, which nothing can cancel. It is then never freed.
-  void strand() const noexcept { state_.is_abandoned = state_.is_stranded = true; }
+  void leak_communicator() const noexcept { state_.is_abandoned = state_.is_leaked = true; }
 
   /// For a loop that waits. Throws a PeerError if another rank has sent a notice.
-  void look_for_notice() const;
+  void check_for_abort() const;
   /// It asks which ranks are in such a loop, and names those that do not answer: of `awaited`, if it can.
   [[noreturn]] void fail_for_timeout(const std::set<int>& awaited = {}) const;
 
@@ -61,10 +61,10 @@ class Channel {
   void end_collective() const { ++state_.collectives; }
 
   /// Another of the same ranks. Collective, and all of them must be known to come.
-  [[nodiscard]] Channel make_twin() const;
+  [[nodiscard]] Channel make_duplicate() const;
 
  private:
-  struct Notice {
+  struct AbortMessage {
     std::int64_t serial;        // of its channel
     std::uint64_t collectives;  // that its sender had ended
     Cause cause;
@@ -77,9 +77,9 @@ class Channel {
     std::int64_t serial = 0;  // MPI may hand the late messages of a freed communicator to a new one
     double timeout = 0;
     std::uint64_t collectives = 0;
-    std::optional<Notice> notice{};  // the earliest that has come
+    std::optional<AbortMessage> abort_message{};  // the earliest that has come
     bool is_abandoned = false;
-    bool is_stranded = false;
+    bool is_leaked = false;
   };
 
   void become_duplicate(MPI_Comm original, const Channel& watcher);

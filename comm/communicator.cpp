@@ -20,9 +20,9 @@ class AgreedError : public PeerError {
 thread_local const Channel* outermost = nullptr;
 
 /// A thread's outermost `agree`. The messages of two on one channel would cross.
-class Sitting {
+class AgreementGuard {
  public:
-  Sitting(const Channel& channel, bool& is_taken) : is_taken_(is_taken) {
+  AgreementGuard(const Channel& channel, bool& is_taken) : is_taken_(is_taken) {
     if (is_taken_.exchange(true)) {
       fail(
           "two threads are making collective calls on one context, or on one plan and its fields; let them "
@@ -30,9 +30,9 @@ class Sitting {
     }
     outermost = &channel;
   }
-  Sitting(const Sitting&) = delete;
-  Sitting& operator=(const Sitting&) = delete;
-  ~Sitting() {
+  AgreementGuard(const AgreementGuard&) = delete;
+  AgreementGuard& operator=(const AgreementGuard&) = delete;
+  ~AgreementGuard() {
     outermost = nullptr;
     is_taken_ = false;
   }
@@ -42,7 +42,7 @@ class Sitting {
 };
 
 /// What is known of some ranks. Knowing of one twice does no harm.
-struct Answer {
+struct RankStatus {
   static constexpr int nobody = std::numeric_limits<int>::max();
 
   int culprit = nobody;
@@ -52,10 +52,10 @@ struct Answer {
   /// With no culprit, the cause need not travel.
   [[nodiscard]] std::span<const std::byte> bytes() const {
     return std::as_bytes(std::span(this, 1))
-        .first(culprit == nobody ? offsetof(Answer, cause) : sizeof *this);
+        .first(culprit == nobody ? offsetof(RankStatus, cause) : sizeof *this);
   }
 
-  void add(const Answer& other) {
+  void add(const RankStatus& other) {
     const bool are_alike = is_unanimous && other.is_unanimous && cause == other.cause;
     if (other.culprit < culprit) *this = other;
     is_unanimous = are_alike;
@@ -63,28 +63,28 @@ struct Answer {
 };
 
 // Each step doubles the ranks that a rank knows of.
-void hold_roll_call(const Channel& channel, const Answer& mine) {
-  thread_local Answer known;  // both outlive a shift that fails
-  thread_local Answer heard;
+void run_error_agreement(const Channel& channel, const RankStatus& mine) {
+  thread_local RankStatus known;  // both outlive a shift that fails
+  thread_local RankStatus heard;
   const int size = channel.size();
   known = mine;
   for (int step = 1; step < size; step *= 2) {
     heard = {};
     channel.shift(known.bytes(), (channel.rank() + step) % size, std::as_writable_bytes(std::span(&heard, 1)),
-                  (channel.rank() + size - step) % size, Channel::roll_tag);
+                  (channel.rank() + size - step) % size, Channel::agreement_tag);
     known.add(heard);
   }
   channel.end_collective();
-  if (known.culprit == Answer::nobody) return;
+  if (known.culprit == RankStatus::nobody) return;
   throw AgreedError((known.is_unanimous ? known.cause : known.cause.blaming(known.culprit)).text());
 }
 
 }  // namespace
 
-const Channel& Communicator::forum() const {
-  const Channel& forum = outermost == nullptr ? *this : *outermost;
-  static_cast<void>(forum.handle());
-  return forum;
+const Channel& Communicator::agreement_channel() const {
+  const Channel& agreement_channel = outermost == nullptr ? *this : *outermost;
+  static_cast<void>(agreement_channel.handle());
+  return agreement_channel;
 }
 
 void Communicator::guard(const std::function<void()>& work) const {
@@ -98,10 +98,10 @@ void Communicator::guard(const std::function<void()>& work) const {
       throw Error(Cause::current().text());
     }
   }
-  const Channel& channel = forum();
-  std::optional<Sitting> sitting;
-  if (outermost == nullptr) sitting.emplace(channel, is_taken_);
-  Answer mine;
+  const Channel& channel = agreement_channel();
+  std::optional<AgreementGuard> agreement_guard;
+  if (outermost == nullptr) agreement_guard.emplace(channel, is_taken_);
+  RankStatus mine;
   try {
     work();
   } catch (const AgreedError&) {
@@ -110,12 +110,12 @@ void Communicator::guard(const std::function<void()>& work) const {
     if (channel.is_abandoned()) throw PeerError(channel.abandon().text());
     mine = {.culprit = rank(), .cause = Cause::current()};
   }
-  hold_roll_call(channel, mine);
+  run_error_agreement(channel, mine);
 }
 
 std::optional<std::string> Communicator::attempt(const std::function<void()>& work) const {
   if (size() == 1) return failure_of(work);
-  call_roll();  // or a rank that failed before it would seem to have failed in it
+  agree_on_errors();  // or a rank that failed before it would seem to have failed in it
   try {
     guard(work);
     return std::nullopt;
@@ -124,12 +124,12 @@ std::optional<std::string> Communicator::attempt(const std::function<void()>& wo
   }
 }
 
-void Communicator::call_roll() const {
-  if (size() > 1) hold_roll_call(forum(), {});
+void Communicator::agree_on_errors() const {
+  if (size() > 1) run_error_agreement(agreement_channel(), {});
 }
 
 void Communicator::watch(const std::function<bool()>& is_over) const {
-  const Channel& channel = forum();
+  const Channel& channel = agreement_channel();
   try {
     channel.wait_until(is_over);
   } catch (...) {
@@ -139,8 +139,8 @@ void Communicator::watch(const std::function<bool()>& is_over) const {
 
 Communicator Communicator::duplicate() const {
   if (size() == 1) return {};
-  call_roll();
-  return Communicator(forum().make_twin());
+  agree_on_errors();
+  return Communicator(agreement_channel().make_duplicate());
 }
 
 void Communicator::pass(std::span<std::byte> bytes, int from, int to) const {
@@ -148,9 +148,9 @@ void Communicator::pass(std::span<std::byte> bytes, int from, int to) const {
   for (std::size_t done = 0; done < bytes.size(); done += most) {
     const std::span piece = bytes.subspan(done, std::min(most, bytes.size() - done));
     if (rank() == from) {
-      forum().shift(piece, to, {}, MPI_PROC_NULL, data_tag);
+      agreement_channel().shift(piece, to, {}, MPI_PROC_NULL, data_tag);
     } else {
-      forum().shift({}, MPI_PROC_NULL, piece, from, data_tag);
+      agreement_channel().shift({}, MPI_PROC_NULL, piece, from, data_tag);
     }
   }
 }
@@ -169,11 +169,11 @@ std::string Communicator::join(std::span<const std::byte> mine,
     fail("the ranks have {} bytes to share, and the limit is 2 GiB", starts.back());
   all->resize(starts.back());
 
-  call_roll();
+  agree_on_errors();
   try {
     gather_in_place(std::as_writable_bytes(std::span(*all)), [&](int ranks) { return starts[ranks]; });
   } catch (...) {
-    forsake(all);
+    leak(all);
     throw;
   }
   return std::move(*all);
@@ -183,7 +183,7 @@ std::string Communicator::join(std::span<const std::byte> mine,
 // gathers either cannot be interrupted or, in Open MPI, take a step for each rank.
 void Communicator::gather_in_place(std::span<std::byte> bytes,
                                    const std::function<std::size_t(int)>& bytes_of) const {
-  const Channel& channel = forum();
+  const Channel& channel = agreement_channel();
   for (int held = 1; held < size(); held *= 2) {
     const int more = std::min(held, size() - held);
     channel.shift(bytes.first(bytes_of(more)), (rank() + size() - held) % size(),

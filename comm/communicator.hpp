@@ -36,7 +36,7 @@ class Communicator : public Channel {
 
   /// Returns if no rank has failed. It must come just before any wait for other ranks that is not one of
   /// these collectives, with nothing between them that can throw.
-  void call_roll() const;
+  void agree_on_errors() const;
 
   /// Such a wait. If `is_over` throws on one rank, or the timeout is over, all that wait throw, and the ranks
   /// are out of step.
@@ -82,12 +82,12 @@ class Communicator : public Channel {
     static_assert(std::is_trivially_copyable_v<T>);
     values[0] = mine;
     if (size() == 1) return;
-    call_roll();
+    agree_on_errors();
     try {
       gather_in_place(std::as_writable_bytes(std::span(values.get(), size())),
                       [](int ranks) { return ranks * sizeof(T); });
     } catch (...) {
-      forsake(values);
+      leak(values);
       throw;
     }
   }
@@ -103,7 +103,7 @@ class Communicator : public Channel {
   explicit Communicator(Channel channel) : Channel(std::move(channel)) {}
 
   /// The channel of the outermost `agree` that this thread is in, since that is where a failure would go.
-  [[nodiscard]] const Channel& forum() const;
+  [[nodiscard]] const Channel& agreement_channel() const;
   void guard(const std::function<void()>& work) const;
   void watch(const std::function<bool()>& is_over) const;
   /// Every rank's bytes, one after another.

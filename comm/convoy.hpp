@@ -9,7 +9,7 @@ namespace hyfft {
 
 /// Rounds have no tags, so those of different kinds of call would be mistaken for each other. A roll call
 /// therefore opens each call, while the first kernels run.
-class Convoy : public Carrier {
+class CollectiveTransport : public Transport {
  public:
   void begin(int kind) final;
   [[nodiscard]] bool is_ready() final;
@@ -19,7 +19,7 @@ class Convoy : public Carrier {
 
  protected:
   /// Collective.
-  Convoy(const Communicator& communicator, std::size_t rounds);
+  CollectiveTransport(const Communicator& communicator, std::size_t rounds);
 
   /// Its own, so that its collectives never meet those of a rank that is doing something else.
   [[nodiscard]] MPI_Comm handle() const { return communicator_.handle(); }
@@ -30,13 +30,13 @@ class Convoy : public Carrier {
   /// Drops the rounds, and returns whether the transport may go on using the memory of any.
   virtual bool drop() noexcept = 0;
 
-  struct RollCall {
+  struct PendingAllreduce {
     MPI_Request request = MPI_REQUEST_NULL;
     std::array<int, 2> extremes{};  // of kind * ranks + rank: the greatest, and minus the least
   };
 
   Communicator communicator_;
-  std::unique_ptr<RollCall> roll_call_ = std::make_unique<RollCall>();
+  std::unique_ptr<PendingAllreduce> pending_allreduce_ = std::make_unique<PendingAllreduce>();
   int kind_ = 0;
   int oldest_ = 0;  // the rounds under way, half-open
   int end_ = 0;

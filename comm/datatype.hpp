@@ -13,7 +13,7 @@ namespace hyfft {
 class Datatype {
  public:
   /// Relative to `base`. Longer parcels are listed in pieces.
-  Datatype(std::span<const Message> parcels, const void* base, Index piece_bytes);
+  Datatype(std::span<const Message> packed_blocks, const void* base, Index piece_bytes);
   Datatype(const Datatype&) = delete;
   Datatype& operator=(const Datatype&) = delete;
   ~Datatype() { release(); }

@@ -14,7 +14,7 @@ namespace hyfft {
 
 /// Empties a smart pointer and never frees what it had.
 template <class Pointer>
-void forsake(Pointer& owner) noexcept {
+void leak(Pointer& owner) noexcept {
   alignas(Pointer) std::byte grave[sizeof(Pointer)];
   const void* object = (new (grave) Pointer(std::move(owner)))->get();
   if (object != nullptr && __lsan_ignore_object != nullptr) __lsan_ignore_object(object);

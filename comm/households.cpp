@@ -16,25 +16,25 @@ struct Candidate {
 
 /// `joins` says whether a rank belongs to the household that starts at `first`.
 template <class Joins>
-Households group(const Communicator& communicator, Joins joins) {
-  Households households;
+IpcGroups group(const Communicator& communicator, Joins joins) {
+  IpcGroups ipc_groups;
   for (int rank = 1; rank < communicator.size(); ++rank) {
-    if (joins(households.first_ranks.back(), rank)) continue;
-    households.first_ranks.push_back(rank);
-    households.mine += rank <= communicator.rank() ? 1 : 0;
+    if (joins(ipc_groups.first_ranks.back(), rank)) continue;
+    ipc_groups.first_ranks.push_back(rank);
+    ipc_groups.mine += rank <= communicator.rank() ? 1 : 0;
   }
-  households.first_ranks.push_back(communicator.size());
-  return households;
+  ipc_groups.first_ranks.push_back(communicator.size());
+  return ipc_groups;
 }
 
 }  // namespace
 
-Households form_households(const Communicator& communicator, int node, const Parts& parts, Peer peer,
-                           int most_ranks, LinkHistory& history) {
+IpcGroups form_ipc_groups(const Communicator& communicator, int node, const Parts& parts, Peer peer,
+                          int most_ranks, LinkHistory& history) {
   const std::vector<Candidate> candidates = communicator.gather_values(
       Candidate{node, static_cast<int>(parts.size()),
                 parts.empty() ? Device::Kind::host : parts.front()->device().kind});
-  Households wanted = group(communicator, [&](int first, int rank) {
+  IpcGroups wanted = group(communicator, [&](int first, int rank) {
     const Candidate& a = candidates[first];
     const Candidate& b = candidates[rank];
     return peer != Peer::off && rank - first != most_ranks && a.node == b.node && a.kind == b.kind &&
@@ -49,14 +49,14 @@ Households form_households(const Communicator& communicator, int node, const Par
   const auto faulty = std::ranges::find_if_not(faults, is_sound);
   if (faulty == faults.end()) return wanted;
 
-  Households households = group(communicator, [&](int first, int rank) {
+  IpcGroups ipc_groups = group(communicator, [&](int first, int rank) {
     const auto next = std::ranges::upper_bound(wanted.first_ranks, rank);
     return first == next[-1] && std::all_of(faults.begin() + first, faults.begin() + *next, is_sound);
   });
-  households.obstacle = fmt::format("rank {} cannot share memory with the other ranks of its node ({})",
+  ipc_groups.obstacle = fmt::format("rank {} cannot share memory with the other ranks of its node ({})",
                                     faulty - faults.begin(), faulty->any());
-  households.garbled = faults[communicator.rank()].garbled;
-  return households;
+  ipc_groups.garbled = faults[communicator.rank()].garbled;
+  return ipc_groups;
 }
 
 }  // namespace hyfft

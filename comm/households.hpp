@@ -14,7 +14,7 @@
 namespace hyfft {
 
 /// Each is a run of consecutive ranks, and may be one rank alone.
-struct Households {
+struct IpcGroups {
   std::vector<int> first_ranks{0};  ///< of each, and then the number of ranks
   int mine = 0;
   std::string obstacle{};  ///< why some ranks of one node are apart against the settings' wish, if any are
@@ -33,7 +33,7 @@ struct Households {
 
 /// Collective. `node` is a number that the ranks of a node have in common. `most_ranks` is HYFFT_IPC_RANKS.
 /// Ranks that fail a test of their links stay apart.
-Households form_households(const Communicator& communicator, int node, const Parts& parts, Peer peer,
-                           int most_ranks, LinkHistory& history);
+IpcGroups form_ipc_groups(const Communicator& communicator, int node, const Parts& parts, Peer peer,
+                          int most_ranks, LinkHistory& history);
 
 }  // namespace hyfft

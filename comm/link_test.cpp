@@ -56,8 +56,8 @@ class GroupTest {
   /// its owner frees it.
   LinkFaults run(const Communicator& communicator) {
     communicator.agree([&] {
-      std::vector<Ticket> mine;
-      if (group_.size() > 1) attempt([&] { mine = offer(); });
+      std::vector<IpcHandle> mine;
+      if (group_.size() > 1) attempt([&] { mine = export_targets(); });
       const std::vector<Write> written = write(communicator.gather_lists(mine));
       const std::vector<std::vector<Write>> all = communicator.gather_lists(written);
       for (const int member : group_) attempt([&] { inspect(member, all[member]); });
@@ -78,20 +78,20 @@ class GroupTest {
   }
 
   /// A ticket for each part's target, and then one for the pages that hold an event's.
-  std::vector<Ticket> offer() {
-    std::vector<Ticket> tickets(parts_.size() + 1);
-    const SharedPages& pages = pages_.emplace(sizeof(Ticket), tickets.back());
+  std::vector<IpcHandle> export_targets() {
+    std::vector<IpcHandle> ipc_handles(parts_.size() + 1);
+    const SharedPages& pages = pages_.emplace(sizeof(IpcHandle), ipc_handles.back());
     const Part::Scope scope(*parts_.front());
-    event_ = parts_.front()->make_shared_event(*reinterpret_cast<Ticket*>(pages.data()));
-    for (const auto& part : parts_) targets_.emplace_back(*part, writers_, &tickets[part->number()]);
-    return tickets;
+    event_ = parts_.front()->make_shared_event(*reinterpret_cast<IpcHandle*>(pages.data()));
+    for (const auto& part : parts_) targets_.emplace_back(*part, writers_, &ipc_handles[part->number()]);
+    return ipc_handles;
   }
 
-  std::vector<Write> write(const std::vector<std::vector<Ticket>>& tickets) {
+  std::vector<Write> write(const std::vector<std::vector<IpcHandle>>& ipc_handles) {
     std::vector<Write> written;
     std::vector<std::unique_ptr<Allocation>> opened;  // all at once, since a GPU may have only so many peers
     for (const int member : group_) {
-      const std::vector<Ticket>& theirs = tickets[member];
+      const std::vector<IpcHandle>& theirs = ipc_handles[member];
       if (member == rank_ || theirs.empty()) continue;
       for (const auto& part : parts_) {
         attempt([&] { wait_for_event(*part, theirs.back()); });
@@ -110,10 +110,10 @@ class GroupTest {
     return written;
   }
 
-  static void wait_for_event(const Part& part, const Ticket& pages_ticket) {
-    const SharedPages pages = SharedPages::open(pages_ticket);
+  static void wait_for_event(const Part& part, const IpcHandle& pages_ipc_handle) {
+    const SharedPages pages = SharedPages::open(pages_ipc_handle);
     const Part::Scope scope(part);
-    part.open_event(*reinterpret_cast<Ticket*>(pages.data()))->wait();
+    part.open_event(*reinterpret_cast<IpcHandle*>(pages.data()))->wait();
   }
 
   void inspect(int member, const std::vector<Write>& written) {
@@ -136,10 +136,10 @@ class GroupTest {
 
 }  // namespace
 
-Target::Target(const Part& part, int writers, Ticket* ticket) {
+Target::Target(const Part& part, int writers, IpcHandle* ipc_handle) {
   const Part::Scope scope(part);
-  memory_ =
-      part.allocate(writers * pattern_bytes, ticket == nullptr ? Memory::device : Memory::mailbox, ticket);
+  memory_ = part.allocate(writers * pattern_bytes,
+                          ipc_handle == nullptr ? Memory::device : Memory::comm_buffer, ipc_handle);
   // The memory may still hold the pattern of an earlier test.
   run_privately(*part.make_transfer(writers * pattern_bytes), {{}, {address()}});
 }

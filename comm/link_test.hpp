@@ -18,7 +18,7 @@ namespace hyfft {
 class Target {
  public:
   /// With a ticket, other processes can open it.
-  Target(const Part& part, int writers, Ticket* ticket = nullptr);
+  Target(const Part& part, int writers, IpcHandle* ipc_handle = nullptr);
 
   [[nodiscard]] Address address() const { return memory_->address(); }
   [[nodiscard]] bool holds_pattern_of(int writer) const;

@@ -83,7 +83,7 @@ void require_sums_to_fit(const Communicator& communicator, const std::vector<Mem
 }  // namespace
 
 void require_room_for_all(const Communicator& communicator, const std::vector<MemoryRequest>& requests) {
-  communicator.call_roll();  // by now, the other ranks have freed what they had before this call
+  communicator.agree_on_errors();  // by now, the other ranks have freed what they had before this call
   const Index host_bytes = sum_on_host(requests);
   require_address_space(host_bytes);
   std::vector<MemoryDemand> demands = list_host_demands(host_bytes, &MemoryLimit::free);

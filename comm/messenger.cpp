@@ -7,7 +7,7 @@
 
 namespace hyfft {
 
-Messenger::Messenger(const Communicator& communicator, Index piece_bytes)
+PointToPoint::PointToPoint(const Communicator& communicator, Index piece_bytes)
     : handle_(communicator.handle()), piece_bytes_(piece_bytes) {
   int* limit = nullptr;
   int found = 0;
@@ -16,26 +16,26 @@ Messenger::Messenger(const Communicator& communicator, Index piece_bytes)
   max_tag_ = *limit;
 }
 
-void Messenger::reserve(std::size_t messages) {
+void PointToPoint::reserve(std::size_t messages) {
   requests_.reserve(messages);
-  for (std::vector<int>* list : {&tickets_, &indices_, &finished_}) list->reserve(messages);
+  for (std::vector<int>* list : {&request_indices_, &indices_, &finished_}) list->reserve(messages);
 }
 
 // Pieces share a tag: MPI matches them in the order they were started.
-void Messenger::start(const Message& message, int ticket) {
+void PointToPoint::start(const Message& message, int request_index) {
   for (Index done = 0; done < message.bytes; done += piece_bytes_)
     post(message, message.data + done, static_cast<int>(std::min(piece_bytes_, message.bytes - done)),
-         MPI_BYTE, ticket);
+         MPI_BYTE, request_index);
 }
 
-void Messenger::start(const Message& first, MPI_Datatype type, int ticket) {
-  post(first, first.data, 1, type, ticket);
+void PointToPoint::start(const Message& first, MPI_Datatype type, int request_index) {
+  post(first, first.data, 1, type, request_index);
 }
 
-void Messenger::post(const Message& message, void* data, int count, MPI_Datatype type, int ticket) {
+void PointToPoint::post(const Message& message, void* data, int count, MPI_Datatype type, int request_index) {
   const int tag = message.number + Channel::first_free_tag;
   MPI_Request* request = &requests_.emplace_back(MPI_REQUEST_NULL);
-  tickets_.push_back(ticket);
+  request_indices_.push_back(request_index);
   if (message.way == Message::Way::out) {
     check_mpi(MPI_Isend(data, count, type, message.rank, tag, handle_, request), "sending");
   } else {
@@ -43,7 +43,7 @@ void Messenger::post(const Message& message, void* data, int count, MPI_Datatype
   }
 }
 
-std::span<const int> Messenger::poll() {
+std::span<const int> PointToPoint::poll() {
   finished_.clear();
   if (requests_.empty()) return finished_;
   int count = 0;
@@ -55,21 +55,22 @@ std::span<const int> Messenger::poll() {
 
   std::size_t kept = 0;
   for (std::size_t i = 0; i < requests_.size(); ++i) {
-    const int ticket = tickets_[i];
+    const int request_index = request_indices_[i];
     if (requests_[i] != MPI_REQUEST_NULL) {
       requests_[kept] = requests_[i];
-      tickets_[kept++] = ticket;
+      request_indices_[kept++] = request_index;
       continue;
     }
-    const bool is_last_piece = i + 1 == tickets_.size() || tickets_[i + 1] != ticket;
-    if (is_last_piece && (kept == 0 || tickets_[kept - 1] != ticket)) finished_.push_back(ticket);
+    const bool is_last_piece = i + 1 == request_indices_.size() || request_indices_[i + 1] != request_index;
+    if (is_last_piece && (kept == 0 || request_indices_[kept - 1] != request_index))
+      finished_.push_back(request_index);
   }
   requests_.resize(kept);
-  tickets_.resize(kept);
+  request_indices_.resize(kept);
   return finished_;
 }
 
-std::optional<int> Messenger::peek(int rank) const {
+std::optional<int> PointToPoint::peek(int rank) const {
   int found = 0;
   MPI_Status status;
   check_mpi(MPI_Iprobe(rank, MPI_ANY_TAG, handle_, &found, &status), "waiting for messages");
@@ -77,7 +78,7 @@ std::optional<int> Messenger::peek(int rank) const {
   return status.MPI_TAG - Channel::first_free_tag;
 }
 
-void Messenger::give_up(std::shared_ptr<void> memory) noexcept {
+void PointToPoint::give_up(std::shared_ptr<void> memory) noexcept {
   for (MPI_Request& request : requests_) {
     if (request == MPI_REQUEST_NULL) continue;
     int is_done = 0;
@@ -86,7 +87,7 @@ void Messenger::give_up(std::shared_ptr<void> memory) noexcept {
   }
   std::erase(requests_, MPI_REQUEST_NULL);
   if (!requests_.empty()) keep_until_over(std::exchange(requests_, {}), std::move(memory));
-  tickets_.clear();
+  request_indices_.clear();
 }
 
 }  // namespace hyfft

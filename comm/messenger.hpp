@@ -26,22 +26,22 @@ struct Message {
 };
 
 /// Only the thread that may call MPI uses it, and only with several ranks.
-class Messenger {
+class PointToPoint {
  public:
   /// Longer messages go in several pieces, since MPI counts in `int`.
   static constexpr Index default_piece_bytes = Index{1} << 30;
 
-  explicit Messenger(const Communicator& communicator, Index piece_bytes = default_piece_bytes);
+  explicit PointToPoint(const Communicator& communicator, Index piece_bytes = default_piece_bytes);
 
   [[nodiscard]] int max_number() const { return max_tag_ - Channel::first_free_tag; }
 
   /// Makes room, so that starting and polling that many messages allocates nothing.
   void reserve(std::size_t messages);
 
-  /// `ticket` is what `poll` will call it.
-  void start(const Message& message, int ticket);
+  /// `request_index` is what `poll` will call it.
+  void start(const Message& message, int request_index);
   /// The same for what `type` lists from `first.data` on, in place of its bytes.
-  void start(const Message& first, MPI_Datatype type, int ticket);
+  void start(const Message& first, MPI_Datatype type, int request_index);
 
   /// Moves messages along. Returns the tickets of those that have just finished, valid until the next call.
   std::span<const int> poll();
@@ -53,13 +53,13 @@ class Messenger {
   void give_up(std::shared_ptr<void> memory) noexcept;
 
  private:
-  void post(const Message& message, void* data, int count, MPI_Datatype type, int ticket);
+  void post(const Message& message, void* data, int count, MPI_Datatype type, int request_index);
 
   MPI_Comm handle_;
   Index piece_bytes_;
   int max_tag_ = 0;
   std::vector<MPI_Request> requests_;  // the pieces of a message stand side by side
-  std::vector<int> tickets_;           // of each request
+  std::vector<int> request_indices_;   // of each request
   std::vector<int> indices_;
   std::vector<int> finished_;
 };

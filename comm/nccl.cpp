@@ -83,16 +83,16 @@ class Nccl {
   }
 };
 
-class NcclConvoy final : public Convoy {
+class NcclTransport final : public CollectiveTransport {
  public:
-  NcclConvoy(const Communicator& communicator, const Parts& parts, std::vector<Bundle> rounds)
-      : Convoy(communicator, rounds.size()),
+  NcclTransport(const Communicator& communicator, const Parts& parts, std::vector<MessageGroup> rounds)
+      : CollectiveTransport(communicator, rounds.size()),
         parts_(parts),
         rounds_(std::move(rounds)),
-        stations_(parts.size()) {}
+        part_endpoints_(parts.size()) {}
 
   // Aborting would be quicker, but could drop what NCCL's threads have yet to put on the wire.
-  ~NcclConvoy() override { close(is_sound_ ? nccl_.destroy : nccl_.abort); }
+  ~NcclTransport() override { close(is_sound_ ? nccl_.destroy : nccl_.abort); }
 
   /// Collective. No rank enters one of NCCL's collective calls unless all can.
   void connect(const Communicator& communicator) {
@@ -103,10 +103,10 @@ class NcclConvoy final : public Convoy {
     const std::vector<int> counts = communicator.gather_values(static_cast<int>(parts_.size()));
     const int all = std::reduce(counts.begin(), counts.end());
     const int first = std::reduce(counts.begin(), counts.begin() + communicator.rank());
-    communicator.call_roll();
+    communicator.agree_on_errors();
     enrol(id, all, first);
     // NCCL connects two GPUs at their first message, and then allocates and blocks. A call may do neither.
-    communicator.call_roll();
+    communicator.agree_on_errors();
     for (int round = 0; round < std::ssize(rounds_); ++round) {
       bool is_launched = false;
       communicator.await([&] {
@@ -114,12 +114,12 @@ class NcclConvoy final : public Convoy {
         return has_arrived(round);
       });
     }
-    communicator.call_roll();
+    communicator.agree_on_errors();
     is_sound_ = true;
   }
 
  private:
-  struct Station {
+  struct PartEndpoint {
     Nccl::Handle handle = nullptr;
     std::unique_ptr<Queue> queue;
     std::vector<std::unique_ptr<Event>> ends;  // of each round; null if the part has nothing in it
@@ -127,11 +127,11 @@ class NcclConvoy final : public Convoy {
 
   void equip(const Part& part) {
     const Part::Scope scope(part);
-    Station& station = stations_[part.number()];
-    station.queue = part.make_queue();
-    for (const Bundle& round : rounds_) {
+    PartEndpoint& part_endpoint = part_endpoints_[part.number()];
+    part_endpoint.queue = part.make_queue();
+    for (const MessageGroup& round : rounds_) {
       const bool takes_part = std::ranges::count(round, part.number(), &Message::part) > 0;
-      station.ends.push_back(takes_part ? part.make_event(false) : nullptr);
+      part_endpoint.ends.push_back(takes_part ? part.make_event(false) : nullptr);
     }
   }
 
@@ -142,7 +142,7 @@ class NcclConvoy final : public Convoy {
       for (const auto& part : parts_) {
         const Part::Scope scope(*part);
         const int number = part->number();
-        nccl_.check(nccl_.init_rank(&stations_[number].handle, all, id, first + number), "starting");
+        nccl_.check(nccl_.init_rank(&part_endpoints_[number].handle, all, id, first + number), "starting");
       }
     });
   }
@@ -155,28 +155,28 @@ class NcclConvoy final : public Convoy {
       for (const Message& message : rounds_[round]) enqueue(message);
     });
     for (const auto& part : parts_) {
-      Station& station = stations_[part->number()];
+      PartEndpoint& part_endpoint = part_endpoints_[part->number()];
       const Part::Scope scope(*part);
-      if (station.ends[round]) station.queue->record(*station.ends[round]);
+      if (part_endpoint.ends[round]) part_endpoint.queue->record(*part_endpoint.ends[round]);
     }
   }
 
   void enqueue(const Message& message) const {
     const Part::Scope scope(*parts_[message.part]);
-    const Station& station = stations_[message.part];
+    const PartEndpoint& part_endpoint = part_endpoints_[message.part];
     const auto post = [&](auto* function) {
       return function(message.data, static_cast<std::size_t>(message.bytes), Nccl::byte_type,
-                      message.peer_part, station.handle, station.queue->stream());
+                      message.peer_part, part_endpoint.handle, part_endpoint.queue->stream());
     };
     nccl_.check(message.way == Message::Way::out ? post(nccl_.send) : post(nccl_.receive),
                 "starting a round");
   }
 
   [[nodiscard]] bool has_arrived(int round) override {
-    return std::ranges::all_of(stations_, [&](const Station& station) {
-      const bool is_over = !station.ends[round] || station.ends[round]->is_reached();
+    return std::ranges::all_of(part_endpoints_, [&](const PartEndpoint& part_endpoint) {
+      const bool is_over = !part_endpoint.ends[round] || part_endpoint.ends[round]->is_reached();
       Nccl::Status status = 0;
-      nccl_.check(nccl_.get_async_error(station.handle, &status), "moving a round");
+      nccl_.check(nccl_.get_async_error(part_endpoint.handle, &status), "moving a round");
       nccl_.check(status, "moving a round");
       return is_over;
     });
@@ -188,7 +188,7 @@ class NcclConvoy final : public Convoy {
   bool close(Nccl::Status (*how)(Nccl::Handle)) noexcept {
     bool is_clean = true;
     for (const auto& part : parts_) {
-      Nccl::Handle handle = std::exchange(stations_[part->number()].handle, nullptr);
+      Nccl::Handle handle = std::exchange(part_endpoints_[part->number()].handle, nullptr);
       try {
         const Part::Scope scope(*part);
         if (handle != nullptr && how(handle) != 0) is_clean = false;
@@ -201,8 +201,8 @@ class NcclConvoy final : public Convoy {
 
   const Nccl& nccl_ = Nccl::get();
   const Parts& parts_;
-  std::vector<Bundle> rounds_;
-  std::vector<Station> stations_;  // by part
+  std::vector<MessageGroup> rounds_;
+  std::vector<PartEndpoint> part_endpoints_;  // by part
   bool is_sound_ = false;
 };
 
@@ -240,11 +240,11 @@ void require_nccl(const Communicator& communicator, const std::vector<Device>& d
   }
 }
 
-std::unique_ptr<Carrier> open_nccl(const Communicator& communicator, const Parts& parts,
-                                   std::vector<Bundle> rounds) {
-  auto convoy = std::make_unique<NcclConvoy>(communicator, parts, std::move(rounds));
-  convoy->connect(communicator);
-  return convoy;
+std::unique_ptr<Transport> open_nccl(const Communicator& communicator, const Parts& parts,
+                                     std::vector<MessageGroup> rounds) {
+  auto collective_transport = std::make_unique<NcclTransport>(communicator, parts, std::move(rounds));
+  collective_transport->connect(communicator);
+  return collective_transport;
 }
 
 }  // namespace hyfft

@@ -9,7 +9,7 @@ namespace hyfft {
 void require_nccl(const Communicator& communicator, const std::vector<Device>& devices);
 
 /// Collective.
-std::unique_ptr<Carrier> open_nccl(const Communicator& communicator, const Parts& parts,
-                                   std::vector<Bundle> rounds);
+std::unique_ptr<Transport> open_nccl(const Communicator& communicator, const Parts& parts,
+                                     std::vector<MessageGroup> rounds);
 
 }  // namespace hyfft

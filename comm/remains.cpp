@@ -15,10 +15,10 @@ namespace {
 
 constexpr const char* freeing = "freeing a communicator";
 
-struct Remains {
+struct ClosingCommunicator {
   MPI_Comm communicator;
-  int farewell_tag;
-  int awaited_farewells;
+  int close_tag;
+  int awaited_close_messages;
   MPI_Request request = MPI_REQUEST_NULL;
   std::vector<std::byte> bin{};
   bool is_new = true;
@@ -35,7 +35,7 @@ struct Remains {
       int is_done = 0;
       check_mpi(MPI_Test(&request, &is_done, MPI_STATUS_IGNORE), freeing);
       if (is_done == 0) return false;
-      if (awaited_farewells == 0) return true;
+      if (awaited_close_messages == 0) return true;
       int found = 0;
       MPI_Status status;
       check_mpi(MPI_Iprobe(MPI_ANY_SOURCE, MPI_ANY_TAG, communicator, &found, &status), freeing);
@@ -46,12 +46,12 @@ struct Remains {
       check_mpi(
           MPI_Irecv(bin.data(), bytes, MPI_BYTE, status.MPI_SOURCE, status.MPI_TAG, communicator, &request),
           freeing);
-      if (status.MPI_TAG == farewell_tag) --awaited_farewells;
+      if (status.MPI_TAG == close_tag) --awaited_close_messages;
     }
   }
 };
 
-struct Loan {
+struct PendingBuffer {
   std::vector<MPI_Request> requests;
   std::shared_ptr<void> memory;
   bool is_new = true;
@@ -113,48 +113,49 @@ void release_with_mpi(const std::function<void()>& release) noexcept try {
 } catch (const std::exception&) {  // NOLINT(bugprone-empty-catch): to keep it for ever is safe
 }
 
-void retire(MPI_Comm communicator, int farewell_tag) noexcept try {
+void close_communicator(MPI_Comm communicator, int close_tag) noexcept try {
   int rank = 0;
   int size = 0;
   check_mpi(MPI_Comm_rank(communicator, &rank), freeing);
   check_mpi(MPI_Comm_size(communicator, &size), freeing);
   for (int step = 1; step < size; ++step) {
     MPI_Request request = MPI_REQUEST_NULL;
-    check_mpi(MPI_Isend(nullptr, 0, MPI_BYTE, (rank + step) % size, farewell_tag, communicator, &request),
+    check_mpi(MPI_Isend(nullptr, 0, MPI_BYTE, (rank + step) % size, close_tag, communicator, &request),
               freeing);
     MPI_Request_free(&request);
   }
   const std::scoped_lock lock(mutex);
-  all<Remains>().push_front({communicator, farewell_tag, size - 1});
-  for (Loan& loan : all<Loan>()) loan.is_new = true;  // peers drain them only from about now on
+  all<ClosingCommunicator>().push_front({communicator, close_tag, size - 1});
+  // Peers drain them only from about now on.
+  for (PendingBuffer& pending_buffer : all<PendingBuffer>()) pending_buffer.is_new = true;
 } catch (const std::exception&) {  // NOLINT(bugprone-empty-catch): to keep it for ever is safe
 }
 
 void keep_until_over(std::vector<MPI_Request> requests, std::shared_ptr<void> memory) noexcept try {
   const std::scoped_lock lock(mutex);
-  all<Loan>().push_front({std::move(requests), memory});
+  all<PendingBuffer>().push_front({std::move(requests), memory});
 } catch (const std::exception&) {
-  forsake(memory);
+  leak(memory);
 }
 
-void free_retired() noexcept try {
+void poll_deferred_frees() noexcept try {
   run_postponed();
   const std::scoped_lock lock(mutex);
-  release_a_few<Remains>();
-  release_a_few<Loan>();
+  release_a_few<ClosingCommunicator>();
+  release_a_few<PendingBuffer>();
 } catch (const std::exception&) {  // NOLINT(bugprone-empty-catch): the next look may do better
 }
 
-void await_retired() {
+void await_deferred_frees() {
   constexpr std::chrono::milliseconds patience{100};
   const std::scoped_lock lock(mutex);
   for (const auto deadline = std::chrono::steady_clock::now() + patience;
        std::chrono::steady_clock::now() < deadline; std::this_thread::yield()) {
-    const bool is_draining = release_a_few<Remains>();
-    if (!release_a_few<Loan>() && !is_draining) return;
+    const bool is_draining = release_a_few<ClosingCommunicator>();
+    if (!release_a_few<PendingBuffer>() && !is_draining) return;
   }
-  for (Remains& remains : all<Remains>()) remains.is_new = false;
-  for (Loan& loan : all<Loan>()) loan.is_new = false;
+  for (ClosingCommunicator& closing : all<ClosingCommunicator>()) closing.is_new = false;
+  for (PendingBuffer& pending_buffer : all<PendingBuffer>()) pending_buffer.is_new = false;
 }
 
 }  // namespace hyfft

@@ -72,7 +72,8 @@ bool may_use_ucx_without_cuda() {
                                       (transports != nullptr && !ucx_transports_include_cuda(transports)));
 }
 
-void require_usable(MpiRoute route, const BarredLinks& barred, const MpiAbilities& mpi, Exchange transport) {
+void require_usable(MpiRoute route, const BarredLinks& barred, const MpiAbilities& mpi,
+                    Exchange transport_kind) {
   const char* name = route == MpiRoute::direct ? "direct" : "gateway";
   if (mpi.is_cuda_aware == false) {
     fail(
@@ -80,7 +81,7 @@ void require_usable(MpiRoute route, const BarredLinks& barred, const MpiAbilitie
         "HYFFT_MPI_ROUTE to auto or staged, or use a CUDA-aware MPI",
         name, mpi.library);
   }
-  if (transport == Exchange::alltoall && mpi.library.starts_with("Open MPI")) {
+  if (transport_kind == Exchange::alltoall && mpi.library.starts_with("Open MPI")) {
     fail(
         "HYFFT_EXCHANGE is alltoall, but Open MPI's non-blocking all-to-all takes no GPU memory; set "
         "HYFFT_MPI_ROUTE to auto or staged, or HYFFT_EXCHANGE to p2p");
@@ -98,8 +99,8 @@ void require_usable(MpiRoute route, const BarredLinks& barred, const MpiAbilitie
 }
 
 RouteChoice choose_automatically(const BarredLinks& barred, const MpiAbilities& mpi, std::size_t gpus,
-                                 Exchange transport) {
-  if (transport == Exchange::alltoall)
+                                 Exchange transport_kind) {
+  if (transport_kind == Exchange::alltoall)
     return {MpiRoute::staged, "MPI's non-blocking all-to-all is not known to take GPU memory"};
   if (!mpi.is_cuda_aware) return {MpiRoute::staged, "MPI is not known to be CUDA-aware"};
   if (!*mpi.is_cuda_aware) return {MpiRoute::staged, "MPI is not CUDA-aware"};
@@ -138,8 +139,8 @@ MpiAbilities find_mpi_abilities() {
 }
 
 RouteChoice choose_route(MpiRoute wanted, const BarredLinks& barred, const MpiAbilities& mpi,
-                         const std::vector<Device>& devices, Exchange transport) {
-  if (transport == Exchange::nccl) {
+                         const std::vector<Device>& devices, Exchange transport_kind) {
+  if (transport_kind == Exchange::nccl) {
     // It may reach the network through any other GPU of the node, too.
     const std::string& reason = barred.between_ranks.empty() ? barred.within_rank : barred.between_ranks;
     if (!reason.empty()) {
@@ -152,11 +153,11 @@ RouteChoice choose_route(MpiRoute wanted, const BarredLinks& barred, const MpiAb
   }
   const bool has_gpus = !devices.empty() && devices.front().kind == Device::Kind::cuda;
   if (wanted != MpiRoute::automatic) {
-    if (has_gpus && wanted != MpiRoute::staged) require_usable(wanted, barred, mpi, transport);
+    if (has_gpus && wanted != MpiRoute::staged) require_usable(wanted, barred, mpi, transport_kind);
     return {wanted, "it was asked for"};
   }
   if (!has_gpus) return {MpiRoute::direct, "the parts are on the host"};
-  return choose_automatically(barred, mpi, devices.size(), transport);
+  return choose_automatically(barred, mpi, devices.size(), transport_kind);
 }
 
 bool claim_gpu_for_mpi(Device gpu) {

@@ -38,7 +38,7 @@ struct BarredLinks {
 /// link that is off or has failed. MPI and NCCL take any link that claims to work, if they are given GPU
 /// memory.
 RouteChoice choose_route(MpiRoute wanted, const BarredLinks& barred, const MpiAbilities& mpi,
-                         const std::vector<Device>& devices, Exchange transport = Exchange::p2p);
+                         const std::vector<Device>& devices, Exchange transport_kind = Exchange::p2p);
 
 /// Whether that is the first GPU for which this process has asked. An MPI that takes one GPU in a rank must
 /// get the same one from every plan.

@@ -8,22 +8,23 @@
 
 namespace hyfft {
 
-struct Vicinity {
+struct CpuAffinity {
   Processors processors{};  ///< those of the rank's that are nearest; none if they are all far
   bool is_worth_a_move = false;
 
   /// Binds this thread, which is one of hyfft's own, unless the user has said where OpenMP's threads go.
   /// It costs nothing if the thread was last drawn to this same object.
-  void draw_this_thread() const;
+  void bind_this_thread() const;
 
   /// Runs `work` there and waits for it, so that the memory that it first touches lies there too.
   void run(const std::function<void()>& work) const;
 };
 
 /// For each GPU, by its PCI address.
-std::vector<Vicinity> find_vicinities(const std::vector<std::string>& pci_addresses, const Processors& given);
+std::vector<CpuAffinity> find_affinities(const std::vector<std::string>& pci_addresses,
+                                         const Processors& given);
 
 /// It looks once per process.
-const Vicinity& vicinity_of(Device device);
+const CpuAffinity& affinity_of(Device device);
 
 }  // namespace hyfft

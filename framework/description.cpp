@@ -37,7 +37,7 @@ std::string describe_line(const planner::Task& task, const planner::Itinerary& i
                      obstacle_to_folding(task).value());
 }
 
-const char* describe_wire(const planner::Task& task, const HouseholdView& view) {
+const char* describe_wire(const planner::Task& task, const IpcGroupView& view) {
   if (view.machine.ranks() == 1) return ", but nothing crosses the network";
   return is_single(task.element) ? ": floats cross the network in 16 bits"
                                  : ": doubles cross the network in 32 bits";
@@ -80,7 +80,7 @@ std::string describe_stage(const planner::Stage& stage) {
   return text;
 }
 
-std::string describe_plan(const Placement& placement, const HouseholdView& view, const Footprint& footprint,
+std::string describe_plan(const Placement& placement, const IpcGroupView& view, const Footprint& footprint,
                           const KernelNames& kernels) {
   const planner::Task& task = placement.task;
   const planner::Rank& rank = view.rank;
@@ -116,18 +116,18 @@ std::string describe_plan(const Placement& placement, const HouseholdView& view,
   for (const Device device : placement.devices) devices.push_back(name_of(device));
   text += fmt::format("  rank {}: parts on [{}], each with up to {}\n", view.own_rank,
                       fmt::join(devices, ", "), count_of(rank.streams, "stream"));
-  const int first = view.households.first_rank();
-  const int ranks = view.households.ranks();
+  const int first = view.ipc_groups.first_rank();
+  const int ranks = view.ipc_groups.ranks();
   if (rank.parts() > 1) {
     text +=
         fmt::format("  within {}: {}\n",
                     ranks == 1 ? "the rank" : fmt::format("ranks {} to {}, by IPC", first, first + ranks - 1),
                     describe_links(rank));
   }
-  if (!view.households.obstacle.empty()) text += fmt::format("  {}\n", view.households.obstacle);
+  if (!view.ipc_groups.obstacle.empty()) text += fmt::format("  {}\n", view.ipc_groups.obstacle);
   if (view.machine.ranks() > 1)
     text += fmt::format("  between ranks: {}, because {}; by {}\n", name_of(rank.route), view.route_reason,
-                        name_of(view.transport));
+                        name_of(view.transport_kind));
   if (task.has_narrow_wire) text += fmt::format("  the wire is narrow{}\n", describe_wire(task, view));
   return text + fmt::format("  {} bytes of workspace on the largest part; {} bytes exchanged\n",
                             footprint.workspace_bytes, footprint.exchanged_bytes);

@@ -19,7 +19,7 @@ struct KernelNames {
 
 std::string describe_stage(const planner::Stage& stage);
 
-std::string describe_plan(const Placement& placement, const HouseholdView& view, const Footprint& footprint,
+std::string describe_plan(const Placement& placement, const IpcGroupView& view, const Footprint& footprint,
                           const KernelNames& kernels);
 
 }  // namespace hyfft

@@ -101,7 +101,7 @@ class GridMover {
       fail("the root is {}, but the ranks are 0 to {}", root_, communicator_.size() - 1);
     const std::vector<std::vector<Layout>> layouts = communicator_.gather_lists(field_.arrays.layouts);
     prepare(layouts);
-    communicator_.call_roll();
+    communicator_.agree_on_errors();
     for (int rank = 0; rank < communicator_.size(); ++rank) {
       if (rank != communicator_.rank() && !is_root()) continue;
       for (std::size_t array = 0; array < layouts[rank].size(); ++array)
@@ -154,7 +154,7 @@ class GridMover {
     try {
       communicator_.pass({buffer_->address().pointer, static_cast<std::size_t>(bytes)}, from, to);
     } catch (...) {
-      forsake(buffer_);
+      leak(buffer_);
       throw;
     }
   }
@@ -202,7 +202,7 @@ double square_sum(const FieldState& field, const FieldState* other, std::size_t 
 
 // Collective. `other` is a side that the memory must have room for too.
 void allocate(FieldState& field, const Arrangement& other) {
-  engine::Commons::settle_estates();
+  engine::ControlBlock::run_deferred_frees();
   std::vector<MemoryRequest> requests;
   for (const auto& part : field.site->parts) {
     const Index bytes = std::max(field.arrays.bytes_on(part->number()), other.bytes_on(part->number()));
@@ -266,7 +266,7 @@ Field& Field::operator=(Field&& other) noexcept {
 }
 
 Field::~Field() {
-  if (state_ && is_inherited(*state_->site)) forsake(state_);
+  if (state_ && is_inherited(*state_->site)) leak(state_);
 }
 
 const FieldState& Field::state() const {

@@ -60,35 +60,35 @@ Peer connect(Part& from, const Part& to, Peer wanted, const std::vector<Link>& b
 
 /// Collective. The ranks of this node that have GPUs, if this is one and they send each other messages.
 std::vector<int> find_gpu_neighbours(const Communicator& communicator, int node, const Parts& parts,
-                                     const Households& households) {
+                                     const IpcGroups& ipc_groups) {
   const std::vector<int> nodes = communicator.gather_values(has_gpus(parts) ? node : -1);
   std::vector<int> ranks;
   for (int rank = 0; has_gpus(parts) && rank < communicator.size(); ++rank) {
     if (nodes[rank] == node) ranks.push_back(rank);
   }
-  if (std::ssize(ranks) <= households.ranks()) return {};
+  if (std::ssize(ranks) <= ipc_groups.ranks()) return {};
   return ranks;
 }
 
 // Collective. The links between the households of a node are tested only if a rank would give its GPUs'
 // memory to MPI or NCCL.
 RouteChoice choose_tested_route(const Communicator& communicator, const Parts& parts,
-                                const Settings& settings, Exchange transport,
+                                const Settings& settings, Exchange transport_kind,
                                 const Surroundings& surroundings, const std::vector<Link>& broken_links,
-                                const Households& households) {
+                                const IpcGroups& ipc_groups) {
   if (!surroundings.mpi) return {};
   const std::vector<Device> devices = devices_of(parts);
   BarredLinks barred;
   const auto choose = [&] {
-    return choose_route(settings.mpi_route, barred, *surroundings.mpi, devices, transport);
+    return choose_route(settings.mpi_route, barred, *surroundings.mpi, devices, transport_kind);
   };
   const char* off = "HYFFT_PEER is off";
   if (settings.peer == Peer::off && parts.size() > 1) barred.within_rank = off;
   if (!broken_links.empty()) barred.within_rank = describe_broken(broken_links.front());
-  if (households.count() == 1) return choose();
+  if (ipc_groups.count() == 1) return choose();
 
-  const std::vector<int> neighbours = find_gpu_neighbours(communicator, surroundings.node, parts, households);
-  if (!neighbours.empty()) barred.between_ranks = settings.peer == Peer::off ? off : households.garbled;
+  const std::vector<int> neighbours = find_gpu_neighbours(communicator, surroundings.node, parts, ipc_groups);
+  if (!neighbours.empty()) barred.between_ranks = settings.peer == Peer::off ? off : ipc_groups.garbled;
   const bool needs_no_test =
       neighbours.empty() || settings.peer == Peer::off || choose().route == MpiRoute::staged;
   if (!communicator.holds_everywhere(needs_no_test)) {
@@ -112,12 +112,12 @@ bool claim_gpus(const Parts& parts, const MpiAbilities& mpi) {
 
 /// Collective. The members' lists, one after another.
 template <class T>
-std::vector<T> join_lists(const Communicator& communicator, const Households& households,
+std::vector<T> join_lists(const Communicator& communicator, const IpcGroups& ipc_groups,
                           std::vector<T> mine) {
-  if (households.count() == communicator.size()) return mine;
+  if (ipc_groups.count() == communicator.size()) return mine;
   const std::vector<std::vector<T>> all = communicator.gather_lists(mine);
   std::vector<T> joined;
-  for (const std::vector<T>& theirs : households.members(all))
+  for (const std::vector<T>& theirs : ipc_groups.members(all))
     joined.insert(joined.end(), theirs.begin(), theirs.end());
   return joined;
 }
@@ -136,54 +136,54 @@ RouteChoice predict_route(const Communicator& communicator, const std::vector<De
   if (communicator.size() == 1)
     return choose_route(settings.mpi_route, {}, surroundings.mpi.value(), devices, settings.exchange);
   const Parts parts = open_parts(devices);
-  const Households households = form_households(communicator, surroundings.node, parts, settings.peer,
-                                                settings.ipc_ranks, surroundings.link_history);
+  const IpcGroups ipc_groups = form_ipc_groups(communicator, surroundings.node, parts, settings.peer,
+                                               settings.ipc_ranks, surroundings.link_history);
   return choose_tested_route(communicator, parts, settings, settings.exchange, surroundings,
-                             broken_links_among(parts, settings.peer, surroundings), households);
+                             broken_links_among(parts, settings.peer, surroundings), ipc_groups);
 }
 
-HouseholdView view_household(const Site& site, const Placement& placement, const Settings& settings,
-                             const Surroundings& surroundings) {
+IpcGroupView make_ipc_group_view(const Site& site, const Placement& placement, const Settings& settings,
+                                 const Surroundings& surroundings) {
   const auto& [communicator, parts] = site;
-  const Exchange transport = choose_transport(settings.exchange, communicator, placement.devices);
+  const Exchange transport_kind = choose_transport(settings.exchange, communicator, placement.devices);
   const std::vector<Link> broken_links = broken_links_among(parts, settings.peer, surroundings);
   std::vector<Peer> own_links;
   for (const auto& from : parts) {
     for (const auto& to : parts) own_links.push_back(connect(*from, *to, settings.peer, broken_links));
   }
 
-  HouseholdView view{form_households(communicator, surroundings.node, parts, settings.peer,
-                                     settings.ipc_ranks, surroundings.link_history)};
-  const Households& households = view.households;
-  if (!households.obstacle.empty() && (settings.peer == Peer::store || settings.ipc_ranks != 0))
-    fail("{}; set HYFFT_IPC_RANKS to 1, or leave it and HYFFT_PEER at auto", households.obstacle);
-  RouteChoice route =
-      choose_tested_route(communicator, parts, settings, transport, surroundings, broken_links, households);
-  const bool uses_mpi = households.count() > 1 && transport != Exchange::nccl;
+  IpcGroupView view{form_ipc_groups(communicator, surroundings.node, parts, settings.peer, settings.ipc_ranks,
+                                    surroundings.link_history)};
+  const IpcGroups& ipc_groups = view.ipc_groups;
+  if (!ipc_groups.obstacle.empty() && (settings.peer == Peer::store || settings.ipc_ranks != 0))
+    fail("{}; set HYFFT_IPC_RANKS to 1, or leave it and HYFFT_PEER at auto", ipc_groups.obstacle);
+  RouteChoice route = choose_tested_route(communicator, parts, settings, transport_kind, surroundings,
+                                          broken_links, ipc_groups);
+  const bool uses_mpi = ipc_groups.count() > 1 && transport_kind != Exchange::nccl;
   if (uses_mpi && route.route != MpiRoute::staged && !claim_gpus(parts, surroundings.mpi.value()) &&
       settings.mpi_route == MpiRoute::automatic) {
     route = {MpiRoute::staged, "MPI has had another GPU of this rank, and is not known to take several"};
   }
-  const auto first_part_of = [&](int household) {
-    return placement.machine.first_part(households.first_ranks[household]);
+  const auto first_part_of = [&](int ipc_group) {
+    return placement.machine.first_part(ipc_groups.first_ranks[ipc_group]);
   };
-  std::vector<int> sizes(households.count());
-  for (int i = 0; i < households.count(); ++i) sizes[i] = first_part_of(i + 1) - first_part_of(i);
+  std::vector<int> sizes(ipc_groups.count());
+  for (int i = 0; i < ipc_groups.count(); ++i) sizes[i] = first_part_of(i + 1) - first_part_of(i);
   view.machine = planner::Machine(sizes);
-  if (households.count() > 1) view.transport = transport;
+  if (ipc_groups.count() > 1) view.transport_kind = transport_kind;
   view.own_rank = communicator.rank();
-  view.first_part = placement.machine.first_part(communicator.rank()) - first_part_of(households.mine);
-  view.field_strides = join_lists(communicator, households, placement.strides(Side::field));
-  view.spectrum_strides = join_lists(communicator, households, placement.strides(Side::spectrum));
+  view.first_part = placement.machine.first_part(communicator.rank()) - first_part_of(ipc_groups.mine);
+  view.field_strides = join_lists(communicator, ipc_groups, placement.strides(Side::field));
+  view.spectrum_strides = join_lists(communicator, ipc_groups, placement.strides(Side::spectrum));
 
-  const int size = sizes[households.mine];
+  const int size = sizes[ipc_groups.mine];
   const Peer between = settings.peer == Peer::copy ? Peer::copy : Peer::store;
-  planner::Rank& rank = view.rank = {households.mine, std::vector(size, std::vector(size, between)),
+  planner::Rank& rank = view.rank = {ipc_groups.mine, std::vector(size, std::vector(size, between)),
                                      route.route, settings.streams == 0 ? usual_streams : settings.streams};
-  const std::vector<Peer> links = join_lists(communicator, households, own_links);
+  const std::vector<Peer> links = join_lists(communicator, ipc_groups, own_links);
   auto link = links.begin();
   const Habits mine{static_cast<int>(parts.size()), rank.streams, route.route};
-  for (const Habits& member : join_lists(communicator, households, std::vector{mine})) {
+  for (const Habits& member : join_lists(communicator, ipc_groups, std::vector{mine})) {
     const auto first = static_cast<int>(rank.gateways.size());
     for (int from = first; from < first + member.parts; ++from, link += member.parts)
       std::copy_n(link, member.parts, rank.links[from].begin() + first);
@@ -195,7 +195,7 @@ HouseholdView view_household(const Site& site, const Placement& placement, const
   return view;
 }
 
-planner::Schedule as_member(planner::Schedule schedule, const HouseholdView& view,
+planner::Schedule as_member(planner::Schedule schedule, const IpcGroupView& view,
                             const Placement& placement) {
   const int all = view.rank.parts();
   const auto own = static_cast<int>(placement.devices.size());

@@ -14,12 +14,12 @@
 
 namespace hyfft {
 
-struct HouseholdView {
-  Households households{};
+struct IpcGroupView {
+  IpcGroups ipc_groups{};
   planner::Machine machine{{}};  ///< whose ranks are the households
   planner::Rank rank{};
   std::string route_reason{};
-  Exchange transport = Exchange::p2p;  ///< between households; never automatic
+  Exchange transport_kind = Exchange::p2p;  ///< between households; never automatic
   int own_rank = 0;
   int first_part = 0;  ///< this rank's, in the household
   /// Of the caller's arrays, by part of the household.
@@ -41,12 +41,11 @@ RouteChoice predict_route(const Communicator& communicator, const std::vector<De
                           const Settings& settings, const Surroundings& surroundings);
 
 /// Collective. It connects the site's parts.
-HouseholdView view_household(const Site& site, const Placement& placement, const Settings& settings,
-                             const Surroundings& surroundings);
+IpcGroupView make_ipc_group_view(const Site& site, const Placement& placement, const Settings& settings,
+                                 const Surroundings& surroundings);
 
 /// The household's schedule as one member runs it. That rank's parts come first, and messages name true
 /// ranks.
-planner::Schedule as_member(planner::Schedule schedule, const HouseholdView& view,
-                            const Placement& placement);
+planner::Schedule as_member(planner::Schedule schedule, const IpcGroupView& view, const Placement& placement);
 
 }  // namespace hyfft

@@ -181,7 +181,7 @@ std::vector<Block> gather_tiling(const Communicator& communicator, const planner
                                  const std::vector<Block>& mine, const Arrangement& arrays) {
   std::vector<Block> all = gather_boxes(communicator, mine);
   check_no_overlap(all, machine, communicator.rank(), arrays.name);
-  communicator.call_roll();  // an overlap can look like a gap to the ranks that do not see it
+  communicator.agree_on_errors();  // an overlap can look like a gap to the ranks that do not see it
   check_no_gap(all, arrays.size, arrays.name);
   return all;
 }

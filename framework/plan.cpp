@@ -50,7 +50,7 @@ Plan& Plan::operator=(Plan&& other) noexcept {
 }
 
 Plan::~Plan() {
-  if (state_ && is_inherited(*state_->site)) forsake(state_);
+  if (state_ && is_inherited(*state_->site)) leak(state_);
 }
 
 Footprint Plan::dry_run(const Context& context, Element field, Element spectrum, const Problem& problem,

@@ -17,7 +17,7 @@
 namespace hyfft::detail {
 namespace {
 
-std::vector<planner::Schedule> make_schedules(const Placement& placement, const HouseholdView& view) {
+std::vector<planner::Schedule> make_schedules(const Placement& placement, const IpcGroupView& view) {
   const std::vector<Coordinates>& field = view.field_strides;
   const std::vector<Coordinates>& spectrum = view.spectrum_strides;
   const auto schedule_of = [&](const planner::Itinerary& itinerary, const auto& from, const auto& to) {
@@ -72,8 +72,8 @@ void open_site(PlanState& plan, const ContextState& context) {
   auto& [communicator, parts] = *plan.site;
   parts = open_parts(plan.placement.devices);
   plan.arguments = std::make_unique<Arguments>(plan.placement, parts);
-  plan.household = view_household(*plan.site, plan.placement, plan.settings, context.surroundings);
-  const std::string& obstacle = plan.household.households.obstacle;
+  plan.ipc_view = make_ipc_group_view(*plan.site, plan.placement, plan.settings, context.surroundings);
+  const std::string& obstacle = plan.ipc_view.ipc_groups.obstacle;
   if (!obstacle.empty() && communicator.rank() == 0 && plan.settings.log != Log::off)
     warn_once(fmt::format(
         "MPI carries data within a node, because {}; if that is what you want, set HYFFT_IPC_RANKS=1",
@@ -97,12 +97,12 @@ void make_engine(PlanState& plan) {
   auto& [communicator, parts] = *plan.site;
   const Settings& settings = plan.settings;
   plan.engine.reset();
-  std::vector<planner::Schedule> schedules = make_schedules(plan.placement, plan.household);
+  std::vector<planner::Schedule> schedules = make_schedules(plan.placement, plan.ipc_view);
   Footprint mine{.exchanged_bytes = schedules.front().exchanged_bytes};
   plan.engine = std::make_unique<engine::Engine>(
       communicator, parts, std::move(schedules),
-      engine::Engine::Settings{plan.household.rank.streams, settings.trace, choose_kernels(settings),
-                               plan.placement.borrows_scratch, plan.household.transport, settings.timings,
+      engine::Engine::Settings{plan.ipc_view.rank.streams, settings.trace, choose_kernels(settings),
+                               plan.placement.borrows_scratch, plan.ipc_view.transport_kind, settings.timings,
                                settings.timeout > 0, settings.graph_events});
   for (int part = 0; part < std::ssize(parts); ++part) {
     mine.workspace_bytes = std::max(mine.workspace_bytes, plan.engine->workspace_bytes(part));
@@ -129,8 +129,8 @@ model::Hardware agree_on_hardware(const PlanState& plan) {
 planner::Chunking agree_on_chunking(const PlanState& plan) {
   planner::Chunking all{plan.settings.chunks,
                         std::ranges::count(plan.placement.devices, Device::Kind::cuda, &Device::kind) > 0,
-                        plan.household.rank.route};
-  for (const std::vector<Peer>& links : plan.household.rank.links)
+                        plan.ipc_view.rank.route};
+  for (const std::vector<Peer>& links : plan.ipc_view.rank.links)
     all.peer = std::max(all.peer, std::ranges::max(links));
   for (const planner::Chunking& theirs : plan.site->communicator.gather_values(all)) {
     all.has_gpus = all.has_gpus || theirs.has_gpus;
@@ -147,7 +147,7 @@ void cut_itineraries(PlanState& plan, const Request& request, Choose choose) {
     if (itinerary->stages.empty()) continue;
     const planner::Cut cut = choose(*itinerary);
     cut_into_chunks(*itinerary, {request.first_cut.value_or(cut.first), cut.chunks}, plan.chunking,
-                    plan.household.machine);
+                    plan.ipc_view.machine);
   }
 }
 
@@ -159,7 +159,7 @@ void meet_limit(PlanState& plan, const Request& request) {
     const int chunks = most_chunks_in(plan.placement);
     if (chunks < planner::max_chunks && chunks >= plan.chunking.chunks) {
       plan.chunking.chunks = std::min(2 * chunks, planner::max_chunks);
-    } else if (plan.placement.forward.has_narrow_grids && plan.household.machine.ranks() > 1) {
+    } else if (plan.placement.forward.has_narrow_grids && plan.ipc_view.machine.ranks() > 1) {
       plan.placement.forward.has_narrow_grids = plan.placement.convolution.has_narrow_grids = false;
       plan.chunking.chunks = plan.settings.chunks;
     } else {
@@ -169,14 +169,14 @@ void meet_limit(PlanState& plan, const Request& request) {
           limit, least);
     }
     cut_itineraries(plan, request, [&](const planner::Itinerary& itinerary) {
-      return usual_cut(itinerary, plan.chunking, plan.household.machine);
+      return usual_cut(itinerary, plan.chunking, plan.ipc_view.machine);
     });
     make_engine(plan);
   }
 }
 
 void describe(PlanState& plan) {
-  plan.description = describe_plan(plan.placement, plan.household, plan.footprint,
+  plan.description = describe_plan(plan.placement, plan.ipc_view, plan.footprint,
                                    name_kernels(plan.placement, *plan.engine));
 }
 
@@ -200,9 +200,9 @@ std::unique_ptr<PlanState> outline(const Request& request) {
   if (!request.is_dry) require_capacity(*plan);
   const planner::Chunking& chunking = plan->chunking = agree_on_chunking(*plan);
   if (plan->settings.machine.empty() && plan->placement.nodes.ranks() == 1 &&
-      plan->household.machine.ranks() > 1 && chunking.has_gpus && chunking.route != MpiRoute::staged)
+      plan->ipc_view.machine.ranks() > 1 && chunking.has_gpus && chunking.route != MpiRoute::staged)
     hardware = model::one_generic_node;
-  const model::Estimator estimator(hardware, plan->household.machine, chunking);
+  const model::Estimator estimator(hardware, plan->ipc_view.machine, chunking);
   cut_itineraries(*plan, request,
                   [&](const planner::Itinerary& itinerary) { return estimator.choose_cut(itinerary); });
   return plan;
@@ -277,10 +277,10 @@ int most_chunks_in(const Placement& placement) {
 
 void allocate(PlanState& plan) {
   if (std::exchange(plan.has_workspace, true)) return;
-  const HouseholdView& view = plan.household;
-  if (plan.site->communicator.size() > 1) await_retired();
-  engine::Commons::settle_estates();
-  plan.engine->allocate(view.households, view.rank.parts(), view.first_part);
+  const IpcGroupView& view = plan.ipc_view;
+  if (plan.site->communicator.size() > 1) await_deferred_frees();
+  engine::ControlBlock::run_deferred_frees();
+  plan.engine->allocate(view.ipc_groups, view.rank.parts(), view.first_part);
   plan.site->communicator.set_timeout(plan.settings.timeout);
 }
 

@@ -22,7 +22,7 @@ struct PlanState {
   std::shared_ptr<Site> site;
   Settings settings;
   Placement placement;
-  HouseholdView household;
+  IpcGroupView ipc_view;
   planner::Chunking chunking;
   Problem problem;
   Footprint footprint;

@@ -131,7 +131,7 @@ PmeSolver& PmeSolver::operator=(PmeSolver&& other) noexcept {
 }
 
 PmeSolver::~PmeSolver() {
-  if (state_ && is_inherited(*state_->plan->site)) forsake(state_);
+  if (state_ && is_inherited(*state_->plan->site)) leak(state_);
 }
 
 PmeState& PmeSolver::state() const {

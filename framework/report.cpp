@@ -46,7 +46,7 @@ Json describe_part(const ContextState& context, int part) {
                {"memory_bytes", gpu.memory_bytes},
                {"peer_access", peers},
                {"pci_address", gpu.pci_address},
-               {"near_cpus", ranges_of(vicinity_of(device).processors)}});
+               {"near_cpus", ranges_of(affinity_of(device).processors)}});
   return json;
 }
 

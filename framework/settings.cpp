@@ -274,6 +274,8 @@ std::vector<std::string> warn_about_unknown_variables() {
 
 std::string name_of(Peer peer) { return words<Peer>(peer_names).write(peer); }
 std::string name_of(MpiRoute route) { return words<MpiRoute>(route_names).write(route); }
-std::string name_of(Exchange transport) { return words<Exchange>(transport_names).write(transport); }
+std::string name_of(Exchange transport_kind) {
+  return words<Exchange>(transport_names).write(transport_kind);
+}
 
 }  // namespace hyfft

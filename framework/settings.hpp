@@ -53,6 +53,6 @@ std::vector<std::string> warn_about_unknown_variables();
 
 std::string name_of(Peer peer);
 std::string name_of(MpiRoute route);
-std::string name_of(Exchange transport);
+std::string name_of(Exchange transport_kind);
 
 }  // namespace hyfft

@@ -21,7 +21,7 @@ class Graph;
 struct Address {
   std::byte* pointer = nullptr;
   const Part* owner = nullptr;  ///< null for host memory that belongs to no part
-  bool is_mailbox = false;      ///< allocated by hyfft, so that other parts may touch it
+  bool is_comm_buffer = false;  ///< allocated by hyfft, so that other parts may touch it
 
   friend Address operator+(Address address, Index bytes) {
     address.pointer += bytes;

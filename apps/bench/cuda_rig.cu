@@ -50,8 +50,8 @@ __global__ void multiply_words(Real* __restrict__ spectra, const Real* __restric
   const Index i = thread_number();
   if (i >= words) return;
   const auto factors = reinterpret_cast<const Word<Real, Modes>*>(table)[i];
-  for (Index member = blockIdx.y; member < batch; member += gridDim.y) {
-    auto* const address = reinterpret_cast<Word<Real, 2 * Modes>*>(spectra) + member * words + i;
+  for (Index batch_index = blockIdx.y; batch_index < batch; batch_index += gridDim.y) {
+    auto* const address = reinterpret_cast<Word<Real, 2 * Modes>*>(spectra) + batch_index * words + i;
     auto word = *address;
 #pragma unroll
     for (int real = 0; real < 2 * Modes; ++real) word.reals[real] *= factors.reals[real / 2];

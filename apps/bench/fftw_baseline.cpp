@@ -78,8 +78,8 @@ template <class Real>
 void multiply(Real* spectra, const Real* table, Index modes, Index batch) {
   constexpr Index fewest_for_threads = Index{1} << 16;
 #pragma omp parallel if (batch * modes >= fewest_for_threads)
-  for (Index member = 0; member < batch; ++member) {
-    Real* const spectrum = spectra + 2 * member * modes;
+  for (Index batch_index = 0; batch_index < batch; ++batch_index) {
+    Real* const spectrum = spectra + 2 * batch_index * modes;
 #pragma omp for nowait
     for (Index i = 0; i < modes; ++i) {
       spectrum[2 * i] *= table[i];

@@ -15,14 +15,16 @@ bool contains(const Box& box, const Index3& point) {
   return spans(0) && spans(1) && spans(2);
 }
 
-std::complex<double> scramble(Index seed, Index member, const Index3& point) {
+std::complex<double> scramble(Index seed, Index batch_index, const Index3& point) {
   std::uint64_t hash = 1;
-  for (const Index number : {seed, member, point[0], point[1], point[2]})
+  for (const Index number : {seed, batch_index, point[0], point[1], point[2]})
     hash = ((hash ^ hash >> 32U) + number) * 0xD1342543DE82EF95ULL;
   return {static_cast<double>(1 + (hash >> 56U)), static_cast<double>(1 + (hash >> 48U) % 256)};
 }
 
-std::complex<double> owners_value(Index member, const Index3& point) { return scramble(0, member, point); }
+std::complex<double> owners_value(Index batch_index, const Index3& point) {
+  return scramble(0, batch_index, point);
+}
 
 }  // namespace
 
@@ -49,11 +51,11 @@ Ghosts::Ghosts(const hyfft::HaloProblem& problem, MPI_Comm communicator) : size_
 }
 
 std::complex<double> Ghosts::at_first(const Cell& cell) const {
-  return at_first(first_own_ + cell.array, cell.member, cell.point);
+  return at_first(first_own_ + cell.array, cell.batch_index, cell.point);
 }
 
 std::complex<double> Ghosts::filled(const Cell& cell) const {
-  return owners_value(cell.member, image_from({}, cell.point));
+  return owners_value(cell.batch_index, image_from({}, cell.point));
 }
 
 std::complex<double> Ghosts::added(const Cell& cell) const {
@@ -65,16 +67,16 @@ std::complex<double> Ghosts::added(const Cell& cell) const {
     for (Index x = first[0]; x < box.upper[0]; x += size_[0]) {
       for (Index y = first[1]; y < box.upper[1]; y += size_[1]) {
         for (Index z = first[2]; z < box.upper[2]; z += size_[2])
-          sum += at_first(array, cell.member, {x, y, z});
+          sum += at_first(array, cell.batch_index, {x, y, z});
       }
     }
   }
   return sum;
 }
 
-std::complex<double> Ghosts::at_first(std::size_t array, Index member, const Index3& point) const {
-  if (contains(arrays_[array].owned, point)) return owners_value(member, point);
-  return 256.0 + scramble(1 + static_cast<Index>(array), member, point);
+std::complex<double> Ghosts::at_first(std::size_t array, Index batch_index, const Index3& point) const {
+  if (contains(arrays_[array].owned, point)) return owners_value(batch_index, point);
+  return 256.0 + scramble(1 + static_cast<Index>(array), batch_index, point);
 }
 
 Index3 Ghosts::image_from(const Index3& lower, Index3 point) const {

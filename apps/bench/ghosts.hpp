@@ -18,7 +18,7 @@ class Ghosts {
   /// A point of one of this rank's arrays, in one field of the batch.
   struct Cell {
     std::size_t array;
-    Index member;
+    Index batch_index;
     Index3 point;
   };
 
@@ -33,7 +33,8 @@ class Ghosts {
   };
 
   /// `array` counts those of all ranks.
-  [[nodiscard]] std::complex<double> at_first(std::size_t array, Index member, const Index3& point) const;
+  [[nodiscard]] std::complex<double> at_first(std::size_t array, Index batch_index,
+                                              const Index3& point) const;
 
   /// The first of a point's periodic images that is nowhere below `lower`.
   [[nodiscard]] Index3 image_from(const Index3& lower, Index3 point) const;

@@ -71,12 +71,12 @@ class HaloArrays {
     const Box& box = layout.box;
     std::vector<Value> values(problem_.batch * box.volume());
 #pragma omp parallel for collapse(4)
-    for (Index member = 0; member < problem_.batch; ++member) {
+    for (Index batch_index = 0; batch_index < problem_.batch; ++batch_index) {
       for (Index x = box.lower[0]; x < box.upper[0]; ++x) {
         for (Index y = box.lower[1]; y < box.upper[1]; ++y) {
           for (Index z = box.lower[2]; z < box.upper[2]; ++z) {
-            values[member * box.volume() + layout.offset({x, y, z})] =
-                narrow<Value>((ghosts_.*state)({array, member, {x, y, z}}));
+            values[batch_index * box.volume() + layout.offset({x, y, z})] =
+                narrow<Value>((ghosts_.*state)({array, batch_index, {x, y, z}}));
           }
         }
       }

@@ -8,8 +8,8 @@ namespace app {
 namespace {
 
 /// From 1 to 2, and far from those of its neighbours.
-double multiple_for(Index member) {
-  return 1 + std::fmod(static_cast<double>(member) * std::numbers::phi, 1);
+double multiple_for(Index batch_index) {
+  return 1 + std::fmod(static_cast<double>(batch_index) * std::numbers::phi, 1);
 }
 
 }  // namespace
@@ -69,13 +69,13 @@ void Signal::sample(const Box& box, Index batch, T* values) const {
     const std::vector<Values> c = tabulate(piece, 2);
     const Index3 extents = piece.extents();
 #pragma omp parallel for collapse(3) if (batch * extents[0] * extents[1] > 1)
-    for (Index member = 0; member < batch; ++member) {
+    for (Index batch_index = 0; batch_index < batch; ++batch_index) {
       for (Index x = 0; x < extents[0]; ++x) {
         for (Index y = 0; y < extents[1]; ++y) {
           Values weights;
           for (int term = 0; term < term_count; ++term)
-            weights[term] = multiple_for(member) * terms_[term].weight * a[x][term] * b[y][term];
-          T* const row = values + member * box.volume() +
+            weights[term] = multiple_for(batch_index) * terms_[term].weight * a[x][term] * b[y][term];
+          T* const row = values + batch_index * box.volume() +
                          dense.offset({piece.lower[0] + x, piece.lower[1] + y, piece.lower[2]});
           for (Index z = 0; z < extents[2]; ++z) {
             Complex sum;

@@ -66,11 +66,11 @@ __global__ void __launch_bounds__(solve_threads<Sums>)
     Modes<Real> word = next;
     if (Sums && i + step < words) next = spectrum[i + step];  // in flight during the arithmetic
 #pragma unroll
-    for (unsigned member = 0; member < Modes<Real>::count; ++member) {
-      const unsigned mode = i * Modes<Real>::count + member;
+    for (unsigned in_word = 0; in_word < Modes<Real>::count; ++in_word) {
+      const unsigned mode = i * Modes<Real>::count + in_word;
       const unsigned line = row.quotient(mode);
       const unsigned x = rows.quotient(line);
-      influence.template solve<Sums>(x, line - x * rows.value, mode - line * row.value, word.reals[member],
+      influence.template solve<Sums>(x, line - x * rows.value, mode - line * row.value, word.reals[in_word],
                                      mine);
     }
     spectrum[i] = word;

@@ -12,7 +12,7 @@
 
 namespace hyfft::engine {
 
-struct alignas(Commons::Slot) Commons::Member {
+struct alignas(ControlBlock::Slot) ControlBlock::Member {
   std::atomic<std::uint64_t> begun;
   std::atomic<std::uint64_t> ended;
   std::atomic<int> schedule;
@@ -20,7 +20,7 @@ struct alignas(Commons::Slot) Commons::Member {
 };
 
 /// What a rank leaves behind. The pages start with the members, and the slots follow.
-struct Commons::Estate {
+struct ControlBlock::DeferredFree {
   SharedPages pages;
   std::span<Member> members;
   std::vector<std::unique_ptr<Owned>> things{};
@@ -31,64 +31,66 @@ struct Commons::Estate {
   }
 
   /// Takes over `newest`, frees those that are settled, and keeps the rest for a later look.
-  static void review(std::list<Estate>& newest) {
+  static void review(std::list<DeferredFree>& newest) {
     static std::mutex mutex;
-    static auto& estates = *new std::list<Estate>;  // at exit, CUDA may be gone
+    static auto& deferred_frees = *new std::list<DeferredFree>;  // at exit, CUDA may be gone
     const std::scoped_lock lock(mutex);
-    estates.splice(estates.end(), newest);
-    estates.remove_if(std::mem_fn(&Estate::is_settled));
+    deferred_frees.splice(deferred_frees.end(), newest);
+    deferred_frees.remove_if(std::mem_fn(&DeferredFree::is_settled));
   }
 };
 
-Commons::Commons(SharedPages pages, const Households& households, int rank, std::size_t slots)
-    : members_(reinterpret_cast<Member*>(pages.data()), households.ranks()),
-      first_rank_(households.first_rank()),
+ControlBlock::ControlBlock(SharedPages pages, const IpcGroups& ipc_groups, int rank, std::size_t slots)
+    : members_(reinterpret_cast<Member*>(pages.data()), ipc_groups.ranks()),
+      first_rank_(ipc_groups.first_rank()),
       me_(rank - first_rank_),
       next_slot_(reinterpret_cast<Slot*>(members_.data() + members_.size())) {
-  settle_estates();
-  estate_.emplace_back(std::move(pages), members_).things.reserve(slots);
+  run_deferred_frees();
+  deferred_free_.emplace_back(std::move(pages), members_).things.reserve(slots);
   members_[me_].is_present = true;
 }
 
-void Commons::settle_estates() {
+void ControlBlock::run_deferred_frees() {
   if (is_mpi_inherited()) return;  // they are the parent's
   const ForkGuard guard;
-  std::list<Estate> none;
-  Estate::review(none);
+  std::list<DeferredFree> none;
+  DeferredFree::review(none);
 }
 
 // Ranks most often destroy a plan together, and the caller may need its memory at once.
-Commons::~Commons() {
+ControlBlock::~ControlBlock() {
   constexpr std::chrono::milliseconds patience{100};
   members_[me_].is_present = false;
   const auto deadline = std::chrono::steady_clock::now() + patience;
-  while (!estate_.front().is_settled() && std::chrono::steady_clock::now() < deadline)
+  while (!deferred_free_.front().is_settled() && std::chrono::steady_clock::now() < deadline)
     std::this_thread::yield();
-  Estate::review(estate_);
+  DeferredFree::review(deferred_free_);
 }
 
-std::span<Commons::Slot> Commons::take(std::size_t count) {
+std::span<ControlBlock::Slot> ControlBlock::take(std::size_t count) {
   return {std::exchange(next_slot_, next_slot_ + count), count};
 }
 
-void Commons::bequeath(std::unique_ptr<Owned> thing) {
-  if (thing) estate_.front().things.push_back(std::move(thing));
+void ControlBlock::free_after_peers_close(std::unique_ptr<Owned> thing) {
+  if (thing) deferred_free_.front().things.push_back(std::move(thing));
 }
 
-void Commons::bequeath_memory(std::shared_ptr<void> memory) { estate_.front().memory = std::move(memory); }
+void ControlBlock::free_memory_after_peers_close(std::shared_ptr<void> memory) {
+  deferred_free_.front().memory = std::move(memory);
+}
 
-void Commons::begin(std::uint64_t call, int schedule) {
+void ControlBlock::begin(std::uint64_t call, int schedule) {
   members_[me_].schedule = schedule;
   members_[me_].begun = call;
 }
 
-void Commons::end(std::uint64_t call) { members_[me_].ended = call; }
+void ControlBlock::end(std::uint64_t call) { members_[me_].ended = call; }
 
-bool Commons::have_all_ended(std::uint64_t call) const {
+bool ControlBlock::have_all_ended(std::uint64_t call) const {
   return std::ranges::all_of(members_, [&](const Member& member) { return member.ended >= call; });
 }
 
-std::set<int> Commons::find_late(std::uint64_t call) const {
+std::set<int> ControlBlock::find_late(std::uint64_t call) const {
   std::set<int> late;
   for (const auto stage : {&Member::begun, &Member::ended}) {
     for (int member = 0; member < std::ssize(members_); ++member) {
@@ -100,26 +102,26 @@ std::set<int> Commons::find_late(std::uint64_t call) const {
 }
 
 // A rank changes its schedule only after it has ended the call, so that is read last.
-std::optional<int> Commons::find_stray(std::uint64_t call) const {
-  const auto stray = std::ranges::find_if(members_, [&](const Member& member) {
+std::optional<int> ControlBlock::find_mismatched_rank(std::uint64_t call) const {
+  const auto mismatched_rank = std::ranges::find_if(members_, [&](const Member& member) {
     return member.begun == call && member.schedule != members_[me_].schedule && member.ended < call;
   });
-  if (stray == members_.end()) return std::nullopt;
-  return first_rank_ + static_cast<int>(stray - members_.begin());
+  if (mismatched_rank == members_.end()) return std::nullopt;
+  return first_rank_ + static_cast<int>(mismatched_rank - members_.begin());
 }
 
-std::unique_ptr<Commons> open_commons(const Communicator& communicator, const Households& households,
-                                      std::size_t slots) {
-  if (households.count() == communicator.size()) return nullptr;
+std::unique_ptr<ControlBlock> open_control_block(const Communicator& communicator,
+                                                 const IpcGroups& ipc_groups, std::size_t slots) {
+  if (ipc_groups.count() == communicator.size()) return nullptr;
   const int rank = communicator.rank();
-  const bool is_first = rank == households.first_rank();
+  const bool is_first = rank == ipc_groups.first_rank();
   std::optional<SharedPages> pages;
-  Ticket ticket;
-  if (is_first && households.ranks() > 1)
-    pages.emplace(static_cast<Index>((households.ranks() + slots) * sizeof(Commons::Slot)), ticket);
-  ticket = communicator.gather_values(ticket)[households.first_rank()];
-  if (!is_first) pages.emplace(SharedPages::open(ticket));
-  return pages ? std::make_unique<Commons>(std::move(*pages), households, rank, slots) : nullptr;
+  IpcHandle ipc_handle;
+  if (is_first && ipc_groups.ranks() > 1)
+    pages.emplace(static_cast<Index>((ipc_groups.ranks() + slots) * sizeof(ControlBlock::Slot)), ipc_handle);
+  ipc_handle = communicator.gather_values(ipc_handle)[ipc_groups.first_rank()];
+  if (!is_first) pages.emplace(SharedPages::open(ipc_handle));
+  return pages ? std::make_unique<ControlBlock>(std::move(*pages), ipc_groups, rank, slots) : nullptr;
 }
 
 }  // namespace hyfft::engine

@@ -14,30 +14,30 @@
 
 namespace hyfft::engine {
 
-class Commons {
+class ControlBlock {
  public:
   /// Stands for a step, an event or a part's memory.
   struct alignas(64) Slot {
     std::atomic<std::uint64_t> count;
-    Ticket ticket;
+    IpcHandle ipc_handle;
   };
 
-  Commons(SharedPages pages, const Households& households, int rank, std::size_t slots);
-  Commons(const Commons&) = delete;
-  Commons& operator=(const Commons&) = delete;
+  ControlBlock(SharedPages pages, const IpcGroups& ipc_groups, int rank, std::size_t slots);
+  ControlBlock(const ControlBlock&) = delete;
+  ControlBlock& operator=(const ControlBlock&) = delete;
   /// The rank has by now closed all that it opened.
-  ~Commons();
+  ~ControlBlock();
 
   /// The next slots. All ranks of the household take the same ones in the same order.
   std::span<Slot> take(std::size_t count);
 
   /// Frees something that others may have opened, once they have all closed it. CUDA allows it no sooner, but
   /// a destructor cannot wait for other ranks. There is room for one thing for each slot.
-  void bequeath(std::unique_ptr<Owned> thing);
-  void bequeath_memory(std::shared_ptr<void> memory);
+  void free_after_peers_close(std::unique_ptr<Owned> thing);
+  void free_memory_after_peers_close(std::shared_ptr<void> memory);
 
   /// Frees what was bequeathed, if it now can.
-  static void settle_estates();
+  static void run_deferred_frees();
 
   /// Calls are numbered from 1.
   void begin(std::uint64_t call, int schedule);
@@ -48,13 +48,13 @@ class Commons {
   /// The ranks that hold the call up.
   [[nodiscard]] std::set<int> find_late(std::uint64_t call) const;
   /// One that has begun it with another schedule.
-  [[nodiscard]] std::optional<int> find_stray(std::uint64_t call) const;
+  [[nodiscard]] std::optional<int> find_mismatched_rank(std::uint64_t call) const;
 
  private:
-  struct Estate;
+  struct DeferredFree;
   struct Member;
 
-  std::list<Estate> estate_;  // of one, so that handing it on allocates nothing
+  std::list<DeferredFree> deferred_free_;  // of one, so that handing it on allocates nothing
   std::span<Member> members_;
   int first_rank_;
   int me_;
@@ -62,7 +62,7 @@ class Commons {
 };
 
 /// Collective over all ranks. Null for a rank that is a household by itself.
-std::unique_ptr<Commons> open_commons(const Communicator& communicator, const Households& households,
-                                      std::size_t slots);
+std::unique_ptr<ControlBlock> open_control_block(const Communicator& communicator,
+                                                 const IpcGroups& ipc_groups, std::size_t slots);
 
 }  // namespace hyfft::engine

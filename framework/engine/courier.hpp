@@ -16,9 +16,9 @@
 
 namespace hyfft::engine {
 
-class Courier {
+class ProgressLoop {
  public:
-  Courier(const Communicator& communicator, const Parts& parts, Exchange transport);
+  ProgressLoop(const Communicator& communicator, const Parts& parts, Exchange transport_kind);
 
   /// Collective. Once, when the programs have their memory. Their messages never match each other.
   void open(std::deque<Program>& programs);
@@ -36,20 +36,21 @@ class Courier {
   /// Throws as `poll` does, for a wait in which no message may start.
   void keep_watch();
   /// It watches the household's other ranks too.
-  void watch_over(const Commons* commons) { commons_ = commons; }
+  void watch_over(const ControlBlock* control) { control_ = control; }
 
-  /// As `Carrier::give_up`.
+  /// As `Transport::give_up`.
   void give_up(const std::shared_ptr<void>& memory) noexcept;
 
  private:
   using Clock = std::chrono::steady_clock;
 
-  void add_bundles(Program& program, int number, planner::Bundling bundling, std::vector<Bundle>& bundles);
-  [[nodiscard]] planner::Bundling agree_on_bundling(const std::deque<Program>& programs) const;
-  [[nodiscard]] bool start_ready_bundles();
-  [[nodiscard]] bool can_start(int bundle);
+  void add_groups(Program& program, int number, planner::Grouping grouping,
+                  std::vector<MessageGroup>& groups);
+  [[nodiscard]] planner::Grouping agree_on_grouping(const std::deque<Program>& programs) const;
+  [[nodiscard]] bool start_ready_groups();
+  [[nodiscard]] bool can_start(int group);
   [[nodiscard]] bool is_finished(int index);
-  void start(int bundle);
+  void start(int group);
   void look_for_trouble();
   /// Adds those with which a lone message is under way. Returns one that has sent a message of another call.
   [[nodiscard]] std::optional<int> find_awaited_ranks(std::set<int>& ranks);
@@ -57,12 +58,12 @@ class Courier {
 
   const Communicator& communicator_;
   const Parts& parts_;
-  Exchange transport_;
-  std::unique_ptr<Carrier> carrier_;
+  Exchange transport_kind_;
+  std::unique_ptr<Transport> transport_;
   int programs_ = 0;
-  std::vector<std::vector<int>> members_;  // of each bundle, as indices of its program's instructions
-  std::vector<int> first_bundles_{0};      // of each program, and then the number of bundles
-  const Commons* commons_ = nullptr;
+  std::vector<std::vector<int>> group_steps_;  // of each bundle, as indices of its program's instructions
+  std::vector<int> first_groups_{0};           // of each program, and then the number of bundles
+  const ControlBlock* control_ = nullptr;
 
   Program* program_ = nullptr;
   int program_number_ = 0;
@@ -73,14 +74,14 @@ class Courier {
   std::size_t in_flight_ = 0;
   Clock::time_point last_progress_;
   Clock::time_point last_look_;
-  Clock::time_point stray_seen_;  // it counts only if there has been no progress since
+  Clock::time_point mismatch_seen_;  // it counts only if there has been no progress since
 
   // Many messages wait for one event, and asking for it is slow. So it is asked at most once a sweep.
-  struct Answer {
+  struct EventStatus {
     std::uint64_t sweep = 0;
     std::uint64_t finished_in = 0;  // a call
   };
-  std::vector<Answer> answers_;
+  std::vector<EventStatus> event_statuses_;
   std::uint64_t sweep_ = 0;
 };
 

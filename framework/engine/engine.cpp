@@ -28,35 +28,35 @@ Engine::Engine(Communicator& communicator, const Parts& parts, std::vector<plann
                const Settings& settings)
     : communicator_(communicator),
       parts_(parts),
-      lanes_(parts.size()),
+      part_states_(parts.size()),
       borrows_scratch_(settings.borrows_scratch),
       keeps_timings_(settings.keeps_timings),
       orders_replays_(settings.orders_replays),
       polls_other_ranks_(settings.has_timeout) {
-  if (communicator.size() > 1) courier_.emplace(communicator, parts, settings.transport);
+  if (communicator.size() > 1) progress_loop_.emplace(communicator, parts, settings.transport_kind);
   if (keeps_timings_ || !settings.trace.empty()) tracer_.emplace(communicator, parts, settings.trace);
   for (const planner::Schedule& schedule : schedules) anticipate(schedule, parts, settings.kernels);
   for (planner::Schedule& schedule : schedules)
     programs_.emplace_back(std::move(schedule), parts, settings.kernels);
   for (const auto& part : parts) {
     const Part::Scope scope(*part);
-    Lane& lane = lanes_[part->number()];
+    PartState& state = part_states_[part->number()];
     int mate = 0;
     while (mate < part->number() && !part->shares_thread_with(*parts[mate])) ++mate;
-    lane.feeder = mate < part->number() ? lanes_[mate].feeder : feeders_++;
-    lane.vicinity = &vicinity_of(part->device());
-    lane.queues.resize(settings.streams);
-    lane.queues[0] = part->make_callers_queue();
-    lane.junction = part->make_event(false);
-    if (parts.size() == 1 && !courier_) graphs_ = part->make_callers_graphs();
+    state.launch_thread = mate < part->number() ? part_states_[mate].launch_thread : launch_threads_++;
+    state.affinity = &affinity_of(part->device());
+    state.queues.resize(settings.streams);
+    state.queues[0] = part->make_callers_queue();
+    state.fork_join_event = part->make_event(false);
+    if (parts.size() == 1 && !progress_loop_) graphs_ = part->make_callers_graphs();
     for (auto& ends : ends_) ends.push_back(part->make_event(false));
     for (const Program& program : programs_) {
       for (const int stream : program.side_streams(part->number())) {
-        if (!lane.queues[stream]) lane.queues[stream] = part->make_queue();
+        if (!state.queues[stream]) state.queues[stream] = part->make_queue();
       }
       const Arenas<Index>& needs = program.needs(part->number());
-      lane.needs = {std::max(lane.needs.device, needs.device), std::max(lane.needs.pinned, needs.pinned),
-                    std::max(lane.needs.scratch, needs.scratch)};
+      state.needs = {std::max(state.needs.device, needs.device), std::max(state.needs.pinned, needs.pinned),
+                     std::max(state.needs.scratch, needs.scratch)};
     }
   }
 }
@@ -66,11 +66,11 @@ Engine::~Engine() {
     for (const auto& end : std::span(ends_[parity_]).first(parts_.size())) end->wait_in_destructor();
   } catch (...) {  // NOLINT(bugprone-empty-catch): a failed or closed GPU runs nothing
   }
-  if (!commons_) return;
-  for (Program& program : programs_) program.bequeath_events(*commons_);
-  commons_->bequeath_memory(std::move(memory_));
+  if (!control_) return;
+  for (Program& program : programs_) program.free_events_after_peers_close(*control_);
+  control_->free_memory_after_peers_close(std::move(memory_));
   for (std::size_t part = 0; part < parts_.size(); ++part) {
-    for (auto& ends : ends_) commons_->bequeath(std::move(ends[part]));
+    for (auto& ends : ends_) control_->free_after_peers_close(std::move(ends[part]));
   }
 }
 
@@ -83,17 +83,17 @@ void Engine::wait_for_own_ends() const {
 }
 
 Index Engine::workspace_bytes(int part) const {
-  const Arenas<Index>& needs = lanes_[part].needs;
+  const Arenas<Index>& needs = part_states_[part].needs;
   return needs.device + needs.pinned + (borrows_scratch_ ? 0 : needs.scratch);
 }
 
 // Each part has three slots: for its memory, and for its two ends.
-void Engine::allocate(const Households& households, int parts, int first_part) {
+void Engine::allocate(const IpcGroups& ipc_groups, int parts, int first_part) {
   constexpr int slots_per_part = 3;
   communicator_.agree([&] {
     std::vector<MemoryRequest> requests;
     for (const auto& part : parts_) {
-      const Index pinned = lanes_[part->number()].needs.pinned;
+      const Index pinned = part_states_[part->number()].needs.pinned;
       requests.push_back({part.get(), Memory::pinned, pinned});
       requests.push_back({part.get(), Memory::device,
                           workspace_bytes(part->number()) - pinned + part->deferred_table_bytes()});
@@ -103,61 +103,62 @@ void Engine::allocate(const Households& households, int parts, int first_part) {
 
     std::size_t slots = slots_per_part * parts;
     for (const Program& program : programs_) slots += program.schedule().steps.size();
-    commons_ = open_commons(communicator_, households, slots);
-    if (courier_) courier_->watch_over(commons_.get());
-    const std::span of_parts = commons_ ? commons_->take(slots_per_part * parts) : std::span<Commons::Slot>();
+    control_ = open_control_block(communicator_, ipc_groups, slots);
+    if (progress_loop_) progress_loop_->watch_over(control_.get());
+    const std::span of_parts =
+        control_ ? control_->take(slots_per_part * parts) : std::span<ControlBlock::Slot>();
     const auto slots_of = [&](int part) {
-      return commons_ ? &of_parts[(first_part + part) % parts * slots_per_part] : nullptr;
+      return control_ ? &of_parts[(first_part + part) % parts * slots_per_part] : nullptr;
     };
 
     const auto own = static_cast<int>(parts_.size());
     arenas_.assign(own, std::vector<Arenas<Address>>(parts));
-    for (int part = 0; part < own; ++part) allocate_lane(part, slots_of(part));
+    for (int part = 0; part < own; ++part) allocate_part(part, slots_of(part));
     for (Program& program : programs_) {
-      if (commons_) program.share_events(commons_->take(program.schedule().steps.size()));
+      if (control_) program.share_events(control_->take(program.schedule().steps.size()));
     }
-    communicator_.call_roll();  // after which all tickets are written
+    communicator_.agree_on_errors();  // after which all tickets are written
     for (int part = own; part < parts; ++part) open_neighbour(part, slots_of(part));
     for (Program& program : programs_) {
-      if (commons_) program.open_events();
+      if (control_) program.open_events();
       program.place(arenas_);
     }
     if (programs_.front().schedule().influence) allocate_cell();
     polls_other_ranks_ = std::ranges::max(communicator_.gather_values(int{polls_other_ranks_})) != 0;
-    if (courier_) courier_->open(programs_);
+    if (progress_loop_) progress_loop_->open(programs_);
   });
 }
 
-void Engine::allocate_lane(int part, Commons::Slot* slots) {
+void Engine::allocate_part(int part, ControlBlock::Slot* slots) {
   const Part& owner = *parts_[part];
   const Part::Scope scope(owner);
-  Lane& lane = lanes_[part];
+  PartState& state = part_states_[part];
   // A wait for each part and each side stream, two records, and the launch that brings the cell up to date.
-  const std::size_t to_enter_and_leave = arenas_[part].size() + lane.queues.size() + 3;
+  const std::size_t to_enter_and_leave = arenas_[part].size() + state.queues.size() + 3;
   for (const Program& program : programs_) {
-    for (int stream = 0; stream < std::ssize(lane.queues); ++stream) {
-      if (lane.queues[stream])
-        lane.queues[stream]->reserve(to_enter_and_leave + program.count_operations(part, stream));
+    for (int stream = 0; stream < std::ssize(state.queues); ++stream) {
+      if (state.queues[stream])
+        state.queues[stream]->reserve(to_enter_and_leave + program.count_operations(part, stream));
     }
   }
   Arenas<Address> arena;
-  if (const Index bytes = lane.needs.device + (borrows_scratch_ ? 0 : lane.needs.scratch); bytes > 0) {
-    memory_->push_back(owner.allocate(bytes, courier_ ? Memory::mailbox : Memory::device,
-                                      slots == nullptr ? nullptr : &slots->ticket));
+  if (const Index bytes = state.needs.device + (borrows_scratch_ ? 0 : state.needs.scratch); bytes > 0) {
+    memory_->push_back(owner.allocate(bytes, progress_loop_ ? Memory::comm_buffer : Memory::device,
+                                      slots == nullptr ? nullptr : &slots->ipc_handle));
     arena.device = memory_->back()->address();
-    if (!borrows_scratch_) arena.scratch = arena.device + lane.needs.device;
+    if (!borrows_scratch_) arena.scratch = arena.device + state.needs.device;
   }
-  if (lane.needs.pinned > 0) {
-    lane.vicinity->run([&] {
+  if (state.needs.pinned > 0) {
+    state.affinity->run([&] {
       const Part::Scope there(owner);
-      memory_->push_back(owner.allocate(lane.needs.pinned, Memory::pinned));
+      memory_->push_back(owner.allocate(state.needs.pinned, Memory::pinned));
     });
     arena.pinned = memory_->back()->address();
   }
   for (std::vector<Arenas<Address>>& seen : arenas_) seen[part] = arena;
   if (slots == nullptr) return;
-  slots->count = lane.needs.device;
-  for (auto& ends : ends_) ends[part] = owner.make_shared_event((++slots)->ticket);
+  slots->count = state.needs.device;
+  for (auto& ends : ends_) ends[part] = owner.make_shared_event((++slots)->ipc_handle);
 }
 
 void Engine::allocate_cell() {
@@ -169,15 +170,15 @@ void Engine::allocate_cell() {
   }
 }
 
-void Engine::open_neighbour(int part, Commons::Slot* slots) {
+void Engine::open_neighbour(int part, ControlBlock::Slot* slots) {
   for (const auto& viewer : parts_) {
     const Part::Scope scope(*viewer);
     if (slots->count > 0)
       arenas_[viewer->number()][part].device =
-          opened_.emplace_back(viewer->open_memory(slots->ticket))->address();
+          opened_.emplace_back(viewer->open_memory(slots->ipc_handle))->address();
   }
   const Part::Scope scope(*parts_.front());
-  for (auto& ends : ends_) ends.push_back(parts_.front()->open_event((++slots)->ticket));
+  for (auto& ends : ends_) ends.push_back(parts_.front()->open_event((++slots)->ipc_handle));
 }
 
 void Engine::use_scratch(std::span<void* const> memory) {
@@ -189,12 +190,12 @@ void Engine::use_scratch(std::span<void* const> memory) {
 
 template <class Condition>
 void Engine::watch_until(Condition is_over) {
-  for (; !is_over(); std::this_thread::yield()) courier_.value().keep_watch();
+  for (; !is_over(); std::this_thread::yield()) progress_loop_.value().keep_watch();
 }
 
 void Engine::run(int schedule, const Call& call) {
   require_no_failure();
-  if (courier_) static_cast<void>(communicator_.handle());  // throws if this thread may not call MPI
+  if (progress_loop_) static_cast<void>(communicator_.handle());  // throws if this thread may not call MPI
   try {
     for (const auto& part : parts_) {
       if (scratch_bytes(part->number()) > 0 &&
@@ -206,7 +207,7 @@ void Engine::run(int schedule, const Call& call) {
       fail(
           "this call waits for its result, but its stream is capturing a CUDA graph; use one that does not "
           "wait");
-    if (is_captured_ && has_set_cell_since_capture_ && graphs_->has_call_in(*lanes_[0].queues[0])) {
+    if (is_captured_ && has_set_cell_since_capture_ && graphs_->has_call_in(*part_states_[0].queues[0])) {
       fail(
           "set_ewald changed the cell between two solves of one captured graph, whose replays would give "
           "both "
@@ -223,24 +224,25 @@ void Engine::run(int schedule, const Call& call) {
     program_->bind(call);
     active_tracer_ = tracer_ && !is_captured_ ? &*tracer_ : nullptr;
     if (active_tracer_ != nullptr) active_tracer_->begin_call(program_->schedule());
-    if (courier_) courier_->begin(*program_, schedule, call_, ends_[last_parity_], active_tracer_);
-    if (commons_) {
+    if (progress_loop_)
+      progress_loop_->begin(*program_, schedule, call_, ends_[last_parity_], active_tracer_);
+    if (control_) {
       // Only then are their last ends recorded, and their waits for this rank's events enqueued.
-      commons_->begin(call_, schedule);
-      watch_until([&] { return commons_->have_all_ended(call_ - 1); });
+      control_->begin(call_, schedule);
+      watch_until([&] { return control_->have_all_ended(call_ - 1); });
     }
     if (is_captured_) begin_captured_call();
     run_team();
     if (is_captured_) end_captured_call();
     const bool is_host = !parts_.empty() && parts_.front()->device().kind == Device::Kind::host &&
                          (call.waits || !leaves_host_calls_queued);
-    if (commons_) {
+    if (control_) {
       // The host's queues stand still when their process does. And under a timeout, a rank that dies with
       // work queued must still count as late.
       const bool ends_with_its_work = is_host || polls_other_ranks_;
       for (const auto& end : std::span(ends_[parity_]).first(ends_with_its_work ? parts_.size() : 0))
         watch_until([&] { return end->is_reached(); });
-      commons_->end(call_);
+      control_->end(call_);
     }
     const bool is_traced = active_tracer_ != nullptr && active_tracer_->writes_file();
     if (call.waits || is_host || is_traced) wait_for_own_ends();
@@ -267,7 +269,7 @@ std::string Engine::timings() const {
 }
 
 void Engine::refuse() {
-  if (!courier_ || failure_) throw Error(Cause::current().text());
+  if (!progress_loop_ || failure_) throw Error(Cause::current().text());
   require_usable_mpi();
   fail_call(false);
 }
@@ -276,7 +278,7 @@ bool Engine::is_capturing(std::span<const Stream> streams) {
   bool captures = false;
   for (std::size_t part = 0; part < streams.size(); ++part) {
     const Part::Scope scope(*parts_[part]);
-    Queue& queue = *lanes_[part].queues[0];
+    Queue& queue = *part_states_[part].queues[0];
     queue.follow(streams[part]);
     captures = captures || queue.is_capturing();
   }
@@ -294,7 +296,7 @@ bool Engine::calls_share_memory() const { return cell_ || workspace_bytes(0) + s
 
 void Engine::begin_captured_call() {
   const Part::Scope scope(*parts_.front());
-  Queue& queue = *lanes_[0].queues[0];
+  Queue& queue = *part_states_[0].queues[0];
   if (cell_ && cell_->is_stale(0)) refresh_cell_now(*cell_queue_);
   has_set_cell_since_capture_ = false;
   was_captured_ = true;
@@ -303,7 +305,7 @@ void Engine::begin_captured_call() {
 
 void Engine::end_captured_call() {
   const Part::Scope scope(*parts_.front());
-  if (calls_share_memory()) graphs_->end_call(*lanes_[0].queues[0], replay_event());
+  if (calls_share_memory()) graphs_->end_call(*part_states_[0].queues[0], replay_event());
 }
 
 // With no graph, the next call writes the cell on its own stream.
@@ -312,12 +314,12 @@ void Engine::set_cell(const Ewald& ewald, std::span<const Stream> streams) {
   if (is_capturing(streams)) {
     begin_captured_call();
     const Part::Scope scope(*parts_.front());
-    cell.capture_write(*lanes_[0].queues[0], ewald);
+    cell.capture_write(*part_states_[0].queues[0], ewald);
     end_captured_call();
   } else if (cell.set(ewald) && was_captured_) {
     has_set_cell_since_capture_ = true;
     const Part::Scope scope(*parts_.front());
-    refresh_cell_now(streams.empty() ? *cell_queue_ : *lanes_[0].queues[0]);
+    refresh_cell_now(streams.empty() ? *cell_queue_ : *part_states_[0].queues[0]);
   }
 }
 
@@ -330,15 +332,16 @@ void Engine::refresh_cell_now(Queue& queue) {
 }
 
 void Engine::run_team() {
-  for (Lane& lane : lanes_) {
-    lane.next = 0;
-    lane.has_entered = lane.has_left = false;
+  for (PartState& state : part_states_) {
+    state.next = 0;
+    state.has_entered = state.has_left = false;
   }
-  busy_lanes_ = static_cast<int>(lanes_.size());
-  const bool wants_team = feeders_ > 1 && std::ranges::none_of(lanes_, [](const Lane& lane) {
-                            return lane.queues[0]->is_tied_to_thread();
-                          });
-  const int busy_threads = feeders_ + (courier_ ? 1 : 0);
+  busy_parts_ = static_cast<int>(part_states_.size());
+  const bool wants_team =
+      launch_threads_ > 1 && std::ranges::none_of(part_states_, [](const PartState& state) {
+        return state.queues[0]->is_tied_to_thread();
+      });
+  const int busy_threads = launch_threads_ + (progress_loop_ ? 1 : 0);
   static const int cores = omp_get_num_procs();
   run_in_team(wants_team ? std::min(busy_threads, cores) : 1,
               [this](int thread, int threads) { work(thread, threads); });
@@ -349,20 +352,20 @@ void Engine::run_team() {
 // and alone calls MPI; if there are enough threads, it does nothing else.
 void Engine::work(int thread, int threads) noexcept {
   const auto parts = static_cast<int>(parts_.size());
-  const int first_feeder = courier_ ? (thread + threads - 1) % threads : thread;
-  const auto lane = std::ranges::find(lanes_, first_feeder, &Lane::feeder);
-  if (thread > 0 && lane != lanes_.end()) lane->vicinity->draw_this_thread();
+  const int first_launch_thread = progress_loop_ ? (thread + threads - 1) % threads : thread;
+  const auto state = std::ranges::find(part_states_, first_launch_thread, &PartState::launch_thread);
+  if (thread > 0 && state != part_states_.end()) state->affinity->bind_this_thread();
   try {
     for (bool is_busy = true; is_busy && !has_failed_.load(std::memory_order_relaxed);) {
       bool has_moved = false;
       is_busy = false;
       for (int part = 0; part < parts; ++part) {
-        if (lanes_[part].feeder % threads != first_feeder) continue;
-        has_moved |= feed(part);
-        is_busy |= !lanes_[part].has_left;
+        if (part_states_[part].launch_thread % threads != first_launch_thread) continue;
+        has_moved |= enqueue_ready_steps(part);
+        is_busy |= !part_states_[part].has_left;
       }
-      if (thread == 0 && courier_ && (!courier_->is_done() || (commons_ && busy_lanes_ > 0))) {
-        has_moved |= courier_->poll();
+      if (thread == 0 && progress_loop_ && (!progress_loop_->is_done() || (control_ && busy_parts_ > 0))) {
+        has_moved |= progress_loop_->poll();
         is_busy = true;
       }
       if (is_busy && !has_moved) std::this_thread::yield();
@@ -379,41 +382,41 @@ bool Engine::can_wait_for(int index) const {
   return !is_polled || !instruction.finished || instruction.finished->is_reached();
 }
 
-bool Engine::feed(int part) {
-  Lane& lane = lanes_[part];
+bool Engine::enqueue_ready_steps(int part) {
+  PartState& state = part_states_[part];
   const std::vector<int>& kernels = program_->kernels_of(part);
   const auto can_go_on = [&] {
-    return lane.next == kernels.size() ||
-           std::ranges::all_of(program_->instruction(kernels[lane.next]).step->waits,
+    return state.next == kernels.size() ||
+           std::ranges::all_of(program_->instruction(kernels[state.next]).step->waits,
                                [&](int index) { return can_wait_for(index); });
   };
-  if (lane.has_left || !can_go_on()) return false;
+  if (state.has_left || !can_go_on()) return false;
 
   const Part::Scope scope(*parts_[part]);
-  if (!lane.has_entered) enter(part);
-  while (lane.next < kernels.size() && can_go_on()) enqueue(kernels[lane.next++]);
-  if (lane.next == kernels.size()) leave(part);
+  if (!state.has_entered) enter(part);
+  while (state.next < kernels.size() && can_go_on()) enqueue(kernels[state.next++]);
+  if (state.next == kernels.size()) leave(part);
   return true;
 }
 
 // A part may write any other's mailboxes, so it starts after the last call has ended on all of them. A
 // captured call has been ordered by `begin_captured_call`.
 void Engine::enter(int part) {
-  Lane& lane = lanes_[part];
+  PartState& state = part_states_[part];
   if (!is_captured_) {
-    for (const auto& end : ends_[last_parity_]) lane.queues[0]->wait(*end);
+    for (const auto& end : ends_[last_parity_]) state.queues[0]->wait(*end);
   }
-  if (cell_ && cell_->is_stale(part)) cell_->refresh(*lane.queues[0]);
-  if (!program_->side_streams(part).empty()) lane.queues[0]->record(*lane.junction);
-  for (const int stream : program_->side_streams(part)) lane.queues[stream]->wait(*lane.junction);
-  lane.has_entered = true;
+  if (cell_ && cell_->is_stale(part)) cell_->refresh(*state.queues[0]);
+  if (!program_->side_streams(part).empty()) state.queues[0]->record(*state.fork_join_event);
+  for (const int stream : program_->side_streams(part)) state.queues[stream]->wait(*state.fork_join_event);
+  state.has_entered = true;
 }
 
 void Engine::enqueue(int index) {
   Instruction& instruction = program_->instruction(index);
   const planner::Step& step = *instruction.step;
   const Part::Range range(*parts_[step.part], instruction.name.c_str());
-  Queue& queue = *lanes_[step.part].queues[step.stream];
+  Queue& queue = *part_states_[step.part].queues[step.stream];
   for (const int wait : step.waits) {
     if (const auto& event = program_->instruction(wait).finished) queue.wait(*event);
   }
@@ -425,26 +428,26 @@ void Engine::enqueue(int index) {
 }
 
 void Engine::leave(int part) {
-  Lane& lane = lanes_[part];
+  PartState& state = part_states_[part];
   for (const int stream : program_->side_streams(part)) {
-    lane.queues[stream]->record(*lane.junction);
-    lane.queues[0]->wait(*lane.junction);
+    state.queues[stream]->record(*state.fork_join_event);
+    state.queues[0]->wait(*state.fork_join_event);
   }
-  if (!is_captured_) lane.queues[0]->record(*ends_[parity_][part]);
-  lane.has_left = true;
-  --busy_lanes_;
+  if (!is_captured_) state.queues[0]->record(*ends_[parity_][part]);
+  state.has_left = true;
+  --busy_parts_;
 }
 
 void Engine::fail_call(bool has_begun) {
-  failure_ = courier_ ? communicator_.abandon() : Cause::current();
-  if (courier_) courier_->give_up(memory_);
+  failure_ = progress_loop_ ? communicator_.abandon() : Cause::current();
+  if (progress_loop_) progress_loop_->give_up(memory_);
   for (const auto& part : parts_) {
-    const Lane& lane = lanes_[part->number()];
+    const PartState& state = part_states_[part->number()];
     if (is_captured_) continue;
     try {  // nothing may touch the caller's arrays after the call has thrown
       const Part::Scope scope(*part);
       if (has_begun) {
-        for (const auto& queue : lane.queues) {
+        for (const auto& queue : state.queues) {
           if (queue) queue->cancel();
         }
       } else {  // the last call's stream may be gone

@@ -28,7 +28,7 @@ class Engine {
     std::string trace{};
     KernelChoice kernels{};
     bool borrows_scratch = false;
-    Exchange transport = Exchange::p2p;
+    Exchange transport_kind = Exchange::p2p;
     bool keeps_timings = false;
     bool has_timeout = false;
     bool orders_replays = true;
@@ -44,9 +44,9 @@ class Engine {
 
   [[nodiscard]] const Program& program(int schedule) const { return programs_[schedule]; }
   [[nodiscard]] Index workspace_bytes(int part) const;
-  [[nodiscard]] Index scratch_bytes(int part) const { return lanes_[part].needs.scratch; }
+  [[nodiscard]] Index scratch_bytes(int part) const { return part_states_[part].needs.scratch; }
   /// Collective. Once, before the first call. The household has that many parts, and this rank's start there.
-  void allocate(const Households& households, int parts, int first_part);
+  void allocate(const IpcGroups& ipc_groups, int parts, int first_part);
   /// By part. It serves the calls from now on.
   void use_scratch(std::span<void* const> memory);
 
@@ -71,12 +71,12 @@ class Engine {
 
  private:
   /// One part's queues, and how far it is in the current call.
-  struct Lane {
+  struct PartState {
     std::vector<std::unique_ptr<Queue>> queues;  // the caller's first
-    std::unique_ptr<Event> junction;  // where the other queues leave the caller's, and join it again
+    std::unique_ptr<Event> fork_join_event;  // where the other queues leave the caller's, and join it again
     Arenas<Index> needs;
-    const Vicinity* vicinity = nullptr;
-    int feeder = 0;  // numbers the threads that enqueue
+    const CpuAffinity* affinity = nullptr;
+    int launch_thread = 0;  // numbers the threads that enqueue
     std::size_t next = 0;
     bool has_entered = false;
     bool has_left = false;
@@ -84,9 +84,9 @@ class Engine {
 
   using Allocations = std::vector<std::unique_ptr<Allocation>>;
 
-  void allocate_lane(int part, Commons::Slot* slots);
+  void allocate_part(int part, ControlBlock::Slot* slots);
   void allocate_cell();
-  void open_neighbour(int part, Commons::Slot* slots);
+  void open_neighbour(int part, ControlBlock::Slot* slots);
   void require_no_failure() const;
   void wait_for_own_ends() const;
   template <class Condition>
@@ -101,7 +101,7 @@ class Engine {
   void run_team();
   void work(int thread, int threads) noexcept;
   /// Enqueues what a part can without waiting. Returns whether there was anything.
-  bool feed(int part);
+  bool enqueue_ready_steps(int part);
   void enter(int part);
   void enqueue(int index);
   void leave(int part);
@@ -110,12 +110,12 @@ class Engine {
 
   Communicator& communicator_;
   const Parts& parts_;
-  std::unique_ptr<Commons> commons_;  // it outlives what is opened from other ranks
+  std::unique_ptr<ControlBlock> control_;  // it outlives what is opened from other ranks
   std::shared_ptr<Allocations> memory_ =
       std::make_shared<Allocations>();  // MPI or neighbours may outlast the plan
   Allocations opened_;
   std::deque<Program> programs_;
-  std::optional<Courier> courier_;
+  std::optional<ProgressLoop> progress_loop_;
   std::optional<Tracer> tracer_;
   std::optional<DeviceCell> cell_;
   std::unique_ptr<CallersGraphs> graphs_;  // null unless the plan can be captured
@@ -124,9 +124,9 @@ class Engine {
   /// other. Those of the household's other ranks follow this one's. A plan that can be captured keeps to one
   /// event, which its graphs have built in.
   std::array<std::vector<std::unique_ptr<Event>>, 2> ends_;
-  std::vector<Lane> lanes_;
+  std::vector<PartState> part_states_;
   std::vector<std::vector<Arenas<Address>>> arenas_;  // as `Program::place` takes them
-  int feeders_ = 0;
+  int launch_threads_ = 0;
   bool borrows_scratch_;
   bool keeps_timings_;
   bool orders_replays_;
@@ -144,7 +144,7 @@ class Engine {
   Program* program_ = nullptr;
   Tracer* active_tracer_ = nullptr;
   bool is_captured_ = false;
-  std::atomic<int> busy_lanes_ = 0;
+  std::atomic<int> busy_parts_ = 0;
   std::atomic<bool> has_failed_ = false;
   std::exception_ptr error_;
 };

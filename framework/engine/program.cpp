@@ -105,7 +105,7 @@ std::string Program::kernel_name(int stage) const {
   return found == instructions_.end() ? "" : found->kernel->name();
 }
 
-void Program::share_events(std::span<Commons::Slot> slots) {
+void Program::share_events(std::span<ControlBlock::Slot> slots) {
   slots_ = slots;
   for (const Step& step : schedule_.steps) {
     for (const int wait : step.waits) {
@@ -115,7 +115,7 @@ void Program::share_events(std::span<Commons::Slot> slots) {
       earlier.settled_in = &slots[wait].count;
       if (!is_own(part) || earlier.step->is_message()) continue;
       const Part::Scope scope(*parts_[part]);
-      earlier.finished = parts_[part]->make_shared_event(slots[wait].ticket);
+      earlier.finished = parts_[part]->make_shared_event(slots[wait].ipc_handle);
     }
   }
 }
@@ -125,13 +125,13 @@ void Program::open_events() {
   for (std::size_t i = 0; i < instructions_.size(); ++i) {
     Instruction& theirs = instructions_[i];
     if (!is_own(theirs.step->part) && theirs.settled_in != &theirs.unshared && !theirs.step->is_message())
-      theirs.finished = parts_.front()->open_event(slots_[i].ticket);
+      theirs.finished = parts_.front()->open_event(slots_[i].ipc_handle);
   }
 }
 
-void Program::bequeath_events(Commons& commons) {
+void Program::free_events_after_peers_close(ControlBlock& control) {
   for (Instruction& instruction : instructions_) {
-    if (is_own(instruction.step->part)) commons.bequeath(std::move(instruction.finished));
+    if (is_own(instruction.step->part)) control.free_after_peers_close(std::move(instruction.finished));
   }
 }
 

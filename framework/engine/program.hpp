@@ -73,9 +73,9 @@ class Program {
   [[nodiscard]] std::string kernel_name(int stage) const;
 
   /// With a slot for each step, makes the events that other ranks wait for; once all have, opens theirs.
-  void share_events(std::span<Commons::Slot> slots);
+  void share_events(std::span<ControlBlock::Slot> slots);
   void open_events();
-  void bequeath_events(Commons& commons);
+  void free_events_after_peers_close(ControlBlock& control);
 
   /// Says where the memory is: hyfft's once, the caller's before each call. `arenas[a][b]` is where this
   /// rank's part a sees that of part b.
@@ -103,7 +103,7 @@ class Program {
   std::vector<Arenas<Index>> needs_;
   std::vector<Index> offsets_;                 // of each buffer in its arena
   std::vector<std::vector<Address>> buffers_;  // as each part sees them
-  std::span<Commons::Slot> slots_;
+  std::span<ControlBlock::Slot> slots_;
   std::vector<std::vector<std::pair<StepShape, std::shared_ptr<Kernel>>>> operations_;  // by part
 };
 

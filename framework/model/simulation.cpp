@@ -58,13 +58,13 @@ class Node {
   /// The host's part in a step that comes with so many records and waits. Returns when it ends.
   double issue(const Step& step, double ready, int events) {
     if (step.kind == Step::Kind::receive) return ready;
-    if (step.kind == Step::Kind::send) return courier().use(ready, hardware_.message_seconds);
+    if (step.kind == Step::Kind::send) return mpi_thread().use(ready, hardware_.message_seconds);
     return gpu(step.part).thread.use(ready, hardware_.launch_seconds + events * hardware_.event_seconds);
   }
 
   double run(const Step& step, double ready) {
     // MPI's work on a receive comes when it is matched, not when it is posted.
-    if (step.kind == Step::Kind::receive) ready = courier().use(ready, hardware_.message_seconds);
+    if (step.kind == Step::Kind::receive) ready = mpi_thread().use(ready, hardware_.message_seconds);
     if (step.is_message()) return run_message(step, ready) + hardware_.network_seconds;
     if (step.kind == Step::Kind::transfer) return run_transfer(step, ready) + hardware_.kernel_seconds;
     return run_kernels(step, ready);
@@ -82,7 +82,7 @@ class Node {
   Gpu& gpu(int part) { return gpus_[index_of(part)]; }
 
   // As in the engine, the thread that calls MPI also launches the kernels if the rank has only one GPU.
-  Resource& courier() { return gpus_.size() == 1 ? gpus_[0].thread : courier_; }
+  Resource& mpi_thread() { return gpus_.size() == 1 ? gpus_[0].thread : mpi_thread_; }
 
   // What one pass of a step moves.
   struct Traffic {
@@ -162,9 +162,9 @@ class Node {
   double run_message(const Step& step, double ready) {
     const bool sends = step.kind == Step::Kind::send;
     const auto way = sends ? &Link::out : &Link::in;
-    const auto bytes = static_cast<double>(schedule_.bytes_of(step.parcel()));
+    const auto bytes = static_cast<double>(schedule_.bytes_of(step.packed_block()));
     const double end = (network_.*way).use(ready, bytes * network_cost_);
-    if (schedule_.buffer_of(step.parcel()).kind == Buffer::Kind::pinned) return end;
+    if (schedule_.buffer_of(step.packed_block()).kind == Buffer::Kind::pinned) return end;
     Gpu& own = gpu(step.part);
     return std::max(end, hardware_.is_one_gpu ? own.memory.use(ready, bytes * memory_cost_)
                                               : (own.host.*way).use(ready, bytes * host_cost_));
@@ -173,7 +173,7 @@ class Node {
   const Schedule& schedule_;
   const Hardware& hardware_;
   std::vector<Gpu> gpus_;
-  Resource courier_;
+  Resource mpi_thread_;
   Link network_;
   double kernel_cost_;
   double memory_cost_;  // seconds for a byte, like the next four
@@ -253,19 +253,20 @@ void order_steps(Events& events, const std::vector<Step>& steps, double wait_sec
 
 // The other ranks send when this one does. So a chunk's n-th receive starts with its n-th send, or its last.
 void mirror_sends(Events& events, const std::vector<Step>& steps) {
-  struct Shipment {
+  struct RoundMessages {
     std::vector<int> sends;
     std::size_t received = 0;
   };
-  std::map<std::pair<int, int>, Shipment> shipments;
+  std::map<std::pair<int, int>, RoundMessages> messages_by_round;
   for (int i = 0; i < std::ssize(steps); ++i) {
     if (!steps[i].is_message()) continue;
-    Shipment& shipment = shipments[{steps[i].stage, steps[i].chunk}];
+    RoundMessages& round_messages = messages_by_round[{steps[i].stage, steps[i].chunk}];
     if (steps[i].kind == Step::Kind::send) {
-      if (shipment.received > 0) shipment = {};  // a convolution's next result
-      shipment.sends.push_back(i);
-    } else if (!shipment.sends.empty()) {
-      const int send = shipment.sends[std::min(shipment.received++, shipment.sends.size() - 1)];
+      if (round_messages.received > 0) round_messages = {};  // a convolution's next result
+      round_messages.sends.push_back(i);
+    } else if (!round_messages.sends.empty()) {
+      const int send =
+          round_messages.sends[std::min(round_messages.received++, round_messages.sends.size() - 1)];
       events.order(Events::issue(send), Events::run(i));
     }
   }

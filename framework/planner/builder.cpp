@@ -57,8 +57,8 @@ std::vector<int> Builder::fewest_waits(const Step& step, std::vector<int> confli
   for (const int index : conflicts) {
     const Step& earlier = schedule_.steps[index];
     if (!earlier.is_message()) {
-      if (!step.is_message() && lane_of(earlier) == lane_of(step)) continue;
-      int& last = awaited.try_emplace({lane_of(step), lane_of(earlier)}, -1).first->second;
+      if (!step.is_message() && stream_index_of(earlier) == stream_index_of(step)) continue;
+      int& last = awaited.try_emplace({stream_index_of(step), stream_index_of(earlier)}, -1).first->second;
       if (index <= last) continue;
       last = index;
     }

@@ -18,7 +18,7 @@ constexpr int chunks_in_flight = 3;
 constexpr Index array_alignment = 256;
 
 /// What a buffer is for. Buffers of one part, use and slot are the same memory.
-enum class Use { grid, outbox, inbox, outgoing_relay, incoming_relay };
+enum class Use { grid, send_buffer, receive_buffer, outgoing_staging, incoming_staging };
 
 /// Which way a step moves data. Each has streams of its own if there are enough.
 enum class Traffic { outgoing, local, incoming };
@@ -53,7 +53,9 @@ class Builder {
   void add(Step step);
 
  private:
-  [[nodiscard]] int lane_of(const Step& step) const { return step.part * rank_.streams + step.stream; }
+  [[nodiscard]] int stream_index_of(const Step& step) const {
+    return step.part * rank_.streams + step.stream;
+  }
   [[nodiscard]] std::vector<int> fewest_waits(const Step& step, std::vector<int> conflicts);
 
   const Machine& machine_;

@@ -11,7 +11,7 @@ namespace {
 struct Flow {
   Index count = 0;
   Index bytes = 0;
-  int bundle = -1;
+  int group = -1;
 
   // MPI copies what it merges, and a message costs about as much as a copy of this many bytes.
   [[nodiscard]] bool is_worth_merging() const { return bytes <= count * 16384; }
@@ -19,31 +19,31 @@ struct Flow {
 
 }  // namespace
 
-std::vector<std::vector<int>> bundle_messages(const Schedule& schedule, std::span<const int> messages,
-                                              Bundling bundling) {
+std::vector<std::vector<int>> group_messages(const Schedule& schedule, std::span<const int> messages,
+                                             Grouping grouping) {
   std::map<std::tuple<int, int, Step::Kind>, Flow> flows;
   const auto flow_of = [&](const Step& step) -> Flow& { return flows[{step.round, step.peer, step.kind}]; };
   for (const int index : messages) {
     const Step& step = schedule.steps[index];
     ++flow_of(step).count;
-    flow_of(step).bytes += schedule.bytes_of(step.parcel());
+    flow_of(step).bytes += schedule.bytes_of(step.packed_block());
   }
 
-  std::vector<std::vector<int>> bundles(bundling == Bundling::rounds ? schedule.rounds : 0);
+  std::vector<std::vector<int>> groups(grouping == Grouping::rounds ? schedule.rounds : 0);
   for (const int index : messages) {
     const Step& step = schedule.steps[index];
     Flow& flow = flow_of(step);
-    if (bundling == Bundling::rounds) {
-      flow.bundle = step.round;
-    } else if (flow.bundle < 0 || bundling == Bundling::apart || !flow.is_worth_merging()) {
-      flow.bundle = static_cast<int>(bundles.size());
-      bundles.emplace_back();
+    if (grouping == Grouping::rounds) {
+      flow.group = step.round;
+    } else if (flow.group < 0 || grouping == Grouping::apart || !flow.is_worth_merging()) {
+      flow.group = static_cast<int>(groups.size());
+      groups.emplace_back();
     }
-    bundles[flow.bundle].push_back(index);
+    groups[flow.group].push_back(index);
   }
-  for (std::vector<int>& bundle : bundles)
-    std::ranges::sort(bundle, {}, [&](int index) { return schedule.steps[index].number; });
-  return bundles;
+  for (std::vector<int>& group : groups)
+    std::ranges::sort(group, {}, [&](int index) { return schedule.steps[index].number; });
+  return groups;
 }
 
 }  // namespace hyfft::planner

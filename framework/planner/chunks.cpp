@@ -31,7 +31,8 @@ double largest_far_share(const Machine& machine) {
 
 // How many tiles a part has memory for with each chunk that is in flight: the parcels of exchanges that lead
 // to a cut stage, and of those that leave one.
-double parcels_held(const std::vector<Stage>& stages, const Chunking& chunking, const Machine& machine) {
+double packed_blocks_held(const std::vector<Stage>& stages, const Chunking& chunking,
+                          const Machine& machine) {
   const double far = largest_far_share(machine);
   const double near = chunking.peer == Peer::store ? 0 : 1 - far;
   const bool ends_only_copy = stages.front().axes.none() || stages.back().axes.none();
@@ -58,9 +59,10 @@ Index chunks_for_memory(Index bytes, const std::vector<Stage>& stages, std::size
   const double room = std::max(spare_shares * static_cast<double>(bytes),
                                static_cast<double>(negligible_bytes(chunking, grids * bytes)));
   const double scratch = stages[index].axes.any() ? 1 : 0;
-  const double parcels = parcels_held(stages, chunking, machine);
+  const double packed_blocks = packed_blocks_held(stages, chunking, machine);
   const auto enough_with = [&](int in_flight) {
-    return static_cast<Index>(std::ceil((scratch + in_flight * parcels) * static_cast<double>(bytes) / room));
+    return static_cast<Index>(
+        std::ceil((scratch + in_flight * packed_blocks) * static_cast<double>(bytes) / room));
   };
   int in_flight = 1;
   while (in_flight < chunks_in_flight && enough_with(in_flight) > in_flight) ++in_flight;
@@ -92,8 +94,8 @@ void cut_along_free_axis(std::vector<Stage>& stages, std::size_t index, Index ch
 int first_to_cut(const std::vector<Stage>& stages, const Chunking& chunking, const Machine& machine) {
   std::array<std::size_t, 2> work{};
   for (std::size_t i = 0; i < stages.size(); ++i) work[i % 2] += stages[i].axes.count();
-  const bool needs_no_parcels = machine.ranks() == 1 && chunking.peer == Peer::store;
-  if (needs_no_parcels && stages.size() == 2 && work[0] * work[1] > 0) return work[1] < work[0] ? 1 : 0;
+  const bool needs_no_packed_blocks = machine.ranks() == 1 && chunking.peer == Peer::store;
+  if (needs_no_packed_blocks && stages.size() == 2 && work[0] * work[1] > 0) return work[1] < work[0] ? 1 : 0;
   return work[1] > work[0] ? 1 : 0;
 }
 

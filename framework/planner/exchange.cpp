@@ -31,36 +31,36 @@ Exchange::Exchange(Builder& builder, const Tiles& from, const Tiles& to, const s
       to_(to),
       chunk_(chunk),
       is_from_cut_(from.stage().is_cut),
-      shipment_(builder,
-                {from.number(), chunk, chunk % chunks_in_flight + (is_from_cut_ ? chunks_in_flight : 0),
-                 from.stage().after.element, (is_from_cut_ ? to : from).stage().order}),
+      exchange_round_(builder,
+                      {from.number(), chunk, chunk % chunks_in_flight + (is_from_cut_ ? chunks_in_flight : 0),
+                       from.stage().after.element, (is_from_cut_ ? to : from).stage().order}),
       pieces_(builder.rank().parts()),
       network_packs_(make_copies("pack", Traffic::outgoing)),
       local_packs_(make_copies("pack for peers", Traffic::local)),
       unpacks_(make_copies("unpack", Traffic::incoming)) {
   for (const Overlap& overlap : find_overlaps(pairs)) {
     if (!builder_.is_mine(overlap.from)) {
-      shipment_.receive(incoming_parcel(overlap), overlap.from, overlap.number);
+      exchange_round_.receive(incoming_packed_block(overlap), overlap.from, overlap.number);
       continue;
     }
     if (overlap.from != overlap.to)
       builder_.schedule().exchanged_bytes +=
-          shipment_.lay_out(overlap.box, is_narrow(overlap)).bytes_of(overlap.box);
+          exchange_round_.lay_out(overlap.box, is_narrow(overlap)).bytes_of(overlap.box);
     builder_.is_mine(overlap.to)
         ? move_within_rank(overlap)
-        : shipment_.send(outgoing_parcel(overlap, network_packs_), overlap.to, overlap.number);
+        : exchange_round_.send(outgoing_packed_block(overlap, network_packs_), overlap.to, overlap.number);
   }
 }
 
 void Exchange::depart() {
   for (Step& pack : network_packs_) builder_.add(std::move(pack));
-  shipment_.add_sends();
+  exchange_round_.add_sends();
   for (Step& pack : local_packs_) builder_.add(std::move(pack));
-  shipment_.add_transfers();
+  exchange_round_.add_transfers();
 }
 
 void Exchange::arrive() {
-  shipment_.add_arrivals();
+  exchange_round_.add_arrivals();
   for (Step& unpack : unpacks_) builder_.add(std::move(unpack));
 }
 
@@ -92,12 +92,12 @@ void Exchange::move_within_rank(const Overlap& overlap) {
   if (links[cut][is_from_cut_ ? to : from] == Peer::store) {
     Region piece = in_whole(overlap);
     if (from != to && builder_.schedule().buffer_of(piece).is_callers())  // which no peer may touch
-      piece = is_from_cut_ ? incoming_parcel(overlap) : outgoing_parcel(overlap, local_packs_);
+      piece = is_from_cut_ ? incoming_packed_block(overlap) : outgoing_packed_block(overlap, local_packs_);
     pieces_[cut].push_back(piece);
     return;
   }
-  const Region outgoing = outgoing_parcel(overlap, local_packs_);
-  shipment_.carry(outgoing, incoming_parcel(overlap));
+  const Region outgoing = outgoing_packed_block(overlap, local_packs_);
+  exchange_round_.carry(outgoing, incoming_packed_block(overlap));
 }
 
 Region Exchange::in_whole(const Overlap& overlap) const {
@@ -106,28 +106,31 @@ Region Exchange::in_whole(const Overlap& overlap) const {
   return regions_in(grid, overlap.box).front();
 }
 
-Region Exchange::outgoing_parcel(const Overlap& overlap, std::vector<Step>& packs) {
+Region Exchange::outgoing_packed_block(const Overlap& overlap, std::vector<Step>& packs) {
   const int part = builder_.local(overlap.from);
-  if (!is_from_cut_ && can_be_parcel(overlap)) return in_whole(overlap);
-  const Region parcel =
-      shipment_.new_parcel(overlap.box, part, Use::outbox, Buffer::Kind::device, is_narrow(overlap));
-  is_from_cut_ ? pieces_[part].push_back(parcel) : add_box(packs[part], in_whole(overlap), parcel);
-  return parcel;
+  if (!is_from_cut_ && can_be_packed_block(overlap)) return in_whole(overlap);
+  const Region packed_block = exchange_round_.new_packed_block(overlap.box, part, Use::send_buffer,
+                                                               Buffer::Kind::device, is_narrow(overlap));
+  is_from_cut_ ? pieces_[part].push_back(packed_block)
+               : add_box(packs[part], in_whole(overlap), packed_block);
+  return packed_block;
 }
 
-Region Exchange::incoming_parcel(const Overlap& overlap) {
+Region Exchange::incoming_packed_block(const Overlap& overlap) {
   const int part = builder_.local(overlap.to);
-  if (is_from_cut_ && can_be_parcel(overlap)) return in_whole(overlap);
-  const Region parcel =
-      shipment_.new_parcel(overlap.box, part, Use::inbox, Buffer::Kind::device, is_narrow(overlap));
-  is_from_cut_ ? add_box(unpacks_[part], parcel, in_whole(overlap)) : pieces_[part].push_back(parcel);
-  return parcel;
+  if (is_from_cut_ && can_be_packed_block(overlap)) return in_whole(overlap);
+  const Region packed_block = exchange_round_.new_packed_block(overlap.box, part, Use::receive_buffer,
+                                                               Buffer::Kind::device, is_narrow(overlap));
+  is_from_cut_ ? add_box(unpacks_[part], packed_block, in_whole(overlap))
+               : pieces_[part].push_back(packed_block);
+  return packed_block;
 }
 
-bool Exchange::can_be_parcel(const Overlap& overlap) const {
+bool Exchange::can_be_packed_block(const Overlap& overlap) const {
   const Region region = in_whole(overlap);
   const Schedule& schedule = builder_.schedule();
-  return !schedule.buffer_of(region).is_callers() && schedule.is_contiguous(region, shipment_.order()) &&
+  return !schedule.buffer_of(region).is_callers() &&
+         schedule.is_contiguous(region, exchange_round_.order()) &&
          schedule.array_of(region).is_narrow == is_narrow(overlap);
 }
 
@@ -139,7 +142,7 @@ bool Exchange::is_narrow(const Overlap& overlap) const {
 std::vector<Step> Exchange::make_copies(const char* name, Traffic traffic) const {
   std::vector<Step> copies(builder_.rank().parts());
   for (int part = 0; part < std::ssize(copies); ++part)
-    copies[part] = shipment_.make_copy(name, part, traffic);
+    copies[part] = exchange_round_.make_copy(name, part, traffic);
   return copies;
 }
 

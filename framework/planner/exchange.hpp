@@ -51,10 +51,10 @@ class Exchange {
   /// The overlap in the stage that is not cut, where one array has all of it.
   [[nodiscard]] Region in_whole(const Overlap& overlap) const;
   /// The parcel on the sending part. If it must be packed, `packs` do that.
-  Region outgoing_parcel(const Overlap& overlap, std::vector<Step>& packs);
-  Region incoming_parcel(const Overlap& overlap);
+  Region outgoing_packed_block(const Overlap& overlap, std::vector<Step>& packs);
+  Region incoming_packed_block(const Overlap& overlap);
   /// Whether it can travel from, or to, where it lies in the stage that is not cut.
-  [[nodiscard]] bool can_be_parcel(const Overlap& overlap) const;
+  [[nodiscard]] bool can_be_packed_block(const Overlap& overlap) const;
   [[nodiscard]] bool is_narrow(const Overlap& overlap) const;
   [[nodiscard]] std::vector<Step> make_copies(const char* name, Traffic traffic) const;
 
@@ -63,7 +63,7 @@ class Exchange {
   const Tiles& to_;
   int chunk_;
   bool is_from_cut_;
-  Shipment shipment_;
+  ExchangeRound exchange_round_;
   std::vector<Regions> pieces_;
   std::vector<Step> network_packs_, local_packs_, unpacks_;  // by part: one launch serves all of its overlaps
 };

@@ -57,7 +57,7 @@ class HaloPlanner {
  public:
   HaloPlanner(Builder& builder, Element element, bool adds)
       : builder_(builder),
-        shipment_(builder, {.element = element}),
+        exchange_round_(builder, {.element = element}),
         adds_(adds),
         unpacks_(builder.rank().parts()),
         stores_(builder.rank().parts()) {
@@ -72,32 +72,33 @@ class HaloPlanner {
       unpack(in_array(from), to);
       return;
     }
-    const auto parcel = [&](const End& end, Use use) {
-      return shipment_.new_parcel(patch.owner.box, builder_.local(end.part), use);
+    const auto packed_block = [&](const End& end, Use use) {
+      return exchange_round_.new_packed_block(patch.owner.box, builder_.local(end.part), use);
     };
     const auto number = [&](Step::Kind kind, const End& other) {
       return builder_.next_number(kind, builder_.machine().rank_of(other.part));
     };
     if (!builder_.is_mine(to.part)) {
-      shipment_.send(pack(from, parcel(from, Use::outbox)), to.part, number(Step::Kind::send, to));
+      exchange_round_.send(pack(from, packed_block(from, Use::send_buffer)), to.part,
+                           number(Step::Kind::send, to));
       return;
     }
-    const Region incoming = parcel(to, Use::inbox);
+    const Region incoming = packed_block(to, Use::receive_buffer);
     if (!builder_.is_mine(from.part)) {
-      shipment_.receive(incoming, from.part, number(Step::Kind::receive, from));
+      exchange_round_.receive(incoming, from.part, number(Step::Kind::receive, from));
     } else if (builder_.rank().links[builder_.local(from.part)][builder_.local(to.part)] == Peer::store) {
       pack(from, incoming);
     } else {
-      shipment_.carry(pack(from, parcel(from, Use::outbox)), incoming);
+      exchange_round_.carry(pack(from, packed_block(from, Use::send_buffer)), incoming);
     }
     unpack(incoming, to);
   }
 
   void add_steps() {
     for (Step& step : packs_) builder_.add(std::move(step));
-    shipment_.add_sends();
-    shipment_.add_transfers();
-    shipment_.add_arrivals();
+    exchange_round_.add_sends();
+    exchange_round_.add_transfers();
+    exchange_round_.add_arrivals();
     for (std::vector<Step>& rounds : unpacks_) {
       for (Step& step : rounds) builder_.add(std::move(step));
     }
@@ -108,10 +109,10 @@ class HaloPlanner {
     return {builder_.schedule().inputs[builder_.local(end.part)].array, end.box};
   }
 
-  Region pack(const End& from, const Region& parcel) {
-    add_box(packs_[builder_.local(from.part)], in_array(from), parcel);
-    builder_.schedule().exchanged_bytes += builder_.schedule().bytes_of(parcel);
-    return parcel;
+  Region pack(const End& from, const Region& packed_block) {
+    add_box(packs_[builder_.local(from.part)], in_array(from), packed_block);
+    builder_.schedule().exchanged_bytes += builder_.schedule().bytes_of(packed_block);
+    return packed_block;
   }
 
   // Patches that add to the same points go in separate steps, in the order in which they came.
@@ -130,7 +131,7 @@ class HaloPlanner {
   }
 
   Builder& builder_;
-  Shipment shipment_;
+  ExchangeRound exchange_round_;
   bool adds_;
   std::vector<Step> packs_;                 // by part
   std::vector<std::vector<Step>> unpacks_;  // by part

@@ -88,7 +88,7 @@ struct Step {
   [[nodiscard]] bool has_operation() const { return axes.any() || !multipliers.empty(); }
   [[nodiscard]] bool is_message() const { return kind == Kind::send || kind == Kind::receive; }
   /// Of a message.
-  [[nodiscard]] const Region& parcel() const { return (kind == Kind::send ? loads : stores)[0]; }
+  [[nodiscard]] const Region& packed_block() const { return (kind == Kind::send ? loads : stores)[0]; }
 };
 
 /// A region as memory, which is how two steps can collide.

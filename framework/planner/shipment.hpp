@@ -14,7 +14,7 @@ namespace hyfft::planner {
 ///
 /// A relay is pinned memory or the gateway's. The steps are held back, so that other work can stand between
 /// them. A shipment's messages are one round, so all ranks make the same shipments in the same order.
-class Shipment {
+class ExchangeRound {
  public:
   struct Label {
     int stage = 0;
@@ -24,20 +24,20 @@ class Shipment {
     Order order = c_order;  ///< of every parcel, but see `lay_out`
   };
 
-  Shipment(Builder& builder, const Label& label)
+  ExchangeRound(Builder& builder, const Label& label)
       : builder_(builder), label_(label), round_(builder.schedule().rounds++) {}
 
   [[nodiscard]] const Order& order() const { return label_.order; }
   /// A parcel that is in no buffer yet.
   [[nodiscard]] Array lay_out(const Block& box, bool is_narrow) const;
-  Region new_parcel(const Block& box, int part, Use use, Buffer::Kind kind = Buffer::Kind::device,
-                    bool is_narrow = false);
+  Region new_packed_block(const Block& box, int part, Use use, Buffer::Kind kind = Buffer::Kind::device,
+                          bool is_narrow = false);
   /// With no boxes yet.
   [[nodiscard]] Step make_copy(const char* name, int part, Traffic traffic) const;
 
   /// To or from a part of another rank, numbered over the whole machine.
-  void send(const Region& parcel, int to, int number);
-  void receive(const Region& parcel, int from, int number);
+  void send(const Region& packed_block, int to, int number);
+  void receive(const Region& packed_block, int from, int number);
   /// Between two parts of this rank.
   void carry(const Region& outgoing, const Region& incoming);
 
@@ -51,12 +51,15 @@ class Shipment {
 
  private:
   void add(std::vector<Step>& steps);
-  [[nodiscard]] int part_of(const Region& parcel) const { return builder_.schedule().buffer_of(parcel).part; }
+  [[nodiscard]] int part_of(const Region& packed_block) const {
+    return builder_.schedule().buffer_of(packed_block).part;
+  }
   /// Where MPI sees a parcel: a new place, or the parcel itself.
-  Region relay(const Region& parcel, Use use);
+  Region staging_buffer(const Region& packed_block, Use use);
   [[nodiscard]] Step make_transfer(const char* name, int part, Traffic traffic, const Region& from,
                                    const Region& to) const;
-  [[nodiscard]] Step make_message(Step::Kind kind, const Region& parcel, int other_part, int number) const;
+  [[nodiscard]] Step make_message(Step::Kind kind, const Region& packed_block, int other_part,
+                                  int number) const;
 
   Builder& builder_;
   Label label_;

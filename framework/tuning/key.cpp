@@ -88,7 +88,7 @@ Key make_key(const Request& request, const detail::PlanState& estimate) {
   // A choice is a change to the estimate, so what that rests on counts too.
   const std::string details =
       fmt::format("{} {} {} {} {} {} {} {}", rank, ordinals, context.surroundings.node, settings,
-                  estimate.household.households.first_rank(), name_of(estimate.chunking.route),
+                  estimate.ipc_view.ipc_groups.first_rank(), name_of(estimate.chunking.route),
                   name_of(estimate.chunking.peer), estimate.settings.machine);
   const std::optional<MpiAbilities>& mpi = context.surroundings.mpi;
   return {fmt::format("{}; layouts {}", describe_problem(request), digest_of_all(communicator, layouts)),

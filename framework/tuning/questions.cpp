@@ -93,9 +93,9 @@ std::vector<Question> list_questions(const Request& request, const PlanState& es
   const std::set<std::string> open = find_open_settings(estimate);
   const bool has_gpus = estimate.chunking.has_gpus;
   const bool exchanges = estimate.placement.forward.stages.size() > 1;
-  const planner::Machine& households = estimate.household.machine;
-  const bool has_network = exchanges && households.ranks() > 1;
-  const bool has_peers = exchanges && households.parts() > households.ranks();
+  const planner::Machine& ipc_groups = estimate.ipc_view.machine;
+  const bool has_network = exchanges && ipc_groups.ranks() > 1;
+  const bool has_peers = exchanges && ipc_groups.parts() > ipc_groups.ranks();
 
   std::vector<Question> questions;
   if (open.contains("chunks") && exchanges) questions.push_back(ask_for_chunks(estimate));

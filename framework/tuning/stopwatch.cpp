@@ -87,7 +87,7 @@ void Stopwatch::run(bool waits) {
 }
 
 double Stopwatch::time_batch(int repeats) {
-  plan_->site->communicator.call_roll();
+  plan_->site->communicator.agree_on_errors();
   const auto start = std::chrono::steady_clock::now();
   for (int left = repeats; left > 0; --left) run(left == 1);
   const std::chrono::duration<double> all = std::chrono::steady_clock::now() - start;

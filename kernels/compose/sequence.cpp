@@ -17,14 +17,14 @@ Sequence::Place Sequence::reserve(Index bytes) {
 }
 
 void Sequence::add(std::unique_ptr<Kernel> kernel, std::vector<Place> loads, std::vector<Place> stores) {
-  members_bytes_ = std::max(members_bytes_, kernel->scratch_bytes());
+  children_bytes_ = std::max(children_bytes_, kernel->scratch_bytes());
   Operands operands{std::vector<Address>(loads.size()), std::vector<Address>(stores.size())};
-  members_.push_back({std::move(kernel), std::move(loads), std::move(stores), std::move(operands)});
+  children_.push_back({std::move(kernel), std::move(loads), std::move(stores), std::move(operands)});
 }
 
 std::string Sequence::name() const {
-  std::vector<std::string> names(members_.size());
-  std::ranges::transform(members_, names.begin(), [](const Member& member) { return member.kernel->name(); });
+  std::vector<std::string> names(children_.size());
+  std::ranges::transform(children_, names.begin(), [](const Child& child) { return child.kernel->name(); });
   const bool repeats = names.size() > 2 && std::ranges::count(names, names[0]) == std::ssize(names);
   return repeats ? fmt::format("{} times ({})", names.size(), names[0])
                  : fmt::to_string(fmt::join(names, " + "));
@@ -35,13 +35,13 @@ void Sequence::run(LaunchTarget target, const Operands& operands) {
     if (place.base == Place::Base::scratch) return operands.scratch + place.offset;
     return (place.base == Place::Base::load ? operands.loads : operands.stores)[place.index] + place.offset;
   };
-  for (Member& member : members_) {
-    std::ranges::transform(member.loads, member.operands.loads.begin(), address_of);
-    std::ranges::transform(member.stores, member.operands.stores.begin(), address_of);
-    member.operands.scratch = operands.scratch + reserved_bytes_;
-    member.operands.cell = operands.cell;
-    member.operands.sums = operands.sums;
-    member.kernel->run(target, member.operands);
+  for (Child& child : children_) {
+    std::ranges::transform(child.loads, child.operands.loads.begin(), address_of);
+    std::ranges::transform(child.stores, child.operands.stores.begin(), address_of);
+    child.operands.scratch = operands.scratch + reserved_bytes_;
+    child.operands.cell = operands.cell;
+    child.operands.sums = operands.sums;
+    child.kernel->run(target, child.operands);
   }
 }
 

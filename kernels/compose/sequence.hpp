@@ -36,20 +36,20 @@ class Sequence final : public Kernel {
   void add(std::unique_ptr<Kernel> kernel, std::vector<Place> loads, std::vector<Place> stores);
 
   [[nodiscard]] std::string name() const override;
-  [[nodiscard]] Index scratch_bytes() const override { return reserved_bytes_ + members_bytes_; }
+  [[nodiscard]] Index scratch_bytes() const override { return reserved_bytes_ + children_bytes_; }
   void run(LaunchTarget target, const Operands& operands) override;
 
  private:
-  struct Member {
+  struct Child {
     std::unique_ptr<Kernel> kernel;
     std::vector<Place> loads;
     std::vector<Place> stores;
     Operands operands;  // kept, so that a run allocates nothing
   };
 
-  std::vector<Member> members_;
+  std::vector<Child> children_;
   Index reserved_bytes_ = 0;
-  Index members_bytes_ = 0;
+  Index children_bytes_ = 0;
 };
 
 }  // namespace hyfft

@@ -109,25 +109,25 @@ class CudaPart final : public Part {
   [[nodiscard]] std::unique_ptr<Event> make_event(bool timed) const override {
     return std::make_unique<CudaEvent>(timed ? cudaEventDefault : cudaEventDisableTiming);
   }
-  [[nodiscard]] std::unique_ptr<Event> make_shared_event(Ticket& ticket) const override {
+  [[nodiscard]] std::unique_ptr<Event> make_shared_event(IpcHandle& ipc_handle) const override {
     auto event = std::make_unique<CudaEvent>(cudaEventDisableTiming | cudaEventInterprocess);
     cudaIpcEventHandle_t handle{};
     check_ipc(cudaIpcGetEventHandle(&handle, event->handle()));
-    ticket = std::bit_cast<Ticket>(handle);
+    ipc_handle = std::bit_cast<IpcHandle>(handle);
     return event;
   }
-  [[nodiscard]] std::unique_ptr<Event> open_event(Ticket& ticket) const override {
-    return std::make_unique<CudaEvent>(ticket);
+  [[nodiscard]] std::unique_ptr<Event> open_event(IpcHandle& ipc_handle) const override {
+    return std::make_unique<CudaEvent>(ipc_handle);
   }
   [[nodiscard]] std::unique_ptr<CallersGraphs> make_callers_graphs() const override {
     return cuda::make_callers_graphs();
   }
 
-  [[nodiscard]] std::unique_ptr<Allocation> open_memory(const Ticket& ticket) const override {
+  [[nodiscard]] std::unique_ptr<Allocation> open_memory(const IpcHandle& ipc_handle) const override {
     const cuda::RelaxedCapture relaxed;
     auto allocation = std::make_unique<CudaAllocation>(cudaIpcCloseMemHandle);
     void* pointer = nullptr;
-    check_ipc(cudaIpcOpenMemHandle(&pointer, std::bit_cast<cudaIpcMemHandle_t>(ticket),
+    check_ipc(cudaIpcOpenMemHandle(&pointer, std::bit_cast<cudaIpcMemHandle_t>(ipc_handle),
                                    cudaIpcMemLazyEnablePeerAccess));
     allocation->adopt(pointer);
     return allocation;
@@ -180,7 +180,7 @@ class CudaPart final : public Part {
 
   // The driver has one lock for each context.
   [[nodiscard]] bool shares_thread_with(const Part& other) const override {
-    return other.device() == device() && !feeds_parts_apart;
+    return other.device() == device() && !uses_thread_per_part;
   }
 
  private:
@@ -216,9 +216,9 @@ class CudaPart final : public Part {
   // Not from a pool: peers and MPI cannot count on reaching a pool's memory. Both map a mailbox in whole
   // pages, and trip over a page that two allocations have shared.
   [[nodiscard]] std::unique_ptr<Allocation> try_allocate(Index bytes, Memory memory,
-                                                         Ticket* ticket) const override {
+                                                         IpcHandle* ipc_handle) const override {
     const cuda::RelaxedCapture relaxed;
-    const Index page = memory == Memory::mailbox ? Index{2} << 20 : 1;
+    const Index page = memory == Memory::comm_buffer ? Index{2} << 20 : 1;
     const bool is_pinned = memory == Memory::pinned;
     auto allocation = std::make_unique<CudaAllocation>(is_pinned ? cudaFreeHost : cudaFree);
     void* pointer = nullptr;
@@ -236,10 +236,10 @@ class CudaPart final : public Part {
       check(cudaMemsetAsync(pointer, 0xff, size, queue->stream()), "allocating");
       queue->synchronize();
     }
-    if (ticket != nullptr) {
+    if (ipc_handle != nullptr) {
       cudaIpcMemHandle_t handle{};
       check_ipc(cudaIpcGetMemHandle(&handle, pointer));
-      *ticket = std::bit_cast<Ticket>(handle);
+      *ipc_handle = std::bit_cast<IpcHandle>(handle);
     }
     return allocation;
   }

@@ -16,8 +16,8 @@ namespace hyfft::cuda {
 class CudaEvent final : public Event {
  public:
   explicit CudaEvent(unsigned flags) { check(cudaEventCreateWithFlags(&event_, flags), "making an event"); }
-  explicit CudaEvent(const Ticket& ticket) {
-    check_ipc(cudaIpcOpenEventHandle(&event_, std::bit_cast<cudaIpcEventHandle_t>(ticket)));
+  explicit CudaEvent(const IpcHandle& ipc_handle) {
+    check_ipc(cudaIpcOpenEventHandle(&event_, std::bit_cast<cudaIpcEventHandle_t>(ipc_handle)));
   }
   ~CudaEvent() override {
     home_.run([&] { cudaEventDestroy(event_); });

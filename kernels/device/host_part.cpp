@@ -20,8 +20,8 @@ std::optional<unsigned> shuffle_seed;
 /// A shared one counts, in its ticket, how often it has been recorded and how often reached.
 class HostEvent final : public Event {
  public:
-  explicit HostEvent(std::shared_ptr<HostQueues> queues, Ticket* ticket = nullptr)
-      : queues_(std::move(queues)), ticket_(ticket) {}
+  explicit HostEvent(std::shared_ptr<HostQueues> queues, IpcHandle* ipc_handle = nullptr)
+      : queues_(std::move(queues)), ipc_handle_(ipc_handle) {}
   ~HostEvent() override { queues_->run_until(mark_); }
 
   [[nodiscard]] bool is_reached() const override { return queues_->is_reached(mark()); }
@@ -31,21 +31,23 @@ class HostEvent final : public Event {
   }
 
   void record(std::size_t queue) {
-    if (ticket_ != nullptr) queues_->push(queue, HostQueues::Raise{reached(), recorded() + 1});
+    if (ipc_handle_ != nullptr) queues_->push(queue, HostQueues::Raise{reached(), recorded() + 1});
     mark_ = queues_->push(queue, &time_);
-    if (ticket_ != nullptr) ++recorded();  // last, or a push that throws would leave a wait with no end
+    if (ipc_handle_ != nullptr) ++recorded();  // last, or a push that throws would leave a wait with no end
   }
   [[nodiscard]] HostQueues::Mark mark() const {
-    const bool is_recorded_here = ticket_ == nullptr || mark_.tasks != 0;
+    const bool is_recorded_here = ipc_handle_ == nullptr || mark_.tasks != 0;
     return is_recorded_here ? mark_ : HostQueues::Mark{0, recorded(), reached()};
   }
 
  private:
-  [[nodiscard]] std::atomic_ref<std::uint64_t> recorded() const { return std::atomic_ref(ticket_->words[0]); }
-  [[nodiscard]] std::uint64_t* reached() const { return &ticket_->words[1]; }
+  [[nodiscard]] std::atomic_ref<std::uint64_t> recorded() const {
+    return std::atomic_ref(ipc_handle_->words[0]);
+  }
+  [[nodiscard]] std::uint64_t* reached() const { return &ipc_handle_->words[1]; }
 
   std::shared_ptr<HostQueues> queues_;
-  Ticket* ticket_;
+  IpcHandle* ipc_handle_;
   HostQueues::Mark mark_;
   HostQueues::Time time_;
 };
@@ -149,14 +151,14 @@ class HostPart final : public Part {
   [[nodiscard]] std::unique_ptr<Event> make_event(bool /*timed*/) const override {
     return std::make_unique<HostEvent>(queues_);
   }
-  [[nodiscard]] std::unique_ptr<Event> make_shared_event(Ticket& ticket) const override {
-    return open_event(ticket);
+  [[nodiscard]] std::unique_ptr<Event> make_shared_event(IpcHandle& ipc_handle) const override {
+    return open_event(ipc_handle);
   }
-  [[nodiscard]] std::unique_ptr<Event> open_event(Ticket& ticket) const override {
-    return std::make_unique<HostEvent>(queues_, &ticket);
+  [[nodiscard]] std::unique_ptr<Event> open_event(IpcHandle& ipc_handle) const override {
+    return std::make_unique<HostEvent>(queues_, &ipc_handle);
   }
-  [[nodiscard]] std::unique_ptr<Allocation> open_memory(const Ticket& ticket) const override {
-    return std::make_unique<SharedAllocation>(SharedPages::open(ticket));
+  [[nodiscard]] std::unique_ptr<Allocation> open_memory(const IpcHandle& ipc_handle) const override {
+    return std::make_unique<SharedAllocation>(SharedPages::open(ipc_handle));
   }
 
   [[nodiscard]] std::unique_ptr<Kernel> make_copy(const CopyShape& shape) const override {
@@ -213,12 +215,12 @@ class HostPart final : public Part {
   [[nodiscard]] bool enable_access(const Part& /*peer*/) const override { return true; }
 
   [[nodiscard]] std::unique_ptr<Allocation> try_allocate(Index bytes, Memory /*memory*/,
-                                                         Ticket* ticket) const override {
+                                                         IpcHandle* ipc_handle) const override {
     constexpr Index alignment = 256;
     const Index size = divide_up(bytes, alignment) * alignment;
     std::unique_ptr<Allocation> allocation;
-    if (ticket != nullptr) {
-      allocation = std::make_unique<SharedAllocation>(SharedPages(size, *ticket));
+    if (ipc_handle != nullptr) {
+      allocation = std::make_unique<SharedAllocation>(SharedPages(size, *ipc_handle));
     } else {
       allocation = std::make_unique<HostAllocation>(alignment, size);
     }

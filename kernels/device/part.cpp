@@ -19,7 +19,7 @@ void require_reachable(const Address& address, const Kernel& kernel) {
     if (kernel.uses_copy_engine()) return;
     fail("internal error: a kernel of part {} was given memory that belongs to no part", part.number());
   }
-  if (address.is_mailbox && (kernel.uses_copy_engine() || part.is_connected(*address.owner))) return;
+  if (address.is_comm_buffer && (kernel.uses_copy_engine() || part.is_connected(*address.owner))) return;
   fail("internal error: a kernel of part {} was given memory of part {} that it cannot reach", part.number(),
        address.owner->number());
 }
@@ -119,10 +119,10 @@ bool Part::connect(const Part& peer) {
 
 bool Part::is_connected(const Part& peer) const { return std::ranges::find(peers_, &peer) != peers_.end(); }
 
-std::unique_ptr<Allocation> Part::allocate(Index bytes, Memory memory, Ticket* ticket) const {
+std::unique_ptr<Allocation> Part::allocate(Index bytes, Memory memory, IpcHandle* ipc_handle) const {
   // Asking first matters on the host, where an allocation that is too large succeeds and kills later.
   require_room(bytes, memory);
-  std::unique_ptr<Allocation> allocation = try_allocate(bytes, memory, ticket);
+  std::unique_ptr<Allocation> allocation = try_allocate(bytes, memory, ipc_handle);
   if (!allocation) fail_for_memory(*this, bytes, free_bytes(memory), memory);
   return allocation;
 }

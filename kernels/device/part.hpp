@@ -79,7 +79,7 @@ class Allocation : public Owned {
 
 enum class Memory {
   device,
-  mailbox,  ///< on the device, for MPI or another process to use
+  comm_buffer,  ///< on the device, for MPI or another process to use
   pinned,
 };
 
@@ -128,9 +128,9 @@ class Part {
   /// Throws, with the bytes needed and the bytes free, if they do not fit. With a ticket, other processes of
   /// the node can open a mailbox.
   [[nodiscard]] std::unique_ptr<Allocation> allocate(Index bytes, Memory memory,
-                                                     Ticket* ticket = nullptr) const;
+                                                     IpcHandle* ipc_handle = nullptr) const;
   /// Device memory of another process, as this part's kernels see it. It must go before its owner frees it.
-  [[nodiscard]] virtual std::unique_ptr<Allocation> open_memory(const Ticket& ticket) const = 0;
+  [[nodiscard]] virtual std::unique_ptr<Allocation> open_memory(const IpcHandle& ipc_handle) const = 0;
   void require_room(Index bytes, Memory memory) const;
   [[nodiscard]] virtual Index free_bytes(Memory memory) const = 0;
   /// Throws as `allocate` does if the caller could not have arrays of that size here even on an idle machine.
@@ -149,8 +149,8 @@ class Part {
   [[nodiscard]] virtual std::unique_ptr<Event> make_event(bool timed) const = 0;
   /// One that other processes of the node can open and wait for. The ticket lies in pages that they share,
   /// starts as zeros and outlives all who use it.
-  [[nodiscard]] virtual std::unique_ptr<Event> make_shared_event(Ticket& ticket) const = 0;
-  [[nodiscard]] virtual std::unique_ptr<Event> open_event(Ticket& ticket) const = 0;
+  [[nodiscard]] virtual std::unique_ptr<Event> make_shared_event(IpcHandle& ipc_handle) const = 0;
+  [[nodiscard]] virtual std::unique_ptr<Event> open_event(IpcHandle& ipc_handle) const = 0;
   /// Null on the host, whose queues never capture.
   [[nodiscard]] virtual std::unique_ptr<CallersGraphs> make_callers_graphs() const { return nullptr; }
 
@@ -202,7 +202,7 @@ class Part {
   [[nodiscard]] virtual bool enable_access(const Part& peer) const = 0;
   /// Null if there is not enough memory.
   [[nodiscard]] virtual std::unique_ptr<Allocation> try_allocate(Index bytes, Memory memory,
-                                                                 Ticket* ticket) const = 0;
+                                                                 IpcHandle* ipc_handle) const = 0;
 
   Device device_;
   int number_;
@@ -212,7 +212,7 @@ class Part {
 using Parts = std::vector<std::unique_ptr<Part>>;
 
 /// For tests. In plans made from now on, parts on one GPU are fed by a thread each, as separate GPUs are.
-inline bool feeds_parts_apart = false;
+inline bool uses_thread_per_part = false;
 
 /// Launches a kernel of the current part on stream 0, with scratch of its own, and waits for it.
 void run_once(Kernel& kernel, Operands operands);

@@ -24,23 +24,25 @@ void require(bool succeeded) {
 
 SharedPages::SharedPages(int file) : file_(file) { require(file >= 0); }
 
-SharedPages::SharedPages(Index bytes, Ticket& ticket) : SharedPages(memfd_create("hyfft", MFD_CLOEXEC)) {
+SharedPages::SharedPages(Index bytes, IpcHandle& ipc_handle)
+    : SharedPages(memfd_create("hyfft", MFD_CLOEXEC)) {
   struct stat status{};
   require(ftruncate(file_, bytes) == 0 && fstat(file_, &status) == 0);
   map(bytes);
-  ticket.words = {static_cast<std::uint64_t>(getpid()), static_cast<std::uint64_t>(file_), status.st_dev,
-                  status.st_ino, static_cast<std::uint64_t>(bytes)};
+  ipc_handle.words = {static_cast<std::uint64_t>(getpid()), static_cast<std::uint64_t>(file_), status.st_dev,
+                      status.st_ino, static_cast<std::uint64_t>(bytes)};
 }
 
-SharedPages SharedPages::open(const Ticket& ticket) {
-  const std::string path = fmt::format("/proc/{}/fd/{}", ticket.words[process], ticket.words[descriptor]);
+SharedPages SharedPages::open(const IpcHandle& ipc_handle) {
+  const std::string path =
+      fmt::format("/proc/{}/fd/{}", ipc_handle.words[process], ipc_handle.words[descriptor]);
   struct stat status{};
   require(stat(path.c_str(), &status) == 0);
   // In another container, that number is some other process's.
-  if (status.st_dev != ticket.words[device] || status.st_ino != ticket.words[inode])
+  if (status.st_dev != ipc_handle.words[device] || status.st_ino != ipc_handle.words[inode])
     fail("host memory cannot be shared: the processes do not see each other");
   SharedPages pages(::open(path.c_str(), O_RDWR | O_CLOEXEC));
-  pages.map(static_cast<Index>(ticket.words[length]));
+  pages.map(static_cast<Index>(ipc_handle.words[length]));
   close(std::exchange(pages.file_, -1));
   return pages;
 }

@@ -9,7 +9,7 @@
 namespace hyfft {
 
 /// What another process of the node needs to open memory or an event.
-struct Ticket {
+struct IpcHandle {
   std::array<std::uint64_t, 8> words{};
 };
 
@@ -18,9 +18,9 @@ struct Ticket {
 class SharedPages {
  public:
   /// The ticket holds for as long as this object lives.
-  SharedPages(Index bytes, Ticket& ticket);
+  SharedPages(Index bytes, IpcHandle& ipc_handle);
   /// Maps another process's.
-  static SharedPages open(const Ticket& ticket);
+  static SharedPages open(const IpcHandle& ipc_handle);
 
   SharedPages(SharedPages&& other) noexcept;
   SharedPages& operator=(SharedPages&&) = delete;

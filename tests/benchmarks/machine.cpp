@@ -126,7 +126,7 @@ class Probes {
 
   /// The lower half of the ranks exchanges with the upper half, which is to lie on other nodes.
   void measure_network(model::Hardware& hardware, const Communicator& world, MpiRoute route) const {
-    Messenger messenger(world);
+    PointToPoint point_to_point(world);
     const int peer = (world.rank() + world.size() / 2) % world.size();
     const auto exchange = [&](int messages, Index bytes) {
       return [&, messages, bytes] {
@@ -135,11 +135,11 @@ class Probes {
           const Part::Scope scope(*parts_[part]);
           std::byte* data =
               (route == MpiRoute::staged ? pinned_->address() : address(part)).pointer + 2 * bytes * i;
-          messenger.start({Message::Way::in, data, bytes, peer, i}, 2 * i);
-          messenger.start({Message::Way::out, data + bytes, bytes, peer, i}, 2 * i + 1);
+          point_to_point.start({Message::Way::in, data, bytes, peer, i}, 2 * i);
+          point_to_point.start({Message::Way::out, data + bytes, bytes, peer, i}, 2 * i + 1);
         }
         const Part::Scope scope(*parts_[0]);
-        for (Index left = Index{2} * messages; left > 0;) left -= std::ssize(messenger.poll());
+        for (Index left = Index{2} * messages; left > 0;) left -= std::ssize(point_to_point.poll());
       };
     };
     constexpr int few = 8;

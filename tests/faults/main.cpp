@@ -139,7 +139,7 @@ int run(const Flags& flags) {
     return 0;
   }
   shuffle_host_queues(1);
-  feeds_parts_apart = true;
+  uses_thread_per_part = true;
   const Device device = flags.uses_gpu ? Device::cuda(world.rank() % gpus) : Device::host();
   Trials trials(world, std::vector(world.rank() == 0 ? 2 : 1, device));
 

@@ -63,10 +63,11 @@ bool names_as_late(const std::string& error, int rank) {
 Trials::Trials(const Communicator& world, std::vector<Device> devices)
     : world_(world), devices_(std::move(devices)) {
   for (const int signal : {SIGALRM, SIGSEGV, SIGBUS, SIGABRT}) std::signal(signal, give_up);
-  Ticket ticket;
-  if (world.rank() == 0) pages_.emplace(sizeof *haste_start_, ticket);
-  ticket = world.gather_values(ticket).front();
-  const SharedPages& pages = world.rank() == 0 ? pages_.value() : pages_.emplace(SharedPages::open(ticket));
+  IpcHandle ipc_handle;
+  if (world.rank() == 0) pages_.emplace(sizeof *haste_start_, ipc_handle);
+  ipc_handle = world.gather_values(ipc_handle).front();
+  const SharedPages& pages =
+      world.rank() == 0 ? pages_.value() : pages_.emplace(SharedPages::open(ipc_handle));
   haste_start_ = reinterpret_cast<std::atomic<std::int64_t>*>(pages.data());
   hasten_clock(haste_start_);
   renew_context();
@@ -110,7 +111,7 @@ std::vector<Fault> Trials::list_faults(const Scenario& scenario) {
   std::vector<Fault> mine;
   for (int step = 0; step < std::ssize(steps); ++step) {
     std::vector<Call> calls;
-    world_.call_roll();
+    world_.agree_on_errors();
     if (const std::string error = watch(steps[step], &calls, nullptr); !error.empty()) throw Error(error);
     for (Call& call : calls) {
       call.is_by_chance |= scenario.follows_clock;
@@ -157,7 +158,7 @@ Outcome Trials::strike(const Scenario& scenario, const Fault& fault) {
               scenario.name, fault.call.function.data(), fault.call.ordinal, fault.lasts ? " for good" : "",
               step.name, fault.step, fault.rank);
   for (const Step& earlier : std::span(steps).first(fault.step)) earlier.run();
-  world_.call_roll();  // or the notice could end another rank's earlier call
+  world_.agree_on_errors();  // or the notice could end another rank's earlier call
 
   is_victim = fault.rank == world_.rank();
   const std::string error = watch(step, nullptr, is_victim ? &fault : nullptr);
@@ -177,9 +178,9 @@ Outcome Trials::strike(const Scenario& scenario, const Fault& fault) {
   } else if (!is_in_mpi) {
     finish(*story, fault.step);
   }
-  world_.call_roll();
+  world_.agree_on_errors();
   if (is_victim) *haste_start_ = 0;
-  world_.call_roll();
+  world_.agree_on_errors();
   return Outcome::reported;
 }
 
@@ -217,9 +218,9 @@ void Trials::finish(Story& story, std::size_t first_step) {
 
 // hyfft does this whenever it makes a plan.
 void Trials::sweep() {
-  world_.call_roll();
-  engine::Commons::settle_estates();
-  free_retired();
+  world_.agree_on_errors();
+  engine::ControlBlock::run_deferred_frees();
+  poll_deferred_frees();
 }
 
 void Trials::expect_no_more_than(const Inventory& most) {

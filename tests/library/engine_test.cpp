@@ -95,7 +95,7 @@ TEST(UnitEngine, RunsRegionsWithABatchAndAnAxisInTwoFactors) {
 TEST(Engine, LongMessagesGoInPieces) {
   if (ranks() == 1) GTEST_SKIP() << "it needs several ranks";
   const Communicator communicator(MPI_COMM_WORLD);
-  Messenger messenger(communicator, 7);
+  PointToPoint point_to_point(communicator, 7);
   const auto payload = [](int sender) {
     Bytes bytes(100);
     for (std::size_t i = 0; i < bytes.size(); ++i) bytes[i] = static_cast<std::byte>(i + sender);
@@ -104,11 +104,12 @@ TEST(Engine, LongMessagesGoInPieces) {
   const int left = (rank() + ranks() - 1) % ranks();
   Bytes sent = payload(rank());
   Bytes received(sent.size());
-  messenger.start({Message::Way::out, sent.data(), std::ssize(sent), (rank() + 1) % ranks()}, 10);
-  messenger.start({Message::Way::in, received.data(), std::ssize(sent), left}, 20);
-  std::multiset<int> tickets;
-  while (tickets.size() < 2) std::ranges::copy(messenger.poll(), std::inserter(tickets, tickets.end()));
-  EXPECT_EQ(tickets, (std::multiset{10, 20}));
+  point_to_point.start({Message::Way::out, sent.data(), std::ssize(sent), (rank() + 1) % ranks()}, 10);
+  point_to_point.start({Message::Way::in, received.data(), std::ssize(sent), left}, 20);
+  std::multiset<int> request_indices;
+  while (request_indices.size() < 2)
+    std::ranges::copy(point_to_point.poll(), std::inserter(request_indices, request_indices.end()));
+  EXPECT_EQ(request_indices, (std::multiset{10, 20}));
   EXPECT_TRUE(received == payload(left));
 }
 
@@ -118,17 +119,17 @@ TEST(Engine, ASendThatIsGivenUpKeepsItsMemoryUntilTheNextPlan) {
   const auto memory = std::make_shared<Bytes>(1 << 22);  // too long for MPI to buffer
   {
     const Communicator communicator(MPI_COMM_WORLD);
-    Messenger messenger(communicator);
+    PointToPoint point_to_point(communicator);
     const int left = (rank() + ranks() - 1) % ranks();
     const int right = (rank() + 1) % ranks();
-    messenger.start({Message::Way::out, memory->data(), std::ssize(*memory), right}, 0);
-    while (!messenger.peek(left)) messenger.poll();
+    point_to_point.start({Message::Way::out, memory->data(), std::ssize(*memory), right}, 0);
+    while (!point_to_point.peek(left)) point_to_point.poll();
     MPI_Barrier(MPI_COMM_WORLD);
-    messenger.give_up(memory);
-    free_retired();
+    point_to_point.give_up(memory);
+    poll_deferred_frees();
     const bool is_kept = memory.use_count() == 2;
     MPI_Barrier(MPI_COMM_WORLD);
-    int can_be_received = messenger.peek(left) ? 1 : 0;  // few MPIs can cancel a send
+    int can_be_received = point_to_point.peek(left) ? 1 : 0;  // few MPIs can cancel a send
     MPI_Sendrecv_replace(&can_be_received, 1, MPI_INT, left, 0, right, 0, MPI_COMM_WORLD, MPI_STATUS_IGNORE);
     EXPECT_TRUE(is_kept || can_be_received == 0);
     MPI_Barrier(MPI_COMM_WORLD);
@@ -149,7 +150,7 @@ TEST(Engine, ATimeoutNamesTheRankThatIsLateAndSpendsThePlan) {
   MPI_Barrier(MPI_COMM_WORLD);
 }
 
-TEST(Engine, ARankThatHasGoneOnToItsNextCallIsNoStray) {
+TEST(Engine, ARankThatHasGoneOnToItsNextCallIsNoMismatch) {
   if (ranks() != 2) GTEST_SKIP() << "it needs two ranks";
   Plan<float> plan(Context(MPI_COMM_WORLD, devices(1)), {{4, 4, 4}},
                    {.ipc_ranks = 1, .exchange = Exchange::p2p});

@@ -42,14 +42,14 @@ TEST(Failure, TheFirstRankToFailIsBlamedWhateverTheOthersAreDoing) {
   EXPECT_EQ(other.gather(std::string(rank(), 'x')).back(), std::string(ranks() - 1, 'x'));
 }
 
-TEST(Failure, AWaitOutsideMpiEndsWithANoticeOrTheTimeout) {
+TEST(Failure, AWaitOutsideMpiEndsWithAnAbortMessageOrTheTimeout) {
   if (ranks() == 1) GTEST_SKIP() << "it needs several ranks";
   for (const bool times_out : {false, true}) {
     Communicator world(MPI_COMM_WORLD);
     world.set_timeout(times_out && rank() == 1 ? 0.1 : 0);
     const auto is_over = [&] { return times_out || rank() != 1 ? false : throw Error("broken"); };
     const auto work = [&] {
-      world.call_roll();
+      world.agree_on_errors();
       world.await(is_over);
     };
     MPI_Barrier(MPI_COMM_WORLD);
@@ -58,7 +58,7 @@ TEST(Failure, AWaitOutsideMpiEndsWithANoticeOrTheTimeout) {
   }
 }
 
-TEST(Failure, TheNoticeOfAnotherCommunicatorIsIgnored) {
+TEST(Failure, TheAbortMessageOfAnotherCommunicatorIsIgnored) {
   if (ranks() != 2) GTEST_SKIP() << "it needs two ranks";
   const Communicator failed(MPI_COMM_WORLD);
   const Communicator later(MPI_COMM_WORLD);
@@ -68,15 +68,15 @@ TEST(Failure, TheNoticeOfAnotherCommunicatorIsIgnored) {
     } catch (const Error&) {
       failed.abandon();
     }
-    MPI_Probe(1, Channel::notice_tag, later.handle(), MPI_STATUS_IGNORE);
-    EXPECT_EQ(error_of([&] { later.look_for_notice(); }), "no error");
+    MPI_Probe(1, Channel::abort_tag, later.handle(), MPI_STATUS_IGNORE);
+    EXPECT_EQ(error_of([&] { later.check_for_abort(); }), "no error");
   } else {
-    std::vector<char> notice(1 << 16);
+    std::vector<char> abort_message(1 << 16);
     MPI_Status status;
     int bytes = 0;
-    MPI_Recv(notice.data(), 1 << 16, MPI_BYTE, 0, Channel::notice_tag, failed.handle(), &status);
+    MPI_Recv(abort_message.data(), 1 << 16, MPI_BYTE, 0, Channel::abort_tag, failed.handle(), &status);
     MPI_Get_count(&status, MPI_BYTE, &bytes);
-    MPI_Send(notice.data(), bytes, MPI_BYTE, 0, Channel::notice_tag, later.handle());
+    MPI_Send(abort_message.data(), bytes, MPI_BYTE, 0, Channel::abort_tag, later.handle());
   }
 }
 
@@ -104,7 +104,7 @@ TEST(Failure, AContextThatTimedOutLeavesOtherCommunicatorsUsable) {
 }
 
 // As after a failure of MPI in the last roll call of an earlier plan, which the other ranks had left.
-TEST(Failure, TheChecksOfCHearTheNoticeOfTheCore) {
+TEST(Failure, TheChecksOfCHearTheAbortMessageOfTheCore) {
   if (ranks() == 1) GTEST_SKIP() << "it needs several ranks";
   const Variable timeout("HYFFT_TIMEOUT", "20");
   const hyfft_device host = HYFFT_HOST;

@@ -11,10 +11,10 @@
 #include "kernels/device/devices.hpp"
 #include "tests/support/trial.hpp"
 
-namespace hyfft::test::household_tests {
+namespace hyfft::test::ipc_group_tests {
 namespace {
 
-class Household : public ::testing::Test {
+class IpcGroup : public ::testing::Test {
  protected:
   void SetUp() override {
     if (ranks() == 1) GTEST_SKIP() << "it needs several ranks";
@@ -48,7 +48,7 @@ class NoMoreFiles {
 
 Index count_open_files() { return std::distance(std::filesystem::directory_iterator("/proc/self/fd"), {}); }
 
-TEST_F(Household, IsPlannedAsOneRankWithThatManyParts) {
+TEST_F(IpcGroup, IsPlannedAsOneRankWithThatManyParts) {
   const Plan<float> plan(context_, {size}, shared_);
   const Footprint alone = Plan<float>::dry_run(Context(devices(ranks())), {size});
   EXPECT_TRUE(says(plan.describe(), "by IPC: peer stores and loads"));
@@ -59,7 +59,7 @@ TEST_F(Household, IsPlannedAsOneRankWithThatManyParts) {
     EXPECT_TRUE(says(Plan<float>(context_, {size}, apart).describe(), "between ranks"));
 }
 
-TEST_F(Household, ManyCallsOfRanksWithTheirOwnNumbersOfStreams) {
+TEST_F(IpcGroup, ManyCallsOfRanksWithTheirOwnNumbersOfStreams) {
   for (const Peer peer : {Peer::store, Peer::copy}) {
     Case problem = open_case(size, Element::complex32, 2);
     problem.options = {.streams = 1 + rank(), .chunks = 5, .peer = peer, .ipc_ranks = 0};
@@ -67,7 +67,7 @@ TEST_F(Household, ManyCallsOfRanksWithTheirOwnNumbersOfStreams) {
   }
 }
 
-TEST_F(Household, ATimeoutNamesTheRankThatIsLate) {
+TEST_F(IpcGroup, ATimeoutNamesTheRankThatIsLate) {
   Plan<float> plan(context_, {size}, {.timeout = 2, .ipc_ranks = 0});
   auto field = plan.make_field();
   auto spectrum = plan.make_spectrum();
@@ -78,7 +78,7 @@ TEST_F(Household, ATimeoutNamesTheRankThatIsLate) {
 }
 
 // Its steps are enqueued by then, so the others wait in their queues.
-TEST_F(Household, ATimeoutEndsTheWaitForARankThatFreezesInACall) {
+TEST_F(IpcGroup, ATimeoutEndsTheWaitForARankThatFreezesInACall) {
   if (on_gpu()) GTEST_SKIP() << "a GPU works on while its process is frozen";
   Plan<float> plan(context_, {{96, 96, 96}}, {.timeout = 2, .ipc_ranks = 0});
   auto field = plan.make_field();
@@ -94,7 +94,7 @@ TEST_F(Household, ATimeoutEndsTheWaitForARankThatFreezesInACall) {
   EXPECT_TRUE(says(error, "waited 2 s for rank"));
 }
 
-TEST_F(Household, ARankInAnotherCallIsAnError) {
+TEST_F(IpcGroup, ARankInAnotherCallIsAnError) {
   Plan<float> plan(context_, {size}, shared_);
   auto field = plan.make_field();
   auto spectrum = plan.make_spectrum();
@@ -105,7 +105,7 @@ TEST_F(Household, ARankInAnotherCallIsAnError) {
   EXPECT_TRUE(says(error, "is in another call"));
 }
 
-TEST_F(Household, RanksDestroyAPlanWhenTheyLikeAndLoseNothing) {
+TEST_F(IpcGroup, RanksDestroyAPlanWhenTheyLikeAndLoseNothing) {
   const auto files_after_a_plan = [&] {
     std::optional<Plan<float>> plan(std::in_place, context_, Problem{size}, shared_);
     for (int turn = 0; turn < ranks(); ++turn) {
@@ -119,7 +119,7 @@ TEST_F(Household, RanksDestroyAPlanWhenTheyLikeAndLoseNothing) {
   EXPECT_EQ(files_after_a_plan(), files);
 }
 
-TEST_F(Household, ARankThatCannotShareLeavesItToMpiUnlessIpcWasAskedFor) {
+TEST_F(IpcGroup, ARankThatCannotShareLeavesItToMpiUnlessIpcWasAskedFor) {
   if (on_gpu()) GTEST_SKIP() << "CUDA needs files of its own";
   const Variable automatic("HYFFT_IPC_RANKS", "auto");
   std::optional<NoMoreFiles> shortage;
@@ -133,7 +133,7 @@ TEST_F(Household, ARankThatCannotShareLeavesItToMpiUnlessIpcWasAskedFor) {
   EXPECT_TRUE(refusal);
 }
 
-TEST_F(Household, ItsLinksAreTestedOnceInAContext) {
+TEST_F(IpcGroup, ItsLinksAreTestedOnceInAContext) {
   if (on_gpu()) GTEST_SKIP() << "CUDA needs files of its own";
   const auto dry_run = [&] { Plan<float>::dry_run(context_, {size}, {.peer = Peer::store, .ipc_ranks = 0}); };
   dry_run();
@@ -154,4 +154,4 @@ TEST(LinkTest, SeesAPatternThatIsMissingOrGarbled) {
 }
 
 }  // namespace
-}  // namespace hyfft::test::household_tests
+}  // namespace hyfft::test::ipc_group_tests

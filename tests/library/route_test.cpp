@@ -15,11 +15,11 @@ class Links : public ::testing::Test {
     return static_cast<MockGpu&>(*site_.parts.emplace_back(std::move(gpu)));
   }
 
-  HouseholdView view(const Options& options) {
-    HouseholdView found;
+  IpcGroupView view(const Options& options) {
+    IpcGroupView found;
     placement_.machine = planner::Machine(std::vector(ranks(), static_cast<int>(site_.parts.size())));
     site_.communicator.agree(
-        [&] { found = view_household(site_, placement_, resolve(options), surroundings_); });
+        [&] { found = make_ipc_group_view(site_, placement_, resolve(options), surroundings_); });
     return found;
   }
 
@@ -51,8 +51,8 @@ TEST_F(LinksBetweenRanks, ThatDropStoresAreNeverUsed) {
   for (const int ipc_ranks : {0, 1}) {
     surroundings_.link_history.clear();
     gpu_.drops_stores_to_other_ranks = rank() == 0;
-    const HouseholdView found = view({.ipc_ranks = ipc_ranks});
-    EXPECT_EQ(found.households.count(), ranks());
+    const IpcGroupView found = view({.ipc_ranks = ipc_ranks});
+    EXPECT_EQ(found.ipc_groups.count(), ranks());
     EXPECT_EQ(found.rank.route, MpiRoute::staged);
     EXPECT_TRUE(says(found.route_reason, "the link from rank 0 to rank"));
 
@@ -69,7 +69,7 @@ TEST_F(LinksBetweenRanks, ThatAreOffAreNeverUsed) {
 
 TEST_F(LinksBetweenRanks, ThatCannotBeTestedAreUsedOnlyOnRequest) {
   gpu_.refused_openings = rank() == 1 ? 1000 : 0;
-  const HouseholdView found = view({.ipc_ranks = 1});
+  const IpcGroupView found = view({.ipc_ranks = 1});
   EXPECT_EQ(found.rank.route, MpiRoute::staged);
   EXPECT_TRUE(says(found.route_reason, "rank 1 cannot test its links"));
   EXPECT_EQ(view({.mpi_route = MpiRoute::direct, .ipc_ranks = 1}).rank.route, MpiRoute::direct);
@@ -106,7 +106,7 @@ TEST_F(Links, ThatFailOneWayAreUsedNeitherWay) {
   add_gpu().garbles_copies = true;
   add_gpu();
   ASSERT_EQ(find_broken_links(site_.parts).size(), 1);
-  const HouseholdView found = view({});
+  const IpcGroupView found = view({});
   EXPECT_EQ(found.rank.links[0][1], Peer::off);
   EXPECT_EQ(found.rank.links[1][0], Peer::off);
   EXPECT_EQ(found.rank.route, MpiRoute::direct);

@@ -52,14 +52,14 @@ TEST(Timings, EachByteIsOnItsLink) {
             within_ranks + between_ranks);
   EXPECT_EQ(copied["bytes"]["fused"], 0);
 
-  const json relayed = time_slabs({.peer = Peer::off, .mpi_route = MpiRoute::staged});
-  EXPECT_EQ(relayed["bytes"]["peer"], 0);
-  EXPECT_EQ(relayed["bytes"]["host"], 2 * (within_ranks + between_ranks));
-  ASSERT_EQ(relayed["stages"].size(), 2);
-  EXPECT_GT(relayed["stages"][0]["copy_seconds"], 0);
-  EXPECT_EQ(relayed["stages"][0]["message_seconds"] > 0, ranks() > 1);
-  EXPECT_GT(relayed["stages"][1]["transform_seconds"], 0);
-  EXPECT_GT(relayed["seconds"], relayed["stages"][1]["transform_seconds"]);
+  const json via_host = time_slabs({.peer = Peer::off, .mpi_route = MpiRoute::staged});
+  EXPECT_EQ(via_host["bytes"]["peer"], 0);
+  EXPECT_EQ(via_host["bytes"]["host"], 2 * (within_ranks + between_ranks));
+  ASSERT_EQ(via_host["stages"].size(), 2);
+  EXPECT_GT(via_host["stages"][0]["copy_seconds"], 0);
+  EXPECT_EQ(via_host["stages"][0]["message_seconds"] > 0, ranks() > 1);
+  EXPECT_GT(via_host["stages"][1]["transform_seconds"], 0);
+  EXPECT_GT(via_host["seconds"], via_host["stages"][1]["transform_seconds"]);
 }
 
 TEST(Timings, AreOfTheLastCall) {

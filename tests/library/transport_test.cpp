@@ -44,7 +44,7 @@ TEST_P(Rounds, ARankInAnotherCallIsAnError) {
            "is in another call"));
 }
 
-TEST_P(Rounds, ATimeoutEndsTheWaitAndItsNoticeThoseOfTheOthers) {
+TEST_P(Rounds, ATimeoutEndsTheWaitAndItsAbortMessageThoseOfTheOthers) {
   Plan<float> plan = make_plan(rank() == 0 ? 0.3 : 0);
   auto field = plan.make_field();
   auto spectrum = plan.make_spectrum();
@@ -64,20 +64,21 @@ TEST(Transport, NcclRefusesHostPartsAndASharedGpu) {
 }
 
 // The second round is empty on all ranks but two, and the first on all.
-TEST(Transport, AnAllToAllJoinsParcelsThatLieApartAndCutsLongOnes) {
+TEST(Transport, AnAllToAllJoinsPackedBlocksThatLieApartAndCutsLongOnes) {
   if (ranks() == 1) GTEST_SKIP() << "it needs several ranks";
   std::array<unsigned char, 40> memory{};
   if (rank() == 0) std::iota(memory.begin(), memory.end(), 1);
-  const auto parcel = [&](Message::Way way, int start, int peer) {
+  const auto packed_block = [&](Message::Way way, int start, int peer) {
     return Message{way, reinterpret_cast<std::byte*>(&memory[start]), 10, peer};
   };
-  std::vector<Bundle> rounds(2);
-  if (rank() == 0) rounds[1] = {parcel(Message::Way::out, 30, 1), parcel(Message::Way::out, 0, 1)};
-  if (rank() == 1) rounds[1] = {parcel(Message::Way::in, 0, 0), parcel(Message::Way::in, 20, 0)};
-  const std::unique_ptr<Carrier> carrier = open_all_to_all(Communicator(MPI_COMM_WORLD), rounds, 7);
-  carrier->start(0);
-  carrier->start(1);
-  for (std::size_t finished = 0; finished < rounds.size();) finished += carrier->poll().size();
+  std::vector<MessageGroup> rounds(2);
+  if (rank() == 0)
+    rounds[1] = {packed_block(Message::Way::out, 30, 1), packed_block(Message::Way::out, 0, 1)};
+  if (rank() == 1) rounds[1] = {packed_block(Message::Way::in, 0, 0), packed_block(Message::Way::in, 20, 0)};
+  const std::unique_ptr<Transport> transport = open_all_to_all(Communicator(MPI_COMM_WORLD), rounds, 7);
+  transport->start(0);
+  transport->start(1);
+  for (std::size_t finished = 0; finished < rounds.size();) finished += transport->poll().size();
   if (rank() != 1) return;
   std::array<unsigned char, 40> expected{};
   std::iota(expected.begin(), expected.begin() + 10, 31);
@@ -88,15 +89,15 @@ TEST(Transport, AnAllToAllJoinsParcelsThatLieApartAndCutsLongOnes) {
 TEST(Transport, AnAllToAllThatIsGivenUpKeepsItsMemory) {
   if (ranks() == 1) GTEST_SKIP() << "it needs several ranks";
   const auto memory = std::make_shared<std::byte>();
-  std::vector<Bundle> rounds(1);
+  std::vector<MessageGroup> rounds(1);
   if (rank() < 2)
     rounds[0] = {{rank() == 0 ? Message::Way::in : Message::Way::out, memory.get(), 1, 1 - rank()}};
-  const std::unique_ptr<Carrier> carrier = open_all_to_all(Communicator(MPI_COMM_WORLD), rounds);
+  const std::unique_ptr<Transport> transport = open_all_to_all(Communicator(MPI_COMM_WORLD), rounds);
   if (rank() == 0) {
-    carrier->start(0);
-    EXPECT_TRUE(carrier->poll().empty());
+    transport->start(0);
+    EXPECT_TRUE(transport->poll().empty());
   }
-  carrier->give_up(memory);
+  transport->give_up(memory);
   EXPECT_EQ(memory.use_count(), rank() == 0 ? 2 : 1);
 }
 

@@ -211,7 +211,7 @@ TEST_F(NarrowWire, AConvolutionCrossesItTwice) {
   }
 }
 
-TEST_F(NarrowWire, ChangesNoBitWithinAHousehold) {
+TEST_F(NarrowWire, ChangesNoBitWithinAnIpcGroup) {
   for (const Peer peer : {Peer::store, Peer::copy}) {
     Case problem = slabs(Element::complex64);
     problem.options = {.peer = peer, .ipc_ranks = 0};

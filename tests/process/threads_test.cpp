@@ -69,7 +69,7 @@ TEST(HostThreads, AProcessorIsSharedByTheRanksThatHaveIt) {
 TEST(GpuCallersThreads, SurviveATeamThatFeedsParts) {
   if (!has_gpu()) GTEST_SKIP() << "skipped: there is no GPU";
   in_child([] {
-    feeds_parts_apart = true;
+    uses_thread_per_part = true;
     expect_team_survives_two_parts_on(Device::cuda(0));
   });
 }

@@ -26,7 +26,7 @@ class EndJobOnFailure : public ::testing::EmptyTestEventListener {
  public:
   void OnTestStart(const ::testing::TestInfo& /*test*/) override {
     shuffle_host_queues(1);
-    feeds_parts_apart = true;
+    uses_thread_per_part = true;
   }
   void OnTestPartResult(const ::testing::TestPartResult& result) override {
     if (!result.failed() || ranks() == 1) return;

@@ -20,14 +20,14 @@ class MockGpu final : public Part {
   /// The calls of its FFT library that were planned.
   mutable std::vector<TransformShape> library_calls;
 
-  [[nodiscard]] std::unique_ptr<Allocation> open_memory(const Ticket& ticket) const override {
+  [[nodiscard]] std::unique_ptr<Allocation> open_memory(const IpcHandle& ipc_handle) const override {
     if (refused_openings > 0) {
       --refused_openings;
       throw Error("no peer access");
     }
     constexpr Index room_for_any_test = 1 << 20;
     return drops_stores_to_other_ranks ? allocate(room_for_any_test, Memory::device)
-                                       : host().open_memory(ticket);
+                                       : host().open_memory(ipc_handle);
   }
   [[nodiscard]] std::unique_ptr<Kernel> make_copy(const CopyShape& shape) const override {
     CopyShape copy = shape;
@@ -46,11 +46,11 @@ class MockGpu final : public Part {
   [[nodiscard]] std::unique_ptr<Event> make_event(bool timed) const override {
     return host().make_event(timed);
   }
-  [[nodiscard]] std::unique_ptr<Event> make_shared_event(Ticket& ticket) const override {
-    return host().make_shared_event(ticket);
+  [[nodiscard]] std::unique_ptr<Event> make_shared_event(IpcHandle& ipc_handle) const override {
+    return host().make_shared_event(ipc_handle);
   }
-  [[nodiscard]] std::unique_ptr<Event> open_event(Ticket& ticket) const override {
-    return host().open_event(ticket);
+  [[nodiscard]] std::unique_ptr<Event> open_event(IpcHandle& ipc_handle) const override {
+    return host().open_event(ipc_handle);
   }
   [[nodiscard]] std::unique_ptr<Kernel> make_mix(const MixShape& shape) const override {
     return host().make_mix(shape);
@@ -80,8 +80,8 @@ class MockGpu final : public Part {
   [[nodiscard]] Index capacity_bytes() const override { return free_bytes(Memory::device); }
   [[nodiscard]] bool enable_access(const Part& /*peer*/) const override { return true; }
   [[nodiscard]] std::unique_ptr<Allocation> try_allocate(Index bytes, Memory memory,
-                                                         Ticket* ticket) const override {
-    return host().allocate(bytes, memory, ticket);
+                                                         IpcHandle* ipc_handle) const override {
+    return host().allocate(bytes, memory, ipc_handle);
   }
 
   Parts host_ = open_host_parts(1);

@@ -319,7 +319,7 @@ template <class Run>
 Outcome with_trial(const Case& problem, int repeats, Run run) {
   SCOPED_TRACE(to_string(problem));
   shuffle_host_queues(problem.seed + rank());
-  feeds_parts_apart = problem.seed % 4 != 0;
+  uses_thread_per_part = problem.seed % 4 != 0;
   try {
     if (problem.spectrum_element() == Element::real32) return run(Trial<float, float>(problem, repeats));
     if (problem.spectrum_element() == Element::real64) return run(Trial<double, double>(problem, repeats));

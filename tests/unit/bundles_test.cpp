@@ -7,14 +7,18 @@
 namespace hyfft::planner {
 namespace {
 
-using Bundles = std::vector<std::vector<int>>;
+using MessageGroups = std::vector<std::vector<int>>;
 
-TEST(UnitBundles, OnlySmallMessagesOfOneRoundWayAndPeerAreMerged) {
+TEST(UnitMessageGroups, OnlySmallMessagesOfOneRoundWayAndPeerAreMerged) {
   Schedule schedule{.arrays = {{}}, .rounds = 3};
   const auto add = [&](Step::Kind kind, int peer, int round, int number, Index points) {
-    const Regions parcel{{0, block_of({{}, {1, 1, points}})}};
-    schedule.steps.push_back(
-        {.kind = kind, .loads = parcel, .stores = parcel, .peer = peer, .number = number, .round = round});
+    const Regions packed_block{{0, block_of({{}, {1, 1, points}})}};
+    schedule.steps.push_back({.kind = kind,
+                              .loads = packed_block,
+                              .stores = packed_block,
+                              .peer = peer,
+                              .number = number,
+                              .round = round});
   };
   add(Step::Kind::send, 1, 0, 1, 10);
   add(Step::Kind::send, 2, 0, 3, 10);
@@ -25,9 +29,9 @@ TEST(UnitBundles, OnlySmallMessagesOfOneRoundWayAndPeerAreMerged) {
   std::vector<int> all(schedule.steps.size());
   std::iota(all.begin(), all.end(), 0);
 
-  EXPECT_EQ(bundle_messages(schedule, all, Bundling::merged), (Bundles{{2, 0}, {1}, {3}, {4}, {5}}));
-  EXPECT_EQ(bundle_messages(schedule, all, Bundling::apart), (Bundles{{0}, {1}, {2}, {3}, {4}, {5}}));
-  EXPECT_EQ(bundle_messages(schedule, all, Bundling::rounds), (Bundles{{2, 0, 3, 1}, {}, {4, 5}}));
+  EXPECT_EQ(group_messages(schedule, all, Grouping::merged), (MessageGroups{{2, 0}, {1}, {3}, {4}, {5}}));
+  EXPECT_EQ(group_messages(schedule, all, Grouping::apart), (MessageGroups{{0}, {1}, {2}, {3}, {4}, {5}}));
+  EXPECT_EQ(group_messages(schedule, all, Grouping::rounds), (MessageGroups{{2, 0, 3, 1}, {}, {4, 5}}));
 }
 
 }  // namespace

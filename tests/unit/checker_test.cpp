@@ -32,7 +32,7 @@ TEST_F(UnitChecker, CatchesAMissingWait) {
   EXPECT_TRUE(says(verdict(), "send (stage 0, chunk 0) races with transform"));
 }
 
-TEST_F(UnitChecker, CatchesAMailboxReusedBeforeItWasSent) {
+TEST_F(UnitChecker, CatchesACommBufferReusedBeforeItWasSent) {
   for (Step& step : steps()) {
     if (step.stage == 0 && step.has_operation())
       std::erase_if(step.waits, [&](int wait) { return steps()[wait].is_message(); });

@@ -41,10 +41,11 @@ TEST(UnitRoute, RefusesGpuMemoryOnlyForAnMpiThatSaysNo) {
 }
 
 TEST(UnitRoute, KeepsOffBarredLinks) {
-  const auto outcome = [](MpiRoute wanted, const BarredLinks& barred, Exchange transport = Exchange::p2p) {
+  const auto outcome = [](MpiRoute wanted, const BarredLinks& barred,
+                          Exchange transport_kind = Exchange::p2p) {
     std::string route;
     const std::string error = error_of([&] {
-      route = name_of(choose_route(wanted, barred, {"", true, true}, gpus({0, 1}), transport).route);
+      route = name_of(choose_route(wanted, barred, {"", true, true}, gpus({0, 1}), transport_kind).route);
     });
     return error.find("the reason") == std::string::npos ? route : "refused";
   };
@@ -73,8 +74,8 @@ TEST(UnitRoute, ReadsWhetherUcxMayCopyGpuMemory) {
 }
 
 TEST(UnitRoute, SuitsTheTransport) {
-  const auto route = [](MpiRoute wanted, const MpiAbilities& mpi, Exchange transport) {
-    return choose_route(wanted, {}, mpi, gpus({0}), transport).route;
+  const auto route = [](MpiRoute wanted, const MpiAbilities& mpi, Exchange transport_kind) {
+    return choose_route(wanted, {}, mpi, gpus({0}), transport_kind).route;
   };
   EXPECT_EQ(route(MpiRoute::automatic, {"", false}, Exchange::nccl), MpiRoute::direct);
   EXPECT_EQ(route(MpiRoute::automatic, {"MPICH", true}, Exchange::alltoall), MpiRoute::staged);
@@ -120,16 +121,16 @@ std::string two_sockets() {
          "</topology>\n";
 }
 
-TEST(UnitVicinity, IsTheGivenCoresOfTheGpusSocket) {
+TEST(UnitCpuAffinity, IsTheGivenCoresOfTheGpusSocket) {
   const Folder folder;
   std::ofstream(folder.path() / "node.xml") << two_sockets();
   const Variable machine("HWLOC_XMLFILE", folder.path() / "node.xml");
   using Found = std::vector<std::pair<Processors, bool>>;
   const auto find = [](const Processors& given) {
     Found found;
-    for (const Vicinity& vicinity :
-         find_vicinities({"0000:10:00.0", "0000:11:00.0", "0000:90:00.0", "0000:ff:00.0"}, given))
-      found.emplace_back(vicinity.processors, vicinity.is_worth_a_move);
+    for (const CpuAffinity& affinity :
+         find_affinities({"0000:10:00.0", "0000:11:00.0", "0000:90:00.0", "0000:ff:00.0"}, given))
+      found.emplace_back(affinity.processors, affinity.is_worth_a_move);
     return found;
   };
   EXPECT_EQ(find({2, 3, 4}), (Found{{{2, 3}, true}, {{2, 3}, true}, {{4}, true}, {{2, 3, 4}, false}}));
@@ -137,7 +138,7 @@ TEST(UnitVicinity, IsTheGivenCoresOfTheGpusSocket) {
   EXPECT_EQ(find({0, 1}), (Found{{{0, 1}, false}, {{0, 1}, false}, {{}, false}, {{0, 1}, false}}));
 }
 
-TEST(UnitVicinity, MovesNeitherTheCallerNorThreadsThatTheUserPlaced) {
+TEST(UnitCpuAffinity, MovesNeitherTheCallerNorThreadsThatTheUserPlaced) {
   const auto count_allowed = [] {
     cpu_set_t set{};
     sched_getaffinity(0, sizeof set, &set);
@@ -146,15 +147,15 @@ TEST(UnitVicinity, MovesNeitherTheCallerNorThreadsThatTheUserPlaced) {
   const int usual = count_allowed();
   if (usual == 1 || std::getenv("OMP_PROC_BIND") != nullptr || std::getenv("OMP_PLACES") != nullptr)
     GTEST_SKIP() << "it needs threads that are free to move";
-  const Vicinity vicinity{{find_given_processors().back()}, true};
+  const CpuAffinity affinity{{find_given_processors().back()}, true};
   int allowed = 0;
-  vicinity.run([&] { allowed = count_allowed(); });
+  affinity.run([&] { allowed = count_allowed(); });
   EXPECT_EQ(allowed, 1);
   EXPECT_EQ(count_allowed(), usual);
 
   const auto count_once_drawn = [&] {
     std::thread([&] {
-      vicinity.draw_this_thread();
+      affinity.bind_this_thread();
       allowed = count_allowed();
     }).join();
     return allowed;
@@ -165,11 +166,11 @@ TEST(UnitVicinity, MovesNeitherTheCallerNorThreadsThatTheUserPlaced) {
 }
 
 // Peers take a failed plan's messages only once it is destroyed, which may be long after the first wait.
-TEST(UnitRemains, MemoryThatMpiHadHeldTooLongIsAwaitedAgainOnceItsCommunicatorRetires) {
-  constexpr int loans = 5;  // more than one look takes in
+TEST(UnitDeferredFree, MemoryThatMpiHadHeldTooLongIsAwaitedAgainOnceItsCommunicatorCloses) {
+  constexpr int pending_buffers = 5;  // more than one look takes in
   MPI_Comm communicator = MPI_COMM_NULL;
   MPI_Comm_dup(MPI_COMM_SELF, &communicator);
-  auto memory = std::make_shared<std::array<int, loans>>();
+  auto memory = std::make_shared<std::array<int, pending_buffers>>();
   const std::weak_ptr watched = memory;
   for (int& word : *memory) {
     std::vector<MPI_Request> requests(1);
@@ -177,12 +178,13 @@ TEST(UnitRemains, MemoryThatMpiHadHeldTooLongIsAwaitedAgainOnceItsCommunicatorRe
     keep_until_over(requests, memory);
   }
   memory.reset();
-  await_retired();
-  EXPECT_EQ(watched.use_count(), loans);
+  await_deferred_frees();
+  EXPECT_EQ(watched.use_count(), pending_buffers);
 
-  for (int loan = 0; loan < loans; ++loan) MPI_Send(&loan, 1, MPI_INT, 0, 0, communicator);
-  retire(communicator, 1);
-  await_retired();
+  for (int pending_buffer = 0; pending_buffer < pending_buffers; ++pending_buffer)
+    MPI_Send(&pending_buffer, 1, MPI_INT, 0, 0, communicator);
+  close_communicator(communicator, 1);
+  await_deferred_frees();
   EXPECT_EQ(watched.use_count(), 0);
 }
 

@@ -126,12 +126,12 @@ TEST_F(UnitOwnership, RefusesToRecordAnotherPartsEventButWaitsForIt) {
   EXPECT_EQ(error_of([&] { mine_.queue->wait(*theirs_.event); }), "no error");
 }
 
-TEST_F(UnitOwnership, RefusesAPeersMemoryUnlessConnectedAndAMailbox) {
+TEST_F(UnitOwnership, RefusesAPeersMemoryUnlessConnectedAndACommBuffer) {
   Address peer = theirs_.memory->address();
   EXPECT_TRUE(says(launch(*mine_.queue, *mine_.copy, peer), "memory of part 1 that it cannot reach"));
   ASSERT_TRUE(parts_[0]->connect(*parts_[1]));
   EXPECT_EQ(launch(*mine_.queue, *mine_.copy, peer), "no error");
-  peer.is_mailbox = false;
+  peer.is_comm_buffer = false;
   EXPECT_TRUE(says(launch(*mine_.queue, *mine_.copy, peer), "cannot reach"));
 }
 

@@ -36,8 +36,8 @@ bool ranges_meet(const void* a, Index a_bytes, const void* b, Index b_bytes) {
 
 bool is_same_layout(const Layout& a, const Layout& b) { return is_same_box(a, b) && a.strides == b.strides; }
 
-bool suits(const detail::Field& field, const Arrangement& arrays) {
-  const Arrangement& made = field.state().arrays;
+bool suits(const detail::Field& field, const LocalArrays& arrays) {
+  const LocalArrays& made = field.state().arrays;
   return made.element == arrays.element && made.batch == arrays.batch &&
          std::ranges::equal(made.layouts, arrays.layouts, is_same_layout) &&
          (made.batch == 1 ||
@@ -70,7 +70,7 @@ Arguments::Arguments(const Placement& placement, const Parts& parts)
       multipliers_(parts.size() * placement.multipliers.size()),
       shares_(parts.size()),
       streams_(parts.size()) {
-  const auto measure = [&](const Arrangement& arrays) {
+  const auto measure = [&](const LocalArrays& arrays) {
     std::vector<Index>& bytes = bytes_[&arrays];
     for (const auto& part : parts) bytes.push_back(arrays.bytes_on(part->number()));
   };
@@ -184,13 +184,13 @@ void Arguments::take_shares(const detail::Pointers& shares) {
   }
 }
 
-Arguments::List Arguments::list(const Arrangement& arrays, std::vector<void*>& all,
+Arguments::List Arguments::list(const LocalArrays& arrays, std::vector<void*>& all,
                                 std::size_t number) const {
   return {arrays, std::span(all).subspan(number * parts_.size(), parts_.size()), bytes_.at(&arrays)};
 }
 
 void Arguments::take_product(const detail::Product& product, std::size_t number) {
-  const Arrangement& table = placement_.multipliers[number];
+  const LocalArrays& table = placement_.multipliers[number];
   if (product.element != table.element) {
     fail("the multiplier holds {}, but Problem::multipliers asks for {}", name_of(product.element),
          name_of(table.element));

@@ -47,7 +47,7 @@ class Arguments {
  private:
   /// One argument's arrays.
   struct List {
-    const Arrangement& arrays;
+    const LocalArrays& arrays;
     std::span<void*> by_part;
     std::span<const Index> bytes;  ///< by part
 
@@ -56,7 +56,7 @@ class Arguments {
     [[nodiscard]] Placed placed(int part) const;
   };
 
-  [[nodiscard]] List list(const Arrangement& arrays, std::vector<void*>& all, std::size_t number = 0) const;
+  [[nodiscard]] List list(const LocalArrays& arrays, std::vector<void*>& all, std::size_t number = 0) const;
   void take_arrays(const detail::Pointers& given, const List& list) const;
   void take_product(const detail::Product& product, std::size_t number);
   void take_shares(const detail::Pointers& shares);
@@ -72,7 +72,7 @@ class Arguments {
 
   const Placement& placement_;
   const Parts& parts_;
-  std::map<const Arrangement*, std::vector<Index>> bytes_;  // by part, since a call compares all pairs
+  std::map<const LocalArrays*, std::vector<Index>> bytes_;  // by part, since a call compares all pairs
   std::vector<void*> inputs_;
   std::vector<void*> outputs_;
   std::vector<void*> multipliers_;

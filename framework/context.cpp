@@ -79,10 +79,10 @@ void choose_devices(ContextState& context, const std::vector<int>& node_ranks,
 
 void test_links(ContextState& context, std::vector<std::string>& warnings) {
   if (context.devices.size() > 1 && context.settings.peer != Peer::off) {
-    context.surroundings.broken_links = find_broken_links(open_parts(context.devices));
-    context.surroundings.tested_devices = context.devices;
+    context.node_info.broken_links = find_broken_links(open_parts(context.devices));
+    context.node_info.tested_devices = context.devices;
   }
-  for (const auto& [from, to] : context.surroundings.broken_links) {
+  for (const auto& [from, to] : context.node_info.broken_links) {
     warnings.push_back(
         fmt::format("the link from {} to {} garbles data, so the host stands in for it; on Linux, turning "
                     "the IOMMU off often mends it",
@@ -107,7 +107,7 @@ void survey(ContextState& context) {
 
   std::vector<std::string> warnings = warn_about_unknown_variables();
   const std::vector<int> node_ranks = find_node_ranks(context.communicator);
-  context.surroundings.node = node_ranks.front();
+  context.node_info.node = node_ranks.front();
   share_cores(context, node_ranks);
   choose_devices(context, node_ranks, warnings);
   test_links(context, warnings);
@@ -123,9 +123,8 @@ std::shared_ptr<const ContextState> make_state(Communicator communicator, bool u
                                                const std::vector<Device>& devices, const Options& options) {
   std::shared_ptr<ContextState> state;
   communicator.agree([&] {
-    state =
-        std::make_shared<ContextState>(Communicator(), Surroundings{}, options, devices, resolve(options));
-    if (uses_mpi) state->surroundings.mpi = find_mpi_abilities();
+    state = std::make_shared<ContextState>(Communicator(), NodeInfo{}, options, devices, resolve(options));
+    if (uses_mpi) state->node_info.mpi = find_mpi_abilities();
   });
   state->communicator = std::move(communicator);
   state->communicator.set_timeout(state->settings.timeout);

@@ -16,7 +16,7 @@ namespace hyfft::detail {
 
 struct ContextState {
   Communicator communicator;
-  Surroundings surroundings{};
+  NodeInfo node_info{};
   Options options{};
   std::vector<Device> devices{};
   Settings settings{};

@@ -17,24 +17,26 @@ std::string count_of(Index count, const char* thing) {
 
 std::string by(const std::string& kernel) { return kernel.empty() ? "" : ", by " + kernel; }
 
-std::string describe_crew(const Placement& placement) {
+std::string describe_computing_parts(const Placement& placement) {
   int computing = 0;
   for (int part = 0; part < placement.machine.parts(); ++part)
     computing += placement.forward.computes_on(part) ? 1 : 0;
   const Index chosen = std::ssize(placement.task.computing);
-  return fmt::format("  {} to compute, because {}{}\n", count_of(chosen, "part"), placement.crew_reason,
+  return fmt::format("  {} to compute, because {}{}\n", count_of(chosen, "part"),
+                     placement.computing_parts_reason,
                      computing < chosen ? fmt::format("; the grid has work for {}", computing) : "");
 }
 
-std::string describe_line(const planner::Task& task, const planner::Itinerary& itinerary) {
-  if (const std::optional fold = itinerary.fold) {
-    return fmt::format("  the line is folded into {}, and its spectrum is {}\n", fmt::join(fold->size(), "x"),
+std::string describe_line(const planner::Task& task, const planner::Decomposition& decomposition) {
+  if (const std::optional four_step = decomposition.four_step) {
+    return fmt::format("  the line is folded into {}, and its spectrum is {}\n",
+                       fmt::join(four_step->size(), "x"),
                        task.transposes_1d ? "left transposed" : "in natural order");
   }
   const std::optional axis = task.long_axis();
   if (!axis || !task.axes()[*axis]) return "";
   return fmt::format("  the line is transformed on one device, because {}\n",
-                     obstacle_to_folding(task).value());
+                     obstacle_to_four_step(task).value());
 }
 
 const char* describe_wire(const planner::Task& task, const IpcGroupView& view) {
@@ -107,9 +109,9 @@ std::string describe_plan(const Placement& placement, const IpcGroupView& view, 
   } else if (!task.multipliers.empty()) {
     text += fmt::format("  a convolution with {} turns at stage {}{}\n",
                         count_of(std::ssize(task.multipliers), "multiplier"),
-                        placement.convolution.stages.size() - 1, by(kernels.turn));
+                        placement.convolution.stages.size() - 1, by(kernels.convolution_stage));
   }
-  if (task.axes().any()) text += describe_line(task, placement.forward) + describe_crew(placement);
+  if (task.axes().any()) text += describe_line(task, placement.forward) + describe_computing_parts(placement);
 
   std::vector<std::string> devices;
   devices.reserve(placement.devices.size());

@@ -14,7 +14,7 @@ namespace hyfft {
 /// What this rank's first busy part runs. A name is empty where the rank transforms nothing.
 struct KernelNames {
   std::vector<std::string> stages{};  ///< forward
-  std::string turn{};
+  std::string convolution_stage{};
 };
 
 std::string describe_stage(const planner::Stage& stage);

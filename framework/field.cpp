@@ -26,7 +26,7 @@ Nest nest_of(const Layout& load, const Layout& store, Index batch) {
   return nest_of(planner::block_of(load.box, batch), planner::strides_of(load), planner::strides_of(store));
 }
 
-Index bytes_of(const Box& box, const Arrangement& arrays) {
+Index bytes_of(const Box& box, const LocalArrays& arrays) {
   return box.volume() * arrays.batch * size_of(arrays.element);
 }
 
@@ -34,7 +34,7 @@ Operands operands_for(Way way, Address outer, Address inner) {
   return way == Way::in ? Operands{{outer}, {inner}} : Operands{{inner}, {outer}};
 }
 
-CopyShape copy_for(Way way, const Arrangement& arrays, const Layout& outer, const Layout& inner) {
+CopyShape copy_for(Way way, const LocalArrays& arrays, const Layout& outer, const Layout& inner) {
   return {arrays.element,
           1,
           {way == Way::in ? nest_of(outer, inner, arrays.batch) : nest_of(inner, outer, arrays.batch)}};
@@ -48,8 +48,8 @@ const Layout& layout_at(const FieldState& field, std::size_t array) {
 
 // A field's calls follow the caller's work on stream 0, which each CUDA context has its own of.
 const Part& part_on_stream_0(const FieldState& field, std::size_t array) {
-  const Part& part = *field.site->parts[field.arrays.parts[array]];
-  if (has_gpu_parts(*field.site)) require_uninherited_cuda();
+  const Part& part = *field.resources->parts[field.arrays.parts[array]];
+  if (has_gpu_parts(*field.resources)) require_uninherited_cuda();
   if (!part.can_follow(nullptr)) {
     fail(
         "another CUDA context is current on {} than the one that this field was made in; make that one "
@@ -89,7 +89,7 @@ class GridMover {
  public:
   GridMover(const FieldState& field, Way way, const void* grid, int root)
       : field_(field),
-        communicator_(field.site->communicator),
+        communicator_(field.resources->communicator),
         way_(way),
         root_(root),
         grid_{static_cast<std::byte*>(const_cast<void*>(grid))} {}
@@ -181,7 +181,7 @@ class GridMover {
 
 // Collective.
 void move_grid(const FieldState& field, Way way, const void* grid, int root) {
-  field.site->communicator.agree([&] { GridMover(field, way, grid, root).run(); });
+  field.resources->communicator.agree([&] { GridMover(field, way, grid, root).run(); });
 }
 
 double square_sum(const FieldState& field, const FieldState* other, std::size_t array) {
@@ -201,14 +201,14 @@ double square_sum(const FieldState& field, const FieldState* other, std::size_t 
 }
 
 // Collective. `other` is a side that the memory must have room for too.
-void allocate(FieldState& field, const Arrangement& other) {
+void allocate(FieldState& field, const LocalArrays& other) {
   engine::ControlBlock::run_deferred_frees();
   std::vector<MemoryRequest> requests;
-  for (const auto& part : field.site->parts) {
+  for (const auto& part : field.resources->parts) {
     const Index bytes = std::max(field.arrays.bytes_on(part->number()), other.bytes_on(part->number()));
     requests.push_back({part.get(), Memory::device, bytes});
   }
-  require_room_for_all(field.site->communicator, requests);
+  require_room_for_all(field.resources->communicator, requests);
   for (const auto& [part, memory, bytes] : requests) {
     const Part::Scope scope(*part);
     field.memory.push_back(bytes == 0 ? nullptr : part->allocate(bytes, memory));
@@ -218,10 +218,11 @@ void allocate(FieldState& field, const Arrangement& other) {
 
 // Collective. `provide` gives it its memory.
 template <class Provide>
-Field assemble(const std::shared_ptr<Site>& site, const Arrangement& arrays, const Provide& provide) {
+Field assemble(const std::shared_ptr<PlanResources>& resources, const LocalArrays& arrays,
+               const Provide& provide) {
   std::unique_ptr<FieldState> field;
-  site->communicator.agree([&] {
-    field = std::make_unique<FieldState>(site, arrays);
+  resources->communicator.agree([&] {
+    field = std::make_unique<FieldState>(resources, arrays);
     provide(*field);
     for (const int part : arrays.parts)
       field->pointers.push_back(field->memory[part] ? field->memory[part]->address().pointer : nullptr);
@@ -231,15 +232,15 @@ Field assemble(const std::shared_ptr<Site>& site, const Arrangement& arrays, con
 
 }  // namespace
 
-Field make_field(const std::shared_ptr<Site>& site, const Placement& placement, Side side,
+Field make_field(const std::shared_ptr<PlanResources>& resources, const Placement& placement, Side side,
                  const FieldState* sharing) {
-  return assemble(site, placement[side], [&](FieldState& field) {
+  return assemble(resources, placement[side], [&](FieldState& field) {
     if (sharing == nullptr) {
       allocate(field, placement[placement.task.in_place ? other(side) : side]);
-    } else if (placement.task.in_place && sharing->site == site &&
+    } else if (placement.task.in_place && sharing->resources == resources &&
                sharing->arrays.name == placement.field.name) {
       field.memory = sharing->memory;
-      require_room_for_all(site->communicator, {});  // for other ranks, which may not share
+      require_room_for_all(resources->communicator, {});  // for other ranks, which may not share
     } else {
       fail(
           "a spectrum can share only the memory of a field that the same in-place plan made; set "
@@ -248,9 +249,9 @@ Field make_field(const std::shared_ptr<Site>& site, const Placement& placement, 
   });
 }
 
-Field make_field(const std::shared_ptr<Site>& site, const Arrangement& arrays,
+Field make_field(const std::shared_ptr<PlanResources>& resources, const LocalArrays& arrays,
                  std::optional<Element> element) {
-  return assemble(site, arrays, [&](FieldState& field) {
+  return assemble(resources, arrays, [&](FieldState& field) {
     field.arrays.element = element.value_or(arrays.element);
     allocate(field, field.arrays);
   });
@@ -266,7 +267,7 @@ Field& Field::operator=(Field&& other) noexcept {
 }
 
 Field::~Field() {
-  if (state_ && is_inherited(*state_->site)) leak(state_);
+  if (state_ && is_inherited(*state_->resources)) leak(state_);
 }
 
 const FieldState& Field::state() const {
@@ -288,7 +289,7 @@ void Field::scatter_from(const void* grid, int root) { move_grid(state(), Way::i
 void Field::gather_to(void* grid, int root) const { move_grid(state(), Way::out, grid, root); }
 
 double Field::distance(const Field* other) const {
-  const Communicator& communicator = state().site->communicator;
+  const Communicator& communicator = state().resources->communicator;
   double total = 0;
   communicator.agree([&] {
     if (other != nullptr && (!std::ranges::equal(layouts(), other->layouts(), is_same_box) ||

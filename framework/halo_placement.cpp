@@ -50,7 +50,7 @@ Placement place(const Communicator& communicator, const HaloProblem& problem, El
   require_agreement(communicator,
                     {{"HaloProblem::periodic", fmt::to_string(fmt::join(problem.periodic, ", "))}});
 
-  Arrangement& arrays = placement.field = {element, problem.size, {}, {}, problem.batch, "halo"};
+  LocalArrays& arrays = placement.field = {element, problem.size, {}, {}, problem.batch, "halo"};
   planner::HaloTask& task =
       placement.halo.emplace(planner::HaloTask{problem.size, element, {}, {}, problem.periodic});
   std::vector<Block> stored;

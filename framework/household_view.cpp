@@ -26,16 +26,16 @@ std::string describe_broken(const Link& link) {
 }
 
 // A plan may have devices that its context has not, or a setting that turns their links on.
-std::vector<Link> broken_links_among(const Parts& parts, Peer peer, const Surroundings& surroundings) {
+std::vector<Link> broken_links_among(const Parts& parts, Peer peer, const NodeInfo& node_info) {
   if (peer == Peer::off) return {};
   const std::vector<Device> devices = devices_of(parts);
   const auto has = [](const std::vector<Device>& list, Device device) {
     return std::ranges::count(list, device) > 0;
   };
-  std::vector<Link> broken = surroundings.broken_links;
+  std::vector<Link> broken = node_info.broken_links;
   std::erase_if(broken,
                 [&](const Link& link) { return !has(devices, link.first) || !has(devices, link.second); });
-  if (!std::ranges::all_of(devices, [&](Device device) { return has(surroundings.tested_devices, device); }))
+  if (!std::ranges::all_of(devices, [&](Device device) { return has(node_info.tested_devices, device); }))
     std::ranges::copy(find_broken_links(parts), std::back_inserter(broken));
   return broken;
 }
@@ -73,28 +73,27 @@ std::vector<int> find_gpu_neighbours(const Communicator& communicator, int node,
 // Collective. The links between the households of a node are tested only if a rank would give its GPUs'
 // memory to MPI or NCCL.
 RouteChoice choose_tested_route(const Communicator& communicator, const Parts& parts,
-                                const Settings& settings, Exchange transport_kind,
-                                const Surroundings& surroundings, const std::vector<Link>& broken_links,
-                                const IpcGroups& ipc_groups) {
-  if (!surroundings.mpi) return {};
+                                const Settings& settings, Exchange transport_kind, const NodeInfo& node_info,
+                                const std::vector<Link>& broken_links, const IpcGroups& ipc_groups) {
+  if (!node_info.mpi) return {};
   const std::vector<Device> devices = devices_of(parts);
   BarredLinks barred;
   const auto choose = [&] {
-    return choose_route(settings.mpi_route, barred, *surroundings.mpi, devices, transport_kind);
+    return choose_route(settings.mpi_route, barred, *node_info.mpi, devices, transport_kind);
   };
   const char* off = "HYFFT_PEER is off";
   if (settings.peer == Peer::off && parts.size() > 1) barred.within_rank = off;
   if (!broken_links.empty()) barred.within_rank = describe_broken(broken_links.front());
   if (ipc_groups.count() == 1) return choose();
 
-  const std::vector<int> neighbours = find_gpu_neighbours(communicator, surroundings.node, parts, ipc_groups);
+  const std::vector<int> neighbours = find_gpu_neighbours(communicator, node_info.node, parts, ipc_groups);
   if (!neighbours.empty()) barred.between_ranks = settings.peer == Peer::off ? off : ipc_groups.garbled;
   const bool needs_no_test =
       neighbours.empty() || settings.peer == Peer::off || choose().route == MpiRoute::staged;
   if (!communicator.holds_everywhere(needs_no_test)) {
     const std::vector<LinkFaults> faults = test_links_between_ranks(
         communicator, neighbours.empty() ? std::vector{communicator.rank()} : neighbours, parts,
-        surroundings.link_history);
+        node_info.link_history);
     for (const int rank : neighbours) {
       if (!faults[rank].garbled.empty()) barred.between_ranks = faults[rank].garbled;
       if (!faults[rank].untested.empty())
@@ -123,7 +122,7 @@ std::vector<T> join_lists(const Communicator& communicator, const IpcGroups& ipc
 }
 
 /// On what the members must agree.
-struct Habits {
+struct RankSettings {
   int parts;
   int streams;
   MpiRoute route;
@@ -132,35 +131,35 @@ struct Habits {
 }  // namespace
 
 RouteChoice predict_route(const Communicator& communicator, const std::vector<Device>& devices,
-                          const Settings& settings, const Surroundings& surroundings) {
+                          const Settings& settings, const NodeInfo& node_info) {
   if (communicator.size() == 1)
-    return choose_route(settings.mpi_route, {}, surroundings.mpi.value(), devices, settings.exchange);
+    return choose_route(settings.mpi_route, {}, node_info.mpi.value(), devices, settings.exchange);
   const Parts parts = open_parts(devices);
-  const IpcGroups ipc_groups = form_ipc_groups(communicator, surroundings.node, parts, settings.peer,
-                                               settings.ipc_ranks, surroundings.link_history);
-  return choose_tested_route(communicator, parts, settings, settings.exchange, surroundings,
-                             broken_links_among(parts, settings.peer, surroundings), ipc_groups);
+  const IpcGroups ipc_groups = form_ipc_groups(communicator, node_info.node, parts, settings.peer,
+                                               settings.ipc_ranks, node_info.link_history);
+  return choose_tested_route(communicator, parts, settings, settings.exchange, node_info,
+                             broken_links_among(parts, settings.peer, node_info), ipc_groups);
 }
 
-IpcGroupView make_ipc_group_view(const Site& site, const Placement& placement, const Settings& settings,
-                                 const Surroundings& surroundings) {
-  const auto& [communicator, parts] = site;
+IpcGroupView make_ipc_group_view(const PlanResources& resources, const Placement& placement,
+                                 const Settings& settings, const NodeInfo& node_info) {
+  const auto& [communicator, parts] = resources;
   const Exchange transport_kind = choose_transport(settings.exchange, communicator, placement.devices);
-  const std::vector<Link> broken_links = broken_links_among(parts, settings.peer, surroundings);
+  const std::vector<Link> broken_links = broken_links_among(parts, settings.peer, node_info);
   std::vector<Peer> own_links;
   for (const auto& from : parts) {
     for (const auto& to : parts) own_links.push_back(connect(*from, *to, settings.peer, broken_links));
   }
 
-  IpcGroupView view{form_ipc_groups(communicator, surroundings.node, parts, settings.peer, settings.ipc_ranks,
-                                    surroundings.link_history)};
+  IpcGroupView view{form_ipc_groups(communicator, node_info.node, parts, settings.peer, settings.ipc_ranks,
+                                    node_info.link_history)};
   const IpcGroups& ipc_groups = view.ipc_groups;
   if (!ipc_groups.obstacle.empty() && (settings.peer == Peer::store || settings.ipc_ranks != 0))
     fail("{}; set HYFFT_IPC_RANKS to 1, or leave it and HYFFT_PEER at auto", ipc_groups.obstacle);
-  RouteChoice route = choose_tested_route(communicator, parts, settings, transport_kind, surroundings,
-                                          broken_links, ipc_groups);
+  RouteChoice route =
+      choose_tested_route(communicator, parts, settings, transport_kind, node_info, broken_links, ipc_groups);
   const bool uses_mpi = ipc_groups.count() > 1 && transport_kind != Exchange::nccl;
-  if (uses_mpi && route.route != MpiRoute::staged && !claim_gpus(parts, surroundings.mpi.value()) &&
+  if (uses_mpi && route.route != MpiRoute::staged && !claim_gpus(parts, node_info.mpi.value()) &&
       settings.mpi_route == MpiRoute::automatic) {
     route = {MpiRoute::staged, "MPI has had another GPU of this rank, and is not known to take several"};
   }
@@ -182,8 +181,8 @@ IpcGroupView make_ipc_group_view(const Site& site, const Placement& placement, c
                                      route.route, settings.streams == 0 ? usual_streams : settings.streams};
   const std::vector<Peer> links = join_lists(communicator, ipc_groups, own_links);
   auto link = links.begin();
-  const Habits mine{static_cast<int>(parts.size()), rank.streams, route.route};
-  for (const Habits& member : join_lists(communicator, ipc_groups, std::vector{mine})) {
+  const RankSettings mine{static_cast<int>(parts.size()), rank.streams, route.route};
+  for (const RankSettings& member : join_lists(communicator, ipc_groups, std::vector{mine})) {
     const auto first = static_cast<int>(rank.gateways.size());
     for (int from = first; from < first + member.parts; ++from, link += member.parts)
       std::copy_n(link, member.parts, rank.links[from].begin() + first);

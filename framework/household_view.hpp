@@ -28,7 +28,7 @@ struct IpcGroupView {
 };
 
 /// What the context knows of this rank's surroundings.
-struct Surroundings {
+struct NodeInfo {
   std::optional<MpiAbilities> mpi{};  ///< nothing in a context made without MPI
   int node = 0;                       ///< its first rank
   std::vector<Link> broken_links{};
@@ -38,11 +38,11 @@ struct Surroundings {
 
 /// Collective, and only under MPI. The route that a plan on those devices would have between ranks.
 RouteChoice predict_route(const Communicator& communicator, const std::vector<Device>& devices,
-                          const Settings& settings, const Surroundings& surroundings);
+                          const Settings& settings, const NodeInfo& node_info);
 
 /// Collective. It connects the site's parts.
-IpcGroupView make_ipc_group_view(const Site& site, const Placement& placement, const Settings& settings,
-                                 const Surroundings& surroundings);
+IpcGroupView make_ipc_group_view(const PlanResources& resources, const Placement& placement,
+                                 const Settings& settings, const NodeInfo& node_info);
 
 /// The household's schedule as one member runs it. That rank's parts come first, and messages name true
 /// ranks.

@@ -8,18 +8,19 @@
 
 namespace hyfft {
 
-inline bool has_gpu_parts(const Site& site) {
-  return !site.parts.empty() && site.parts.front()->device().kind == Device::Kind::cuda;
+inline bool has_gpu_parts(const PlanResources& resources) {
+  return !resources.parts.empty() && resources.parts.front()->device().kind == Device::Kind::cuda;
 }
 
-inline bool is_inherited(const Site& site) {
-  return (has_gpu_parts(site) && is_cuda_inherited()) || (site.communicator.size() > 1 && is_mpi_inherited());
+inline bool is_inherited(const PlanResources& resources) {
+  return (has_gpu_parts(resources) && is_cuda_inherited()) ||
+         (resources.communicator.size() > 1 && is_mpi_inherited());
 }
 
 /// The error names the fork.
-inline void require_not_inherited(const Site& site) {
-  if (has_gpu_parts(site)) require_uninherited_cuda();
-  if (site.communicator.size() > 1) require_uninherited_mpi();
+inline void require_not_inherited(const PlanResources& resources) {
+  if (has_gpu_parts(resources)) require_uninherited_cuda();
+  if (resources.communicator.size() > 1) require_uninherited_mpi();
 }
 
 }  // namespace hyfft

@@ -20,7 +20,7 @@ constexpr std::array sides{Side::field, Side::spectrum};
 const char* name_of_field(const Placement& placement) { return placement.influence ? "grid" : "field"; }
 
 // A layout takes the first part on its device that its side has not used, or else a new one.
-void assign_parts(Arrangement& side, std::vector<Device>& devices) {
+void assign_parts(LocalArrays& side, std::vector<Device>& devices) {
   for (const Layout& layout : side.layouts) {
     int part = 0;
     while (part < std::ssize(devices) &&
@@ -33,7 +33,7 @@ void assign_parts(Arrangement& side, std::vector<Device>& devices) {
 
 // Collective. Every part's box, or none if no rank has a layout on that side.
 std::vector<Block> gather_side(const Communicator& communicator, const Placement& placement, Side side) {
-  const Arrangement& arrays = placement[side];
+  const LocalArrays& arrays = placement[side];
   if (std::ranges::max(communicator.gather_values(arrays.layouts.size())) == 0) return {};
   std::vector<Block> mine(placement.devices.size());
   for (std::size_t i = 0; i < arrays.layouts.size(); ++i)
@@ -44,7 +44,7 @@ std::vector<Block> gather_side(const Communicator& communicator, const Placement
 // Checks this rank's layouts, fills in their strides, and makes a part for each.
 void take_layouts(Placement& placement) {
   for (const Side side : sides) {
-    Arrangement& arrays = placement[side];
+    LocalArrays& arrays = placement[side];
     check_part_count(arrays.layouts.size());
     for (std::size_t i = 0; i < arrays.layouts.size(); ++i) {
       Layout& layout = arrays.layouts[i];
@@ -80,49 +80,55 @@ void recruit(const Communicator& communicator, Placement& placement, const Probl
   // Each part would need a table or scratch of the caller's, whose number must not follow the environment.
   const bool needs_callers_memory = !problem.multipliers.empty() || problem.borrows_scratch;
   if (problem.computing_parts == 0 && !is_open && needs_callers_memory) spare.clear();
-  const planner::Offer offer{placement.machine, communicator.gather_values(static_cast<int>(spare.size()))};
+  const planner::CandidateParts candidate_parts{placement.machine,
+                                                communicator.gather_values(static_cast<int>(spare.size()))};
 
-  planner::Crew crew = choose_crew(placement.task, offer, problem.computing_parts);
-  const int added = crew.machine.parts_of(communicator.rank()) - static_cast<int>(placement.devices.size());
+  planner::PartSelection selection =
+      choose_computing_parts(placement.task, candidate_parts, problem.computing_parts);
+  const int added =
+      selection.machine.parts_of(communicator.rank()) - static_cast<int>(placement.devices.size());
   placement.devices.insert(placement.devices.end(), spare.begin(), spare.begin() + added);
   check_part_count(placement.devices.size());
   placement.helpers = is_open ? 0 : added;
-  placement.crew_reason = std::move(crew.reason);
-  placement.machine = std::move(crew.machine);
-  placement.task = std::move(crew.task);
-  placement.forward = std::move(crew.itinerary);
+  placement.computing_parts_reason = std::move(selection.reason);
+  placement.machine = std::move(selection.machine);
+  placement.task = std::move(selection.task);
+  placement.forward = std::move(selection.decomposition);
 }
 
-planner::Itinerary find_itinerary(const Placement& placement, const std::string& name) {
-  for (planner::Itinerary& itinerary : list_itineraries(placement.task, placement.nodes)) {
-    if (name_of(itinerary) == name) return std::move(itinerary);
+planner::Decomposition find_decomposition(const Placement& placement, const std::string& name) {
+  for (planner::Decomposition& decomposition : list_decompositions(placement.task, placement.nodes)) {
+    if (name_of(decomposition) == name) return std::move(decomposition);
   }
   fail("this problem has no stages '{}'", name);
 }
 
 // Collective. It comes before any link is tried, so it takes the ranks of a node to reach each other.
-void weigh_itineraries(const Communicator& communicator, Placement& placement, const Guidance& guidance) {
-  const std::vector<int> nodes = communicator.gather_values(guidance.node);
+void weigh_decompositions(const Communicator& communicator, Placement& placement,
+                          const DecompositionHints& hints) {
+  const std::vector<int> nodes = communicator.gather_values(hints.node);
   std::vector<int> parts;
   for (int rank = 0; rank < communicator.size(); ++rank) {
     if (rank == 0 || nodes[rank] != nodes[rank - 1]) parts.push_back(0);
     parts.back() += placement.machine.parts_of(rank);
   }
   placement.nodes = planner::Machine(parts);
-  placement.forward = guidance.stages.empty() ? choose_itinerary(placement.task, std::move(placement.forward),
-                                                                 guidance.hardware, placement.nodes)
-                                              : find_itinerary(placement, guidance.stages);
+  placement.forward = hints.stages.empty()
+                          ? choose_decomposition(placement.task, std::move(placement.forward), hints.hardware,
+                                                 placement.nodes)
+                          : find_decomposition(placement, hints.stages);
 }
 
 // The planner's boxes, dense; but real rows that are transformed in place have room for their spectrum.
 void fill_open_side(Placement& placement, Side side, int rank) {
   const planner::Task& task = placement.task;
   const std::vector<planner::Stage>& stages = placement.forward.stages;
-  const planner::Spread& spread = side == Side::field ? stages.front().before : stages.back().after;
+  const planner::Distribution& distribution =
+      side == Side::field ? stages.front().before : stages.back().after;
   const int halved = task.transforms.halved;
-  Arrangement& arrays = placement[side];
+  LocalArrays& arrays = placement[side];
   for (int part = 0; part < std::ssize(placement.devices) - placement.helpers; ++part) {
-    const Block& box = spread.callers_box(placement.machine.first_part(rank) + part);
+    const Block& box = distribution.callers_box(placement.machine.first_part(rank) + part);
     const bool pads =
         side == Side::field && task.in_place && task.halves() && box.extent(halved) == task.size[halved];
     const Coordinates strides =
@@ -136,12 +142,12 @@ void fill_open_side(Placement& placement, Side side, int rank) {
 
 void place_multipliers(Placement& placement, int rank) {
   placement.convolution = there_and_back(placement.forward, placement.task);
-  const planner::Stage& turn = placement.convolution.stages.back();
-  Arrangement table{.size = placement.spectrum.size, .name = "multiplier"};
+  const planner::Stage& convolution_stage = placement.convolution.stages.back();
+  LocalArrays table{.size = placement.spectrum.size, .name = "multiplier"};
   for (int part = 0; part < std::ssize(placement.devices); ++part) {
-    const Box box = planner::box_of(turn.after.boxes[placement.machine.first_part(rank) + part]);
-    table.layouts.push_back(
-        with_strides({box, placement.devices[part]}, dense_strides(planner::block_of(box), turn.order)));
+    const Box box = planner::box_of(convolution_stage.after.boxes[placement.machine.first_part(rank) + part]);
+    table.layouts.push_back(with_strides({box, placement.devices[part]},
+                                         dense_strides(planner::block_of(box), convolution_stage.order)));
     table.parts.push_back(part);
   }
   for (const Element element : placement.task.multipliers)
@@ -150,13 +156,13 @@ void place_multipliers(Placement& placement, int rank) {
 
 }  // namespace
 
-Index Arrangement::bytes_on(int part) const {
+Index LocalArrays::bytes_on(int part) const {
   const auto found = std::ranges::find(parts, part);
   return found == parts.end() ? 0 : span_of(layouts[found - parts.begin()], batch) * size_of(element);
 }
 
 std::vector<Coordinates> Placement::strides(Side side) const {
-  const Arrangement& arrays = (*this)[side];
+  const LocalArrays& arrays = (*this)[side];
   std::vector<Coordinates> all(devices.size());
   for (std::size_t i = 0; i < arrays.layouts.size(); ++i)
     all[arrays.parts[i]] = planner::swap_with_last(planner::strides_of(arrays.layouts[i]), arrays.last_axis);
@@ -166,8 +172,8 @@ std::vector<Coordinates> Placement::strides(Side side) const {
 Index Placement::frequency(int axis, Index index) const {
   if (axis < 0 || axis >= grid_axes || index < 0 || index >= spectrum.size[axis])
     fail("there is no index {} on axis {} of a spectrum of {}", index, axis, fmt::join(spectrum.size, "x"));
-  return task.transposes_1d && forward.fold ? forward.fold->frequency(axis, index)
-                                            : task.frequency(axis, index);
+  return task.transposes_1d && forward.four_step ? forward.four_step->frequency(axis, index)
+                                                 : task.frequency(axis, index);
 }
 
 std::vector<Block> gather_boxes(const Communicator& communicator, const std::vector<Block>& mine) {
@@ -178,7 +184,7 @@ std::vector<Block> gather_boxes(const Communicator& communicator, const std::vec
 }
 
 std::vector<Block> gather_tiling(const Communicator& communicator, const planner::Machine& machine,
-                                 const std::vector<Block>& mine, const Arrangement& arrays) {
+                                 const std::vector<Block>& mine, const LocalArrays& arrays) {
   std::vector<Block> all = gather_boxes(communicator, mine);
   check_no_overlap(all, machine, communicator.rank(), arrays.name);
   communicator.agree_on_errors();  // an overlap can look like a gap to the ranks that do not see it
@@ -187,7 +193,8 @@ std::vector<Block> gather_tiling(const Communicator& communicator, const planner
 }
 
 Placement place(const Communicator& communicator, const Signature& signature, const Problem& problem,
-                const Settings& settings, const std::vector<Device>& devices, const Guidance& guidance) {
+                const Settings& settings, const std::vector<Device>& devices,
+                const DecompositionHints& hints) {
   Placement placement{.operation = signature.operation,
                       .task = agree_on_task(communicator, signature, problem, settings),
                       .borrows_scratch = problem.borrows_scratch};
@@ -215,9 +222,10 @@ Placement place(const Communicator& communicator, const Signature& signature, co
   }
 
   recruit(communicator, placement, problem, devices);
-  weigh_itineraries(communicator, placement, guidance);
+  weigh_decompositions(communicator, placement, hints);
   if (task.transposes_1d)
-    placement.spectrum.size = placement.forward.fold ? placement.forward.fold->size() : task.spectrum_size();
+    placement.spectrum.size =
+        placement.forward.four_step ? placement.forward.four_step->size() : task.spectrum_size();
   if (placement.task.field.empty()) fill_open_side(placement, Side::field, communicator.rank());
   if (placement.task.spectrum.empty()) fill_open_side(placement, Side::spectrum, communicator.rank());
   if (!problem.multipliers.empty()) place_multipliers(placement, communicator.rank());

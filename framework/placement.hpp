@@ -20,7 +20,7 @@ using detail::Side;
 constexpr Side other(Side side) { return side == Side::field ? Side::spectrum : Side::field; }
 
 /// This rank's arrays on one side of the transform.
-struct Arrangement {
+struct LocalArrays {
   Element element = Element::complex32;
   Index3 size{};
   std::vector<Layout> layouts{};  ///< with their strides
@@ -38,23 +38,23 @@ struct Placement {
   Operation operation = Operation::transform;
   std::vector<Device> devices{};  ///< of this rank's parts
   int helpers = 0;                ///< how many of them, at the end, have no array on either side
-  std::string crew_reason{};
+  std::string computing_parts_reason{};
   planner::Machine machine{{}};
   planner::Machine nodes{{}};  ///< the same parts, with each run of ranks on one node as one rank
   planner::Task task{};
-  planner::Itinerary forward{};
-  Arrangement field{};
-  Arrangement spectrum{};
-  planner::Itinerary convolution{};  ///< if there are multipliers
-  std::vector<Arrangement> multipliers{};
+  planner::Decomposition forward{};
+  LocalArrays field{};
+  LocalArrays spectrum{};
+  planner::Decomposition convolution{};  ///< if there are multipliers
+  std::vector<LocalArrays> multipliers{};
   std::optional<Influence> influence{};  ///< if the convolution is a PME solve
   bool borrows_scratch = false;
   std::optional<planner::HaloTask> halo{};  ///< in place of the itineraries
 
-  [[nodiscard]] const Arrangement& operator[](Side side) const {
+  [[nodiscard]] const LocalArrays& operator[](Side side) const {
     return side == Side::field ? field : spectrum;
   }
-  Arrangement& operator[](Side side) { return side == Side::field ? field : spectrum; }
+  LocalArrays& operator[](Side side) { return side == Side::field ? field : spectrum; }
 
   /// By part, as the planner sees them.
   [[nodiscard]] std::vector<Coordinates> strides(Side side) const;
@@ -62,7 +62,7 @@ struct Placement {
 };
 
 /// What the choice of an itinerary goes by.
-struct Guidance {
+struct DecompositionHints {
   model::Hardware hardware{};
   int node = 0;          ///< a number that this rank has in common with those of its node
   std::string stages{};  ///< if any, the name of an itinerary to take in place of the choice
@@ -70,7 +70,8 @@ struct Guidance {
 
 /// Collective. `devices` are the context's. Throws on all ranks if the problem is wrong on any.
 Placement place(const Communicator& communicator, const Signature& signature, const Problem& problem,
-                const Settings& settings, const std::vector<Device>& devices, const Guidance& guidance);
+                const Settings& settings, const std::vector<Device>& devices,
+                const DecompositionHints& hints);
 
 /// Collective. The field and the spectrum are both the halo's arrays.
 Placement place(const Communicator& communicator, const HaloProblem& problem, Element element,
@@ -81,6 +82,6 @@ std::vector<Block> gather_boxes(const Communicator& communicator, const std::vec
 
 /// Collective. The same, but it throws on all ranks unless they tile the grid of `arrays`.
 std::vector<Block> gather_tiling(const Communicator& communicator, const planner::Machine& machine,
-                                 const std::vector<Block>& mine, const Arrangement& arrays);
+                                 const std::vector<Block>& mine, const LocalArrays& arrays);
 
 }  // namespace hyfft

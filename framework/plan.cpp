@@ -14,7 +14,7 @@ namespace {
 
 template <class... Given>
 void run_checked(PlanState& plan, int schedule, const Given&... given) {
-  const Turn turn(plan);
+  const PlanLock plan_lock(plan);
   plan.engine->run(schedule, checked(plan, [&](Arguments& arguments) { return arguments.check(given...); }));
 }
 
@@ -50,7 +50,7 @@ Plan& Plan::operator=(Plan&& other) noexcept {
 }
 
 Plan::~Plan() {
-  if (state_ && is_inherited(*state_->site)) leak(state_);
+  if (state_ && is_inherited(*state_->resources)) leak(state_);
 }
 
 Footprint Plan::dry_run(const Context& context, Element field, Element spectrum, const Problem& problem,
@@ -83,7 +83,7 @@ Footprint Plan::footprint() const { return state().footprint; }
 std::string Plan::describe() const { return state().description; }
 
 std::string Plan::timings() const {
-  const Turn turn(state());
+  const PlanLock plan_lock(state());
   return state().engine->timings();
 }
 
@@ -92,13 +92,14 @@ Index Plan::frequency(int axis, Index index) const { return state().placement.fr
 void Plan::use_scratch(const std::vector<void*>& memory, Index bytes) {
   PlanState& plan = state();
   if (!plan.placement.borrows_scratch) fail("this plan has scratch of its own; set Problem::borrows_scratch");
-  const Turn turn(plan);
+  const PlanLock plan_lock(plan);
   plan.arguments->take_scratch(memory, bytes, *plan.engine);
   plan.engine->use_scratch(memory);
 }
 
 Field Plan::make(Side side, const Field* sharing) const {
-  return make_field(state().site, state().placement, side, sharing == nullptr ? nullptr : &sharing->state());
+  return make_field(state().resources, state().placement, side,
+                    sharing == nullptr ? nullptr : &sharing->state());
 }
 
 const std::vector<Layout>& Plan::multiplier_layouts() const {
@@ -108,7 +109,7 @@ const std::vector<Layout>& Plan::multiplier_layouts() const {
 
 Field Plan::make_multiplier(Element element) const {
   require_multipliers(state().placement);
-  return make_field(state().site, state().placement.multipliers.front(), element);
+  return make_field(state().resources, state().placement.multipliers.front(), element);
 }
 
 void Plan::run(Direction direction, const Pointers& inputs, const Pointers& outputs,

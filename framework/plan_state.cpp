@@ -20,8 +20,9 @@ namespace {
 std::vector<planner::Schedule> make_schedules(const Placement& placement, const IpcGroupView& view) {
   const std::vector<Coordinates>& field = view.field_strides;
   const std::vector<Coordinates>& spectrum = view.spectrum_strides;
-  const auto schedule_of = [&](const planner::Itinerary& itinerary, const auto& from, const auto& to) {
-    return as_member(make_schedule(itinerary, view.machine, view.rank, from, to), view, placement);
+  const auto schedule_of = [&](const planner::Decomposition& decomposition, const auto& from,
+                               const auto& to) {
+    return as_member(make_schedule(decomposition, view.machine, view.rank, from, to), view, placement);
   };
   std::vector<planner::Schedule> schedules;
   if (placement.halo) {
@@ -54,7 +55,7 @@ KernelNames name_kernels(const Placement& placement, const engine::Engine& engin
   for (int stage = 0; stage < std::ssize(placement.forward.stages); ++stage)
     names.stages.push_back(engine.program(static_cast<int>(Direction::forward)).kernel_name(stage));
   if (const auto stages = static_cast<int>(placement.convolution.stages.size()); stages > 0)
-    names.turn =
+    names.convolution_stage =
         engine.program(placement.influence ? solve_schedule : convolution_schedule).kernel_name(stages - 1);
   return names;
 }
@@ -62,17 +63,17 @@ KernelNames name_kernels(const Placement& placement, const engine::Engine& engin
 // Collective. A plan with its communicator and its settings.
 std::unique_ptr<PlanState> begin_plan(const ContextState& context, const Options& options) {
   auto plan = std::make_unique<PlanState>();
-  plan->site = std::make_shared<Site>(context.communicator.duplicate());
+  plan->resources = std::make_shared<PlanResources>(context.communicator.duplicate());
   plan->settings = resolve(options, context.options);
   return plan;
 }
 
 // Collective.
-void open_site(PlanState& plan, const ContextState& context) {
-  auto& [communicator, parts] = *plan.site;
+void open_resources(PlanState& plan, const ContextState& context) {
+  auto& [communicator, parts] = *plan.resources;
   parts = open_parts(plan.placement.devices);
   plan.arguments = std::make_unique<Arguments>(plan.placement, parts);
-  plan.ipc_view = make_ipc_group_view(*plan.site, plan.placement, plan.settings, context.surroundings);
+  plan.ipc_view = make_ipc_group_view(*plan.resources, plan.placement, plan.settings, context.node_info);
   const std::string& obstacle = plan.ipc_view.ipc_groups.obstacle;
   if (!obstacle.empty() && communicator.rank() == 0 && plan.settings.log != Log::off)
     warn_once(fmt::format(
@@ -82,19 +83,19 @@ void open_site(PlanState& plan, const ContextState& context) {
 
 // Collective. Planning kernels for a grid that cannot be there could take long, or fail with less to say.
 void require_capacity(const PlanState& plan) {
-  for (const Arrangement* arrays : {&plan.placement.field, &plan.placement.spectrum}) {
+  for (const LocalArrays* arrays : {&plan.placement.field, &plan.placement.spectrum}) {
     std::vector<MemoryRequest> requests;
     for (std::size_t i = 0; i < arrays->layouts.size(); ++i) {
-      requests.push_back({plan.site->parts[arrays->parts[i]].get(), Memory::device,
+      requests.push_back({plan.resources->parts[arrays->parts[i]].get(), Memory::device,
                           arrays->layouts[i].box.volume() * arrays->batch * size_of(arrays->element)});
     }
-    require_capacity_for_all(plan.site->communicator, requests);
+    require_capacity_for_all(plan.resources->communicator, requests);
   }
 }
 
 // Collective. It takes the place of any earlier engine, and finds the footprint.
 void make_engine(PlanState& plan) {
-  auto& [communicator, parts] = *plan.site;
+  auto& [communicator, parts] = *plan.resources;
   const Settings& settings = plan.settings;
   plan.engine.reset();
   std::vector<planner::Schedule> schedules = make_schedules(plan.placement, plan.ipc_view);
@@ -120,7 +121,7 @@ void make_engine(PlanState& plan) {
 model::Hardware agree_on_hardware(const PlanState& plan) {
   model::Hardware hardware;
   if (plan.settings.machine.empty()) return hardware;
-  const Communicator& communicator = plan.site->communicator;
+  const Communicator& communicator = plan.resources->communicator;
   if (communicator.rank() == 0) hardware = model::read_hardware(plan.settings.machine);
   return communicator.gather_values(hardware).front();
 }
@@ -132,7 +133,7 @@ planner::Chunking agree_on_chunking(const PlanState& plan) {
                         plan.ipc_view.rank.route};
   for (const std::vector<Peer>& links : plan.ipc_view.rank.links)
     all.peer = std::max(all.peer, std::ranges::max(links));
-  for (const planner::Chunking& theirs : plan.site->communicator.gather_values(all)) {
+  for (const planner::Chunking& theirs : plan.resources->communicator.gather_values(all)) {
     all.has_gpus = all.has_gpus || theirs.has_gpus;
     all.route = std::max(all.route, theirs.route);
     all.peer = std::max(all.peer, theirs.peer);
@@ -142,11 +143,11 @@ planner::Chunking agree_on_chunking(const PlanState& plan) {
 
 // `choose` gives the cut of an itinerary, as far as the request leaves it open.
 template <class Choose>
-void cut_itineraries(PlanState& plan, const Request& request, Choose choose) {
-  for (planner::Itinerary* itinerary : {&plan.placement.forward, &plan.placement.convolution}) {
-    if (itinerary->stages.empty()) continue;
-    const planner::Cut cut = choose(*itinerary);
-    cut_into_chunks(*itinerary, {request.first_cut.value_or(cut.first), cut.chunks}, plan.chunking,
+void cut_decompositions(PlanState& plan, const Request& request, Choose choose) {
+  for (planner::Decomposition* decomposition : {&plan.placement.forward, &plan.placement.convolution}) {
+    if (decomposition->stages.empty()) continue;
+    const planner::Cut cut = choose(*decomposition);
+    cut_into_chunks(*decomposition, {request.first_cut.value_or(cut.first), cut.chunks}, plan.chunking,
                     plan.ipc_view.machine);
   }
 }
@@ -168,8 +169,8 @@ void meet_limit(PlanState& plan, const Request& request) {
           "borrow the scratch or use more devices",
           limit, least);
     }
-    cut_itineraries(plan, request, [&](const planner::Itinerary& itinerary) {
-      return usual_cut(itinerary, plan.chunking, plan.ipc_view.machine);
+    cut_decompositions(plan, request, [&](const planner::Decomposition& decomposition) {
+      return usual_cut(decomposition, plan.chunking, plan.ipc_view.machine);
     });
     make_engine(plan);
   }
@@ -181,7 +182,7 @@ void describe(PlanState& plan) {
 }
 
 std::unique_ptr<PlanState> announced(std::unique_ptr<PlanState> plan) {
-  if (plan->settings.log == Log::info && plan->site->communicator.rank() == 0) inform(plan->description);
+  if (plan->settings.log == Log::info && plan->resources->communicator.rank() == 0) inform(plan->description);
   return plan;
 }
 
@@ -191,20 +192,21 @@ std::unique_ptr<PlanState> outline(const Request& request) {
   const Problem& problem = request.problem;
   std::unique_ptr<PlanState> plan = begin_plan(context, request.options);
   model::Hardware hardware = agree_on_hardware(*plan);
-  plan->placement = place(plan->site->communicator, request.signature, problem, plan->settings,
-                          context.devices, {hardware, context.surroundings.node, request.stages});
+  plan->placement = place(plan->resources->communicator, request.signature, problem, plan->settings,
+                          context.devices, {hardware, context.node_info.node, request.stages});
   plan->problem = problem;
   plan->problem.field = plan->placement.field.layouts;
   plan->problem.spectrum = plan->placement.spectrum.layouts;
-  open_site(*plan, context);
+  open_resources(*plan, context);
   if (!request.is_dry) require_capacity(*plan);
   const planner::Chunking& chunking = plan->chunking = agree_on_chunking(*plan);
   if (plan->settings.machine.empty() && plan->placement.nodes.ranks() == 1 &&
       plan->ipc_view.machine.ranks() > 1 && chunking.has_gpus && chunking.route != MpiRoute::staged)
     hardware = model::one_generic_node;
   const model::Estimator estimator(hardware, plan->ipc_view.machine, chunking);
-  cut_itineraries(*plan, request,
-                  [&](const planner::Itinerary& itinerary) { return estimator.choose_cut(itinerary); });
+  cut_decompositions(*plan, request, [&](const planner::Decomposition& decomposition) {
+    return estimator.choose_cut(decomposition);
+  });
   return plan;
 }
 
@@ -247,8 +249,8 @@ std::unique_ptr<PlanState> prepare(const ContextState& context, Element element,
 std::unique_ptr<PlanState> prepare(const ContextState& context, Element element, const HaloProblem& problem,
                                    const Options& options) {
   std::unique_ptr<PlanState> plan = begin_plan(context, options);
-  plan->placement = place(plan->site->communicator, problem, element, plan->settings);
-  open_site(*plan, context);
+  plan->placement = place(plan->resources->communicator, problem, element, plan->settings);
+  open_resources(*plan, context);
   make_engine(*plan);
   describe(*plan);
   return announced(std::move(plan));
@@ -269,8 +271,8 @@ std::unique_ptr<PlanState> prepare(const ContextState& context, Element element,
 
 int most_chunks_in(const Placement& placement) {
   int chunks = 1;
-  for (const planner::Itinerary* itinerary : {&placement.forward, &placement.convolution}) {
-    for (const planner::Stage& stage : itinerary->stages) chunks = std::max(chunks, stage.chunks);
+  for (const planner::Decomposition* decomposition : {&placement.forward, &placement.convolution}) {
+    for (const planner::Stage& stage : decomposition->stages) chunks = std::max(chunks, stage.chunks);
   }
   return chunks;
 }
@@ -278,16 +280,16 @@ int most_chunks_in(const Placement& placement) {
 void allocate(PlanState& plan) {
   if (std::exchange(plan.has_workspace, true)) return;
   const IpcGroupView& view = plan.ipc_view;
-  if (plan.site->communicator.size() > 1) await_deferred_frees();
+  if (plan.resources->communicator.size() > 1) await_deferred_frees();
   engine::ControlBlock::run_deferred_frees();
   plan.engine->allocate(view.ipc_groups, view.rank.parts(), view.first_part);
-  plan.site->communicator.set_timeout(plan.settings.timeout);
+  plan.resources->communicator.set_timeout(plan.settings.timeout);
 }
 
-Turn::Turn(PlanState& plan) : is_busy_(plan.is_busy) {
-  require_not_inherited(*plan.site);
+PlanLock::PlanLock(PlanState& plan) : is_busy_(plan.is_busy) {
+  require_not_inherited(*plan.resources);
   // A child may use this kind of plan, so it must not inherit one in the middle of a call.
-  if (plan.site->communicator.size() == 1 && !has_gpu_parts(*plan.site)) fork_guard_.emplace();
+  if (plan.resources->communicator.size() == 1 && !has_gpu_parts(*plan.resources)) fork_guard_.emplace();
   if (is_busy_.test_and_set())
     fail("two threads are using one plan at once; give each thread a plan of its own");
 }

@@ -19,7 +19,7 @@
 namespace hyfft::detail {
 
 struct PlanState {
-  std::shared_ptr<Site> site;
+  std::shared_ptr<PlanResources> resources;
   Settings settings;
   Placement placement;
   IpcGroupView ipc_view;
@@ -39,12 +39,12 @@ constexpr int solve_schedule = 0;
 constexpr int summing_schedule = 1;
 
 /// A thread's use of a plan.
-class Turn {
+class PlanLock {
  public:
-  explicit Turn(PlanState& plan);
-  Turn(const Turn&) = delete;
-  Turn& operator=(const Turn&) = delete;
-  ~Turn() { is_busy_.clear(); }
+  explicit PlanLock(PlanState& plan);
+  PlanLock(const PlanLock&) = delete;
+  PlanLock& operator=(const PlanLock&) = delete;
+  ~PlanLock() { is_busy_.clear(); }
 
  private:
   std::atomic_flag& is_busy_;

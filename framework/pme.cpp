@@ -38,8 +38,8 @@ namespace {
 
 void add_shares(PmeState& solver) {
   const PlanState& plan = *solver.plan;
-  solver.sums_by_rank = std::make_unique<RankSums[]>(plan.site->communicator.size());
-  for (const auto& part : plan.site->parts) {
+  solver.sums_by_rank = std::make_unique<RankSums[]>(plan.resources->communicator.size());
+  for (const auto& part : plan.resources->parts) {
     const Part::Scope scope(*part);
     PmeState::Share& share = solver.shares.emplace_back();
     if (plan.placement.multipliers.front().bytes_on(part->number()) > 0) {
@@ -62,7 +62,7 @@ engine::Call check_call(PmeState& solver, const Pointers& charge, const Pointers
 
 // No step runs on a part that holds no modes.
 void clear_idle_shares(PmeState& solver, const engine::Call& call) {
-  for (const auto& part : solver.plan->site->parts) {
+  for (const auto& part : solver.plan->resources->parts) {
     const PmeState::Share& share = solver.shares[part->number()];
     if (!share.zeros) continue;
     const Part::Scope scope(*part);
@@ -131,7 +131,7 @@ PmeSolver& PmeSolver::operator=(PmeSolver&& other) noexcept {
 }
 
 PmeSolver::~PmeSolver() {
-  if (state_ && is_inherited(*state_->plan->site)) leak(state_);
+  if (state_ && is_inherited(*state_->plan->resources)) leak(state_);
 }
 
 PmeState& PmeSolver::state() const {
@@ -145,11 +145,13 @@ Footprint PmeSolver::footprint() const { return state().plan->footprint; }
 std::string PmeSolver::describe() const { return state().plan->description; }
 
 std::string PmeSolver::timings() const {
-  const Turn turn(*state().plan);
+  const PlanLock plan_lock(*state().plan);
   return state().plan->engine->timings();
 }
 
-Field PmeSolver::make_grid() const { return make_field(state().plan->site, state().plan->placement.field); }
+Field PmeSolver::make_grid() const {
+  return make_field(state().plan->resources, state().plan->placement.field);
+}
 
 const std::vector<Layout>& PmeSolver::multiplier_layouts() const {
   require_multiplier(state());
@@ -158,12 +160,12 @@ const std::vector<Layout>& PmeSolver::multiplier_layouts() const {
 
 Field PmeSolver::make_multiplier() const {
   require_multiplier(state());
-  return make_field(state().plan->site, state().plan->placement.multipliers.front());
+  return make_field(state().plan->resources, state().plan->placement.multipliers.front());
 }
 
 void PmeSolver::use_multiplier(const Pointers& multiplier) {
   require_multiplier(state());
-  const Turn turn(*state().plan);
+  const PlanLock plan_lock(*state().plan);
   state().plan->arguments->take_multiplier(multiplier);
 }
 
@@ -171,7 +173,7 @@ void PmeSolver::use_multiplier(const Pointers& multiplier) {
 void PmeSolver::set_ewald(const Ewald& ewald, const Pointers* streams) {
   PmeState& solver = state();
   PlanState& plan = *solver.plan;
-  const Turn turn(plan);
+  const PlanLock plan_lock(plan);
   const std::span ordered_on =
       streams == nullptr ? std::span<const Stream>() : plan.arguments->take_streams(streams);
   const bool is_captured = plan.engine->is_capturing(ordered_on);
@@ -185,7 +187,7 @@ void PmeSolver::set_ewald(const Ewald& ewald, const Pointers* streams) {
 void PmeSolver::solve(const Pointers& charge, const Pointers& potential, const Pointers* shares,
                       const Pointers* streams) {
   PmeState& solver = state();
-  const Turn turn(*solver.plan);
+  const PlanLock plan_lock(*solver.plan);
   const engine::Call call = check_call(solver, charge, potential, shares, streams);
   solver.plan->engine->run(shares == nullptr ? solve_schedule : summing_schedule, call);
   try {
@@ -197,7 +199,7 @@ void PmeSolver::solve(const Pointers& charge, const Pointers& potential, const P
 
 PmeSums PmeSolver::solve_and_sum(const Pointers& charge, const Pointers& potential, const Pointers* streams) {
   PmeState& solver = state();
-  const Turn turn(*solver.plan);
+  const PlanLock plan_lock(*solver.plan);
   engine::Call call = check_call(solver, charge, potential, nullptr, streams);
   call.sums = solver.pinned_shares;
   call.waits = true;
@@ -207,7 +209,7 @@ PmeSums PmeSolver::solve_and_sum(const Pointers& charge, const Pointers& potenti
   for (const void* share : solver.pinned_shares) {
     if (share != nullptr) add(mine, *static_cast<const PmeSums*>(share));
   }
-  const Communicator& communicator = solver.plan->site->communicator;
+  const Communicator& communicator = solver.plan->resources->communicator;
   try {
     communicator.gather_values_into(RankSums{mine, solver.ewald.value()}, solver.sums_by_rank);
   } catch (...) {

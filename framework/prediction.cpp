@@ -16,7 +16,7 @@ namespace hyfft::detail {
 namespace {
 
 using Json = nlohmann::ordered_json;
-using planner::Itinerary;
+using planner::Decomposition;
 using planner::Schedule;
 using planner::Step;
 
@@ -41,7 +41,7 @@ std::vector<Block> take_side(const std::vector<Layout>& layouts, const Index3& s
   return boxes;
 }
 
-planner::Crew recruit(const ContextState& context, planner::Task task, const Problem& problem) {
+planner::PartSelection recruit(const ContextState& context, planner::Task task, const Problem& problem) {
   const planner::Machine all(context.parts_per_rank);
   task.field = take_side(problem.field, task.size, all, "field");
   task.spectrum = take_side(problem.spectrum, task.spectrum_size(), all, "spectrum");
@@ -49,29 +49,30 @@ planner::Crew recruit(const ContextState& context, planner::Task task, const Pro
     task = swap_with_last(task, *axis);
   const std::vector<int> none(all.ranks());
   const bool is_open = task.field.empty() && task.spectrum.empty();
-  return choose_crew(
-      task,
-      is_open ? planner::Offer{planner::Machine(none), context.parts_per_rank} : planner::Offer{all, none},
-      problem.computing_parts);
+  return choose_computing_parts(task,
+                                is_open
+                                    ? planner::CandidateParts{planner::Machine(none), context.parts_per_rank}
+                                    : planner::CandidateParts{all, none},
+                                problem.computing_parts);
 }
 
 // What a part holds in two stages stays where it is, and what stays on its node is never narrow.
-Index count_exchanged_bytes(const Itinerary& itinerary, const planner::Machine& machine) {
+Index count_exchanged_bytes(const Decomposition& decomposition, const planner::Machine& machine) {
   Index bytes = 0;
-  for (std::size_t i = 1; i < itinerary.stages.size(); ++i) {
-    const planner::Spread& from = itinerary.stages[i - 1].after;
+  for (std::size_t i = 1; i < decomposition.stages.size(); ++i) {
+    const planner::Distribution& from = decomposition.stages[i - 1].after;
     for (int part = 0; part < std::ssize(from.boxes); ++part) {
       const int node = machine.rank_of(part);
       for (const Block& held : from.fragments(part)) {
         Index far = held.volume() * size_of(from.element);
         for (int other = machine.first_part(node); other < machine.first_part(node + 1); ++other) {
-          for (const Block& wanted : itinerary.stages[i].before.fragments(other)) {
+          for (const Block& wanted : decomposition.stages[i].before.fragments(other)) {
             const Index near = intersect(held, wanted).volume() * size_of(from.element);
             far -= near;
             bytes += other == part ? 0 : near;
           }
         }
-        bytes += itinerary.has_narrow_wire ? far / 2 : far;
+        bytes += decomposition.has_narrow_wire ? far / 2 : far;
       }
     }
   }
@@ -116,23 +117,26 @@ std::string predict(const ContextState& context, const Signature& signature, con
     fail("a prediction takes no Problem::workspace_limit; set the chunks to see what more of them save");
   const model::Hardware& hardware = *context.described;
   const Settings settings = resolve(options, context.options);
-  const planner::Crew crew =
+  const planner::PartSelection selection =
       recruit(context, agree_on_task(context.communicator, signature, problem, settings), problem);
-  const planner::Machine& machine = crew.machine;
+  const planner::Machine& machine = selection.machine;
   const planner::Chunking chunking = chunking_for(settings, hardware);
   const model::Estimator estimator(hardware, machine, chunking);
 
-  std::vector itineraries{choose_itinerary(crew.task, crew.itinerary, hardware, machine)};
-  if (!crew.task.multipliers.empty()) itineraries.push_back(there_and_back(itineraries[0], crew.task));
-  for (Itinerary& itinerary : itineraries)
-    cut_into_chunks(itinerary, estimator.choose_cut(itinerary), chunking, machine);
-  const Itinerary& forward = itineraries.front();
-  const Itinerary& timed = itineraries.back();
+  std::vector decompositions{
+      choose_decomposition(selection.task, selection.decomposition, hardware, machine)};
+  if (!selection.task.multipliers.empty())
+    decompositions.push_back(there_and_back(decompositions[0], selection.task));
+  for (Decomposition& decomposition : decompositions)
+    cut_into_chunks(decomposition, estimator.choose_cut(decomposition), chunking, machine);
+  const Decomposition& forward = decompositions.front();
+  const Decomposition& timed = decompositions.back();
 
   const int rank = estimator.busiest_rank(timed);
   const int parts = machine.parts_of(rank);
-  std::vector schedules{estimator.schedule(reverse(forward, crew.task.backward_scale), rank)};
-  for (const Itinerary& itinerary : itineraries) schedules.push_back(estimator.schedule(itinerary, rank));
+  std::vector schedules{estimator.schedule(reverse(forward, selection.task.backward_scale), rank)};
+  for (const Decomposition& decomposition : decompositions)
+    schedules.push_back(estimator.schedule(decomposition, rank));
 
   Json report{{"gpus", machine.parts()},
               {"nodes", machine.ranks()},

@@ -53,11 +53,11 @@ Json describe_part(const ContextState& context, int part) {
 // Collective.
 Json describe_rank(const ContextState& context) {
   Json json{{"rank", context.communicator.rank()},   {"host", host_name()},
-            {"node", context.surroundings.node},     {"cores", context.cores.bound},
+            {"node", context.node_info.node},        {"cores", context.cores.bound},
             {"node_cores", context.cores.available}, {"threads", host_threads()}};
-  if (context.surroundings.mpi) {
+  if (context.node_info.mpi) {
     const RouteChoice choice =
-        predict_route(context.communicator, context.devices, context.settings, context.surroundings);
+        predict_route(context.communicator, context.devices, context.settings, context.node_info);
     json.update({{"mpi_route", name_of(choice.route)}, {"mpi_route_reason", choice.reason}});
   }
   for (int part = 0; part < std::ssize(context.devices); ++part)
@@ -68,7 +68,7 @@ Json describe_rank(const ContextState& context) {
 }  // namespace
 
 std::string write_report(const ContextState& context) {
-  const MpiAbilities mpi = context.surroundings.mpi.value_or(MpiAbilities{"none", false});
+  const MpiAbilities mpi = context.node_info.mpi.value_or(MpiAbilities{"none", false});
   const bool is_cuda_aware = context.communicator.holds_everywhere(mpi.is_cuda_aware == true);
   const bool takes_several_gpus = context.communicator.holds_everywhere(mpi.takes_several_gpus);
   Json report{{"version", HYFFT_VERSION},

@@ -6,7 +6,7 @@
 
 namespace hyfft {
 
-struct Site {
+struct PlanResources {
   Communicator communicator;
   Parts parts{};
 };

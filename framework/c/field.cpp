@@ -7,7 +7,7 @@ using namespace hyfft::c;
 
 namespace {
 
-void require_room_for(const Box& box, const Arrangement& arrays, const FortranArray& host) {
+void require_room_for(const Box& box, const LocalArrays& arrays, const FortranArray& host) {
   require_size(host.size, arrays.element, box.volume() * arrays.batch * size_of(arrays.element), "host");
 }
 
@@ -42,7 +42,7 @@ hyfft_status hyfft_field_gather_to(const hyfft_field* field, void* grid, int roo
 
 hyfft_status hyfft_fortran_check_box(const hyfft_field* field, size_t array, const FortranArray* box) {
   return guard(field, [&] {
-    const Arrangement& arrays = field->core.state().arrays;
+    const LocalArrays& arrays = field->core.state().arrays;
     if (array < arrays.layouts.size()) require_room_for(arrays.layouts[array].box, arrays, *box);
   });
 }
@@ -50,8 +50,8 @@ hyfft_status hyfft_fortran_check_box(const hyfft_field* field, size_t array, con
 hyfft_status hyfft_fortran_check_grid(const hyfft_field* field, int root, const FortranArray* grid) {
   return guard(field, [&] {
     const detail::FieldState& state = field->core.state();
-    state.site->communicator.agree([&] {
-      if (state.site->communicator.rank() == root)
+    state.resources->communicator.agree([&] {
+      if (state.resources->communicator.rank() == root)
         require_room_for({{}, state.arrays.size}, state.arrays, *grid);
     });
   });
@@ -59,7 +59,7 @@ hyfft_status hyfft_fortran_check_grid(const hyfft_field* field, int root, const 
 
 hyfft_status hyfft_field_norm(const hyfft_field* field, double* norm) {
   return guard(field, [&] {
-    field->core.state().site->communicator.agree([&] { require(norm, "norm"); });
+    field->core.state().resources->communicator.agree([&] { require(norm, "norm"); });
     *norm = field->core.distance(nullptr);
   });
 }
@@ -67,7 +67,7 @@ hyfft_status hyfft_field_norm(const hyfft_field* field, double* norm) {
 hyfft_status hyfft_field_distance(const hyfft_field* field, const hyfft_field* other, double* distance) {
   return guard(field, [&] {
     const detail::FieldState& state = field->core.state();
-    state.site->communicator.agree([&] {
+    state.resources->communicator.agree([&] {
       require(distance, "distance");
       const Element theirs = require(other, "other")->core.state().arrays.element;
       if (theirs != state.arrays.element)

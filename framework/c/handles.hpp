@@ -118,7 +118,7 @@ hyfft_status hand_out(const Maker* maker, Handle** result, const Make& make,
   const auto work = [&] {
     Handle made{make()};
     if constexpr (std::is_same_v<Handle, hyfft_field>) {
-      deliver(made, made.core.state().site->communicator, result);
+      deliver(made, made.core.state().resources->communicator, result);
     } else {
       deliver(made, maker->ranks(), result);
     }

@@ -134,7 +134,7 @@ hyfft_status hyfft_plan_make_multiplier(const hyfft_plan* plan, hyfft_multiplier
     // It is made first, since only a field leads to the plan's ranks.
     detail::Field table =
         plan->core.make_multiplier(multiplier_element(*plan, static_cast<Multiplier>(kind)));
-    table.state().site->communicator.agree([&] {
+    table.state().resources->communicator.agree([&] {
       if (kind != HYFFT_MULTIPLIER_REAL && kind != HYFFT_MULTIPLIER_COMPLEX)
         fail("the kind is {}; use HYFFT_MULTIPLIER_REAL or HYFFT_MULTIPLIER_COMPLEX", kind);
     });

@@ -12,80 +12,81 @@ namespace hyfft::model {
 namespace {
 
 using planner::Cut;
-using planner::Itinerary;
+using planner::Decomposition;
 using planner::Stage;
 
 // So small a grid has no chunks, and is transformed in less time than its schedule is priced.
-bool is_worth_pricing(const Itinerary& itinerary) {
+bool is_worth_pricing(const Decomposition& decomposition) {
   constexpr Index least_bytes = Index{4} << 20;
-  const planner::Spread& field = itinerary.stages.front().before;
+  const planner::Distribution& field = decomposition.stages.front().before;
   Index points = 0;
   for (const Block& box : field.boxes) points += box.volume();
-  return itinerary.stages.size() > 1 && points * size_of(field.element) >= least_bytes;
+  return decomposition.stages.size() > 1 && points * size_of(field.element) >= least_bytes;
 }
 
 }  // namespace
 
 std::vector<Candidate> Estimator::list_candidates(const planner::Task& task,
-                                                  const std::vector<Itinerary>& itineraries) const {
+                                                  const std::vector<Decomposition>& decompositions) const {
   std::vector<Candidate> candidates;
-  for (int number = 0; number < std::ssize(itineraries); ++number) {
-    const Itinerary& forward = itineraries[number];
+  for (int number = 0; number < std::ssize(decompositions); ++number) {
+    const Decomposition& forward = decompositions[number];
     price_cuts(task.multipliers.empty() ? forward : there_and_back(forward, task), number, candidates);
   }
   return in_order(std::move(candidates));
 }
 
-Cut Estimator::choose_cut(const Itinerary& itinerary) const {
-  if (!is_worth_pricing(itinerary)) return usual_cut(itinerary, chunking_, machine_);
+Cut Estimator::choose_cut(const Decomposition& decomposition) const {
+  if (!is_worth_pricing(decomposition)) return usual_cut(decomposition, chunking_, machine_);
   std::vector<Candidate> candidates;
-  price_cuts(itinerary, 0, candidates);
-  return in_order(std::move(candidates)).front().decomposition.cut;
+  price_cuts(decomposition, 0, candidates);
+  return in_order(std::move(candidates)).front().choice.cut;
 }
 
-int Estimator::busiest_rank(const Itinerary& itinerary) const {
+int Estimator::busiest_rank(const Decomposition& decomposition) const {
   std::vector<Index> points(machine_.ranks());
   for (int rank = 0; rank < machine_.ranks(); ++rank) {
     for (int part = machine_.first_part(rank); part < machine_.first_part(rank + 1); ++part) {
-      for (const Stage& stage : itinerary.stages) points[rank] += stage.before.boxes[part].volume();
+      for (const Stage& stage : decomposition.stages) points[rank] += stage.before.boxes[part].volume();
     }
   }
   return static_cast<int>(std::ranges::max_element(points) - points.begin());
 }
 
-planner::Schedule Estimator::schedule(const Itinerary& itinerary, int rank) const {
+planner::Schedule Estimator::schedule(const Decomposition& decomposition, int rank) const {
   const int parts = machine_.parts_of(rank);
   planner::Rank like{.number = rank,
                      .links = std::vector(parts, std::vector(parts, chunking_.peer)),
                      .route = chunking_.route,
                      .streams = usual_streams};  // no choice may change with that setting
   for (int part = 0; part < parts; ++part) like.links[part][part] = Peer::store;
-  const auto dense = [&](const planner::Spread& spread) {
+  const auto dense = [&](const planner::Distribution& distribution) {
     std::vector<Coordinates> strides(parts);
     for (int part = 0; part < parts; ++part)
-      strides[part] = dense_strides(spread.callers_box(machine_.first_part(rank) + part), c_order);
+      strides[part] = dense_strides(distribution.callers_box(machine_.first_part(rank) + part), c_order);
     return strides;
   };
-  const planner::Spread& input = itinerary.stages.front().before;
-  return make_schedule(itinerary, machine_, like, dense(input),
-                       dense(itinerary.multipliers.empty() ? itinerary.stages.back().after : input));
+  const planner::Distribution& input = decomposition.stages.front().before;
+  return make_schedule(decomposition, machine_, like, dense(input),
+                       dense(decomposition.multipliers.empty() ? decomposition.stages.back().after : input));
 }
 
-void Estimator::price_cuts(Itinerary itinerary, int number, std::vector<Candidate>& candidates) const {
+void Estimator::price_cuts(Decomposition decomposition, int number,
+                           std::vector<Candidate>& candidates) const {
   struct Trial {
     int chunks;  // the most of any stage, once memory has had its say
     double seconds;
     Index steps;
   };
-  const int rank = busiest_rank(itinerary);
-  const Index bound = workspace_bound(itinerary, chunking_);
+  const int rank = busiest_rank(decomposition);
+  const Index bound = workspace_bound(decomposition, chunking_);
   const auto cut_as = [&](const Cut& cut) {
-    cut_into_chunks(itinerary, cut, chunking_, machine_);
-    return std::ranges::max_element(itinerary.stages, {}, &Stage::chunks)->chunks;
+    cut_into_chunks(decomposition, cut, chunking_, machine_);
+    return std::ranges::max_element(decomposition.stages, {}, &Stage::chunks)->chunks;
   };
   const auto try_cut = [&](const Cut& cut) {
     const int chunks = cut_as(cut);
-    const planner::Schedule steps = schedule(itinerary, rank);
+    const planner::Schedule steps = schedule(decomposition, rank);
     const double seconds = simulate(steps, hardware_, machine_.ranks(), machine_.parts_of(rank));
     const Index workspace =
         std::ranges::max(count_memory({&steps, 1}, machine_.parts_of(rank)), {}, &Memory::workspace)
@@ -108,9 +109,9 @@ void Estimator::price_cuts(Itinerary itinerary, int number, std::vector<Candidat
     }
   };
 
-  const Cut usual = usual_cut(itinerary, chunking_, machine_);
+  const Cut usual = usual_cut(decomposition, chunking_, machine_);
   for (const int first : {usual.first, 1 - usual.first}) {
-    if (first != usual.first && !may_cut_either(itinerary)) return;
+    if (first != usual.first && !may_cut_either(decomposition)) return;
     const Trial start = try_cut({first, usual.chunks});
     if (chunking_.chunks == 0 && !descend(first, start, true)) descend(first, start, false);
   }
@@ -126,13 +127,12 @@ std::vector<Candidate> Estimator::in_order(std::vector<Candidate> usual_first) c
   return usual_first;
 }
 
-Itinerary choose_itinerary(const planner::Task& task, Itinerary usual, const Hardware& hardware,
-                           const planner::Machine& machine) {
+Decomposition choose_decomposition(const planner::Task& task, Decomposition usual, const Hardware& hardware,
+                                   const planner::Machine& machine) {
   if (!is_worth_pricing(usual)) return usual;
-  std::vector<Itinerary> all = list_itineraries(task, machine);
+  std::vector<Decomposition> all = list_decompositions(task, machine);
   if (all.size() == 1) return std::move(all[0]);
-  return std::move(
-      all[Estimator(hardware, machine, {}).list_candidates(task, all)[0].decomposition.itinerary]);
+  return std::move(all[Estimator(hardware, machine, {}).list_candidates(task, all)[0].choice.decomposition]);
 }
 
 }  // namespace hyfft::model

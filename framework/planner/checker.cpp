@@ -24,8 +24,8 @@ bool covers_once(const Regions& pieces) {
 /// What can be said of one rank's schedule without looking at the others.
 class RankCheck {
  public:
-  RankCheck(const Schedule& schedule, const Rank& rank, const Itinerary& itinerary)
-      : schedule_(schedule), rank_(rank), itinerary_(itinerary) {}
+  RankCheck(const Schedule& schedule, const Rank& rank, const Decomposition& decomposition)
+      : schedule_(schedule), rank_(rank), decomposition_(decomposition) {}
 
   void run() const {
     for (int index = 0; index < std::ssize(schedule_.steps); ++index) {
@@ -131,8 +131,8 @@ class RankCheck {
                 access.end <= buffer.bytes && !access.region.box.empty(),
             step, "goes out of bounds");
     require(can_reach(step, buffer), step, "touches memory that it cannot reach");
-    require(!access.writes || buffer.kind != Buffer::Kind::input || itinerary_.overwrite_input ||
-                itinerary_.in_place,
+    require(!access.writes || buffer.kind != Buffer::Kind::input || decomposition_.overwrite_input ||
+                decomposition_.in_place,
             step, "overwrites the input");
     require(!access.writes || buffer.kind != Buffer::Kind::multiplier, step, "overwrites a multiplier");
   }
@@ -171,7 +171,7 @@ class RankCheck {
     for (const Step& step : schedule_.steps | std::views::reverse) {
       for (const Access& access : schedule_.accesses(step)) {
         const Region& region = access.region;
-        require(!step.is_message() || is_narrow(region) == itinerary_.has_narrow_wire, step,
+        require(!step.is_message() || is_narrow(region) == decomposition_.has_narrow_wire, step,
                 "is not in the wire's format");
         const Array& array = schedule_.array_of(region);
         if (!array.has_paired_neighbours()) continue;
@@ -227,16 +227,16 @@ class RankCheck {
 
   const Schedule& schedule_;
   const Rank& rank_;
-  const Itinerary& itinerary_;
+  const Decomposition& decomposition_;
 };
 
 }  // namespace
 
 void check(const std::vector<Schedule>& schedules, const std::vector<Rank>& ranks,
-           const Itinerary& itinerary) {
-  for (const Rank& rank : ranks) RankCheck(schedules[rank.number], rank, itinerary).run();
+           const Decomposition& decomposition) {
+  for (const Rank& rank : ranks) RankCheck(schedules[rank.number], rank, decomposition).run();
   // With no races, every legal order computes the same, so one rehearsal speaks for all.
-  rehearse(schedules, itinerary);
+  check_dataflow(schedules, decomposition);
 }
 
 }  // namespace hyfft::planner

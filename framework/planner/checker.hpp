@@ -16,11 +16,11 @@ namespace hyfft::planner {
 ///  - sends and receives match, and all finish even if each round waits for every rank and for the round
 ///  before;
 ///  - everything that is read was written, and not since overwritten;
-///  - each output is written, transformed once along each axis and scaled once, as `itinerary` asks;
+///  - each output is written, transformed once along each axis and scaled once, as `decomposition` asks;
 ///  - a folded line is twisted once, between its two axes;
 ///  - in a convolution, each output has met its own multiplier, between all of forward and all of backward;
 ///  - multipliers are left intact, and so is the input unless it may be overwritten.
 void check(const std::vector<Schedule>& schedules, const std::vector<Rank>& ranks,
-           const Itinerary& itinerary);
+           const Decomposition& decomposition);
 
 }  // namespace hyfft::planner

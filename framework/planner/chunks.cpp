@@ -69,8 +69,9 @@ Index chunks_for_memory(Index bytes, const std::vector<Stage>& stages, std::size
   return std::min(enough_with(in_flight), bytes / (32 * kibibyte * machine.parts()));
 }
 
-Index thickness_of(const Spread& spread, int axis) {
-  return std::ranges::max(spread.boxes, {}, [&](const Block& box) { return box.extent(axis); }).extent(axis);
+Index thickness_of(const Distribution& distribution, int axis) {
+  return std::ranges::max(distribution.boxes, {}, [&](const Block& box) { return box.extent(axis); })
+      .extent(axis);
 }
 
 // An axis that is thick enough, or else the thickest. Along one that a neighbour cuts finer, each chunk would
@@ -99,38 +100,39 @@ int first_to_cut(const std::vector<Stage>& stages, const Chunking& chunking, con
   return work[1] > work[0] ? 1 : 0;
 }
 
-Index largest_bytes(const Spread& spread) {
-  return std::ranges::max(spread.boxes, {}, &Block::volume).volume() * size_of(spread.element);
+Index largest_bytes(const Distribution& distribution) {
+  return std::ranges::max(distribution.boxes, {}, &Block::volume).volume() * size_of(distribution.element);
 }
 
 }  // namespace
 
-Cut usual_cut(const Itinerary& itinerary, const Chunking& chunking, const Machine& machine) {
-  const std::vector<Stage>& stages = itinerary.stages;
-  const int first = may_cut_either(itinerary) ? first_to_cut(stages, chunking, machine)
-                                              : static_cast<int>(stages.size() % 2);
+Cut usual_cut(const Decomposition& decomposition, const Chunking& chunking, const Machine& machine) {
+  const std::vector<Stage>& stages = decomposition.stages;
+  const int first = may_cut_either(decomposition) ? first_to_cut(stages, chunking, machine)
+                                                  : static_cast<int>(stages.size() % 2);
   Index bytes = 0;
   for (std::size_t i = first; i < stages.size(); i += 2)
     bytes = std::max(bytes, largest_bytes(stages[i].after));
   return {first, chunking.chunks > 0 ? chunking.chunks : static_cast<int>(chunks_for_speed(bytes, machine))};
 }
 
-bool may_cut_either(const Itinerary& itinerary) {
-  return itinerary.multipliers.empty() && itinerary.stages.size() > 1;
+bool may_cut_either(const Decomposition& decomposition) {
+  return decomposition.multipliers.empty() && decomposition.stages.size() > 1;
 }
 
-Index workspace_bound(const Itinerary& itinerary, const Chunking& chunking) {
+Index workspace_bound(const Decomposition& decomposition, const Chunking& chunking) {
   Index share = 0;
-  for (const Stage& stage : itinerary.stages) share = std::max(share, largest_bytes(stage.after));
-  const double shares = most_shares(itinerary.stages);
+  for (const Stage& stage : decomposition.stages) share = std::max(share, largest_bytes(stage.after));
+  const double shares = most_shares(decomposition.stages);
   const Index held = static_cast<Index>(shares) * share;
   return std::max(static_cast<Index>(shares * static_cast<double>(share)),
                   held + negligible_bytes(chunking, held));
 }
 
-void cut_into_chunks(Itinerary& itinerary, const Cut& cut, const Chunking& chunking, const Machine& machine) {
-  std::vector<Stage>& stages = itinerary.stages;
-  const std::size_t first = may_cut_either(itinerary) ? cut.first : stages.size() % 2;
+void cut_into_chunks(Decomposition& decomposition, const Cut& cut, const Chunking& chunking,
+                     const Machine& machine) {
+  std::vector<Stage>& stages = decomposition.stages;
+  const std::size_t first = may_cut_either(decomposition) ? cut.first : stages.size() % 2;
   for (std::size_t i = 0; i < stages.size(); ++i) {
     stages[i].is_cut = i % 2 == first;
     stages[i].chunks = 1;
@@ -140,12 +142,12 @@ void cut_into_chunks(Itinerary& itinerary, const Cut& cut, const Chunking& chunk
       cut_along_free_axis(stages, i, chunking.chunks);
       continue;
     }
-    const Spread& spread = stages[i].after;
-    const Index bytes = largest_bytes(spread);
+    const Distribution& distribution = stages[i].after;
+    const Index bytes = largest_bytes(distribution);
     const Index for_memory = std::max<Index>(chunks_for_memory(bytes, stages, i, chunking, machine), 1);
     cut_along_free_axis(stages, i, std::max<Index>(cut.chunks, for_memory));
     // It is the thickest slice that takes the memory.
-    const Index thickness = thickness_of(spread, stages[i].cut_axis);
+    const Index thickness = thickness_of(distribution, stages[i].cut_axis);
     const Index thin_enough = divide_up(thickness, std::max<Index>(thickness / for_memory, 1));
     stages[i].chunks =
         static_cast<int>(std::min<Index>(std::max<Index>(stages[i].chunks, thin_enough), max_chunks));

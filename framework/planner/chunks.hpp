@@ -23,15 +23,16 @@ struct Cut {
 };
 
 /// By rules of thumb. It is where the cost model starts.
-Cut usual_cut(const Itinerary& itinerary, const Chunking& chunking, const Machine& machine);
+Cut usual_cut(const Decomposition& decomposition, const Chunking& chunking, const Machine& machine);
 
 /// Otherwise `Cut::first` has no say: a lone stage and a convolution's turn stay whole.
-bool may_cut_either(const Itinerary& itinerary);
+bool may_cut_either(const Decomposition& decomposition);
 
 /// The workspace of a part that chunks aim to stay within.
-Index workspace_bound(const Itinerary& itinerary, const Chunking& chunking);
+Index workspace_bound(const Decomposition& decomposition, const Chunking& chunking);
 
 /// Whatever was cut before. Chunks that `chunking` sets take the place of those of `cut`, and of memory's.
-void cut_into_chunks(Itinerary& itinerary, const Cut& cut, const Chunking& chunking, const Machine& machine);
+void cut_into_chunks(Decomposition& decomposition, const Cut& cut, const Chunking& chunking,
+                     const Machine& machine);
 
 }  // namespace hyfft::planner

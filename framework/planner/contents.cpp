@@ -10,8 +10,8 @@ std::optional<Provenance> Contents::read(const Region& region) const {
   Index volume = 0;
   for (const Patch& patch : buffers_[access.buffer]) {
     if (patch.access.region.array != region.array || !may_overlap(patch.access, access)) continue;
-    const bool is_scarred =
-        std::ranges::any_of(patch.scars, [&](const Access& scar) { return may_overlap(scar, access); });
+    const bool is_scarred = std::ranges::any_of(
+        patch.overwrites, [&](const Access& overwrite) { return may_overlap(overwrite, access); });
     if (is_scarred || (found && *found != patch.provenance)) return std::nullopt;
     found = patch.provenance;
     volume += intersect(patch.access.region.box, region.box).volume();
@@ -21,11 +21,11 @@ std::optional<Provenance> Contents::read(const Region& region) const {
 
 void Contents::write(const Region& region, Provenance provenance) {
   const Access access = schedule_.access(region, true);
-  spoil(access);
+  invalidate(access);
   buffers_[access.buffer].push_back({access, provenance});
 }
 
-void Contents::spoil(const Access& written) {
+void Contents::invalidate(const Access& written) {
   std::vector<Patch>& patches = buffers_[written.buffer];
   std::erase_if(patches, [&](const Patch& patch) {
     return patch.access.region.array == written.region.array
@@ -33,7 +33,7 @@ void Contents::spoil(const Access& written) {
                : written.begin <= patch.access.begin && patch.access.end <= written.end;
   });
   for (Patch& patch : patches) {
-    if (may_overlap(patch.access, written)) patch.scars.push_back(written);
+    if (may_overlap(patch.access, written)) patch.overwrites.push_back(written);
   }
 }
 

@@ -25,13 +25,13 @@ class Contents {
   [[nodiscard]] std::optional<Provenance> read(const Region& region) const;
   void write(const Region& region, Provenance provenance);
   /// Leaves that memory with no data.
-  void spoil(const Access& written);
+  void invalidate(const Access& written);
 
  private:
   struct Patch {
     Access access;
     Provenance provenance;
-    std::vector<Access> scars{};  // later writes to some of its memory
+    std::vector<Access> overwrites{};  // later writes to some of its memory
   };
 
   const Schedule& schedule_;

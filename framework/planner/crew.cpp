@@ -27,19 +27,21 @@ struct Candidate {
 using Role = Candidate::Role;
 using Candidates = std::vector<Candidate>;
 
-class Recruiter {
+class PartSelector {
  public:
-  Recruiter(const Task& task, const Offer& offer) : task_(task), named_(offer.named) {
+  PartSelector(const Task& task, const CandidateParts& candidate_parts)
+      : task_(task), named_(candidate_parts.named) {
     for (int rank = 0; rank < named_.ranks(); ++rank) {
       const int parts = named_.parts_of(rank);
       for (int part = 0; part < parts; ++part)
         all_.push_back({holds_data(named_.first_part(rank) + part) ? Role::holder : Role::named, rank, part});
-      all_.insert(all_.end(), offer.spare[rank], {parts > 0 ? Role::near_helper : Role::far_helper, rank});
+      all_.insert(all_.end(), candidate_parts.spare[rank],
+                  {parts > 0 ? Role::near_helper : Role::far_helper, rank});
     }
     std::ranges::stable_sort(all_, {}, &Candidate::role);
   }
 
-  [[nodiscard]] Crew take(int wanted) const {
+  [[nodiscard]] PartSelection take(int wanted) const {
     if (wanted < 1 || wanted > std::ssize(all_)) {
       fail(
           "Problem::computing_parts is {}, but the layouts and the context have {} parts between them; ask "
@@ -47,19 +49,20 @@ class Recruiter {
           "that many, or for 0 to let the plan choose",
           wanted, all_.size());
     }
-    return crew_of(first(wanted), fmt::format("Problem::computing_parts is {}", wanted));
+    return selection_of(first(wanted), fmt::format("Problem::computing_parts is {}", wanted));
   }
 
-  [[nodiscard]] Crew choose() const {
-    if (named_.parts() == 0) return crew_of(all_, "both sides are open, which spreads them over the context");
+  [[nodiscard]] PartSelection choose() const {
+    if (named_.parts() == 0)
+      return selection_of(all_, "both sides are open, which spreads them over the context");
     if (std::ranges::count(all_, Role::holder, &Candidate::role) == 1) return choose_for_one_holder();
 
-    Crew everyone = crew_of(first(named_.parts()), "the layouts name them");
+    PartSelection everyone = selection_of(first(named_.parts()), "the layouts name them");
     const Index enough = std::max<Index>(points() / least_points_for_a_part, 1);
     if (enough >= named_.parts()) return everyone;
-    Crew few = crew_of(first(enough), "the grid is small");
-    return few.itinerary.stages.size() <= everyone.itinerary.stages.size() ? std::move(few)
-                                                                           : std::move(everyone);
+    PartSelection few = selection_of(first(enough), "the grid is small");
+    return few.decomposition.stages.size() <= everyone.decomposition.stages.size() ? std::move(few)
+                                                                                   : std::move(everyone);
   }
 
  private:
@@ -71,31 +74,32 @@ class Recruiter {
     return has_box(task_.field) || has_box(task_.spectrum);
   }
 
-  [[nodiscard]] Crew choose_for_one_holder() const {
+  [[nodiscard]] PartSelection choose_for_one_holder() const {
     Candidates near = all_;
     std::erase_if(near, [&](const Candidate& candidate) { return candidate.rank != all_.front().rank; });
-    if (near.size() == 1) return crew_of(near, "the grid lies on it");
+    if (near.size() == 1) return selection_of(near, "the grid lies on it");
     return points() / std::ssize(near) >= least_points_for_a_helper
-               ? crew_of(near, "the grid lies on one part, and is large enough for all of its rank's")
-               : crew_of(first(1), "the grid lies on it, and is too small to share out");
+               ? selection_of(near, "the grid lies on one part, and is large enough for all of its rank's")
+               : selection_of(first(1), "the grid lies on it, and is too small to share out");
   }
 
   // A helper that would stay idle is left out, since every part costs a call some time.
-  [[nodiscard]] Crew crew_of(const Candidates& chosen, const std::string& reason) const {
+  [[nodiscard]] PartSelection selection_of(const Candidates& chosen, const std::string& reason) const {
     std::vector<int> counts(named_.ranks());
     for (int rank = 0; rank < named_.ranks(); ++rank) counts[rank] = named_.parts_of(rank);
     Candidates numbered = chosen;
     for (Candidate& candidate : numbered) {
       if (candidate.is_helper()) candidate.part = counts[candidate.rank]++;
     }
-    Crew crew{.machine = Machine(counts), .reason = reason};
-    crew.task = task_for(numbered, crew.machine);
-    crew.itinerary = choose_itinerary(crew.task, crew.machine);
+    PartSelection selection{.machine = Machine(counts), .reason = reason};
+    selection.task = task_for(numbered, selection.machine);
+    selection.decomposition = choose_decomposition(selection.task, selection.machine);
 
     const auto is_idle = [&](const Candidate& candidate) {
-      return !may_keep_arrays(candidate) && !crew.itinerary.computes_on(number_of(candidate, crew.machine));
+      return !may_keep_arrays(candidate) &&
+             !selection.decomposition.computes_on(number_of(candidate, selection.machine));
     };
-    return std::erase_if(numbered, is_idle) == 0 ? std::move(crew) : crew_of(numbered, reason);
+    return std::erase_if(numbered, is_idle) == 0 ? std::move(selection) : selection_of(numbered, reason);
   }
 
   [[nodiscard]] Task task_for(const Candidates& chosen, const Machine& machine) const {
@@ -104,10 +108,10 @@ class Recruiter {
     task.spectrum = widened(task_.spectrum, machine);
     for (const Candidate& candidate : chosen) {
       task.computing.push_back(number_of(candidate, machine));
-      if (may_keep_arrays(candidate)) task.keepers.push_back(task.computing.back());
+      if (may_keep_arrays(candidate)) task.owning_parts.push_back(task.computing.back());
     }
     std::ranges::sort(task.computing);
-    std::ranges::sort(task.keepers);
+    std::ranges::sort(task.owning_parts);
     return task;
   }
 
@@ -136,9 +140,9 @@ class Recruiter {
 
 }  // namespace
 
-Crew choose_crew(const Task& task, const Offer& offer, int wanted) {
-  const Recruiter recruiter(task, offer);
-  return wanted == 0 ? recruiter.choose() : recruiter.take(wanted);
+PartSelection choose_computing_parts(const Task& task, const CandidateParts& candidate_parts, int wanted) {
+  const PartSelector selector(task, candidate_parts);
+  return wanted == 0 ? selector.choose() : selector.take(wanted);
 }
 
 }  // namespace hyfft::planner

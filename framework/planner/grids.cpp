@@ -12,9 +12,9 @@ std::optional<Block> find_near_box(const Builder& builder, const Array& array, c
   Block near;
   Index volume = 0;
   for (int part = 0; part < builder.machine().parts(); ++part) {
-    if (intersect(array.box, neighbour.spread.boxes[part]).empty()) continue;
+    if (intersect(array.box, neighbour.distribution.boxes[part]).empty()) continue;
     for (int chunk = 0; chunk < neighbour.stage.chunks; ++chunk) {
-      for (const Block& fragment : neighbour.stage.fragments(neighbour.spread, part, chunk)) {
+      for (const Block& fragment : neighbour.stage.fragments(neighbour.distribution, part, chunk)) {
         const Block overlap = intersect(array.box, fragment);
         if (overlap.empty()) continue;
         if (builder.is_mine(part)) {

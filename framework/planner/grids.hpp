@@ -19,7 +19,7 @@ constexpr int spare_grid_slot = 2;
 /// A cut stage, and its side that faces a grid.
 struct Neighbour {
   const Stage& stage;
-  const Spread& spread;
+  const Distribution& distribution;
 };
 
 /// The arrays that stand for `exact`, whose dimensions have that order. It is itself the only one, unless MPI

@@ -12,40 +12,42 @@ namespace hyfft::planner {
 namespace {
 
 /// The visit's boxes, with the batch, in a grid of that size.
-Spread spread_of(const Task& task, const Visit& visit, Element element, const Index3& size) {
-  Spread spread{element, visit.boxes};
-  for (Block& box : spread.boxes) {
+Distribution distribution_of(const Task& task, const StageBoxes& stage_boxes, Element element,
+                             const Index3& size) {
+  Distribution distribution{element, stage_boxes.boxes};
+  for (Block& box : distribution.boxes) {
     if (box.empty()) continue;
     box.upper[batch_axis] = task.batch;
     for (int axis = 0; axis < grid_axes; ++axis) {
-      if (visit.axes[axis]) box.upper[axis] = size[axis];
+      if (stage_boxes.axes[axis]) box.upper[axis] = size[axis];
     }
   }
-  return spread;
+  return distribution;
 }
 
-Stage make_stage(const Task& task, const Visit& visit, Element element) {
-  const Element result = visit.axes[task.transforms.halved] ? task.spectrum_element() : element;
-  return {spread_of(task, visit, element, task.size), spread_of(task, visit, result, task.spectrum_size()),
-          visit.axes, order_for(visit.axes)};
+Stage make_stage(const Task& task, const StageBoxes& stage_boxes, Element element) {
+  const Element result = stage_boxes.axes[task.transforms.halved] ? task.spectrum_element() : element;
+  return {distribution_of(task, stage_boxes, element, task.size),
+          distribution_of(task, stage_boxes, result, task.spectrum_size()), stage_boxes.axes,
+          order_for(stage_boxes.axes)};
 }
 
-std::vector<Stage> make_stages(const Task& task, const Visits& visits) {
+std::vector<Stage> make_stages(const Task& task, const StageBoxesList& stage_boxes_list) {
   std::vector<Stage> stages;
   Element element = task.element;
-  for (const Visit& visit : visits) {
-    stages.push_back(make_stage(task, visit, element));
+  for (const StageBoxes& stage_boxes : stage_boxes_list) {
+    stages.push_back(make_stage(task, stage_boxes, element));
     element = stages.back().after.element;
   }
   return stages;
 }
 
 // An open side lies where it would if only the keepers computed.
-Task with_sides_on_keepers(Task task, const Machine& machine) {
-  if (task.keepers == task.computing) return task;
+Task with_sides_on_owning_parts(Task task, const Machine& machine) {
+  if (task.owning_parts == task.computing) return task;
   Task unhelped = task;
-  unhelped.computing = task.keepers;
-  const std::vector<Stage> stages = make_stages(task, find_visits(unhelped, machine));
+  unhelped.computing = task.owning_parts;
+  const std::vector<Stage> stages = make_stages(task, find_stage_boxes_list(unhelped, machine));
   const auto of_one_field = [](std::vector<Block> boxes) {
     for (Block& box : boxes) box = block_of(box_of(box));
     return boxes;
@@ -55,7 +57,7 @@ Task with_sides_on_keepers(Task task, const Machine& machine) {
   return task;
 }
 
-Itinerary through(std::vector<Stage> stages, const Task& task) {
+Decomposition through(std::vector<Stage> stages, const Task& task) {
   return {.stages = std::move(stages),
           .scale = task.forward_scale,
           .in_place = task.in_place,
@@ -68,42 +70,44 @@ Itinerary through(std::vector<Stage> stages, const Task& task) {
 
 }  // namespace
 
-std::vector<Block> Stage::fragments(const Spread& spread, int part, int chunk) const {
-  std::vector<Block> held = spread.fragments(part);
+std::vector<Block> Stage::fragments(const Distribution& distribution, int part, int chunk) const {
+  std::vector<Block> held = distribution.fragments(part);
   if (chunks == 1) return held;
-  const Block whole = tile(spread, part, chunk);
+  const Block whole = tile(distribution, part, chunk);
   for (Block& box : held) box = intersect(box, whole);
   std::erase(held, Block{});
   return held;
 }
 
-bool Itinerary::computes_on(int part) const {
+bool Decomposition::computes_on(int part) const {
   return std::ranges::any_of(
       stages, [&](const Stage& stage) { return stage.axes.any() && !stage.before.boxes[part].empty(); });
 }
 
-Itinerary choose_itinerary(const Task& task, const Machine& machine) {
-  const std::optional<Fold> fold = choose_fold(task);
-  if (!fold)
-    return through(make_stages(task, find_visits(with_sides_on_keepers(task, machine), machine)), task);
-  Itinerary itinerary = through(folded_stages(task, *fold, machine), task);
-  itinerary.fold = fold;
-  itinerary.transforms = {};  // the caller's kinds are about other axes
-  itinerary.axes = folded_axes;
-  return itinerary;
+Decomposition choose_decomposition(const Task& task, const Machine& machine) {
+  const std::optional<FourStepSplit> four_step = choose_four_step_split(task);
+  if (!four_step)
+    return through(
+        make_stages(task, find_stage_boxes_list(with_sides_on_owning_parts(task, machine), machine)), task);
+  Decomposition decomposition = through(four_step_stages(task, *four_step, machine), task);
+  decomposition.four_step = four_step;
+  decomposition.transforms = {};  // the caller's kinds are about other axes
+  decomposition.axes = four_step_axes;
+  return decomposition;
 }
 
-std::vector<Itinerary> list_itineraries(const Task& task, const Machine& machine) {
-  if (choose_fold(task)) return {choose_itinerary(task, machine)};
-  std::vector<Itinerary> itineraries;
-  for (const Visits& visits : list_visits(with_sides_on_keepers(task, machine), machine))
-    itineraries.push_back(through(make_stages(task, visits), task));
-  return itineraries;
+std::vector<Decomposition> list_decompositions(const Task& task, const Machine& machine) {
+  if (choose_four_step_split(task)) return {choose_decomposition(task, machine)};
+  std::vector<Decomposition> decompositions;
+  for (const StageBoxesList& stage_boxes_list :
+       list_stage_boxes_list(with_sides_on_owning_parts(task, machine), machine))
+    decompositions.push_back(through(make_stages(task, stage_boxes_list), task));
+  return decompositions;
 }
 
-std::string name_of(const Itinerary& itinerary) {
+std::string name_of(const Decomposition& decomposition) {
   std::string name;
-  for (const Stage& stage : itinerary.stages) {
+  for (const Stage& stage : decomposition.stages) {
     if (!name.empty()) name += ' ';
     for (int axis = 0; axis < grid_axes; ++axis) {
       if (stage.axes[axis]) name += fmt::to_string(axis);
@@ -114,7 +118,7 @@ std::string name_of(const Itinerary& itinerary) {
   return name;
 }
 
-Itinerary reverse(Itinerary forward, double scale) {
+Decomposition reverse(Decomposition forward, double scale) {
   std::ranges::reverse(forward.stages);
   for (Stage& stage : forward.stages) std::swap(stage.before, stage.after);
   forward.direction = Direction::backward;
@@ -122,7 +126,7 @@ Itinerary reverse(Itinerary forward, double scale) {
   return forward;
 }
 
-Itinerary there_and_back(Itinerary forward, const Task& task) {
+Decomposition there_and_back(Decomposition forward, const Task& task) {
   std::vector<Stage>& stages = forward.stages;
   while (stages.size() > 1 && stages.back().axes.none()) stages.pop_back();
   forward.scale = task.forward_scale * task.backward_scale;

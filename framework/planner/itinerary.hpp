@@ -13,8 +13,8 @@ namespace hyfft::planner {
 
 /// What happens between two exchanges: each part transforms its box along axes that are whole on every part.
 struct Stage {
-  Spread before{};
-  Spread after{};
+  Distribution before{};
+  Distribution after{};
   Axes axes{};
   Order order = c_order;  ///< of the arrays that hyfft keeps for it
   Index twist = 0;        ///< as that of its steps
@@ -25,16 +25,16 @@ struct Stage {
   int chunks = 1;
 
   /// A part's box in one chunk; for a stage that is not cut, its whole box in any chunk.
-  [[nodiscard]] Block tile(const Spread& spread, int part, int chunk) const {
-    return chunks == 1 ? spread.boxes[part] : slice(spread.boxes[part], cut_axis, chunks, chunk);
+  [[nodiscard]] Block tile(const Distribution& distribution, int part, int chunk) const {
+    return chunks == 1 ? distribution.boxes[part] : slice(distribution.boxes[part], cut_axis, chunks, chunk);
   }
   /// The boxes that the part holds of that tile.
-  [[nodiscard]] std::vector<Block> fragments(const Spread& spread, int part, int chunk) const;
+  [[nodiscard]] std::vector<Block> fragments(const Distribution& distribution, int part, int chunk) const;
 };
 
 /// A line seen as the grid 1 x n1 x n2. Its point `i * n2 + j` lies at (0, i, j), and so does its mode `i +
 /// n1 * j`.
-struct Fold {
+struct FourStepSplit {
   Index n1 = 1;
   Index n2 = 1;
 
@@ -46,7 +46,7 @@ struct Fold {
   }
 };
 
-struct Itinerary {
+struct Decomposition {
   std::vector<Stage> stages{};
   Direction direction = Direction::forward;
   double scale = 1;
@@ -58,25 +58,25 @@ struct Itinerary {
   std::vector<Element> multipliers{};
   Transforms transforms{};
   Axes axes{};  ///< that its stages must transform between them
-  std::optional<Fold> fold{};
+  std::optional<FourStepSplit> four_step{};
 
   /// Whether a part, numbered over the whole machine, transforms anything.
   [[nodiscard]] bool computes_on(int part) const;
 };
 
 /// Forward: the fewest exchanges, and then the fewest bytes, that keep the load spread. No stage is cut yet.
-Itinerary choose_itinerary(const Task& task, const Machine& machine);
+Decomposition choose_decomposition(const Task& task, const Machine& machine);
 
 /// That one first, and then others that could be faster on a network.
-std::vector<Itinerary> list_itineraries(const Task& task, const Machine& machine);
+std::vector<Decomposition> list_decompositions(const Task& task, const Machine& machine);
 
 /// Each stage's axes and largest box, as "12:64x256x256 0:256x64x256". Tuning files hold it.
-std::string name_of(const Itinerary& itinerary);
+std::string name_of(const Decomposition& decomposition);
 
 /// Backward is the same stages in the other order.
-Itinerary reverse(Itinerary forward, double scale);
+Decomposition reverse(Decomposition forward, double scale);
 
 /// A convolution goes forward only as far as the last stage that transforms.
-Itinerary there_and_back(Itinerary forward, const Task& task);
+Decomposition there_and_back(Decomposition forward, const Task& task);
 
 }  // namespace hyfft::planner

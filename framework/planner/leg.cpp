@@ -11,7 +11,7 @@ namespace {
 
 // Chunks are called for ahead of the one being transformed, and waited for only when their memory is needed
 // again. So a part's steps can be enqueued in order, and still the links stay busy.
-void add_pipeline(Builder& builder, const Tiles* before, Tiles& stage, const Tiles* after) {
+void add_cut_stage(Builder& builder, const Tiles* before, Tiles& stage, const Tiles* after) {
   const int chunks = stage.stage().chunks;
   std::vector<Pair> sources;
   std::vector<Pair> targets;
@@ -39,14 +39,14 @@ void add_pipeline(Builder& builder, const Tiles* before, Tiles& stage, const Til
 
 }  // namespace
 
-void add_leg(Builder& builder, const Leg& leg) {
+void add_pipeline(Builder& builder, const Pipeline& pipeline) {
   std::deque<Tiles> stages;
-  for (int index = 0; index < std::ssize(leg.itinerary.stages); ++index)
-    stages.emplace_back(builder, leg, index);
+  for (int index = 0; index < std::ssize(pipeline.decomposition.stages); ++index)
+    stages.emplace_back(builder, pipeline, index);
   for (std::size_t i = 0; i < stages.size(); ++i) {
     if (stages[i].stage().is_cut) {
-      add_pipeline(builder, i > 0 ? &stages[i - 1] : nullptr, stages[i],
-                   i + 1 < stages.size() ? &stages[i + 1] : nullptr);
+      add_cut_stage(builder, i > 0 ? &stages[i - 1] : nullptr, stages[i],
+                    i + 1 < stages.size() ? &stages[i + 1] : nullptr);
     } else {
       stages[i].add_steps(0);
     }

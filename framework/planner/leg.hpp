@@ -6,13 +6,13 @@
 namespace hyfft::planner {
 
 /// An itinerary that leads one way between two grids of each part. A convolution has several.
-struct Leg {
-  Itinerary itinerary;
+struct Pipeline {
+  Decomposition decomposition;
   Grids from;
   Grids to;
   int first_number = 0;  ///< of its stages, among those of the schedule
 };
 
-void add_leg(Builder& builder, const Leg& leg);
+void add_pipeline(Builder& builder, const Pipeline& pipeline);
 
 }  // namespace hyfft::planner

@@ -10,45 +10,48 @@
 namespace hyfft::planner {
 namespace {
 
-/// A part's box of `spread`, in a buffer that starts with the first point that the part holds.
-Region add_array(Builder& builder, const Spread& spread, int part, int buffer, const Coordinates& strides) {
+/// A part's box of `distribution`, in a buffer that starts with the first point that the part holds.
+Region add_array(Builder& builder, const Distribution& distribution, int part, int buffer,
+                 const Coordinates& strides) {
   const int number = builder.first_part() + part;
-  Array array{buffer, 0, spread.element, spread.boxes[number], strides};
-  if (!spread.line || array.box.empty()) return builder.add_array(array);
-  const std::vector<Block> held = spread.fragments(number);
-  array.strides = spread.line->fold(strides);
+  Array array{buffer, 0, distribution.element, distribution.boxes[number], strides};
+  if (!distribution.line || array.box.empty()) return builder.add_array(array);
+  const std::vector<Block> held = distribution.fragments(number);
+  array.strides = distribution.line->split_strides(strides);
   array.offset = -offset_of(held.front().lower, array.box, array.strides) * size_of(array.element);
   return builder.add_array(array, held.back());
 }
 
-/// This rank's boxes of `spread`, each in the buffer and with the strides that its part is given.
+/// This rank's boxes of `distribution`, each in the buffer and with the strides that its part is given.
 template <class BufferOf>
-Regions add_arrays(Builder& builder, const Spread& spread, const std::vector<Coordinates>& strides,
-                   BufferOf buffer_of) {
+Regions add_arrays(Builder& builder, const Distribution& distribution,
+                   const std::vector<Coordinates>& strides, BufferOf buffer_of) {
   Regions arrays(builder.rank().parts());
   for (int part = 0; part < std::ssize(arrays); ++part)
-    arrays[part] = add_array(builder, spread, part, buffer_of(part), strides[part]);
+    arrays[part] = add_array(builder, distribution, part, buffer_of(part), strides[part]);
   return arrays;
 }
 
 /// Appends them to the schedule's multipliers or outputs.
-Regions add_arguments(Builder& builder, Buffer::Kind kind, const Spread& spread,
+Regions add_arguments(Builder& builder, Buffer::Kind kind, const Distribution& distribution,
                       const std::vector<Coordinates>& strides) {
   Regions& all = kind == Buffer::Kind::output ? builder.schedule().outputs : builder.schedule().multipliers;
-  const Regions arrays = add_arrays(builder, spread, strides, [&](int part) {
+  const Regions arrays = add_arrays(builder, distribution, strides, [&](int part) {
     return builder.add_buffer(part, kind, static_cast<int>(all.size()) + part);
   });
   all.insert(all.end(), arrays.begin(), arrays.end());
   return arrays;
 }
 
-void add_inputs(Builder& builder, const Itinerary& itinerary, const std::vector<Coordinates>& strides) {
+void add_inputs(Builder& builder, const Decomposition& decomposition,
+                const std::vector<Coordinates>& strides) {
   Schedule& schedule = builder.schedule();
-  schedule.may_overwrite_input = itinerary.in_place || itinerary.overwrite_input;
-  schedule.inputs = add_arrays(builder, itinerary.stages.front().before, strides, [&](int part) {
+  schedule.may_overwrite_input = decomposition.in_place || decomposition.overwrite_input;
+  schedule.inputs = add_arrays(builder, decomposition.stages.front().before, strides, [&](int part) {
     const Region& output = schedule.outputs[part];
-    return itinerary.in_place && !output.box.empty() ? schedule.array_of(output).buffer
-                                                     : builder.add_buffer(part, Buffer::Kind::input, part);
+    return decomposition.in_place && !output.box.empty()
+               ? schedule.array_of(output).buffer
+               : builder.add_buffer(part, Buffer::Kind::input, part);
   });
 }
 
@@ -59,16 +62,17 @@ Grids as_grids(const Regions& arrays) {
   return grids;
 }
 
-void add_turn(Builder& builder, const Itinerary& itinerary, const Grids& from, const std::vector<Grids>& to) {
+void add_convolution_stage(Builder& builder, const Decomposition& decomposition, const Grids& from,
+                           const std::vector<Grids>& to) {
   const int parts = builder.rank().parts();
   for (int part = 0; part < parts; ++part) {
     if (hull(from[part]).empty()) continue;
     Step step{.name = "convolve",
-              .stage = static_cast<int>(itinerary.stages.size()) - 1,
+              .stage = static_cast<int>(decomposition.stages.size()) - 1,
               .part = part,
               .loads = from[part],
-              .axes = itinerary.stages.back().axes,
-              .scale = itinerary.scale};
+              .axes = decomposition.stages.back().axes,
+              .scale = decomposition.scale};
     for (std::size_t i = 0; i < to.size(); ++i) {
       step.multipliers.push_back(builder.schedule().multipliers[i * parts + part]);
       std::ranges::copy(to[i][part], std::back_inserter(step.stores));
@@ -79,65 +83,69 @@ void add_turn(Builder& builder, const Itinerary& itinerary, const Grids& from, c
 
 // To the legs, the turn is an end with nothing to do: one leads to its first grid, and one leads back from
 // each of them.
-void add_convolution(Builder& builder, const Itinerary& itinerary, const Grids& inputs,
+void add_convolution(Builder& builder, const Decomposition& decomposition, const Grids& inputs,
                      const std::vector<Grids>& outputs) {
-  const Stage& turn = itinerary.stages.back();
-  const int number = static_cast<int>(itinerary.stages.size()) - 1;
-  const auto dense = [&](const Spread& spread) {
+  const Stage& convolution_stage = decomposition.stages.back();
+  const int number = static_cast<int>(decomposition.stages.size()) - 1;
+  const auto dense = [&](const Distribution& distribution) {
     std::vector<Coordinates> strides(builder.rank().parts());
     for (int part = 0; part < std::ssize(strides); ++part)
-      strides[part] = dense_strides(spread.boxes[builder.first_part() + part], turn.order);
+      strides[part] = dense_strides(distribution.boxes[builder.first_part() + part], convolution_stage.order);
     return strides;
   };
-  for (const Element element : itinerary.multipliers) {
-    Spread table{element, turn.after.boxes};
+  for (const Element element : decomposition.multipliers) {
+    Distribution table{element, convolution_stage.after.boxes};
     for (Block& box : table.boxes) box = block_of(box_of(box));
     add_arguments(builder, Buffer::Kind::multiplier, table, dense(table));
   }
   if (number == 0) {
-    add_turn(builder, itinerary, inputs, outputs);
+    add_convolution_stage(builder, decomposition, inputs, outputs);
     return;
   }
 
-  const Stage& last_cut = itinerary.stages[number - 1];
+  const Stage& last_cut = decomposition.stages[number - 1];
   std::vector<Grids> grids(outputs.size());
-  for (int part = 0; const Coordinates& strides : dense(turn.before)) {
-    const Array exact{0, 0, turn.before.element, turn.before.boxes[builder.first_part() + part], strides};
-    const std::vector arrays = split_by_format(builder, exact, turn.order, {last_cut, last_cut.after});
+  for (int part = 0; const Coordinates& strides : dense(convolution_stage.before)) {
+    const Array exact{0, 0, convolution_stage.before.element,
+                      convolution_stage.before.boxes[builder.first_part() + part], strides};
+    const std::vector arrays =
+        split_by_format(builder, exact, convolution_stage.order, {last_cut, last_cut.after});
     for (int i = 0; i < std::ssize(grids); ++i)
       grids[i].push_back(add_grid(builder, part, i == 0 ? grid_slot(number) : spare_grid_slot + i, arrays));
     ++part;
   }
-  Itinerary there{itinerary.stages};
-  there.stages.back() = {turn.before, turn.before, {}, turn.order};
-  const Itinerary back = reverse(there, 1);
+  Decomposition there{decomposition.stages};
+  there.stages.back() = {convolution_stage.before, convolution_stage.before, {}, convolution_stage.order};
+  const Decomposition back = reverse(there, 1);
 
-  add_leg(builder, {there, inputs, grids[0]});
-  add_turn(builder, itinerary, grids[0], grids);
-  for (std::size_t i = 0; i < outputs.size(); ++i) add_leg(builder, {back, grids[i], outputs[i], number});
+  add_pipeline(builder, {there, inputs, grids[0]});
+  add_convolution_stage(builder, decomposition, grids[0], grids);
+  for (std::size_t i = 0; i < outputs.size(); ++i)
+    add_pipeline(builder, {back, grids[i], outputs[i], number});
 }
 
 }  // namespace
 
-Schedule make_schedule(const Itinerary& itinerary, const Machine& machine, const Rank& rank,
+Schedule make_schedule(const Decomposition& decomposition, const Machine& machine, const Rank& rank,
                        const std::vector<Coordinates>& input_strides,
                        const std::vector<Coordinates>& output_strides) {
   Builder builder(machine, rank);
-  builder.schedule().transforms = itinerary.transforms;
-  builder.schedule().has_narrow_wire = itinerary.has_narrow_wire;
-  builder.schedule().has_narrow_grids = itinerary.has_narrow_grids;
-  const bool convolves = !itinerary.multipliers.empty();
-  const Spread& result = convolves ? itinerary.stages.front().before : itinerary.stages.back().after;
-  std::vector<Grids> outputs(convolves ? itinerary.multipliers.size() : 1);
+  builder.schedule().transforms = decomposition.transforms;
+  builder.schedule().has_narrow_wire = decomposition.has_narrow_wire;
+  builder.schedule().has_narrow_grids = decomposition.has_narrow_grids;
+  const bool convolves = !decomposition.multipliers.empty();
+  const Distribution& result =
+      convolves ? decomposition.stages.front().before : decomposition.stages.back().after;
+  std::vector<Grids> outputs(convolves ? decomposition.multipliers.size() : 1);
   for (Grids& output : outputs)
     output = as_grids(add_arguments(builder, Buffer::Kind::output, result, output_strides));
-  add_inputs(builder, itinerary, input_strides);
+  add_inputs(builder, decomposition, input_strides);
   const Grids inputs = as_grids(builder.schedule().inputs);
 
   if (convolves) {
-    add_convolution(builder, itinerary, inputs, outputs);
+    add_convolution(builder, decomposition, inputs, outputs);
   } else {
-    add_leg(builder, {itinerary, inputs, outputs[0]});
+    add_pipeline(builder, {decomposition, inputs, outputs[0]});
   }
   return std::move(builder.schedule());
 }

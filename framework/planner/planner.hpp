@@ -11,7 +11,7 @@ namespace hyfft::planner {
 
 /// The strides are those of the caller's arrays, by part of this rank. Multipliers are dense, in the boxes
 /// and the order of the last stage.
-Schedule make_schedule(const Itinerary& itinerary, const Machine& machine, const Rank& rank,
+Schedule make_schedule(const Decomposition& decomposition, const Machine& machine, const Rank& rank,
                        const std::vector<Coordinates>& input_strides,
                        const std::vector<Coordinates>& output_strides);
 

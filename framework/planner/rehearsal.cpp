@@ -12,15 +12,15 @@
 namespace hyfft::planner {
 namespace {
 
-class Rehearsal {
+class DataflowCheck {
  public:
-  Rehearsal(const std::vector<Schedule>& schedules, const Itinerary& itinerary)
-      : schedules_(schedules), itinerary_(itinerary), rounds_(schedules.front().rounds) {
+  DataflowCheck(const std::vector<Schedule>& schedules, const Decomposition& decomposition)
+      : schedules_(schedules), decomposition_(decomposition), rounds_(schedules.front().rounds) {
     for (const Schedule& schedule : schedules) {
       const auto rank = static_cast<int>(contents_.size());
       contents_.emplace_back(schedule);
       first_parts_.push_back(first_parts_.back() + static_cast<int>(schedule.inputs.size()));
-      for (const Region& input : held(rank, schedule.inputs, input_spread()))
+      for (const Region& input : held(rank, schedule.inputs, input_distribution()))
         contents_.back().write(input, {});
       first_nodes_.push_back(static_cast<int>(nodes_.size()));
       if (schedule.rounds != std::ssize(rounds_))
@@ -59,22 +59,24 @@ class Rehearsal {
   };
 
   /// Null where there are no stages.
-  [[nodiscard]] const Spread* input_spread() const {
-    return itinerary_.stages.empty() ? nullptr : &itinerary_.stages.front().before;
+  [[nodiscard]] const Distribution* input_distribution() const {
+    return decomposition_.stages.empty() ? nullptr : &decomposition_.stages.front().before;
   }
-  [[nodiscard]] const Spread* output_spread() const {
-    return itinerary_.stages.empty() || !itinerary_.multipliers.empty() ? input_spread()
-                                                                        : &itinerary_.stages.back().after;
+  [[nodiscard]] const Distribution* output_distribution() const {
+    return decomposition_.stages.empty() || !decomposition_.multipliers.empty()
+               ? input_distribution()
+               : &decomposition_.stages.back().after;
   }
 
   /// What a rank's parts hold of the caller's arrays, which come in runs of one for each part.
-  [[nodiscard]] Regions held(int rank, const Regions& arrays, const Spread* spread) const {
+  [[nodiscard]] Regions held(int rank, const Regions& arrays, const Distribution* distribution) const {
     const int parts = first_parts_[rank + 1] - first_parts_[rank];
     Regions regions;
     for (int i = 0; i < std::ssize(arrays); ++i) {
       if (arrays[i].box.empty()) continue;
-      for (const Block& box :
-           spread != nullptr ? spread->fragments(first_parts_[rank] + i % parts) : std::vector{arrays[i].box})
+      for (const Block& box : distribution != nullptr
+                                  ? distribution->fragments(first_parts_[rank] + i % parts)
+                                  : std::vector{arrays[i].box})
         regions.push_back({arrays[i].array, box});
     }
     return regions;
@@ -187,7 +189,7 @@ class Rehearsal {
     result.transformed = step.multipliers.empty() ? result.transformed | step.axes : step.axes;
     result.scale *= step.scale;
 
-    if (const Access load = schedule.accesses(step)[0]; load.writes) contents_[node.rank].spoil(load);
+    if (const Access load = schedule.accesses(step)[0]; load.writes) contents_[node.rank].invalidate(load);
     for (std::size_t i = 0; i < step.stores.size(); ++i) {
       if (!step.multipliers.empty())
         result.multiplier =
@@ -197,10 +199,10 @@ class Rehearsal {
   }
 
   [[nodiscard]] bool is_next_for(const Provenance& data, const Step& step) const {
-    if (step.direction != (data.multiplier ? Direction::backward : itinerary_.direction)) return false;
+    if (step.direction != (data.multiplier ? Direction::backward : decomposition_.direction)) return false;
     if (!step.multipliers.empty() && (data.multiplier || missing_axis(data.transformed | step.axes)))
       return false;
-    if (!suits_fold(data, step)) return false;
+    if (!suits_four_step(data, step)) return false;
     const Block load = hull(step.loads);
     const Block store = hull(step.stores);
     for (int axis = 0; axis < dimensions; ++axis) {
@@ -214,17 +216,17 @@ class Rehearsal {
 
   // A folded line has axis 1 transformed by a step of its own, which twists: first going forward, last going
   // back.
-  [[nodiscard]] bool suits_fold(const Provenance& data, const Step& step) const {
-    if (!itinerary_.fold) return step.twist == 0;
+  [[nodiscard]] bool suits_four_step(const Provenance& data, const Step& step) const {
+    if (!decomposition_.four_step) return step.twist == 0;
     const bool twists = step.axes[1];
     const bool comes_first = twists == (step.direction == Direction::forward);
-    return step.axes.count() == 1 && step.twist == (twists ? itinerary_.fold->length() : 0) &&
+    return step.axes.count() == 1 && step.twist == (twists ? decomposition_.four_step->length() : 0) &&
            comes_first == data.transformed.none();
   }
 
   [[nodiscard]] std::optional<int> missing_axis(Axes transformed) const {
     for (int axis = 0; axis < grid_axes; ++axis) {
-      if (itinerary_.axes[axis] && !transformed[axis]) return axis;
+      if (decomposition_.axes[axis] && !transformed[axis]) return axis;
     }
     return std::nullopt;
   }
@@ -235,22 +237,23 @@ class Rehearsal {
 
   void check_outputs(int rank) const {
     const Schedule& schedule = schedules_[rank];
-    for (const Region& output : held(rank, schedule.outputs, output_spread())) {
+    for (const Region& output : held(rank, schedule.outputs, output_distribution())) {
       const std::optional<Provenance> found = contents_[rank].read(output);
       if (!found) fail("rank {}: the output {} is not all written", rank, to_string(box_of(output.box)));
       if (const std::optional axis = missing_axis(found->transformed))
         fail("rank {}: axis {} is not transformed", rank, *axis);
-      if (found->scale != itinerary_.scale) fail("rank {}: the output has the wrong scale", rank);
+      if (found->scale != decomposition_.scale) fail("rank {}: the output has the wrong scale", rank);
       const int number = result_number(schedule, schedule.buffer_of(output).argument);
-      if (!itinerary_.multipliers.empty() && found->multiplier != number)
+      if (!decomposition_.multipliers.empty() && found->multiplier != number)
         fail("rank {}: output {} has not met its multiplier", rank, number);
     }
   }
 
   [[nodiscard]] Coordinates grid_size() const {
     Coordinates size{};
-    if (itinerary_.stages.empty()) return size;
-    for (const Spread* end : {&itinerary_.stages.front().before, &itinerary_.stages.back().after}) {
+    if (decomposition_.stages.empty()) return size;
+    for (const Distribution* end :
+         {&decomposition_.stages.front().before, &decomposition_.stages.back().after}) {
       for (const Block& box : end->boxes) {
         for (int axis = 0; axis < dimensions; ++axis) size[axis] = std::max(size[axis], box.upper[axis]);
       }
@@ -259,7 +262,7 @@ class Rehearsal {
   }
 
   const std::vector<Schedule>& schedules_;
-  const Itinerary& itinerary_;
+  const Decomposition& decomposition_;
   Coordinates size_ = grid_size();
   std::vector<Contents> contents_;        // by rank
   std::vector<int> first_nodes_;          // by rank
@@ -271,8 +274,8 @@ class Rehearsal {
 
 }  // namespace
 
-void rehearse(const std::vector<Schedule>& schedules, const Itinerary& itinerary) {
-  Rehearsal(schedules, itinerary).run();
+void check_dataflow(const std::vector<Schedule>& schedules, const Decomposition& decomposition) {
+  DataflowCheck(schedules, decomposition).run();
 }
 
 bool are_laid_out_alike(const Schedule& first, const Region& a, const Schedule& second, const Region& b) {

@@ -11,7 +11,7 @@
 namespace hyfft::planner {
 
 /// Throws if messages do not match, if steps deadlock, or if a read or an output finds the wrong data.
-void rehearse(const std::vector<Schedule>& schedules, const Itinerary& itinerary);
+void check_dataflow(const std::vector<Schedule>& schedules, const Decomposition& decomposition);
 
 /// Whether moving the bytes of one region to the other puts each element in its place.
 bool are_laid_out_alike(const Schedule& first, const Region& a, const Schedule& second, const Region& b);

@@ -59,10 +59,10 @@ Access Schedule::access(const Region& region, bool writes) const {
 }
 
 std::vector<Access> Schedule::accesses(const Step& step) const {
-  const bool spoils_load = is_workspace(*this, step, step.loads);
+  const bool overwrites_load = is_workspace(*this, step, step.loads);
   std::vector<Access> all;
   all.reserve(step.loads.size() + step.multipliers.size() + step.stores.size());
-  for (const Region& load : step.loads) all.push_back(access(load, spoils_load));
+  for (const Region& load : step.loads) all.push_back(access(load, overwrites_load));
   for (const Region& multiplier : step.multipliers) all.push_back(access(multiplier, false));
   for (const Region& store : step.stores) all.push_back(access(store, true));
   return all;

@@ -22,7 +22,7 @@ struct Cutting {
 };
 
 /// There are dozens, so none holds the boxes of all parts.
-struct Distribution {
+struct CandidateLayout {
   std::optional<Cutting> cutting;
   const std::vector<Block>* given = nullptr;  ///< without a cutting
   Axes whole = all_axes;                      ///< on every part that has a box
@@ -31,10 +31,10 @@ struct Distribution {
   std::vector<Block> sample{};  ///< the boxes of some ranks
 
   /// Its first box is the largest along every axis.
-  Distribution(const Cutting& even, const Index3& size) : cutting(even) {
+  CandidateLayout(const Cutting& even, const Index3& size) : cutting(even) {
     take(grid_piece(block_of({{}, size}), even.pieces, 0), size);
   }
-  Distribution(const std::vector<Block>& boxes, const Index3& size) : given(&boxes) {
+  CandidateLayout(const std::vector<Block>& boxes, const Index3& size) : given(&boxes) {
     for (const Block& box : boxes) take(box, size);
   }
 
@@ -54,10 +54,10 @@ bool lie_on(const std::vector<Block>& boxes, const std::vector<int>& parts) {
 }
 
 // In order of preference: slabs, then pencils from the squarest grid of parts on.
-std::vector<Distribution> slabs_and_pencils(const Task& task) {
+std::vector<CandidateLayout> slabs_and_pencils(const Task& task) {
   const Index3 size = task.unpruned_size();
   const Index parts = std::ssize(task.computing);
-  std::vector<Distribution> found;
+  std::vector<CandidateLayout> found;
   for (const Index3& pieces : {Index3{parts, 1, 1}, Index3{1, parts, 1}, Index3{1, 1, parts}})
     found.emplace_back(Cutting{pieces}, size);
 
@@ -88,12 +88,12 @@ double count_sources(const Block& held, const Block& wanted) {
 }
 
 // The largest box that the hardest of those axes makes unavoidable.
-Index unavoidable_load(const std::vector<Distribution>& candidates, Axes axes) {
-  Index unavoidable = std::ranges::min(candidates, {}, &Distribution::largest).largest;
+Index unavoidable_load(const std::vector<CandidateLayout>& candidates, Axes axes) {
+  Index unavoidable = std::ranges::min(candidates, {}, &CandidateLayout::largest).largest;
   for (int axis = 0; axis < grid_axes; ++axis) {
     if (!axes[axis]) continue;
     Index least = std::numeric_limits<Index>::max();
-    for (const Distribution& candidate : candidates) {
+    for (const CandidateLayout& candidate : candidates) {
       if (candidate.whole[axis]) least = std::min(least, candidate.largest);
     }
     unavoidable = std::max(unavoidable, least);
@@ -102,7 +102,7 @@ Index unavoidable_load(const std::vector<Distribution>& candidates, Axes axes) {
 }
 
 /// What a path has little of.
-enum class Aim { bytes, messages };
+enum class Objective { bytes, messages };
 
 /// The options that it visits, and the axes that it transforms in each.
 using Path = std::vector<std::pair<int, Axes>>;
@@ -114,14 +114,14 @@ class Search {
     // Without these rules, everything on one part would always have the fewest exchanges.
     const Index unavoidable = unavoidable_load(options_, task.axes());
     const bool can_share = unavoidable < Box{{}, task.unpruned_size()}.volume();
-    std::erase_if(options_, [&](const Distribution& candidate) {
+    std::erase_if(options_, [&](const CandidateLayout& candidate) {
       return candidate.largest >= 2 * unavoidable || (can_share && candidate.is_on_one_part());
     });
     candidates_ = static_cast<int>(options_.size());
 
     const auto add_given = [&](const std::vector<Block>& boxes, const Index3& size) -> std::optional<int> {
       if (boxes.empty()) return std::nullopt;
-      Distribution& given = options_.emplace_back(boxes, size);
+      CandidateLayout& given = options_.emplace_back(boxes, size);
       given.may_transform = lie_on(boxes, task.computing) && !(can_share && given.is_on_one_part());
       return static_cast<int>(options_.size()) - 1;
     };
@@ -133,29 +133,29 @@ class Search {
 
   Path shortest() {
     Path path;
-    for (std::size_t length = 1; path.empty(); ++length) path = best(length, Aim::bytes);
+    for (std::size_t length = 1; path.empty(); ++length) path = best(length, Objective::bytes);
     return path;
   }
 
   /// Empty if there is none of that length.
-  Path best(std::size_t length, Aim aim) {
+  Path best(std::size_t length, Objective objective) {
     length_ = length;
-    aim_ = aim;
+    objective_ = objective;
     extend(trivial_axes(), 0);
     return std::exchange(best_, {});
   }
 
-  [[nodiscard]] Visits visits(const Path& path) const {
-    Visits visits;
+  [[nodiscard]] StageBoxesList stage_boxes_list(const Path& path) const {
+    StageBoxesList stage_boxes_list;
     Axes done = trivial_axes();
     for (const auto& [option, axes] : path) {
       done |= axes;
       const Index3 size = task_.size_after(done);
-      Visit& visit = visits.emplace_back(Visit{{}, axes});
+      StageBoxes& stage_boxes = stage_boxes_list.emplace_back(StageBoxes{{}, axes});
       for (int part = 0; part < machine_.parts(); ++part)
-        visit.boxes.push_back(box(options_[option], size, part));
+        stage_boxes.boxes.push_back(box(options_[option], size, part));
     }
-    return visits;
+    return stage_boxes_list;
   }
 
  private:
@@ -166,7 +166,7 @@ class Search {
 
   [[nodiscard]] Axes trivial_axes() const { return all_axes & ~task_.axes(); }
 
-  [[nodiscard]] Block box(const Distribution& option, const Index3& size, int part) const {
+  [[nodiscard]] Block box(const CandidateLayout& option, const Index3& size, int part) const {
     return option.cutting ? option.cutting->box(size, task_.computing, part) : (*option.given)[part];
   }
 
@@ -175,7 +175,7 @@ class Search {
     constexpr int sampled_ranks = 16;
     for (int rank = 0; rank < machine_.ranks(); rank += machine_.ranks() / sampled_ranks + 1) {
       sample_starts_.push_back(sample_starts_.back() + machine_.parts_of(rank));
-      for (Distribution& option : options_) {
+      for (CandidateLayout& option : options_) {
         for (int part = machine_.first_part(rank); part < machine_.first_part(rank + 1); ++part)
           option.sample.push_back(box(option, task_.unpruned_size(), part));
       }
@@ -202,15 +202,15 @@ class Search {
       if (is_last && (done | axes) != all_axes) continue;
       const Cost added = path_.empty() ? Cost{} : exchange_cost(path_.back().first, option);
       path_.emplace_back(option, axes);
-      extend(done | axes, cost + (aim_ == Aim::bytes ? added.elements : added.messages));
+      extend(done | axes, cost + (objective_ == Objective::bytes ? added.elements : added.messages));
       path_.pop_back();
     }
   }
 
-  [[nodiscard]] Axes transformable(const Distribution& distribution, Axes done) const {
-    if (!distribution.may_transform) return {};
+  [[nodiscard]] Axes transformable(const CandidateLayout& candidate_layout, Axes done) const {
+    if (!candidate_layout.may_transform) return {};
     const int halved = task_.transforms.halved;
-    const Axes axes = distribution.whole & ~done;
+    const Axes axes = candidate_layout.whole & ~done;
     const bool stays_real = task_.halves() && !done[halved] && !axes[halved];
     return stays_real ? axes & ~task_.transforms.fourier_axes() : axes;
   }
@@ -255,7 +255,7 @@ class Search {
 
   const Task& task_;
   const Machine& machine_;
-  std::vector<Distribution> options_;  // the candidates, then the given ends
+  std::vector<CandidateLayout> options_;  // the candidates, then the given ends
   int candidates_ = 0;
   std::optional<int> field_;
   std::optional<int> spectrum_;
@@ -263,7 +263,7 @@ class Search {
   std::vector<std::optional<Cost>> costs_;
 
   std::size_t length_ = 0;
-  Aim aim_ = Aim::bytes;
+  Objective objective_ = Objective::bytes;
   Path path_;
   Path best_;
   double best_cost_ = 0;
@@ -271,25 +271,25 @@ class Search {
 
 }  // namespace
 
-Visits find_visits(const Task& task, const Machine& machine) {
+StageBoxesList find_stage_boxes_list(const Task& task, const Machine& machine) {
   Search search(task, machine);
-  return search.visits(search.shortest());
+  return search.stage_boxes_list(search.shortest());
 }
 
-std::vector<Visits> list_visits(const Task& task, const Machine& machine) {
+std::vector<StageBoxesList> list_stage_boxes_list(const Task& task, const Machine& machine) {
   Search search(task, machine);
   std::vector<Path> paths{search.shortest()};
   // An exchange more can only pay by sparing the network.
   if (const std::size_t least = paths[0].size(); least > 1 && machine.ranks() > 1 && task.axes().any()) {
     for (const std::size_t length : {least, least + 1}) {
-      for (const Aim aim : {Aim::bytes, Aim::messages}) {
-        Path path = search.best(length, aim);
+      for (const Objective objective : {Objective::bytes, Objective::messages}) {
+        Path path = search.best(length, objective);
         if (!path.empty() && std::ranges::count(paths, path) == 0) paths.push_back(std::move(path));
       }
     }
   }
-  std::vector<Visits> all(paths.size());
-  std::ranges::transform(paths, all.begin(), [&](const Path& path) { return search.visits(path); });
+  std::vector<StageBoxesList> all(paths.size());
+  std::ranges::transform(paths, all.begin(), [&](const Path& path) { return search.stage_boxes_list(path); });
   return all;
 }
 

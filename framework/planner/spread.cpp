@@ -19,25 +19,25 @@ std::vector<Block> Line::fragments(int part) const {
   return found;
 }
 
-Coordinates Line::fold(const Coordinates& strides) const {
-  Coordinates folded = strides;
-  folded[1] = row_length * strides[axis];
-  folded[2] = strides[axis];
-  return swap_with_last(folded, row_axis);
+Coordinates Line::split_strides(const Coordinates& strides) const {
+  Coordinates split_box = strides;
+  split_box[1] = row_length * strides[axis];
+  split_box[2] = strides[axis];
+  return swap_with_last(split_box, row_axis);
 }
 
-std::vector<Block> Spread::fragments(int part) const {
+std::vector<Block> Distribution::fragments(int part) const {
   if (line) return line->fragments(part);
   return boxes[part].empty() ? std::vector<Block>{} : std::vector{boxes[part]};
 }
 
-Spread spread_of(Element element, const Line& line) {
-  Spread spread{element, std::vector<Block>(line.ranges.size()), line};
-  for (int part = 0; part < std::ssize(spread.boxes); ++part) {
+Distribution distribution_of(Element element, const Line& line) {
+  Distribution distribution{element, std::vector<Block>(line.ranges.size()), line};
+  for (int part = 0; part < std::ssize(distribution.boxes); ++part) {
     for (const Block& fragment : line.fragments(part))
-      spread.boxes[part] = hull(spread.boxes[part], fragment);
+      distribution.boxes[part] = hull(distribution.boxes[part], fragment);
   }
-  return spread;
+  return distribution;
 }
 
 }  // namespace hyfft::planner

@@ -20,10 +20,10 @@ struct Line {
   /// row.
   [[nodiscard]] std::vector<Block> fragments(int part) const;
   /// From the strides of an array that holds a range.
-  [[nodiscard]] Coordinates fold(const Coordinates& strides) const;
+  [[nodiscard]] Coordinates split_strides(const Coordinates& strides) const;
 };
 
-struct Spread {
+struct Distribution {
   Element element = Element::complex32;
   std::vector<Block> boxes{};  ///< by part
   std::optional<Line> line{};  ///< with one, each box is only the hull of what its part holds
@@ -33,6 +33,6 @@ struct Spread {
   [[nodiscard]] const Block& callers_box(int part) const { return line ? line->ranges[part] : boxes[part]; }
 };
 
-Spread spread_of(Element element, const Line& line);
+Distribution distribution_of(Element element, const Line& line);
 
 }  // namespace hyfft::planner

@@ -34,8 +34,8 @@ struct Task {
   Transforms transforms{};
   bool transposes_1d = false;
   bool has_narrow_wire = false;
-  std::vector<int> computing{};  ///< the parts that transform, in rising order
-  std::vector<int> keepers{};    ///< those of them on which an open side may lie
+  std::vector<int> computing{};     ///< the parts that transform, in rising order
+  std::vector<int> owning_parts{};  ///< those of them on which an open side may lie
 
   [[nodiscard]] bool halves() const;
   [[nodiscard]] Element spectrum_element() const { return halves() ? complex_of(element) : element; }

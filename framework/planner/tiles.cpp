@@ -29,27 +29,27 @@ void pair_up(Step& copy) {
 
 }  // namespace
 
-Tiles::Tiles(Builder& builder, const Leg& leg, int index)
+Tiles::Tiles(Builder& builder, const Pipeline& pipeline, int index)
     : builder_(builder),
-      stage_(leg.itinerary.stages[index]),
-      number_(leg.first_number + index),
-      direction_(leg.itinerary.direction),
-      scale_(index == scaling_stage(leg.itinerary.stages) ? leg.itinerary.scale : 1) {
+      stage_(pipeline.decomposition.stages[index]),
+      number_(pipeline.first_number + index),
+      direction_(pipeline.decomposition.direction),
+      scale_(index == scaling_stage(pipeline.decomposition.stages) ? pipeline.decomposition.scale : 1) {
   const bool is_first = index == 0;
-  const bool is_last = index + 1 == std::ssize(leg.itinerary.stages);
+  const bool is_last = index + 1 == std::ssize(pipeline.decomposition.stages);
   // In place, some stage must hold the whole grid in hyfft's memory, or early chunks would land on the input
   // of later ones. One that is not cut does, and with four stages there is one in the middle.
-  const bool must_hold_grid = leg.itinerary.in_place && leg.itinerary.stages.size() < 4;
+  const bool must_hold_grid = pipeline.decomposition.in_place && pipeline.decomposition.stages.size() < 4;
   if (!stage_.is_cut && is_first != is_last && stage_.axes.none() && !must_hold_grid) {
-    entries_ = exits_ = is_first ? leg.from : leg.to;  // the exchange works on the leg's end itself
+    entries_ = exits_ = is_first ? pipeline.from : pipeline.to;  // the exchange works on the leg's end itself
     return;
   }
-  if (is_first) entries_ = leg.from;
-  if (is_last) exits_ = leg.to;
+  if (is_first) entries_ = pipeline.from;
+  if (is_last) exits_ = pipeline.to;
   if (stage_.is_cut) return;
   const bool keeps_shape =
       stage_.before.element == stage_.after.element && stage_.before.boxes == stage_.after.boxes;
-  const std::vector<Stage>& stages = leg.itinerary.stages;
+  const std::vector<Stage>& stages = pipeline.decomposition.stages;
   for (int part = 0; part < builder.rank().parts(); ++part) {
     const std::vector entry =
         is_first ? std::vector<Array>{} : lay_out(part, stage_.before, stages[index - 1]);
@@ -65,28 +65,28 @@ Tiles::Tiles(Builder& builder, const Leg& leg, int index)
 }
 
 // Exact grids are transformed in place, so a real one has room for its spectrum if that keeps all modes.
-std::vector<Array> Tiles::lay_out(int part, const Spread& spread, const Stage& neighbour) const {
-  const bool is_entry = &spread == &stage_.before;
-  const Spread& other = is_entry ? stage_.after : stage_.before;
-  const bool halves = is_real(spread.element) && !is_real(other.element);
+std::vector<Array> Tiles::lay_out(int part, const Distribution& distribution, const Stage& neighbour) const {
+  const bool is_entry = &distribution == &stage_.before;
+  const Distribution& other = is_entry ? stage_.after : stage_.before;
+  const bool halves = is_real(distribution.element) && !is_real(other.element);
   const int halved = builder_.schedule().transforms.halved;
   const int number = builder_.first_part() + part;
-  const Block& box = spread.boxes[number];
-  const Array exact{.element = spread.element,
+  const Block& box = distribution.boxes[number];
+  const Array exact{.element = distribution.element,
                     .box = box,
                     .strides = halves && halve(box, halved) == other.boxes[number]
                                    ? strides_in_place(box, halved, stage_.order)
                                    : dense_strides(box, stage_.order)};
-  if (spread.line) return {exact};  // a part holds only some of its box
+  if (distribution.line) return {exact};  // a part holds only some of its box
   return split_by_format(builder_, exact, stage_.order,
                          {neighbour, is_entry ? neighbour.after : neighbour.before});
 }
 
 void Tiles::add_steps(int chunk, const std::vector<Regions>* loads, const std::vector<Regions>* stores) {
   for (int part = 0; part < builder_.rank().parts(); ++part) {
-    const auto in_array = [&](const Grids& grids, const Spread& spread) {
+    const auto in_array = [&](const Grids& grids, const Distribution& distribution) {
       Regions regions;
-      for (const Block& box : stage_.fragments(spread, builder_.first_part() + part, chunk))
+      for (const Block& box : stage_.fragments(distribution, builder_.first_part() + part, chunk))
         std::ranges::copy(regions_in(grids[part], box), std::back_inserter(regions));
       return regions;
     };

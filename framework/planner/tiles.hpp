@@ -10,7 +10,7 @@ namespace hyfft::planner {
 
 class Tiles {
  public:
-  Tiles(Builder& builder, const Leg& leg, int index);
+  Tiles(Builder& builder, const Pipeline& pipeline, int index);
 
   [[nodiscard]] int number() const { return number_; }
   [[nodiscard]] const Stage& stage() const { return stage_; }
@@ -26,7 +26,8 @@ class Tiles {
                  const std::vector<Regions>* stores = nullptr);
 
  private:
-  [[nodiscard]] std::vector<Array> lay_out(int part, const Spread& spread, const Stage& neighbour) const;
+  [[nodiscard]] std::vector<Array> lay_out(int part, const Distribution& distribution,
+                                           const Stage& neighbour) const;
 
   Builder& builder_;
   const Stage& stage_;

@@ -11,32 +11,33 @@ namespace {
 constexpr double clear_gain = 0.985;  // less may be noise
 constexpr double clear_loss = 1.1;
 
-class Descent {
+class CoordinateDescent {
  public:
-  Descent(const std::function<double(const Choice&)>& time, const std::function<bool()>& has_time)
+  CoordinateDescent(const std::function<double(const Choice&)>& time, const std::function<bool()>& has_time)
       : time_(time), has_time_(has_time) {
     best_.seconds = best_.estimate_seconds = seconds_[{}] = time({});
   }
 
-  [[nodiscard]] const Finding& best() const { return best_; }
+  [[nodiscard]] const TuningResult& best() const { return best_; }
 
-  void settle(const Question& question) {
+  void settle(const TuningParameter& parameter) {
     Choice others = best_.choice;
-    for (const Choice& answer : question.answers) {
-      for (const auto& entry : answer) others.erase(entry.first);
+    for (const Choice& alternative : parameter.alternatives) {
+      for (const auto& entry : alternative) others.erase(entry.first);
     }
-    const auto try_answer = [&](Choice answer) {
-      answer.insert(others.begin(), others.end());
-      return try_choice(answer);
+    const auto try_alternative = [&](Choice alternative) {
+      alternative.insert(others.begin(), others.end());
+      return try_choice(alternative);
     };
-    if (!question.start) {
-      try_answer({});
-      for (const Choice& answer : question.answers) try_answer(answer);
+    if (!parameter.start) {
+      try_alternative({});
+      for (const Choice& alternative : parameter.alternatives) try_alternative(alternative);
       return;
     }
-    const auto start = static_cast<std::ptrdiff_t>(question.start(best_.choice));
+    const auto start = static_cast<std::ptrdiff_t>(parameter.start(best_.choice));
     const auto walk = [&](std::ptrdiff_t place, int step) {
-      while (place >= 0 && place < std::ssize(question.answers) && try_answer(question.answers[place]))
+      while (place >= 0 && place < std::ssize(parameter.alternatives) &&
+             try_alternative(parameter.alternatives[place]))
         place += step;
     };
     walk(start - 1, -1);
@@ -62,7 +63,7 @@ class Descent {
   const std::function<double(const Choice&)>& time_;
   const std::function<bool()>& has_time_;
   std::map<Choice, double> seconds_;
-  Finding best_;
+  TuningResult best_;
 };
 
 }  // namespace
@@ -74,12 +75,13 @@ std::string to_string(const Choice& choice) {
   return text.empty() ? "the estimate" : text;
 }
 
-Finding descend(const std::vector<Question>& questions, const std::function<double(const Choice&)>& time,
-                const std::function<bool()>& has_time) {
-  Descent descent(time, has_time);
+TuningResult run_coordinate_descent(const std::vector<TuningParameter>& parameters,
+                                    const std::function<double(const Choice&)>& time,
+                                    const std::function<bool()>& has_time) {
+  CoordinateDescent descent(time, has_time);
   for (double before = HUGE_VAL; descent.best().seconds < before;) {
     before = descent.best().seconds;
-    for (const Question& question : questions) descent.settle(question);
+    for (const TuningParameter& parameter : parameters) descent.settle(parameter);
   }
   return descent.best();
 }

@@ -15,13 +15,13 @@ using Choice = std::map<std::string, std::string>;
 std::string to_string(const Choice& choice);
 
 /// Ways to choose one thing, of which a choice has at most one.
-struct Question {
-  std::vector<Choice> answers;
+struct TuningParameter {
+  std::vector<Choice> alternatives;
   /// If set, the answers are a scale with one dip, and are tried from this one outwards until it gets worse.
   std::function<std::size_t(const Choice&)> start{};
 };
 
-struct Finding {
+struct TuningResult {
   Choice choice{};
   double seconds = 0;
   double estimate_seconds = 0;
@@ -30,7 +30,8 @@ struct Finding {
 
 /// Changes one answer at a time for as long as that gains, and `has_time`. `time` is called once for each
 /// choice, the empty one first; it is infinite for one that cannot be had.
-Finding descend(const std::vector<Question>& questions, const std::function<double(const Choice&)>& time,
-                const std::function<bool()>& has_time);
+TuningResult run_coordinate_descent(const std::vector<TuningParameter>& parameters,
+                                    const std::function<double(const Choice&)>& time,
+                                    const std::function<bool()>& has_time);
 
 }  // namespace hyfft::tuning

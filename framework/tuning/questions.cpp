@@ -21,17 +21,17 @@ int number_in(const std::string& name, const std::string& value) {
   return number;
 }
 
-Question ask(const char* name, const std::vector<std::string>& values) {
-  Question question;
-  for (const std::string& value : values) question.answers.push_back({{name, value}});
-  return question;
+TuningParameter ask(const char* name, const std::vector<std::string>& values) {
+  TuningParameter parameter;
+  for (const std::string& value : values) parameter.alternatives.push_back({{name, value}});
+  return parameter;
 }
 
 // Collective. The settings that no rank has fixed.
 std::set<std::string> find_open_settings(const PlanState& plan) {
   std::set<std::string> open;
   for (const auto& [name, value] : list_tuned_settings(plan.settings)) {
-    if (std::ranges::min(plan.site->communicator.gather_values(value == "auto" ? 1 : 0)) == 1)
+    if (std::ranges::min(plan.resources->communicator.gather_values(value == "auto" ? 1 : 0)) == 1)
       open.insert(name);
   }
   return open;
@@ -46,50 +46,50 @@ std::vector<std::string> list_routes(const PlanState& plan) {
   return routes;
 }
 
-Question ask_for_chunks(const PlanState& plan) {
-  Question question;
+TuningParameter ask_for_chunks(const PlanState& plan) {
+  TuningParameter parameter;
   for (int chunks = 1; chunks <= planner::max_chunks; chunks *= 2)
-    question.answers.push_back({{"chunks", fmt::to_string(chunks)}});
-  question.start = [estimate = detail::most_chunks_in(plan.placement)](const Choice& choice) {
+    parameter.alternatives.push_back({{"chunks", fmt::to_string(chunks)}});
+  parameter.start = [estimate = detail::most_chunks_in(plan.placement)](const Choice& choice) {
     const int chunks = choice.contains("chunks") ? number_in("chunks", choice.at("chunks")) : estimate;
     return std::bit_width(static_cast<std::size_t>(chunks - 1));
   };
-  return question;
+  return parameter;
 }
 
-Question ask_for_decomposition(const Request& request, const PlanState& plan) {
+TuningParameter ask_for_decomposition(const Request& request, const PlanState& plan) {
   const Placement& placement = plan.placement;
   const planner::Task& task = placement.task;
-  Question question;
+  TuningParameter parameter;
   std::set<std::string> names;
-  for (const planner::Itinerary& itinerary : list_itineraries(task, placement.nodes)) {
-    const std::string name = name_of(itinerary);
+  for (const planner::Decomposition& decomposition : list_decompositions(task, placement.nodes)) {
+    const std::string name = name_of(decomposition);
     if (!names.insert(name).second) continue;
     const bool is_estimate = name == name_of(placement.forward);
-    if (!task.multipliers.empty() || !may_cut_either(itinerary)) {
-      if (!is_estimate) question.answers.push_back({{"stages", name}});
+    if (!task.multipliers.empty() || !may_cut_either(decomposition)) {
+      if (!is_estimate) parameter.alternatives.push_back({{"stages", name}});
       continue;
     }
     for (const int cut : {0, 1}) {
       if (!is_estimate || !placement.forward.stages[cut].is_cut)
-        question.answers.push_back({{"stages", name}, {"cut", fmt::to_string(cut)}});
+        parameter.alternatives.push_back({{"stages", name}, {"cut", fmt::to_string(cut)}});
     }
   }
 
   // With both sides open, the caller wants the grid spread.
-  if (request.problem.computing_parts != 0 || (task.field.empty() && task.spectrum.empty())) return question;
+  if (request.problem.computing_parts != 0 || (task.field.empty() && task.spectrum.empty())) return parameter;
   constexpr Index most_points_for_one_part = Index{1} << 24;
-  const auto crew = static_cast<int>(task.computing.size());
-  if (crew > 1 && Box{{}, task.size}.volume() * task.batch <= most_points_for_one_part)
-    question.answers.push_back({{"parts", "1"}});
-  if (crew < placement.machine.parts())
-    question.answers.push_back({{"parts", fmt::to_string(placement.machine.parts())}});
-  return question;
+  const auto selection = static_cast<int>(task.computing.size());
+  if (selection > 1 && Box{{}, task.size}.volume() * task.batch <= most_points_for_one_part)
+    parameter.alternatives.push_back({{"parts", "1"}});
+  if (selection < placement.machine.parts())
+    parameter.alternatives.push_back({{"parts", fmt::to_string(placement.machine.parts())}});
+  return parameter;
 }
 
 }  // namespace
 
-std::vector<Question> list_questions(const Request& request, const PlanState& estimate) {
+std::vector<TuningParameter> list_parameters(const Request& request, const PlanState& estimate) {
   const std::set<std::string> open = find_open_settings(estimate);
   const bool has_gpus = estimate.chunking.has_gpus;
   const bool exchanges = estimate.placement.forward.stages.size() > 1;
@@ -97,20 +97,21 @@ std::vector<Question> list_questions(const Request& request, const PlanState& es
   const bool has_network = exchanges && ipc_groups.ranks() > 1;
   const bool has_peers = exchanges && ipc_groups.parts() > ipc_groups.ranks();
 
-  std::vector<Question> questions;
-  if (open.contains("chunks") && exchanges) questions.push_back(ask_for_chunks(estimate));
-  questions.push_back(ask_for_decomposition(request, estimate));
+  std::vector<TuningParameter> parameters;
+  if (open.contains("chunks") && exchanges) parameters.push_back(ask_for_chunks(estimate));
+  parameters.push_back(ask_for_decomposition(request, estimate));
   if (open.contains("mpi_route") && has_network && has_gpus)
-    questions.push_back(ask("mpi_route", list_routes(estimate)));
+    parameters.push_back(ask("mpi_route", list_routes(estimate)));
   // Not NCCL: nothing can end a wait in its start-up, and its rules bind the whole program.
-  if (open.contains("exchange") && has_network) questions.push_back(ask("exchange", {"alltoall"}));
-  if (open.contains("peer") && has_peers && has_gpus) questions.push_back(ask("peer", {"copy"}));
-  if (open.contains("kernels") && has_gpus) questions.push_back(ask("kernels", {"own", "cufft"}));
-  if (open.contains("streams") && exchanges && has_gpus) questions.push_back(ask("streams", {"1", "2", "8"}));
-  return questions;
+  if (open.contains("exchange") && has_network) parameters.push_back(ask("exchange", {"alltoall"}));
+  if (open.contains("peer") && has_peers && has_gpus) parameters.push_back(ask("peer", {"copy"}));
+  if (open.contains("kernels") && has_gpus) parameters.push_back(ask("kernels", {"own", "cufft"}));
+  if (open.contains("streams") && exchanges && has_gpus)
+    parameters.push_back(ask("streams", {"1", "2", "8"}));
+  return parameters;
 }
 
-Request with_answers(Request request, const Choice& choice) {
+Request with_alternatives(Request request, const Choice& choice) {
   for (const auto& [name, value] : choice) {
     if (name == "parts") {
       request.problem.computing_parts = number_in(name, value);

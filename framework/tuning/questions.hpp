@@ -8,9 +8,10 @@ namespace hyfft::tuning {
 
 /// Collective, and the same on all ranks. They are about what `request` leaves open, and those that usually
 /// matter most come first. `estimate` is its plan as it would be without timing.
-std::vector<Question> list_questions(const detail::Request& request, const detail::PlanState& estimate);
+std::vector<TuningParameter> list_parameters(const detail::Request& request,
+                                             const detail::PlanState& estimate);
 
 /// The request with those answers. Throws for a bad one.
-detail::Request with_answers(detail::Request request, const Choice& choice);
+detail::Request with_alternatives(detail::Request request, const Choice& choice);
 
 }  // namespace hyfft::tuning

@@ -17,8 +17,8 @@ bool are_enough(const std::vector<double>& samples, int repeats, double patience
   const std::size_t count = samples.size();
   if (count < fewest) return false;
   const double median = samples[count / 2];
-  const double spread = samples[count * 3 / 4] - samples[count / 4];
-  return spread / std::sqrt(count) <= precision * median ||
+  const double interquartile_range = samples[count * 3 / 4] - samples[count / 4];
+  return interquartile_range / std::sqrt(count) <= precision * median ||
          static_cast<double>(count) * repeats * median >= patience_seconds;
 }
 
@@ -26,7 +26,7 @@ bool are_enough(const std::vector<double>& samples, int repeats, double patience
 
 Stopwatch::Stopwatch(std::unique_ptr<detail::PlanState> plan) : plan_(std::move(plan)) {
   allocate(*plan_);
-  plan_->site->communicator.agree([&] { make_arrays(); });
+  plan_->resources->communicator.agree([&] { make_arrays(); });
 }
 
 void Stopwatch::make_arrays() {
@@ -41,7 +41,7 @@ void Stopwatch::make_arrays() {
     add(inputs_, field_bytes);
     convolves ? add(outputs_, field_bytes) : add(outputs_, spectrum_bytes);
   }
-  for (const Arrangement& table : placement.multipliers) {
+  for (const LocalArrays& table : placement.multipliers) {
     if (!tables_.empty()) add(outputs_, field_bytes);
     const bool is_computed = placement.influence && placement.influence->order != 0;
     add(tables_, [&](int part) { return is_computed ? 0 : table.bytes_on(part); });
@@ -53,7 +53,7 @@ void Stopwatch::make_arrays() {
     add(scratch, [&](int part) { return plan_->engine->scratch_bytes(part); });
     plan_->engine->use_scratch(scratch);
   }
-  for (const auto& part : plan_->site->parts) {
+  for (const auto& part : plan_->resources->parts) {
     const Part::Scope scope(*part);
     streams_.push_back(queues_.emplace_back(part->make_queue())->stream());
   }
@@ -62,9 +62,9 @@ void Stopwatch::make_arrays() {
 template <class Bytes>
 void Stopwatch::add(std::vector<void*>& list, Bytes bytes_on) {
   std::vector<MemoryRequest> requests;
-  for (const auto& part : plan_->site->parts)
+  for (const auto& part : plan_->resources->parts)
     requests.push_back({part.get(), Memory::device, bytes_on(part->number())});
-  require_room_for_all(plan_->site->communicator, requests);
+  require_room_for_all(plan_->resources->communicator, requests);
   for (const auto& [part, memory, bytes] : requests) {
     list.push_back(nullptr);
     if (bytes == 0) continue;
@@ -87,12 +87,12 @@ void Stopwatch::run(bool waits) {
 }
 
 double Stopwatch::time_batch(int repeats) {
-  plan_->site->communicator.agree_on_errors();
+  plan_->resources->communicator.agree_on_errors();
   const auto start = std::chrono::steady_clock::now();
   for (int left = repeats; left > 0; --left) run(left == 1);
   const std::chrono::duration<double> all = std::chrono::steady_clock::now() - start;
   const int calls = plan_->placement.multipliers.empty() ? 2 * repeats : repeats;
-  return std::ranges::max(plan_->site->communicator.gather_values(all.count())) / calls;
+  return std::ranges::max(plan_->resources->communicator.gather_values(all.count())) / calls;
 }
 
 double Stopwatch::time(double rival) {

@@ -28,7 +28,7 @@ class Tuner {
   Tuner(const Request& request, PlanState& estimate)
       : request_(request),
         estimate_(estimate),
-        communicator_(estimate.site->communicator),
+        communicator_(estimate.resources->communicator),
         settings_(estimate.settings),
         key_(make_key(request, estimate)),
         path_(communicator_.gather(settings_.cache_dir.empty() ? "" : path_of(settings_.cache_dir, key_))
@@ -39,7 +39,7 @@ class Tuner {
     if (const std::optional<Entry> saved = recall(); saved && (request_.is_dry || is_thorough(*saved))) {
       std::unique_ptr<PlanState> plan;
       const std::optional<std::string> failure = communicator_.attempt([&] {
-        plan = build(saved->finding, fmt::format("as read from '{}'", path_.string()));
+        plan = build(saved->result, fmt::format("as read from '{}'", path_.string()));
         if (!request_.is_dry) allocate(*plan);  // there may be less room than when it was tuned
       });
       if (!failure) return plan;
@@ -49,25 +49,25 @@ class Tuner {
     if (request_.is_dry) return nullptr;
 
     start_ = Clock::now();
-    const Finding finding = descend(
-        list_questions(request_, estimate_), [&](const Choice& choice) { return time(choice); },
+    const TuningResult result = run_coordinate_descent(
+        list_parameters(request_, estimate_), [&](const Choice& choice) { return time(choice); },
         [&] { return has_time(); });
-    if (std::isinf(finding.seconds)) {
+    if (std::isinf(result.seconds)) {
       warn(fmt::format("a plan is estimated, since it could not be timed on arrays of its own: {}",
                        obstacle_));
       return nullptr;
     }
     std::unique_ptr<PlanState> plan =
-        build(finding, fmt::format("from {} timings{}", timings_,
-                                   finding.is_complete ? "" : ", cut short by HYFFT_TUNE_SECONDS"));
-    if (!communicator_.holds_everywhere(communicator_.rank() != 0 || save({finding, settings_.tune_seconds})))
+        build(result, fmt::format("from {} timings{}", timings_,
+                                  result.is_complete ? "" : ", cut short by HYFFT_TUNE_SECONDS"));
+    if (!communicator_.holds_everywhere(communicator_.rank() != 0 || save({result, settings_.tune_seconds})))
       plan->description += "  the tuning is not saved\n";
     return plan;
   }
 
  private:
   [[nodiscard]] bool is_thorough(const Entry& entry) const {
-    return entry.finding.is_complete || entry.limit_seconds >= settings_.tune_seconds;
+    return entry.result.is_complete || entry.limit_seconds >= settings_.tune_seconds;
   }
 
   std::optional<Entry> recall() {
@@ -112,19 +112,20 @@ class Tuner {
     return !failure;
   }
 
-  [[nodiscard]] std::unique_ptr<PlanState> build(const Finding& finding, const std::string& origin) const {
-    std::unique_ptr<PlanState> plan = draft(with_answers(request_, finding.choice));
+  [[nodiscard]] std::unique_ptr<PlanState> build(const TuningResult& result,
+                                                 const std::string& origin) const {
+    std::unique_ptr<PlanState> plan = draft(with_alternatives(request_, result.choice));
     plan->problem.computing_parts = request_.problem.computing_parts;
     plan->description +=
-        fmt::format("  tuned {}: {}; {}, and {} as estimated\n", origin, to_string(finding.choice),
-                    in_microseconds(finding.seconds), in_microseconds(finding.estimate_seconds));
+        fmt::format("  tuned {}: {}; {}, and {} as estimated\n", origin, to_string(result.choice),
+                    in_microseconds(result.seconds), in_microseconds(result.estimate_seconds));
     return plan;
   }
 
   // What cannot be made fails alike on all ranks, and is passed over. A call that fails is an error.
   double time(const Choice& choice) {
     const Clock::time_point start = Clock::now();
-    Request trial = with_answers(request_, choice);
+    Request trial = with_alternatives(request_, choice);
     trial.options.trace = "";
     trial.options.timings = false;
     std::optional<Stopwatch> stopwatch;

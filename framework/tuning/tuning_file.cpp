@@ -34,10 +34,10 @@ Entry parse_entry(std::string_view text, const Key& key) {
   Entry entry{{.seconds = record.number("seconds", 0, longest_seconds),
                .estimate_seconds = record.number("estimate_seconds", 0, longest_seconds)},
               record.number("stopped_at_seconds", 0, longest_seconds, 0)};
-  entry.finding.is_complete = entry.limit_seconds == 0;
+  entry.result.is_complete = entry.limit_seconds == 0;
   for (const char* name : choice_names) {
     if (const Record::Json value = record.take(name); !value.is_null())
-      entry.finding.choice[name] = value.is_string() ? value.get<std::string>() : value.dump();
+      entry.result.choice[name] = value.is_string() ? value.get<std::string>() : value.dump();
   }
   record.finish();
   return entry;
@@ -46,10 +46,10 @@ Entry parse_entry(std::string_view text, const Key& key) {
 void write_entry(const std::filesystem::path& path, const Key& key, const Entry& entry) {
   Record::Json object{{"hyfft_tuning", version}};
   for (const auto& [name, member] : key_parts) object[name] = key.*member;
-  for (const auto& [name, value] : entry.finding.choice) object[name] = value;
-  object["seconds"] = entry.finding.seconds;
-  object["estimate_seconds"] = entry.finding.estimate_seconds;
-  if (!entry.finding.is_complete) object["stopped_at_seconds"] = entry.limit_seconds;
+  for (const auto& [name, value] : entry.result.choice) object[name] = value;
+  object["seconds"] = entry.result.seconds;
+  object["estimate_seconds"] = entry.result.estimate_seconds;
+  if (!entry.result.is_complete) object["stopped_at_seconds"] = entry.limit_seconds;
   write_record(path, object);
 }
 

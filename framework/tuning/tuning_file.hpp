@@ -18,7 +18,7 @@ struct Key {
 };
 
 struct Entry {
-  Finding finding{};
+  TuningResult result{};
   double limit_seconds = 0;  ///< that the search had
 };
 

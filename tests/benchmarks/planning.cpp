@@ -38,14 +38,15 @@ std::size_t plan_transform(const Machine& machine, const planner::Task& task) {
     check_no_gap(*side, size, "given");
   }
   const std::vector<int> none(machine.ranks());
-  const planner::Offer all_spare{Machine(none), std::vector(machine.ranks(), machine.parts_of(0))};
-  const planner::Crew crew =
-      choose_crew(task, task.field.empty() ? all_spare : planner::Offer{machine, none}, 0);
-  planner::Itinerary itinerary = model::choose_itinerary(crew.task, crew.itinerary, {}, machine);
+  const planner::CandidateParts all_spare{Machine(none), std::vector(machine.ranks(), machine.parts_of(0))};
+  const planner::PartSelection selection = choose_computing_parts(
+      task, task.field.empty() ? all_spare : planner::CandidateParts{machine, none}, 0);
+  planner::Decomposition decomposition =
+      model::choose_decomposition(selection.task, selection.decomposition, {}, machine);
   const model::Estimator estimator({}, machine, {});
-  cut_into_chunks(itinerary, estimator.choose_cut(itinerary), {}, machine);
-  static_cast<void>(estimator.schedule(reverse(itinerary, 1), 0));
-  return estimator.schedule(itinerary, 0).steps.size();
+  cut_into_chunks(decomposition, estimator.choose_cut(decomposition), {}, machine);
+  static_cast<void>(estimator.schedule(reverse(decomposition, 1), 0));
+  return estimator.schedule(decomposition, 0).steps.size();
 }
 
 std::size_t plan_halo(const Machine& machine, Index width) {

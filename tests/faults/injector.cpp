@@ -89,20 +89,20 @@ bool observe(const Function& function) {
   if (is_target && is_allocation && target.ordinal-- != 0) return false;
 
   const Stack stack = Stack::here();
-  const std::uint64_t site = stack.hash(outer_frames);
+  const std::uint64_t call_site = stack.hash(outer_frames);
   if (listed != nullptr) {
     constexpr int most_polls = 3;
     Call call{{},
               function.kind,
-              site,
-              (*counts)[is_allocation ? 0 : site]++,
+              call_site,
+              (*counts)[is_allocation ? 0 : call_site]++,
               function.habit.polls || is_allocation};
-    listed_stacks.try_emplace(site, stack);
+    listed_stacks.try_emplace(call_site, stack);
     std::strncpy(call.function.data(), function.name, call.function.size() - 1);
     if (!function.habit.polls || call.ordinal < most_polls) listed->push_back(call);
     return false;
   }
-  if (!is_allocation && (site != target.site || target.ordinal-- != 0)) return false;
+  if (!is_allocation && (call_site != target.call_site || target.ordinal-- != 0)) return false;
   struck_stack = stack;
   return is_struck = true;
 }
@@ -142,7 +142,7 @@ void print_struck_stack() { struck_stack.print("the fault"); }
 void print_own_stack() { Stack::here().print("now"); }
 
 void print_listed_stack(const char* remark, const Call& call) {
-  listed_stacks.at(call.site).print((std::string(remark) + ", " + call.function.data()).c_str());
+  listed_stacks.at(call.call_site).print((std::string(remark) + ", " + call.function.data()).c_str());
 }
 
 Passage::Passage(const Function& function) {

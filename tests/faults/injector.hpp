@@ -50,9 +50,9 @@ struct Function {
 struct Call {
   std::array<char, 64> function;
   Kind kind;
-  std::uint64_t site;    ///< a hash of its nearest callers
-  std::int64_t ordinal;  ///< among the calls from that site or, of `operator new`, among all
-  bool is_by_chance;     ///< whether it comes may depend on timing, as a poll or a growing queue does
+  std::uint64_t call_site;  ///< a hash of its nearest callers
+  std::int64_t ordinal;     ///< among the calls from that site or, of `operator new`, among all
+  bool is_by_chance;        ///< whether it comes may depend on timing, as a poll or a growing queue does
 };
 
 /// While one of these lives, hyfft's calls are watched. Both are to be made in the same function, so that

@@ -19,22 +19,22 @@ class Ledger {
   void record(const Fault& fault, Outcome outcome);
 
   /// Of any fault from the same site.
-  [[nodiscard]] bool has_struck_site(const Fault& fault) const;
+  [[nodiscard]] bool has_struck_call_site(const Fault& fault) const;
   /// A fault from each site that was tried and never struck.
   [[nodiscard]] std::vector<Fault> evasive_faults() const;
   /// Of those that were tried, in each kind of call. It is false if a kind had none struck.
-  [[nodiscard]] bool has_struck_most_sites() const;
+  [[nodiscard]] bool has_struck_most_call_sites() const;
 
   void print() const;
 
  private:
-  struct Site {
+  struct PlanResources {
     Fault first;
     bool is_tried = false;
     bool is_struck = false;
   };
   struct Account {
-    std::map<std::uint64_t, Site> sites;
+    std::map<std::uint64_t, PlanResources> call_sites;
     int listed = 0;
     std::array<int, 3> by_outcome{};
   };

@@ -62,13 +62,13 @@ class Agenda {
   /// second.
   std::vector<Fault> arrange(std::vector<Fault> faults) {
     std::ranges::shuffle(faults, std::mt19937(1));
-    std::set<std::tuple<std::uint64_t, bool, bool>> sites;
+    std::set<std::tuple<std::uint64_t, bool, bool>> call_sites;
     std::map<std::string, int> turns;
     std::multimap<std::pair<int, int>, Fault> ranked;
     for (const Fault& fault : faults) {
-      const bool is_first = sites.emplace(fault.call.site, fault.runs_plan, fault.lasts).second;
+      const bool is_first = call_sites.emplace(fault.call.call_site, fault.runs_plan, fault.lasts).second;
       const bool is_tried =
-          fault.call.kind == Kind::allocation && !fault.runs_plan && tried_.contains(fault.call.site);
+          fault.call.kind == Kind::allocation && !fault.runs_plan && tried_.contains(fault.call.call_site);
       if (!is_first || is_tried) {
         if (takes_every_) ranked.emplace(std::pair(1, 0), fault);
         continue;
@@ -95,7 +95,7 @@ class Agenda {
     return kinds.size();
   }
 
-  void note(const Fault& fault) { tried_.insert(fault.call.site); }
+  void note(const Fault& fault) { tried_.insert(fault.call.call_site); }
 
  private:
   static std::string group_of(const Fault& fault) {
@@ -113,14 +113,14 @@ bool try_fault(Trials& trials, Ledger& ledger, const Scenario& scenario, Fault f
   const Outcome outcome = trials.run(scenario, fault);
   ledger.record(fault, outcome);
   if (fault.call.kind != Kind::allocation) fault.call.ordinal = 0;
-  for (int retry = 0; retry < most_retries && !ledger.has_struck_site(fault); ++retry)
+  for (int retry = 0; retry < most_retries && !ledger.has_struck_call_site(fault); ++retry)
     ledger.record(fault, trials.run(scenario, fault));
   return outcome == Outcome::missed;
 }
 
 /// Names the sites that were never struck. Only those that depend on timing have an excuse.
 bool has_reached_all(const Ledger& ledger, int rank) {
-  bool has_reached = ledger.has_struck_most_sites();
+  bool has_reached = ledger.has_struck_most_call_sites();
   if (!has_reached && rank == 0)
     fmt::print("FAILED: in one kind of call, no more than half of the sites that were tried were struck\n");
   for (const Fault& fault : ledger.evasive_faults()) {

@@ -4,5 +4,5 @@
 
 void parse(std::string_view input) {
   const hyfft::tuning::Entry entry = hyfft::tuning::parse_entry(input, {"p", "m", "s"});
-  expect(entry.finding.seconds >= 0 && entry.finding.estimate_seconds >= 0, "times are not negative");
+  expect(entry.result.seconds >= 0 && entry.result.estimate_seconds >= 0, "times are not negative");
 }

@@ -50,7 +50,7 @@ TEST(Line, AWaveIsOnePeakAtItsFrequencyInEitherOrder) {
   }
 }
 
-TEST(Line, SaysHowItIsFoldedOrWhyNot) {
+TEST(Line, SaysHowItIsSplitOrWhyNot) {
   const Context context(MPI_COMM_WORLD, devices(2));
   const auto describe = [&](const Problem& problem) { return Plan<Complex>(context, problem).describe(); };
   EXPECT_TRUE(says(describe({{1, 96, 1}}), "folded into 1x8x12, and its spectrum is in natural order"));

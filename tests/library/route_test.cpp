@@ -9,17 +9,17 @@ namespace {
 class Links : public ::testing::Test {
  protected:
   MockGpu& add_gpu() {
-    const auto number = static_cast<int>(site_.parts.size());
+    const auto number = static_cast<int>(resources_.parts.size());
     auto gpu = std::make_unique<MockGpu>(2 * rank() + number, number);
     placement_.devices.push_back(gpu->device());
-    return static_cast<MockGpu&>(*site_.parts.emplace_back(std::move(gpu)));
+    return static_cast<MockGpu&>(*resources_.parts.emplace_back(std::move(gpu)));
   }
 
   IpcGroupView view(const Options& options) {
     IpcGroupView found;
-    placement_.machine = planner::Machine(std::vector(ranks(), static_cast<int>(site_.parts.size())));
-    site_.communicator.agree(
-        [&] { found = make_ipc_group_view(site_, placement_, resolve(options), surroundings_); });
+    placement_.machine = planner::Machine(std::vector(ranks(), static_cast<int>(resources_.parts.size())));
+    resources_.communicator.agree(
+        [&] { found = make_ipc_group_view(resources_, placement_, resolve(options), node_info_); });
     return found;
   }
 
@@ -29,9 +29,9 @@ class Links : public ::testing::Test {
   }
 
   const Variable automatic_{"HYFFT_IPC_RANKS", "auto"};
-  Site site_{Communicator(MPI_COMM_WORLD)};
+  PlanResources resources_{Communicator(MPI_COMM_WORLD)};
   Placement placement_;
-  Surroundings surroundings_{MpiAbilities{"Mock MPI", true, true}};
+  NodeInfo node_info_{MpiAbilities{"Mock MPI", true, true}};
 };
 
 class LinksBetweenRanks : public Links {
@@ -49,7 +49,7 @@ TEST_F(LinksBetweenRanks, ThatPassTheirTestCarryGpuMemory) {
 
 TEST_F(LinksBetweenRanks, ThatDropStoresAreNeverUsed) {
   for (const int ipc_ranks : {0, 1}) {
-    surroundings_.link_history.clear();
+    node_info_.link_history.clear();
     gpu_.drops_stores_to_other_ranks = rank() == 0;
     const IpcGroupView found = view({.ipc_ranks = ipc_ranks});
     EXPECT_EQ(found.ipc_groups.count(), ranks());
@@ -84,28 +84,28 @@ TEST_F(LinksBetweenRanks, AreTestedEvenAfterOneCouldNotBeOpened) {
 
 // The ranks are dealt round two nodes in turn, so none is next to another of its node.
 TEST_F(LinksBetweenRanks, MatterOnlyOnTheirOwnNode) {
-  surroundings_.node = rank() % 2;
+  node_info_.node = rank() % 2;
   gpu_.drops_stores_to_other_ranks = rank() == 0;
-  const bool has_broken_link = surroundings_.node == 0 && ranks() > 2;
+  const bool has_broken_link = node_info_.node == 0 && ranks() > 2;
   EXPECT_EQ(view({}).rank.route, has_broken_link ? MpiRoute::staged : MpiRoute::direct);
-  surroundings_.node = rank();
+  node_info_.node = rank();
   EXPECT_EQ(view({.peer = Peer::off}).rank.route, MpiRoute::direct);
 }
 
 TEST_F(LinksBetweenRanks, AnMpiThatTakesOneGpuNeverGetsASecond) {
   if (on_gpu()) GTEST_SKIP() << "a mock would take the real GPU's place";
-  surroundings_ = {MpiAbilities{"Mock MPI", true, false}, rank()};
+  node_info_ = {MpiAbilities{"Mock MPI", true, false}, rank()};
   EXPECT_EQ(view({}).rank.route, MpiRoute::direct);
-  site_.parts.front() = std::make_unique<MockGpu>(2 * rank() + 1);
+  resources_.parts.front() = std::make_unique<MockGpu>(2 * rank() + 1);
   EXPECT_EQ(view({}).rank.route, MpiRoute::staged);
 }
 
 // The context has tested none of these GPUs.
 TEST_F(Links, ThatFailOneWayAreUsedNeitherWay) {
-  surroundings_.node = rank();
+  node_info_.node = rank();
   add_gpu().garbles_copies = true;
   add_gpu();
-  ASSERT_EQ(find_broken_links(site_.parts).size(), 1);
+  ASSERT_EQ(find_broken_links(resources_.parts).size(), 1);
   const IpcGroupView found = view({});
   EXPECT_EQ(found.rank.links[0][1], Peer::off);
   EXPECT_EQ(found.rank.links[1][0], Peer::off);

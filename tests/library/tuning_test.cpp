@@ -120,14 +120,14 @@ TEST_F(Tuning, AFolderThatCannotBeWrittenIsAWarning) {
 
 TEST_F(Tuning, OnlyOpenSettingsAreAsked) {
   const detail::ContextState context{.communicator = Communicator(MPI_COMM_WORLD),
-                                     .surroundings = {.mpi = find_mpi_abilities()},
+                                     .node_info = {.mpi = find_mpi_abilities()},
                                      .devices = devices(2)};
   const auto is_asked = [&](const Options& given, const char* name) {
     const detail::Request request{&context, {}, {size}, given};
-    return std::ranges::any_of(tuning::list_questions(request, *draft(request)),
-                               [&](const tuning::Question& question) {
-                                 return !question.answers.empty() && question.answers.front().contains(name);
-                               });
+    return std::ranges::any_of(
+        tuning::list_parameters(request, *draft(request)), [&](const tuning::TuningParameter& parameter) {
+          return !parameter.alternatives.empty() && parameter.alternatives.front().contains(name);
+        });
   };
   EXPECT_TRUE(is_asked({.ipc_ranks = 1}, "chunks"));
   EXPECT_FALSE(is_asked({.chunks = 2, .ipc_ranks = 1}, "chunks"));

@@ -97,10 +97,11 @@ TEST(UnitWire, TheCheckerCatchesWrongFormats) {
   };
   for (const Wire wire : {Wire::exact, Wire::narrow}) {
     EXPECT_EQ(verdict(wire, [](Invented& /*plan*/, planner::Step& /*send*/) {}), "no error");
-    EXPECT_TRUE(says(
-        verdict(wire, [&](Invented& plan,
-                          planner::Step& /*send*/) { plan.itinerary.has_narrow_wire = wire == Wire::exact; }),
-        "is not in the wire's format"));
+    EXPECT_TRUE(says(verdict(wire,
+                             [&](Invented& plan, planner::Step& /*send*/) {
+                               plan.decomposition.has_narrow_wire = wire == Wire::exact;
+                             }),
+                     "is not in the wire's format"));
   }
   const auto halve_reals = [](Invented& plan, planner::Step& send) {
     plan.schedules[0].arrays[send.loads[0].array].element = Element::real32;

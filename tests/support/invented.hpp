@@ -31,43 +31,44 @@ inline planner::Rank rank_of(const Case& problem, int number) {
 struct Invented {
   planner::Machine machine{{}};
   planner::Task task;
-  planner::Itinerary itinerary;
+  planner::Decomposition decomposition;
   std::vector<planner::Rank> ranks;
   std::vector<planner::Schedule> schedules;
 
   /// Forward, a case with multipliers is a convolution.
-  Invented(Case problem, Direction direction, const std::optional<model::Decomposition>& forced = {}) {
+  Invented(Case problem, Direction direction, const std::optional<model::DecompositionChoice>& forced = {}) {
     const planner::Machine named(problem.parts_per_rank);
-    planner::Crew crew =
-        choose_crew(task_of(problem), offer_of(problem), problem.computing_parts.value_or(problem.parts()));
-    machine = std::move(crew.machine);
-    task = std::move(crew.task);
-    itinerary = forced ? list_itineraries(task, machine).at(forced->itinerary) : std::move(crew.itinerary);
+    planner::PartSelection selection = choose_computing_parts(
+        task_of(problem), candidate_parts_of(problem), problem.computing_parts.value_or(problem.parts()));
+    machine = std::move(selection.machine);
+    task = std::move(selection.task);
+    decomposition = forced ? list_decompositions(task, machine).at(forced->decomposition)
+                           : std::move(selection.decomposition);
     if (direction == Direction::forward && !task.multipliers.empty())
-      itinerary = there_and_back(itinerary, task);
+      decomposition = there_and_back(decomposition, task);
     const planner::Chunking chunking = chunking_of(problem);
-    cut_into_chunks(itinerary, forced ? forced->cut : usual_cut(itinerary, chunking, machine), chunking,
-                    machine);
-    const End field{problem.field, itinerary.stages.front().before};
-    const End spectrum{problem.spectrum, itinerary.stages.back().after};
+    cut_into_chunks(decomposition, forced ? forced->cut : usual_cut(decomposition, chunking, machine),
+                    chunking, machine);
+    const End field{problem.field, decomposition.stages.front().before};
+    const End spectrum{problem.spectrum, decomposition.stages.back().after};
     const bool is_backward = direction == Direction::backward;
     const End& from = is_backward ? spectrum : field;
     const End& to = is_backward || !task.multipliers.empty() ? field : spectrum;
-    if (is_backward) itinerary = reverse(itinerary, task.backward_scale);
+    if (is_backward) decomposition = reverse(decomposition, task.backward_scale);
     for (int rank = 0; rank < machine.ranks(); ++rank) {
       problem.parts_per_rank[rank] = machine.parts_of(rank);
       ranks.push_back(rank_of(problem, rank));
-      schedules.push_back(make_schedule(itinerary, machine, ranks.back(), strides(from, named, rank),
+      schedules.push_back(make_schedule(decomposition, machine, ranks.back(), strides(from, named, rank),
                                         strides(to, named, rank)));
     }
   }
 
-  void check() const { planner::check(schedules, ranks, itinerary); }
+  void check() const { planner::check(schedules, ranks, decomposition); }
 
  private:
   struct End {
     std::vector<Layout> given;
-    planner::Spread spread;
+    planner::Distribution distribution;
   };
 
   static planner::Chunking chunking_of(const Case& problem) {
@@ -77,13 +78,13 @@ struct Invented {
             .peer = options.peer.value_or(Peer::store)};
   }
 
-  static planner::Offer offer_of(const Case& problem) {
+  static planner::CandidateParts candidate_parts_of(const Case& problem) {
     std::vector<int> named = problem.parts_per_rank;
     if (problem.field.empty() && problem.spectrum.empty()) std::ranges::fill(named, 0);
-    planner::Offer offer{planner::Machine(named), named};
+    planner::CandidateParts candidate_parts{planner::Machine(named), named};
     for (int rank = 0; rank < std::ssize(named); ++rank)
-      offer.spare[rank] = problem.parts_in_context(rank) - named[rank];
-    return offer;
+      candidate_parts.spare[rank] = problem.parts_in_context(rank) - named[rank];
+    return candidate_parts;
   }
 
   static planner::Task task_of(const Case& problem) {
@@ -107,8 +108,9 @@ struct Invented {
     std::vector<Coordinates> all(machine.parts_of(rank));
     for (int part = 0; part < std::ssize(all); ++part) {
       const bool is_given = !end.given.empty() && part < named.parts_of(rank);
-      all[part] = is_given ? planner::strides_of(end.given[named.first_part(rank) + part])
-                           : dense_strides(end.spread.callers_box(machine.first_part(rank) + part), c_order);
+      all[part] = is_given
+                      ? planner::strides_of(end.given[named.first_part(rank) + part])
+                      : dense_strides(end.distribution.callers_box(machine.first_part(rank) + part), c_order);
     }
     return all;
   }

@@ -237,7 +237,7 @@ TEST_F(UnitCheckerOfConvolutions, CatchesMultipliersThatAreMixedUp) {
   EXPECT_TRUE(says(verdict(), "output 0 has not met its multiplier"));
 }
 
-TEST_F(UnitCheckerOfConvolutions, CatchesATurnBeforeTheLastAxis) {
+TEST_F(UnitCheckerOfConvolutions, CatchesAMultiplicationBeforeTheLastAxis) {
   first("convolve").axes.reset();
   EXPECT_TRUE(says(verdict(), "convolve (stage 1, chunk 0) is not the transform that its data needs"));
 }

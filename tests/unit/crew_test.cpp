@@ -2,7 +2,7 @@
 #include "tests/support/invented.hpp"
 #include "tests/support/testing.hpp"
 
-namespace hyfft::test::crew_units {
+namespace hyfft::test::computing_parts_units {
 namespace {
 
 using Numbers = std::vector<int>;
@@ -17,7 +17,7 @@ Numbers busy_parts(const Case& problem) {
   const Invented plan = proved(problem);
   Numbers parts;
   for (int part = 0; part < plan.machine.parts(); ++part) {
-    if (plan.itinerary.computes_on(part)) parts.push_back(part);
+    if (plan.decomposition.computes_on(part)) parts.push_back(part);
   }
   return parts;
 }
@@ -35,24 +35,24 @@ Case in_slabs(const Index3& size) {
   return {.size = size, .parts_per_rank = {4}, .field = even_boxes(size, {4, 1, 1}), .computing_parts = 0};
 }
 
-TEST(UnitCrew, ALargeGridOnOnePartIsSharedAmongItsRanksDevices) {
+TEST(UnitComputingParts, ALargeGridOnOnePartIsSharedAmongItsRanksDevices) {
   EXPECT_EQ(busy_parts(handed_over({256, 256, 256})), (Numbers{1, 2, 3, 4}));
   EXPECT_EQ(busy_parts(handed_over({256, 256, 255})), Numbers{1});
   EXPECT_EQ(busy_parts(handed_over({1, 1, 1 << 24})), (Numbers{1, 2, 3, 4}));
 }
 
-TEST(UnitCrew, AnOpenSideStaysOffTheHelpers) {
+TEST(UnitComputingParts, AnOpenSideStaysOffTheHelpers) {
   const Invented plan = proved(handed_over({256, 256, 256}));
-  EXPECT_EQ(plan.itinerary.stages.back().after.boxes, plan.task.field);
+  EXPECT_EQ(plan.decomposition.stages.back().after.boxes, plan.task.field);
 }
 
-TEST(UnitCrew, HelpersWithNoWorkAreLeftOut) {
+TEST(UnitComputingParts, HelpersWithNoWorkAreLeftOut) {
   const Invented plan = proved(handed_over({1, 1, 16'777'259}));  // a prime
   EXPECT_EQ(plan.machine.parts(), 2);
-  EXPECT_EQ(plan.itinerary.stages.size(), 1);
+  EXPECT_EQ(plan.decomposition.stages.size(), 1);
 }
 
-TEST(UnitCrew, ASmallGridGoesToFewerParts) {
+TEST(UnitComputingParts, ASmallGridGoesToFewerParts) {
   EXPECT_EQ(busy_parts(in_slabs({32, 32, 32})), Numbers{0});
   EXPECT_EQ(busy_parts(in_slabs({128, 64, 64})), (Numbers{0, 1, 2, 3}));
   Case there_and_back = in_slabs({32, 32, 32});
@@ -60,13 +60,13 @@ TEST(UnitCrew, ASmallGridGoesToFewerParts) {
   EXPECT_EQ(busy_parts(there_and_back), Numbers{0});
 }
 
-TEST(UnitCrew, ButNotAtTheCostOfAnExchange) {
+TEST(UnitComputingParts, ButNotAtTheCostOfAnExchange) {
   Case problem = in_slabs({32, 32, 32});
   problem.spectrum = even_boxes(problem.size, {1, 4, 1});
   EXPECT_EQ(busy_parts(problem), (Numbers{0, 1, 2, 3}));
 }
 
-TEST(UnitCrew, AFixedNumberTakesHoldersThenNamedPartsThenNearAndFarHelpers) {
+TEST(UnitComputingParts, AFixedNumberTakesHoldersThenNamedPartsThenNearAndFarHelpers) {
   constexpr Index3 size{16, 16, 16};
   Case problem{.size = size, .parts_per_rank = {0, 2}, .field = {{}, {{{}, size}}}, .spare_parts = 1};
   const auto parts_and_busy = [&](int wanted) {
@@ -81,4 +81,4 @@ TEST(UnitCrew, AFixedNumberTakesHoldersThenNamedPartsThenNearAndFarHelpers) {
 }
 
 }  // namespace
-}  // namespace hyfft::test::crew_units
+}  // namespace hyfft::test::computing_parts_units

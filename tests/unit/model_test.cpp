@@ -48,7 +48,7 @@ double seconds_of(const Case& problem, const Hardware& hardware) {
 constexpr double share = 1.024e6;
 constexpr double pass = 2 * share / plain.memory_rate;
 
-TEST(UnitModel, AnAxisIsAPassAndAConvolutionSharesItsTurn) {
+TEST(UnitModel, AnAxisIsAPassAndAConvolutionSharesItsLastStage) {
   EXPECT_NEAR(seconds_of(cube(80, 1, 4), plain), 3 * pass, 1e-9);
   Case convolution = cube(80, 1, 4);
   convolution.multipliers = {Multiplier::complex};
@@ -112,22 +112,23 @@ TEST(UnitModel, ARankWithOneGpuHasOneThreadForLaunchesAndMessages) {
 struct Estimate {
   planner::Machine machine;
   planner::Task task;
-  std::vector<planner::Itinerary> itineraries;
+  std::vector<planner::Decomposition> decompositions;
   std::vector<model::Candidate> candidates;
 
   Estimate(const Case& problem, const Hardware& hardware)
       : machine(problem.parts_per_rank),
         task(Invented(problem, Direction::forward).task),
-        itineraries(list_itineraries(task, machine)),
-        candidates(model::Estimator(hardware, machine, {}).list_candidates(task, itineraries)) {}
+        decompositions(list_decompositions(task, machine)),
+        candidates(model::Estimator(hardware, machine, {}).list_candidates(task, decompositions)) {}
 
-  [[nodiscard]] const model::Decomposition& choice() const { return candidates.front().decomposition; }
+  [[nodiscard]] const model::DecompositionChoice& choice() const { return candidates.front().choice; }
 };
 
 TEST(UnitModel, DearMessagesTurnSlabsIntoPencils) {
   const auto stages = [](const Hardware& hardware) {
     const Estimate estimate(cube(128, 16, 1), hardware);
-    return choose_itinerary(estimate.task, estimate.itineraries[0], hardware, estimate.machine).stages.size();
+    return choose_decomposition(estimate.task, estimate.decompositions[0], hardware, estimate.machine)
+        .stages.size();
   };
   EXPECT_EQ(stages({.message_seconds = 1e-8}), 2);
   EXPECT_EQ(stages({.message_seconds = 1e-4}), 3);
@@ -147,11 +148,11 @@ TEST(UnitModel, ChunksAreAsManyAsLatencyAllows) {
 TEST(UnitModel, OneRankKeepsItsMeasuredChoices) {
   for (const Index side : {128, 256, 512, 1024}) {
     const Estimate estimate(cube(side, 1, 4), {});
-    EXPECT_EQ(estimate.choice().cut, usual_cut(estimate.itineraries[0], {}, estimate.machine)) << side;
+    EXPECT_EQ(estimate.choice().cut, usual_cut(estimate.decompositions[0], {}, estimate.machine)) << side;
   }
 }
 
-TEST(UnitModel, AnyItineraryWithAnyCutIsProved) {
+TEST(UnitModel, AnyDecompositionWithAnyCutIsProved) {
   for (int seed = 0; seed < seeds(90) && !HasFailure(); ++seed) {
     Case problem =
         seed % 3 == 0 ? random_convolution(seed, 2 + seed % 4, 30) : random_case(seed, 2 + seed % 4, 30);
@@ -160,8 +161,8 @@ TEST(UnitModel, AnyItineraryWithAnyCutIsProved) {
       problem.computing_parts = std::nullopt;
     }
     const Invented usual(problem, Direction::forward);
-    const auto last = static_cast<int>(list_itineraries(usual.task, usual.machine).size()) - 1;
-    const model::Decomposition other{last, {usual.itinerary.stages[0].is_cut ? 1 : 0, 3}};
+    const auto last = static_cast<int>(list_decompositions(usual.task, usual.machine).size()) - 1;
+    const model::DecompositionChoice other{last, {usual.decomposition.stages[0].is_cut ? 1 : 0, 3}};
     for (const Direction direction : {Direction::forward, Direction::backward})
       EXPECT_EQ(error_of([&] { Invented(problem, direction, other).check(); }), "no error")
           << to_string(problem);

@@ -29,7 +29,7 @@ Case cut(Case problem, const Index3& field, const Index3& spectrum) {
 }
 
 Index exchanges(const Case& problem) {
-  return std::ssize(Invented(problem, Direction::forward).itinerary.stages) - 1;
+  return std::ssize(Invented(problem, Direction::forward).decomposition.stages) - 1;
 }
 
 /// How many times copy kernels move the whole spectrum.
@@ -139,8 +139,8 @@ TEST(UnitPlanner, AnAxisOfKindNoneIsCutWithNoExchange) {
   Case problem = on_nodes(2, 2, {32, 32, 32}, Element::real32);
   problem.kinds[1] = Kind::none;
   const Invented plan(problem, Direction::forward);
-  ASSERT_EQ(plan.itinerary.stages.size(), 1);
-  EXPECT_TRUE(std::ranges::none_of(plan.itinerary.stages[0].before.boxes, &Block::empty));
+  ASSERT_EQ(plan.decomposition.stages.size(), 1);
+  EXPECT_TRUE(std::ranges::none_of(plan.decomposition.stages[0].before.boxes, &Block::empty));
   EXPECT_EQ(exchanges(cut(problem, {1, 4, 1}, {1, 4, 1})), 0);
 }
 
@@ -148,14 +148,14 @@ TEST(UnitPlanner, TwoPartsShareAPlaneOfOddSides) { EXPECT_EQ(exchanges(on_nodes(
 
 TEST(UnitPlanner, AllPartsShareARealPlane) {
   const Invented plan(on_nodes(1, 4, {1, 512, 512}, Element::real32), Direction::forward);
-  for (const planner::Stage& stage : plan.itinerary.stages)
+  for (const planner::Stage& stage : plan.decomposition.stages)
     EXPECT_TRUE(std::ranges::none_of(stage.before.boxes, &Block::empty));
 }
 
 TEST(UnitPlanner, TurnsToPencilsWhenSlabsWouldIdleHalfTheParts) {
   const Invented plan(on_nodes(16, 4, {16, 16, 16}), Direction::forward);
-  ASSERT_EQ(plan.itinerary.stages.size(), 3);
-  for (const planner::Stage& stage : plan.itinerary.stages) {
+  ASSERT_EQ(plan.decomposition.stages.size(), 3);
+  for (const planner::Stage& stage : plan.decomposition.stages) {
     EXPECT_TRUE(std::ranges::none_of(stage.before.boxes, &Block::empty));
   }
 }

@@ -12,15 +12,17 @@ namespace {
 
 using tuning::Choice;
 
-std::vector<tuning::Question> invent_questions() {
-  tuning::Question scale{.answers = {}, .start = [](const Choice& choice) {
-                           return choice.contains("chunks") ? std::ilogb(std::stod(choice.at("chunks"))) : 1;
-                         }};
-  for (const char* chunks : {"1", "2", "4", "8", "16", "32"}) scale.answers.push_back({{"chunks", chunks}});
+std::vector<tuning::TuningParameter> invent_parameters() {
+  tuning::TuningParameter scale{
+      .alternatives = {}, .start = [](const Choice& choice) {
+        return choice.contains("chunks") ? std::ilogb(std::stod(choice.at("chunks"))) : 1;
+      }};
+  for (const char* chunks : {"1", "2", "4", "8", "16", "32"})
+    scale.alternatives.push_back({{"chunks", chunks}});
   return {scale, {{{{"peer", "copy"}}, {{"peer", "off"}}}}};
 }
 
-TEST(UnitTuning, TheDescentFollowsAnswersThatDependOnEachOther) {
+TEST(UnitTuning, CoordinateDescentFollowsParametersThatDependOnEachOther) {
   std::set<Choice> timed;
   const auto time = [&](Choice choice) {
     EXPECT_TRUE(timed.insert(choice).second) << tuning::to_string(choice);
@@ -29,22 +31,22 @@ TEST(UnitTuning, TheDescentFollowsAnswersThatDependOnEachOther) {
     return choice["peer"] == "copy" ? 9 + std::abs(std::log2(chunks / 8))
                                     : 11 + 3 * std::abs(std::log2(chunks / 4));
   };
-  const tuning::Finding finding = descend(invent_questions(), time, [] { return true; });
-  EXPECT_EQ(finding.choice, (Choice{{"chunks", "8"}, {"peer", "copy"}}));
-  EXPECT_EQ(finding.seconds, 9);
-  EXPECT_EQ(finding.estimate_seconds, 14);
-  EXPECT_TRUE(finding.is_complete);
+  const tuning::TuningResult result = run_coordinate_descent(invent_parameters(), time, [] { return true; });
+  EXPECT_EQ(result.choice, (Choice{{"chunks", "8"}, {"peer", "copy"}}));
+  EXPECT_EQ(result.seconds, 9);
+  EXPECT_EQ(result.estimate_seconds, 14);
+  EXPECT_TRUE(result.is_complete);
   EXPECT_FALSE(timed.contains({{"chunks", "32"}})) << "it lies beyond a clear loss";
 }
 
-TEST(UnitTuning, TheDescentStopsWhenTimeIsUpAndIgnoresNoise) {
+TEST(UnitTuning, CoordinateDescentStopsWhenTimeIsUpAndIgnoresNoise) {
   int timings = 0;
-  const tuning::Finding finding = descend(
-      invent_questions(), [&](const Choice& /*choice*/) { return 1 - 0.001 * timings++; },
+  const tuning::TuningResult result = run_coordinate_descent(
+      invent_parameters(), [&](const Choice& /*choice*/) { return 1 - 0.001 * timings++; },
       [&] { return timings < 3; });
   EXPECT_EQ(timings, 3);
-  EXPECT_TRUE(finding.choice.empty());
-  EXPECT_FALSE(finding.is_complete);
+  EXPECT_TRUE(result.choice.empty());
+  EXPECT_FALSE(result.is_complete);
 }
 
 // As the first release wrote it. It must be found, and read whole, for ever.
@@ -88,8 +90,8 @@ TEST(UnitTuning, AFileMayBeSavedByAnEditor) {
       "\"s\",\r\n\r\n"
       "\"Chunks\": 4, \"seconds\": 1, \"estimate_seconds\": 2} // ours\r\n",
       key);
-  EXPECT_EQ(entry.finding.choice, (Choice{{"chunks", "4"}}));
-  EXPECT_TRUE(entry.finding.is_complete);
+  EXPECT_EQ(entry.result.choice, (Choice{{"chunks", "4"}}));
+  EXPECT_TRUE(entry.result.is_complete);
 }
 
 }  // namespace

@@ -63,9 +63,9 @@ class Walk {
   Level levels_[dimensions];
 };
 
-/// See `MixShape`.
+/// See `PrePostProcessShape`.
 template <class Real>
-class Mixer {
+class PrePostProcessor {
  public:
   struct Term {
     Index offset;  ///< in reals
@@ -74,12 +74,12 @@ class Mixer {
   };
 
   /// Of which the device needs a copy.
-  static std::vector<Term> table_of(const MixShape& shape) {
+  static std::vector<Term> table_of(const PrePostProcessShape& shape) {
     std::vector<Term> table;
     const Index count = shape.box[shape.axis].extent;
     table.reserve(2 * count);
     for (Index place = 0; place < count; ++place) {
-      for (const auto& [index, weight] : shape.mixtures(place)) {
+      for (const auto& [index, weight] : shape.weighted_sums(place)) {
         table.push_back({index * shape.box[shape.axis].load_stride * reals_in(shape.load),
                          static_cast<Real>(weight.real()), static_cast<Real>(weight.imag())});
       }
@@ -87,7 +87,7 @@ class Mixer {
     return table;
   }
 
-  Mixer(const MixShape& shape, const Term* table)
+  PrePostProcessor(const PrePostProcessShape& shape, const Term* table)
       : walk(starts_of_lines(shape), shape.axis, shape.axis),
         table_(table),
         load_reals_(reals_in(shape.load)),
@@ -115,7 +115,7 @@ class Mixer {
   Walk walk;
 
  private:
-  static Nest starts_of_lines(const MixShape& shape) {
+  static Nest starts_of_lines(const PrePostProcessShape& shape) {
     Nest box = shape.box;
     box[shape.axis].load_stride = 0;
     return box;
@@ -128,21 +128,22 @@ class Mixer {
   Real* store_ = nullptr;
 };
 
-/// See `TwistShape`.
+/// See `TwiddleShape`.
 template <class Real>
-class Twister {
+class TwiddleMultiplier {
  public:
-  explicit Twister(const TwistShape& shape)
-      : walk(shape.box, Twist::axis, Twist::axis + 1),
-        twist_(shape.twist),
+  explicit TwiddleMultiplier(const TwiddleShape& shape)
+      : walk(shape.box, FourStepTwiddle::axis, FourStepTwiddle::axis + 1),
+        four_step_twiddle_(shape.four_step_twiddle),
         step_(static_cast<Real>((shape.direction == Direction::forward ? 2.0 : -2.0) /
-                                static_cast<double>(shape.twist.length))) {}
+                                static_cast<double>(shape.four_step_twiddle.length))) {}
 
   void bind(const Operands& operands) { values_ = operands.stores[0].as<Real>(); }
 
   HYFFT_ANYWHERE void operator()(Walk::Point point) const {
-    const auto root = UnitRoot<Real>::of(static_cast<unsigned>(point.row * (twist_.first + point.column)),
-                                         static_cast<unsigned>(twist_.length), step_);
+    const auto root =
+        UnitRoot<Real>::of(static_cast<unsigned>(point.row * (four_step_twiddle_.first + point.column)),
+                           static_cast<unsigned>(four_step_twiddle_.length), step_);
     Real* value = values_ + 2 * point.store;
     const Real re = value[0];
     value[0] = re * root.re - value[1] * root.im;
@@ -152,7 +153,7 @@ class Twister {
   Walk walk;
 
  private:
-  Twist twist_;
+  FourStepTwiddle four_step_twiddle_;
   Real step_;
   Real* values_ = nullptr;
 };

@@ -106,37 +106,37 @@ struct Summand {
   Index index = 0;
   std::complex<double> weight{};
 };
-using Mixture = std::array<Summand, 2>;
+using WeightedSum = std::array<Summand, 2>;
 /// By index. They are computed when asked for, since a table of them is larger than the line.
-using Mixtures = std::function<Mixture(Index)>;
+using WeightedSums = std::function<WeightedSum(Index)>;
 
 /// Stores a mixture at each index of one axis. A real store takes its real part.
-struct MixShape {
+struct PrePostProcessShape {
   Element load = Element::real32;
   Element store = Element::real32;
   Nest box{};  ///< of the store, by dimension
   int axis = 0;
-  Mixtures mixtures{};
+  WeightedSums weighted_sums{};
 };
 
 /// What stands between the two halves of a long transform, whose length is folded into axes 1 and 2. Once
 /// axis 1 is transformed, the point (k, j) of a tile is multiplied by exp(-2 pi i k (first + j) / length).
-struct Twist {
+struct FourStepTwiddle {
   static constexpr int axis = 1;
 
   Index length = 0;  ///< zero if there is none
   Index first = 0;
 
-  friend bool operator==(const Twist& a, const Twist& b) {
+  friend bool operator==(const FourStepTwiddle& a, const FourStepTwiddle& b) {
     return a.length == b.length && a.first == b.first;
   }
 };
 
 /// Twists its store in place or, backward, undoes that.
-struct TwistShape {
+struct TwiddleShape {
   Element element = Element::complex32;
   Nest box{};  ///< by dimension
-  Twist twist{};
+  FourStepTwiddle four_step_twiddle{};
   Direction direction = Direction::forward;
 };
 

@@ -75,9 +75,9 @@ struct StepShape {
   Order order = c_order;  ///< in which the multipliers lie, with no gaps
   /// Not zero along an axis of which the spectrum keeps only so many of the lowest modes, side by side.
   Coordinates kept{};
-  Kinds kinds{};               ///< forward, of those axes that it transforms; others may be `none`
-  int halved = grid_axes - 1;  ///< if the field is real, and that is a Fourier axis among `axes`
-  Twist twist{};               ///< with one, the step has that axis alone
+  Kinds kinds{};                        ///< forward, of those axes that it transforms; others may be `none`
+  int halved = grid_axes - 1;           ///< if the field is real, and that is a Fourier axis among `axes`
+  FourStepTwiddle four_step_twiddle{};  ///< with one, the step has that axis alone
 
   /// With one, the step has one real multiplier and no batch, pruning or scale. Unless that multiplier is a
   /// table, its address is never used.

@@ -15,9 +15,9 @@ __device__ int thread_number() { return static_cast<int>(blockIdx.x * block_thre
 template <class Real, int Order>
 __global__ void spread_atoms(const Atom<Real>* __restrict__ atoms, int count, Mesh<Real> mesh, Real* grid) {
   const int atom = thread_number() / atom_threads<Order>;
-  const int sheet = thread_number() % atom_threads<Order>;
-  if (atom >= count || sheet >= Order) return;
-  Stencil<Real, Order>(atoms[atom], mesh).spread(sheet, grid, [](Real* point, Real charge) {
+  const int z_plane = thread_number() % atom_threads<Order>;
+  if (atom >= count || z_plane >= Order) return;
+  Stencil<Real, Order>(atoms[atom], mesh).spread(z_plane, grid, [](Real* point, Real charge) {
     atomicAdd(point, charge);
   });
 }
@@ -26,14 +26,15 @@ template <class Real, int Order>
 __global__ void gather_forces(const Atom<Real>* __restrict__ atoms, int count, Mesh<Real> mesh,
                               const Real* __restrict__ potential, Force<Real>* __restrict__ forces) {
   const int atom = thread_number() / atom_threads<Order>;
-  const int sheet = thread_number() % atom_threads<Order>;
+  const int z_plane = thread_number() % atom_threads<Order>;
   Force<Real> force{};
-  if (atom < count && sheet < Order) Stencil<Real, Order>(atoms[atom], mesh).gather(sheet, potential, force);
+  if (atom < count && z_plane < Order)
+    Stencil<Real, Order>(atoms[atom], mesh).gather(z_plane, potential, force);
   for (Real& component : force.components) {
     for (int distance = 1; distance < atom_threads<Order>; distance *= 2)
       component += __shfl_xor_sync(whole_warp, component, distance);
   }
-  if (atom < count && sheet == 0) forces[atom] = force;
+  if (atom < count && z_plane == 0) forces[atom] = force;
 }
 
 template <class Real>

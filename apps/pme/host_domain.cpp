@@ -35,8 +35,8 @@ class HostDomain final : public Domain<Real> {
   void spread_all() {
     for (const Atom<Real>& atom : contents_.atoms) {
       const Stencil<Real, Order> stencil(atom, contents_.mesh);
-      for (int sheet = 0; sheet < Order; ++sheet)
-        stencil.spread(sheet, charge_.data(), [](Real* point, Real charge) { *point += charge; });
+      for (int z_plane = 0; z_plane < Order; ++z_plane)
+        stencil.spread(z_plane, charge_.data(), [](Real* point, Real charge) { *point += charge; });
     }
   }
 
@@ -46,7 +46,8 @@ class HostDomain final : public Domain<Real> {
     for (std::size_t atom = 0; atom < forces_.size(); ++atom) {
       const Stencil<Real, Order> stencil(contents_.atoms[atom], contents_.mesh);
       forces_[atom] = {};
-      for (int sheet = 0; sheet < Order; ++sheet) stencil.gather(sheet, potential_.data(), forces_[atom]);
+      for (int z_plane = 0; z_plane < Order; ++z_plane)
+        stencil.gather(z_plane, potential_.data(), forces_[atom]);
     }
   }
 

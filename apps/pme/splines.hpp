@@ -78,28 +78,29 @@ class Stencil {
 
   /// Calls `add(point, charge)` for each point of a sheet.
   template <class Add>
-  APP_ANYWHERE void spread(int sheet, Real* grid, Add add) const {
-    const Real charge = atom_.charge * pick(z_.weights, sheet);
+  APP_ANYWHERE void spread(int z_plane, Real* grid, Add add) const {
+    const Real charge = atom_.charge * pick(z_.weights, z_plane);
     for (int x = 0; x < Order; ++x) {
-      for (int y = 0; y < Order; ++y) add(grid + offset(x, y, sheet), charge * x_.weights[x] * y_.weights[y]);
+      for (int y = 0; y < Order; ++y)
+        add(grid + offset(x, y, z_plane), charge * x_.weights[x] * y_.weights[y]);
     }
   }
 
   /// Adds a sheet's share of the atom's force.
-  APP_ANYWHERE void gather(int sheet, const Real* potential, Force<Real>& force) const {
+  APP_ANYWHERE void gather(int z_plane, const Real* potential, Force<Real>& force) const {
     Real value = 0;
     Real along_x = 0;
     Real along_y = 0;
     for (int x = 0; x < Order; ++x) {
       for (int y = 0; y < Order; ++y) {
-        const Real here = potential[offset(x, y, sheet)];
+        const Real here = potential[offset(x, y, z_plane)];
         value += here * x_.weights[x] * y_.weights[y];
         along_x += here * x_.slopes[x] * y_.weights[y];
         along_y += here * x_.weights[x] * y_.slopes[y];
       }
     }
-    const Real weight = pick(z_.weights, sheet);
-    const Real gradient[3]{along_x * weight, along_y * weight, value * pick(z_.slopes, sheet)};
+    const Real weight = pick(z_.weights, z_plane);
+    const Real gradient[3]{along_x * weight, along_y * weight, value * pick(z_.slopes, z_plane)};
     for (int axis = 0; axis < 3; ++axis) {
       for (int i = 0; i < 3; ++i)
         force.components[i] -= atom_.charge * gradient[axis] * mesh_.points_per_length[axis][i];

@@ -51,8 +51,8 @@ class FourStepLayouts {
   int axis_;
 };
 
-Stage stage_in(const Distribution& distribution, Axes axes = {}, Index twist = 0) {
-  return {distribution, distribution, axes, order_for(axes), twist};
+Stage stage_in(const Distribution& distribution, Axes axes = {}, Index four_step_twiddle = 0) {
+  return {distribution, distribution, axes, order_for(axes), four_step_twiddle};
 }
 
 }  // namespace

@@ -16,8 +16,8 @@ struct Stage {
   Distribution before{};
   Distribution after{};
   Axes axes{};
-  Order order = c_order;  ///< of the arrays that hyfft keeps for it
-  Index twist = 0;        ///< as that of its steps
+  Order order = c_order;        ///< of the arrays that hyfft keeps for it
+  Index four_step_twiddle = 0;  ///< as that of its steps
 
   /// Every other stage is cut into chunks, and sets the pace of the exchanges on both of its sides.
   bool is_cut = false;

@@ -217,10 +217,11 @@ class DataflowCheck {
   // A folded line has axis 1 transformed by a step of its own, which twists: first going forward, last going
   // back.
   [[nodiscard]] bool suits_four_step(const Provenance& data, const Step& step) const {
-    if (!decomposition_.four_step) return step.twist == 0;
-    const bool twists = step.axes[1];
-    const bool comes_first = twists == (step.direction == Direction::forward);
-    return step.axes.count() == 1 && step.twist == (twists ? decomposition_.four_step->length() : 0) &&
+    if (!decomposition_.four_step) return step.four_step_twiddle == 0;
+    const bool has_four_step_twiddle = step.axes[1];
+    const bool comes_first = has_four_step_twiddle == (step.direction == Direction::forward);
+    return step.axes.count() == 1 &&
+           step.four_step_twiddle == (has_four_step_twiddle ? decomposition_.four_step->length() : 0) &&
            comes_first == data.transformed.none();
   }
 

@@ -87,7 +87,7 @@ StepShape Schedule::shape(const Step& step) const {
   for (int axis = 0; axis < grid_axes; ++axis) {
     if (modes.extent(axis) < shape.spectrum().extent(axis)) shape.kept[axis] = modes.extent(axis);
   }
-  if (step.twist != 0) shape.twist = {step.twist, field.lower[2]};
+  if (step.four_step_twiddle != 0) shape.four_step_twiddle = {step.four_step_twiddle, field.lower[2]};
   for (const Region& multiplier : step.multipliers) shape.multipliers.push_back(array_of(multiplier).element);
   if (step.multipliers.empty()) return shape;
   shape.order = order_for(step.axes);

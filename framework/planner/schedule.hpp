@@ -71,7 +71,8 @@ struct Step {
   Regions stores{};
   Axes axes{};  ///< that it transforms, each as its schedule says
   Direction direction = Direction::forward;
-  Index twist = 0;        ///< the length of a folded line, if this is the half of its transform that twists
+  /// The length of a folded line, if this is the half of its transform that twists.
+  Index four_step_twiddle = 0;
   Regions multipliers{};  ///< they make it a convolution
   double scale = 1;       ///< of what is stored
   bool adds = false;      ///< a copy, to what its stores hold

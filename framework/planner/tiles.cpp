@@ -99,7 +99,7 @@ void Tiles::add_steps(int chunk, const std::vector<Regions>* loads, const std::v
               .stores = stores != nullptr ? (*stores)[part] : in_array(exits_, stage_.after),
               .axes = stage_.axes,
               .direction = direction_,
-              .twist = stage_.twist,
+              .four_step_twiddle = stage_.four_step_twiddle,
               .scale = scale_};
     if (!step.has_operation()) pair_up(step);
     builder_.add(std::move(step));

@@ -57,7 +57,7 @@ void add_axis_and_rest(Composer& composer, int axis);
 // Each of these is for a step along one axis.
 void add_pruned(Composer& composer);
 void add_cosines_or_sines(Composer& composer);
-void add_twisted(Composer& composer);
+void add_with_twiddle(Composer& composer);
 /// A real transform of odd length as a complex one of that length.
 void add_real_as_complex(Composer& composer);
 

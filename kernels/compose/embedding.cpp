@@ -5,7 +5,7 @@
 namespace hyfft {
 namespace {
 
-Mixture only(Index index, std::complex<double> weight = 1) { return {{{index, weight}, {index, 0}}}; }
+WeightedSum only(Index index, std::complex<double> weight = 1) { return {{{index, weight}, {index, 0}}}; }
 
 // Makhoul's order: the even points, and then the odd ones backwards.
 Index point_at(Index place, Index n) { return 2 * place < n ? 2 * place : 2 * (n - place) - 1; }
@@ -29,7 +29,7 @@ Embedding sine_1(Index n) {
 Embedding cosine_2(Index n) {
   return {n, [=](Index m) { return only(point_at(m, n)); },
           [=](Index k) {
-            return Mixture{{{k, root_of_unity(k, 4 * n)}, {(n - k) % n, root_of_unity(-k, 4 * n)}}};
+            return WeightedSum{{{k, root_of_unity(k, 4 * n)}, {(n - k) % n, root_of_unity(-k, 4 * n)}}};
           }};
 }
 
@@ -37,26 +37,26 @@ Embedding cosine_3(Index n) {
   return {n,
           [=](Index k) {
             if (k == 0) return only(0);
-            return Mixture{{{k, root_of_unity(k, 4 * n)}, {n - k, root_of_unity(k - n, 4 * n)}}};
+            return WeightedSum{{{k, root_of_unity(k, 4 * n)}, {n - k, root_of_unity(k - n, 4 * n)}}};
           },
           [=](Index j) { return only(place_of(j, n)); }};
 }
 
 Embedding cosine_4(Index n) {
-  return {
-      n, [=](Index m) { return only(point_at(m, n), root_of_unity(2 * m < n ? m : m + n, 2 * n)); },
-      [=](Index k) {
-        return Mixture{{{k, root_of_unity(2 * k + 1, 8 * n)}, {n - 1 - k, root_of_unity(-2 * k - 1, 8 * n)}}};
-      }};
+  return {n, [=](Index m) { return only(point_at(m, n), root_of_unity(2 * m < n ? m : m + n, 2 * n)); },
+          [=](Index k) {
+            return WeightedSum{
+                {{k, root_of_unity(2 * k + 1, 8 * n)}, {n - 1 - k, root_of_unity(-2 * k - 1, 8 * n)}}};
+          }};
 }
 
 // A sine transform is the cosine transform with alternating signs on one side, and the other side reversed.
 Embedding alternate_and_reverse(const Embedding& cosine) {
   return {cosine.period,
           [cosine](Index m) {
-            Mixture mixture = cosine.before(m);
-            for (auto& [index, weight] : mixture) weight *= index % 2 == 0 ? 1 : -1;
-            return mixture;
+            WeightedSum weighted_sum = cosine.before(m);
+            for (auto& [index, weight] : weighted_sum) weight *= index % 2 == 0 ? 1 : -1;
+            return weighted_sum;
           },
           [cosine](Index k) { return cosine.after(cosine.period - 1 - k); }};
 }
@@ -64,14 +64,14 @@ Embedding alternate_and_reverse(const Embedding& cosine) {
 Embedding reverse_and_alternate(const Embedding& cosine) {
   return {cosine.period,
           [cosine](Index k) {
-            Mixture mixture = cosine.before(k);
-            for (auto& [index, weight] : mixture) index = cosine.period - 1 - index;
-            return mixture;
+            WeightedSum weighted_sum = cosine.before(k);
+            for (auto& [index, weight] : weighted_sum) index = cosine.period - 1 - index;
+            return weighted_sum;
           },
           [cosine](Index j) {
-            Mixture mixture = cosine.after(j);
-            for (auto& [index, weight] : mixture) weight *= j % 2 == 0 ? 1 : -1;
-            return mixture;
+            WeightedSum weighted_sum = cosine.after(j);
+            for (auto& [index, weight] : weighted_sum) weight *= j % 2 == 0 ? 1 : -1;
+            return weighted_sum;
           }};
 }
 

@@ -7,9 +7,9 @@ namespace hyfft {
 
 /// It is linear over the complex numbers, and so serves real and complex fields alike.
 struct Embedding {
-  Index period = 0;   ///< the length of the Fourier transform: n, except for type 1
-  Mixtures before{};  ///< one for each of its points
-  Mixtures after{};   ///< one for each of the n results
+  Index period = 0;       ///< the length of the Fourier transform: n, except for type 1
+  WeightedSums before{};  ///< one for each of its points
+  WeightedSums after{};   ///< one for each of the n results
 };
 
 Embedding embed(Kind kind, Index n);

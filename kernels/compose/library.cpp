@@ -96,7 +96,7 @@ void add_two_copies(Composer& composer) {
 
 std::optional<TransformShape> library_call(const StepShape& shape) {
   if (shape.scale != 1 || shape.has_narrow() || shape.prunes() || shape.trigonometric_axis() ||
-      shape.twist.length != 0 || !shape.multipliers.empty()) {
+      shape.four_step_twiddle.length != 0 || !shape.multipliers.empty()) {
     return std::nullopt;
   }
   // A library works in its store, and a complex-to-real transform in its load too.

@@ -30,10 +30,12 @@ Tile component_of(const Tile& complex, const Block& box, int component) {
   return Tile::workspace(real, {box, strides}, complex.places[0] + component * size_of(real));
 }
 
-void add_mix(Composer& composer, int axis, Mixtures mixtures, const Tile& from, const Tile& to) {
-  const MixShape mix{from.pieces.element, to.pieces.element,
-                     nest_of(to.pieces.list[0].box, from.strides(), to.strides()), axis, std::move(mixtures)};
-  composer.sequence->add(composer.part.make_mix(mix), from.places, to.places);
+void add_pre_post_process(Composer& composer, int axis, WeightedSums weighted_sums, const Tile& from,
+                          const Tile& to) {
+  const PrePostProcessShape pre_post_process{from.pieces.element, to.pieces.element,
+                                             nest_of(to.pieces.list[0].box, from.strides(), to.strides()),
+                                             axis, std::move(weighted_sums)};
+  composer.sequence->add(composer.part.make_pre_post_process(pre_post_process), from.places, to.places);
 }
 
 }  // namespace
@@ -123,13 +125,14 @@ void add_cosines_or_sines(Composer& composer) {
   const Block output = is_forward ? shape.kept_spectrum() : field;
 
   const Embedding embedding = embed(shape.kind_in_effect(axis), shape.size[axis]);
-  Mixtures before = [whole = embedding.before, scale = shape.scale, kept = input.extent(axis)](Index place) {
-    Mixture mixture = whole(place);
-    for (auto& term : mixture) {
+  WeightedSums before = [whole = embedding.before, scale = shape.scale,
+                         kept = input.extent(axis)](Index place) {
+    WeightedSum weighted_sum = whole(place);
+    for (auto& term : weighted_sum) {
       term.weight *= scale;
       if (term.index >= kept) term = {};
     }
-    return mixture;
+    return weighted_sum;
   };
 
   // Mixing takes one exact piece on each side.
@@ -147,7 +150,7 @@ void add_cosines_or_sines(Composer& composer) {
   period.upper[axis] = embedding.period;
   const Tile work = composer.claim(composer.in_scratch(complex_of(shape.load.element), period, order));
   if (gathers) composer.add_copy(composer.load, from, 1);
-  add_mix(composer, axis, std::move(before), from, work);
+  add_pre_post_process(composer, axis, std::move(before), from, work);
   if (period.extent(axis) > 1) {
     composer.add_step({.size = period.upper,
                        .axes = shape.axes,
@@ -156,26 +159,26 @@ void add_cosines_or_sines(Composer& composer) {
                        .in_place = true},
                       work, work);
   }
-  add_mix(composer, axis, embedding.after, work, to);
+  add_pre_post_process(composer, axis, embedding.after, work, to);
   if (scatters) composer.add_copy(to, composer.store, 1);
 }
 
-void add_twisted(Composer& composer) {
+void add_with_twiddle(Composer& composer) {
   const StepShape& shape = composer.shape;
   const Block box{{}, shape.size};
   const Tile work = composer.claim(composer.in_scratch(shape.load.element, box, order_for(shape.axes)));
-  const auto add_twist = [&] {
-    const TwistShape twist{shape.load.element, nest_of(box, work.strides(), work.strides()), shape.twist,
-                           shape.direction};
-    composer.sequence->add(composer.part.make_twist(twist), {}, work.places);
+  const auto add_twiddle = [&] {
+    const TwiddleShape four_step_twiddle{shape.load.element, nest_of(box, work.strides(), work.strides()),
+                                         shape.four_step_twiddle, shape.direction};
+    composer.sequence->add(composer.part.make_twiddle(four_step_twiddle), {}, work.places);
   };
   if (shape.direction == Direction::forward) {
     composer.add_step(composer.transform(composer.load, work), composer.load, work);
-    add_twist();
+    add_twiddle();
     composer.add_copy(work, composer.store, shape.scale);
   } else {
     composer.add_copy(composer.load, work, shape.scale);
-    add_twist();
+    add_twiddle();
     composer.add_step(composer.transform(work, composer.store), work, composer.store);
   }
 }

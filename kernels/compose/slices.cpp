@@ -37,7 +37,7 @@ void add_slices(Composer& composer, int axis, Index slices, void (*add)(Composer
     step.size[axis] = upper - lower;
     step.load = from.pieces;
     step.store = to.pieces;
-    if (axis == Twist::axis + 1) step.twist.first += lower;
+    if (axis == FourStepTwiddle::axis + 1) step.four_step_twiddle.first += lower;
     Composer inner(composer.part, step, composer.choice);
     add(inner);
     composer.sequence->add(std::move(inner.sequence), from.places, to.places);

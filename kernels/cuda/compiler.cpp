@@ -78,12 +78,12 @@ std::string read_or_compile(const std::string& source, const std::vector<const c
 
 }  // namespace
 
-std::shared_ptr<const Code> compile(std::span<const fft::Recipe> recipes, int architecture,
+std::shared_ptr<const Code> compile(std::span<const fft::KernelConfig> configs, int architecture,
                                     const KernelChoice& choice) {
   static std::mutex mutex;
   static std::map<std::string, std::weak_ptr<const Code>> in_use;
   const std::string target = fmt::format("-arch=sm_{}", architecture);
-  const std::string source = fft::write_source(recipes);
+  const std::string source = fft::write_source(configs);
   const std::scoped_lock lock(mutex);
   std::erase_if(in_use, [](const auto& entry) { return entry.second.expired(); });
   std::weak_ptr<const Code>& entry = in_use[target + source];

@@ -16,7 +16,7 @@ using Code = std::shared_future<std::string>;
 
 /// For a compute capability such as 90: from this process's memory or, on another thread, from the cache's
 /// folder or the compiler. Any thread may call it.
-std::shared_ptr<const Code> compile(std::span<const fft::Recipe> recipes, int architecture,
+std::shared_ptr<const Code> compile(std::span<const fft::KernelConfig> configs, int architecture,
                                     const KernelChoice& choice);
 
 }  // namespace hyfft::cuda

@@ -11,8 +11,8 @@ namespace hyfft::cuda {
 
 std::unique_ptr<Kernel> make_copy(const CopyShape& shape);
 std::unique_ptr<Kernel> make_converting_copy(const CopyShape& shape);
-std::unique_ptr<Kernel> make_mix(const MixShape& shape);
-std::unique_ptr<Kernel> make_twist(const TwistShape& shape);
+std::unique_ptr<Kernel> make_pre_post_process(const PrePostProcessShape& shape);
+std::unique_ptr<Kernel> make_twiddle(const TwiddleShape& shape);
 std::unique_ptr<Kernel> make_multiply(const MultiplyShape& shape);
 std::unique_ptr<Kernel> make_solve(const SolveShape& shape);
 std::unique_ptr<pme::CellWriter> make_cell_writer();
@@ -25,6 +25,6 @@ std::unique_ptr<Kernel> make_square_sum(Element element, const Nest& box);
 std::unique_ptr<Kernel> make_hermitian_projection(const TransformShape& shape);
 
 /// Stores a `PmeSums`.
-void launch_sums(LaunchTarget target, const pme::Tally& tally, Address sums);
+void launch_sums(LaunchTarget target, const pme::PartialSums& partial_sums, Address sums);
 
 }  // namespace hyfft::cuda

@@ -14,8 +14,8 @@ int architecture_of(int ordinal);
 fft::Hardware hardware_of(int ordinal);
 
 /// All that needs no GPU. Any thread may make one; compiling goes on behind its back.
-struct Blueprint {
-  Blueprint(fft::Launches planned, int target, const KernelChoice& choice);
+struct CompiledPlan {
+  CompiledPlan(fft::Launches planned, int target, const KernelChoice& choice);
 
   fft::Launches launches;
   int architecture;
@@ -23,6 +23,6 @@ struct Blueprint {
 };
 
 /// For the current part. Throws if compiling has failed.
-std::unique_ptr<Kernel> make_own_kernel(std::shared_ptr<const Blueprint> blueprint);
+std::unique_ptr<Kernel> make_own_kernel(std::shared_ptr<const CompiledPlan> compiled_plan);
 
 }  // namespace hyfft::cuda

@@ -23,45 +23,48 @@ void for_each_point(Work work, LaunchTarget target, const Operands& operands) {
 }
 
 template <class Real>
-class Mix final : public Kernel {
-  using Term = typename Mixer<Real>::Term;
+class PrePostProcessKernel final : public Kernel {
+  using Term = typename PrePostProcessor<Real>::Term;
 
  public:
-  Mix(const MixShape& shape, const std::vector<Term>& table)
+  PrePostProcessKernel(const PrePostProcessShape& shape, const std::vector<Term>& table)
       : table_(upload(table.data(), table.size() * sizeof(Term))),
-        mixer_(shape, reinterpret_cast<const Term*>(table_.get())) {}
-  explicit Mix(const MixShape& shape) : Mix(shape, Mixer<Real>::table_of(shape)) {}
+        pre_post_processor_(shape, reinterpret_cast<const Term*>(table_.get())) {}
+  explicit PrePostProcessKernel(const PrePostProcessShape& shape)
+      : PrePostProcessKernel(shape, PrePostProcessor<Real>::table_of(shape)) {}
 
   [[nodiscard]] std::string name() const override { return "mix"; }
   void run(LaunchTarget target, const Operands& operands) override {
-    for_each_point(mixer_, target, operands);
+    for_each_point(pre_post_processor_, target, operands);
   }
 
  private:
   std::shared_ptr<const std::byte> table_;
-  Mixer<Real> mixer_;
+  PrePostProcessor<Real> pre_post_processor_;
 };
 
 template <class Real>
-class Twisting final : public Kernel {
+class TwiddleKernel final : public Kernel {
  public:
-  explicit Twisting(const TwistShape& shape) : twister_(shape) {}
+  explicit TwiddleKernel(const TwiddleShape& shape) : twiddle_multiplier_(shape) {}
 
   [[nodiscard]] std::string name() const override { return "twist"; }
   void run(LaunchTarget target, const Operands& operands) override {
-    for_each_point(twister_, target, operands);
+    for_each_point(twiddle_multiplier_, target, operands);
   }
 
  private:
-  Twister<Real> twister_;
+  TwiddleMultiplier<Real> twiddle_multiplier_;
 };
 
 }  // namespace
 
-std::unique_ptr<Kernel> make_mix(const MixShape& shape) { return make_in_precision<Mix>(shape.load, shape); }
+std::unique_ptr<Kernel> make_pre_post_process(const PrePostProcessShape& shape) {
+  return make_in_precision<PrePostProcessKernel>(shape.load, shape);
+}
 
-std::unique_ptr<Kernel> make_twist(const TwistShape& shape) {
-  return make_in_precision<Twisting>(shape.element, shape);
+std::unique_ptr<Kernel> make_twiddle(const TwiddleShape& shape) {
+  return make_in_precision<TwiddleKernel>(shape.element, shape);
 }
 
 }  // namespace hyfft::cuda

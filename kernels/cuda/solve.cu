@@ -97,9 +97,9 @@ std::unique_ptr<Kernel> make_solve(const SolveShape& shape) {
 
 std::unique_ptr<pme::CellWriter> make_cell_writer() { return std::make_unique<CellWriter>(); }
 
-void launch_sums(LaunchTarget target, const pme::Tally& tally, Address sums) {
-  check(launch_kernel(add_up, 1, block_threads, target, tally.of_blocks, tally.blocks, tally.frame,
-                      sums.as<double>()),
+void launch_sums(LaunchTarget target, const pme::PartialSums& partial_sums, Address sums) {
+  check(launch_kernel(add_up, 1, block_threads, target, partial_sums.of_blocks, partial_sums.blocks,
+                      partial_sums.frame, sums.as<double>()),
         "launching a solve");
 }
 

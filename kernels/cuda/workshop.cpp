@@ -15,27 +15,28 @@ bool is_wanted(const StepShape& shape, Kernels kernels) {
          (kernels == Kernels::automatic && Block{{}, shape.size}.volume() >= fewest_points);
 }
 
-std::shared_ptr<const Blueprint> draw_up(const StepShape& shape, const fft::Hardware& hardware,
-                                         int architecture, const KernelChoice& choice) {
-  std::optional<fft::Route> route = fft::choose_route(shape, hardware);
-  if (!route) return nullptr;
-  return std::make_shared<const Blueprint>(fft::Launches(std::move(*route), hardware), architecture, choice);
+std::shared_ptr<const CompiledPlan> draw_up(const StepShape& shape, const fft::Hardware& hardware,
+                                            int architecture, const KernelChoice& choice) {
+  std::optional<fft::FftPlan> fft_plan = fft::choose_fft_plan(shape, hardware);
+  if (!fft_plan) return nullptr;
+  return std::make_shared<const CompiledPlan>(fft::Launches(std::move(*fft_plan), hardware), architecture,
+                                              choice);
 }
 
 }  // namespace
 
-void Workshop::anticipate(const StepShape& shape, const KernelChoice& choice) {
+void KernelCache::anticipate(const StepShape& shape, const KernelChoice& choice) {
   if (!is_wanted(shape, choice.kernels) || std::ranges::count(requests_, shape, &Request::shape) > 0) return;
   requests_.push_back({shape, std::async(std::launch::async, draw_up, shape, hardware_of(ordinal_),
                                          architecture_of(ordinal_), choice)});
 }
 
-std::unique_ptr<Kernel> Workshop::make(const StepShape& shape, const KernelChoice& choice) {
+std::unique_ptr<Kernel> KernelCache::make(const StepShape& shape, const KernelChoice& choice) {
   anticipate(shape, choice);
   const auto request = std::ranges::find(requests_, shape, &Request::shape);
-  if (request == requests_.end() || !request->blueprint.get()) return nullptr;
+  if (request == requests_.end() || !request->compiled_plan.get()) return nullptr;
   try {
-    return make_own_kernel(request->blueprint.get());
+    return make_own_kernel(request->compiled_plan.get());
   } catch (const Error& error) {
     choice.warn(fmt::format("cuFFT takes the place of hyfft's faster kernels, because {}", error.what()));
     return nullptr;

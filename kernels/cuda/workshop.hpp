@@ -9,9 +9,9 @@
 
 namespace hyfft::cuda {
 
-class Workshop {
+class KernelCache {
  public:
-  explicit Workshop(int ordinal) : ordinal_(ordinal) {}
+  explicit KernelCache(int ordinal) : ordinal_(ordinal) {}
 
   /// Starts to plan and compile on other threads.
   void anticipate(const StepShape& shape, const KernelChoice& choice);
@@ -22,7 +22,7 @@ class Workshop {
  private:
   struct Request {
     StepShape shape;
-    std::shared_future<std::shared_ptr<const Blueprint>> blueprint;
+    std::shared_future<std::shared_ptr<const CompiledPlan>> compiled_plan;
   };
 
   int ordinal_;

@@ -64,7 +64,7 @@ class CudaTransfer final : public Kernel {
 class CudaPart final : public Part {
  public:
   CudaPart(Device device, int number)
-      : Part(device, number), context_(cuda::context_for(device.ordinal)), workshop_(device.ordinal) {}
+      : Part(device, number), context_(cuda::context_for(device.ordinal)), kernel_cache_(device.ordinal) {}
 
   [[nodiscard]] Index free_bytes(Memory memory) const override {
     if (memory == Memory::pinned) return free_host_bytes();
@@ -136,11 +136,12 @@ class CudaPart final : public Part {
   [[nodiscard]] std::unique_ptr<Kernel> make_copy(const CopyShape& shape) const override {
     return cuda::make_copy(shape);
   }
-  [[nodiscard]] std::unique_ptr<Kernel> make_mix(const MixShape& shape) const override {
-    return cuda::make_mix(shape);
+  [[nodiscard]] std::unique_ptr<Kernel> make_pre_post_process(
+      const PrePostProcessShape& shape) const override {
+    return cuda::make_pre_post_process(shape);
   }
-  [[nodiscard]] std::unique_ptr<Kernel> make_twist(const TwistShape& shape) const override {
-    return cuda::make_twist(shape);
+  [[nodiscard]] std::unique_ptr<Kernel> make_twiddle(const TwiddleShape& shape) const override {
+    return cuda::make_twiddle(shape);
   }
   [[nodiscard]] std::unique_ptr<Kernel> make_multiply(const MultiplyShape& shape) const override {
     return cuda::make_multiply(shape);
@@ -162,10 +163,10 @@ class CudaPart final : public Part {
   }
   [[nodiscard]] std::unique_ptr<Kernel> make_own(const StepShape& shape,
                                                  const KernelChoice& choice) const override {
-    return workshop_.make(shape, choice);
+    return kernel_cache_.make(shape, choice);
   }
   void anticipate(const StepShape& shape, const KernelChoice& choice) const override {
-    workshop_.anticipate(shape, choice);
+    kernel_cache_.anticipate(shape, choice);
   }
   [[nodiscard]] std::unique_ptr<Kernel> make_replay(std::unique_ptr<Kernel> kernel,
                                                     const Operands& like) const override {
@@ -246,7 +247,7 @@ class CudaPart final : public Part {
 
   CUcontext context_;
   std::optional<unsigned long long> context_id_ = cuda::id_of(context_);
-  mutable cuda::Workshop workshop_;
+  mutable cuda::KernelCache kernel_cache_;
 };
 
 Gpu describe_gpu(int ordinal, int count) {

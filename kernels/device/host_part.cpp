@@ -164,12 +164,13 @@ class HostPart final : public Part {
   [[nodiscard]] std::unique_ptr<Kernel> make_copy(const CopyShape& shape) const override {
     return host::make_copy(shape);
   }
-  [[nodiscard]] std::unique_ptr<Kernel> make_mix(const MixShape& shape) const override {
+  [[nodiscard]] std::unique_ptr<Kernel> make_pre_post_process(
+      const PrePostProcessShape& shape) const override {
     return std::make_unique<DeferredKernel>(
-        "mix", host::table_bytes_of(shape), [shape] { return host::make_mix(shape); }, unmade_);
+        "mix", host::table_bytes_of(shape), [shape] { return host::make_pre_post_process(shape); }, unmade_);
   }
-  [[nodiscard]] std::unique_ptr<Kernel> make_twist(const TwistShape& shape) const override {
-    return host::make_twist(shape);
+  [[nodiscard]] std::unique_ptr<Kernel> make_twiddle(const TwiddleShape& shape) const override {
+    return host::make_twiddle(shape);
   }
   [[nodiscard]] std::unique_ptr<Kernel> make_multiply(const MultiplyShape& shape) const override {
     return host::make_multiply(shape);

@@ -155,8 +155,9 @@ class Part {
   [[nodiscard]] virtual std::unique_ptr<CallersGraphs> make_callers_graphs() const { return nullptr; }
 
   [[nodiscard]] virtual std::unique_ptr<Kernel> make_copy(const CopyShape& shape) const = 0;
-  [[nodiscard]] virtual std::unique_ptr<Kernel> make_mix(const MixShape& shape) const = 0;
-  [[nodiscard]] virtual std::unique_ptr<Kernel> make_twist(const TwistShape& shape) const = 0;
+  [[nodiscard]] virtual std::unique_ptr<Kernel> make_pre_post_process(
+      const PrePostProcessShape& shape) const = 0;
+  [[nodiscard]] virtual std::unique_ptr<Kernel> make_twiddle(const TwiddleShape& shape) const = 0;
   [[nodiscard]] virtual std::unique_ptr<Kernel> make_multiply(const MultiplyShape& shape) const = 0;
   [[nodiscard]] virtual std::unique_ptr<Kernel> make_solve(const SolveShape& shape) const = 0;
   [[nodiscard]] virtual std::unique_ptr<pme::CellWriter> make_cell_writer() const = 0;

@@ -7,7 +7,7 @@ namespace hyfft::fft {
 
 /// What a block works on.
 template <class Real>
-struct Job {
+struct BlockContext {
   const Arguments& arguments;
   const Cell* cells;
   Complex<Real>* shared;
@@ -29,24 +29,24 @@ struct Point {
 
 template <class Real, class Fixed>
 struct Arrays {
-  HYFFT_INLINE explicit Arrays(Job<Real> job)
-      : arguments(job.arguments),
-        loops(loops_of(job)),
-        from(arguments, job.cells, loops, job.shifts.from),
-        to(arguments, job.cells, loops, job.shifts.to),
-        table(arguments, job.cells, loops, 0),
-        grid(arguments, job.cells, loops, 0) {}
+  HYFFT_INLINE explicit Arrays(BlockContext<Real> context)
+      : arguments(context.arguments),
+        loops(loops_of(context)),
+        from(arguments, context.cells, loops, context.shifts.from),
+        to(arguments, context.cells, loops, context.shifts.to),
+        table(arguments, context.cells, loops, 0),
+        grid(arguments, context.cells, loops, 0) {}
 
-  [[nodiscard]] static HYFFT_INLINE Indices loops_of(Job<Real> job) {
-    const auto [rest, first] = job.arguments.loops[0].divide(job.tile);
-    const auto [third, second] = job.arguments.loops[1].divide(rest);
+  [[nodiscard]] static HYFFT_INLINE Indices loops_of(BlockContext<Real> context) {
+    const auto [rest, first] = context.arguments.loops[0].divide(context.tile);
+    const auto [third, second] = context.arguments.loops[1].divide(rest);
     return {first, second, third};
   }
 
-  [[nodiscard]] static HYFFT_INLINE Spot position(Point point, int i) {
+  [[nodiscard]] static HYFFT_INLINE TilePoint position(Point point, int i) {
     return {point.position, Fixed::digit.span, i * Fixed::digit.position};
   }
-  [[nodiscard]] static HYFFT_INLINE Spot frequency(Point point, int i) {
+  [[nodiscard]] static HYFFT_INLINE TilePoint frequency(Point point, int i) {
     return {point.frequency, Fixed::digit.span, i * Fixed::digit.frequency};
   }
 
@@ -55,7 +55,7 @@ struct Arrays {
   }
 
   [[nodiscard]] HYFFT_INLINE Complex<Real> scaled(Complex<Real> value) const {
-    return Fixed::recipe.scales == 0 ? value : value * arguments.scale.template as<Real>();
+    return Fixed::config.scales == 0 ? value : value * arguments.scale.template as<Real>();
   }
 
   const Arguments& arguments;

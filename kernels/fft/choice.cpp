@@ -17,54 +17,56 @@ void enter(Ranking& ranking, std::size_t count, double cost, std::span<const Des
   if (ranking.size() > count) ranking.erase(std::prev(ranking.end()));
 }
 
-Ranking rank_alone(const Errand& errand, const Hardware& hardware, int threads, std::size_t count) {
+Ranking rank_alone(const PassProblem& problem, const Hardware& hardware, int threads, std::size_t count) {
   Ranking ranking;
-  for (const Design& design : list_designs(errand, hardware, threads))
-    enter(ranking, count, predict({&errand, 1}, {&design, 1}, hardware), {&design, 1});
+  for (const Design& design : list_designs(problem, hardware, threads))
+    enter(ranking, count, predict({&problem, 1}, {&design, 1}, hardware), {&design, 1});
   return ranking;
 }
 
 }  // namespace
 
-Ranking rank_designs(const Trip& trip, const Hardware& hardware, std::size_t count) {
-  if (trip.errands.size() == 1) return rank_alone(trip.errands[0], hardware, 0, count);
+Ranking rank_designs(const LaunchPlan& launch_plan, const Hardware& hardware, std::size_t count) {
+  if (launch_plan.problems.size() == 1) return rank_alone(launch_plan.problems[0], hardware, 0, count);
 
   // The passes of a relay share one kernel, and so its threads and its room. The one along the rows leads.
-  const std::size_t leader = trip.errands[0].recipe.flow == reversed ? 1 : 0;
+  const std::size_t leader = launch_plan.problems[0].config.flow == reversed ? 1 : 0;
   const std::size_t finalists = count + 9;
   std::map<int, Ranking> by_threads;
   Ranking ranking;
-  for (const auto& rows : rank_alone(trip.errands[leader], hardware, 0, finalists)) {
-    const Recipe& recipe = rows.second[0].recipe;
-    const auto [followers, is_new] = by_threads.try_emplace(recipe.threads);
-    if (is_new) followers->second = rank_alone(trip.errands[1 - leader], hardware, recipe.threads, count + 2);
+  for (const auto& rows : rank_alone(launch_plan.problems[leader], hardware, 0, finalists)) {
+    const KernelConfig& config = rows.second[0].config;
+    const auto [followers, is_new] = by_threads.try_emplace(config.threads);
+    if (is_new)
+      followers->second = rank_alone(launch_plan.problems[1 - leader], hardware, config.threads, count + 2);
     for (const auto& columns : followers->second) {
       std::array pair{columns.second[0], columns.second[0]};
       pair[leader] = rows.second[0];
       const int blocks =
-          std::min(pair[0].recipe.blocks_per_multiprocessor, pair[1].recipe.blocks_per_multiprocessor);
-      for (Design& design : pair) design.recipe.blocks_per_multiprocessor = blocks;
-      enter(ranking, count, predict(trip.errands, pair, hardware), pair);
+          std::min(pair[0].config.blocks_per_multiprocessor, pair[1].config.blocks_per_multiprocessor);
+      for (Design& design : pair) design.config.blocks_per_multiprocessor = blocks;
+      enter(ranking, count, predict(launch_plan.problems, pair, hardware), pair);
     }
   }
   return ranking;
 }
 
-std::optional<Route> choose_route(const StepShape& shape, const Hardware& hardware) {
-  std::optional<Route> best;
+std::optional<FftPlan> choose_fft_plan(const StepShape& shape, const Hardware& hardware) {
+  std::optional<FftPlan> best;
   double least = HUGE_VAL;
-  for (Route& route : list_routes(shape, hardware)) {
+  for (FftPlan& fft_plan : list_fft_plans(shape, hardware)) {
     // Memory is worth a little time: a gigabyte of scratch, as much as a fifth of a pass over it.
     constexpr double microseconds_per_byte = 1e-7;
-    double cost = microseconds_per_byte * static_cast<double>(route.scratch_bytes);
-    for (auto trip = route.trips.begin(); trip != route.trips.end() && cost < least; ++trip) {
-      const Ranking ranking = rank_designs(*trip, hardware, 1);
+    double cost = microseconds_per_byte * static_cast<double>(fft_plan.scratch_bytes);
+    for (auto launch_plan = fft_plan.launch_plans.begin();
+         launch_plan != fft_plan.launch_plans.end() && cost < least; ++launch_plan) {
+      const Ranking ranking = rank_designs(*launch_plan, hardware, 1);
       cost += ranking.empty() ? HUGE_VAL : ranking.begin()->first;
-      if (!ranking.empty()) trip->designs = ranking.begin()->second;
+      if (!ranking.empty()) launch_plan->designs = ranking.begin()->second;
     }
     if (cost >= least) continue;
     least = cost;
-    best = std::move(route);
+    best = std::move(fft_plan);
   }
   return best;
 }

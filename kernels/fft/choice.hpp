@@ -10,10 +10,10 @@
 namespace hyfft::fft {
 
 /// The `count` best ways to design a trip's errands, by their predicted microseconds.
-std::multimap<double, std::vector<Design>> rank_designs(const Trip& trip, const Hardware& hardware,
-                                                        std::size_t count);
+std::multimap<double, std::vector<Design>> rank_designs(const LaunchPlan& launch_plan,
+                                                        const Hardware& hardware, std::size_t count);
 
 /// With its designs. Nothing if hyfft's own kernels cannot do the step.
-std::optional<Route> choose_route(const StepShape& shape, const Hardware& hardware);
+std::optional<FftPlan> choose_fft_plan(const StepShape& shape, const Hardware& hardware);
 
 }  // namespace hyfft::fft

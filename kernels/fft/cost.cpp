@@ -51,23 +51,23 @@ void add_computing(Times& times, const Design& design, const Hardware& hardware)
   constexpr double cell_instructions = 10;
   constexpr double index_instructions = 20.7;
 
-  const Recipe& recipe = design.recipe;
-  const double width = recipe.real_bytes / 4.0;
+  const KernelConfig& config = design.config;
+  const double width = config.real_bytes / 4.0;
   const Index tiles = divide_up(design.tiles, hardware.multiprocessors);
   double lifetime = per_block;
-  for (int number = 0; number < count_phases(recipe); ++number) {
-    const Phase phase = phase_of(recipe, number);
-    const int radix = recipe.steps[phase.step].radix;
-    const Digit& digit = recipe.digits[recipe.steps[phase.step].digit];
+  for (int number = 0; number < count_phases(config); ++number) {
+    const Phase phase = phase_of(config, number);
+    const int radix = config.steps[phase.step].radix;
+    const Digit& digit = config.digits[config.steps[phase.step].digit];
     const double butterflies = (phase.flow == there_and_back ? 2 : 1) * (digit.extent < radix ? 0.5 : 1);
     const double twiddles = digit.position > 1 ? digit.extent : 0;
-    const int cut_arrays = (phase.loads && recipe.accesses[source].cut_axes != 0 ? 1 : 0) +
-                           (phase.stores && recipe.accesses[target].cut_axes != 0 ? 1 : 0);
+    const int cut_arrays = (phase.loads && config.accesses[source].cut_axes != 0 ? 1 : 0) +
+                           (phase.stores && config.accesses[target].cut_axes != 0 ? 1 : 0);
     const double instructions = butterflies * count_operations(radix) + 5 * twiddles +
                                 cell_instructions * cut_arrays * digit.extent + index_instructions +
-                                (phase.flow == there_and_back ? count_solving(recipe.solve, radix) : 0);
+                                (phase.flow == there_and_back ? count_solving(config.solve, radix) : 0);
     const auto warps = static_cast<double>(tiles * divide_up(phase.butterflies, warp));
-    const auto rounds = static_cast<double>(divide_up(phase.butterflies, recipe.threads));
+    const auto rounds = static_cast<double>(divide_up(phase.butterflies, config.threads));
     times.computing +=
         warps * width *
         (per_warp_instruction * instructions + per_shared_access * digit.extent + per_twiddle * twiddles);
@@ -75,7 +75,7 @@ void add_computing(Times& times, const Design& design, const Hardware& hardware)
     lifetime += rounds * width * per_thread_instruction * instructions;
   }
   times.dispatch += per_dispatch * static_cast<double>(design.tiles);
-  times.latency += lifetime * static_cast<double>(divide_up(tiles, recipe.blocks_per_multiprocessor));
+  times.latency += lifetime * static_cast<double>(divide_up(tiles, config.blocks_per_multiprocessor));
 }
 
 /// For each byte of an array.
@@ -85,18 +85,18 @@ struct Traffic {
   bool is_far = false;  ///< a tile's runs lie pages apart
 };
 
-Traffic traffic_of(const Errand& errand, const Recipe& recipe, Role role, Index element_bytes,
+Traffic traffic_of(const PassProblem& problem, const KernelConfig& config, Role role, Index element_bytes,
                    bool is_spectrum) {
-  const Digit& digit = recipe.digits[recipe.steps[is_spectrum ? recipe.step_count - 1 : 0].digit];
-  const bool is_halved = recipe.is_real != 0 && recipe.lengths[1] == 1;
+  const Digit& digit = config.digits[config.steps[is_spectrum ? config.step_count - 1 : 0].digit];
+  const bool is_halved = config.is_real != 0 && config.lengths[1] == 1;
   const Index modes = is_halved ? digit.frequency / 2 + 1 : digit.frequency;
   const Index neighbours = is_spectrum ? modes : digit.position;
-  const Index points = digit.span == 0 ? neighbours : recipe.lengths[0];
+  const Index points = digit.span == 0 ? neighbours : config.lengths[0];
   const Index run = std::min(points, warp) * element_bytes;
 
   Index alignment = std::gcd(line_bytes, points * element_bytes);
-  for (const auto others : {std::span<const Run>(errand.spans).subspan(1),
-                            std::span(errand.loops).subspan(recipe.lane_span == 0 ? 1 : 0)}) {
+  for (const auto others : {std::span<const Run>(problem.spans).subspan(1),
+                            std::span(problem.loops).subspan(config.column_span == 0 ? 1 : 0)}) {
     for (const Run& other : others) {
       if (other.strides[role].bytes >= element_bytes)
         alignment = std::gcd(alignment, other.strides[role].bytes);
@@ -107,15 +107,15 @@ Traffic traffic_of(const Errand& errand, const Recipe& recipe, Role role, Index 
   };
   return {per_byte(run + line_bytes - alignment, line_bytes),
           per_byte(std::max<Index>(sector_bytes - alignment, 0), sector_bytes),
-          std::max(errand.spans[1].strides[role].bytes, errand.spans[2].strides[role].bytes) >= 128 * 1024};
+          std::max(problem.spans[1].strides[role].bytes, problem.spans[2].strides[role].bytes) >= 128 * 1024};
 }
 
-double share_of_modes_kept(const Recipe& recipe) {
+double share_of_modes_kept(const KernelConfig& config) {
   double share = 1;
   for (int span = 0; span < max_spans; ++span) {
-    const auto [start, dropped] = recipe.gaps[span];
-    const int modes = recipe.lengths[span] * (span == 1 ? std::max(recipe.first_factor, 1) : 1);
-    const bool is_halved = recipe.is_real != 0 && span == (recipe.lane_span == 0 ? 1 : 0);
+    const auto [start, dropped] = config.gaps[span];
+    const int modes = config.lengths[span] * (span == 1 ? std::max(config.first_factor, 1) : 1);
+    const bool is_halved = config.is_real != 0 && span == (config.column_span == 0 ? 1 : 0);
     if (dropped > 0)
       share *= is_halved ? start / (modes / 2.0 + 1) : 1 - static_cast<double>(dropped) / modes;
   }
@@ -123,7 +123,8 @@ double share_of_modes_kept(const Recipe& recipe) {
 }
 
 /// `missed` is the share of the array that does not stay in the L2 cache.
-void add_moving(Times& times, const Errand& errand, const Recipe& recipe, Role role, double missed) {
+void add_moving(Times& times, const PassProblem& problem, const KernelConfig& config, Role role,
+                double missed) {
   // For a megabyte, or a million of the others.
   constexpr double cache_per_load = 8.16;
   constexpr double cache_per_store = 5.95;
@@ -134,11 +135,11 @@ void add_moving(Times& times, const Errand& errand, const Recipe& recipe, Role r
 
   const bool stores = role == target;
   const bool is_table = role == multiplier;
-  const bool is_spectrum = is_table || recipe.flow == (stores ? onward : reversed);
-  const int reals = reals_in(recipe, role);
-  const Traffic traffic = traffic_of(errand, recipe, role, Index{reals} * recipe.real_bytes, is_spectrum);
-  const double megabytes = static_cast<double>(errand.bytes()) / 1e6 * (is_table ? reals / 2.0 : 1) *
-                           (is_spectrum ? share_of_modes_kept(recipe) : 1);
+  const bool is_spectrum = is_table || config.flow == (stores ? onward : reversed);
+  const int reals = reals_in(config, role);
+  const Traffic traffic = traffic_of(problem, config, role, Index{reals} * config.real_bytes, is_spectrum);
+  const double megabytes = static_cast<double>(problem.bytes()) / 1e6 * (is_table ? reals / 2.0 : 1) *
+                           (is_spectrum ? share_of_modes_kept(config) : 1);
   times.cache += megabytes * (stores ? cache_per_stored_byte + cache_per_store * traffic.requests +
                                            cache_per_partial_store * traffic.partial_sectors
                                      : cache_per_load * traffic.requests);
@@ -148,36 +149,37 @@ void add_moving(Times& times, const Errand& errand, const Recipe& recipe, Role r
 
 }  // namespace
 
-double predict(std::span<const Errand> errands, std::span<const Design> designs, const Hardware& hardware) {
+double predict(std::span<const PassProblem> problems, std::span<const Design> designs,
+               const Hardware& hardware) {
   constexpr double per_launch = 1.27;
-  constexpr double per_relay = 7.98;
-  constexpr double relay_latency = 1.29;
+  constexpr double per_fused_launch = 7.98;
+  constexpr double fused_latency = 1.29;
   constexpr double for_narrow_blocks = 1.05;
   constexpr double fill_without_misses = 0.241;
   constexpr double misses_per_fill = 3.06;
   constexpr double slowly_compiled_instructions = 8000;  // not fitted: it keeps plans quick to make
 
-  const double fill = static_cast<double>(errands[0].bytes()) / static_cast<double>(hardware.cache_bytes);
+  const double fill = static_cast<double>(problems[0].bytes()) / static_cast<double>(hardware.cache_bytes);
   const double missed = std::clamp((fill - fill_without_misses) * misses_per_fill, 0.0, 1.0);
-  const bool is_relay = errands.size() > 1;
+  const bool is_fused = problems.size() > 1;
   Times times;
-  for (std::size_t i = 0; i < errands.size(); ++i) {
-    const Recipe& recipe = designs[i].recipe;
+  for (std::size_t i = 0; i < problems.size(); ++i) {
+    const KernelConfig& config = designs[i].config;
     add_computing(times, designs[i], hardware);
-    add_moving(times, errands[i], recipe, source, i == 0 ? missed : 0);
-    add_moving(times, errands[i], recipe, target, i + 1 == errands.size() ? missed : 0);
-    if (recipe.table_reals != 0) add_moving(times, errands[i], recipe, multiplier, missed);
+    add_moving(times, problems[i], config, source, i == 0 ? missed : 0);
+    add_moving(times, problems[i], config, target, i + 1 == problems.size() ? missed : 0);
+    if (config.table_reals != 0) add_moving(times, problems[i], config, multiplier, missed);
   }
 
   // A block computes or moves data, seldom both. Its neighbours on the multiprocessor fill the gaps.
-  const Recipe& recipe = designs[0].recipe;
+  const KernelConfig& config = designs[0].config;
   const auto blocks = static_cast<double>(std::min<Index>(
-      recipe.blocks_per_multiprocessor, divide_up(designs[0].tiles, hardware.multiprocessors)));
+      config.blocks_per_multiprocessor, divide_up(designs[0].tiles, hardware.multiprocessors)));
   const double moving = blend(times.cache, times.memory, 5.2);
   const double busy = blend(blend(times.computing, times.dispatch, 4), moving, 2.1 + 2.1 * std::log(blocks));
-  const double time = per_launch + (is_relay ? per_relay : 0) +
-                      blend(busy, times.latency * (is_relay ? relay_latency : 1), 1.5);
-  return time * (recipe.threads <= 2 * warp ? for_narrow_blocks : 1) *
+  const double time = per_launch + (is_fused ? per_fused_launch : 0) +
+                      blend(busy, times.latency * (is_fused ? fused_latency : 1), 1.5);
+  return time * (config.threads <= 2 * warp ? for_narrow_blocks : 1) *
          (1 + std::pow(times.instructions / slowly_compiled_instructions, 4));
 }
 

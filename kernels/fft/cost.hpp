@@ -8,6 +8,7 @@
 namespace hyfft::fft {
 
 /// In microseconds. It has one pass, or a relay of two.
-double predict(std::span<const Errand> errands, std::span<const Design> designs, const Hardware& hardware);
+double predict(std::span<const PassProblem> problems, std::span<const Design> designs,
+               const Hardware& hardware);
 
 }  // namespace hyfft::fft

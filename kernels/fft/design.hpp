@@ -36,8 +36,8 @@ struct Run {
 };
 
 /// What a pass must do.
-struct Errand {
-  Recipe recipe{};  ///< with all that does not depend on the design
+struct PassProblem {
+  KernelConfig config{};  ///< with all that does not depend on the design
   /// The transformed runs. With lanes, the first or the last span is left for them.
   std::array<Run, max_spans> spans{};
   /// Over the tiles, the fastest first. The first gives the lanes if there are any. Then comes the other
@@ -48,7 +48,7 @@ struct Errand {
   int line_axis = 0;  ///< of a solve, among the grid's
 
   /// The one that a real pass halves.
-  [[nodiscard]] const Run& real_span() const { return spans[recipe.lane_span == 0 ? 1 : 0]; }
+  [[nodiscard]] const Run& real_span() const { return spans[config.column_span == 0 ? 1 : 0]; }
 
   /// Of the whole pass, as complex numbers.
   [[nodiscard]] Index bytes() const;
@@ -56,14 +56,14 @@ struct Errand {
 
 /// A recipe with its digits, steps and threads, but neither twiddles nor padding.
 struct Design {
-  Recipe recipe{};
+  KernelConfig config{};
   Index tiles = 0;
 };
 
 /// All that are worth a thought, and fit. With `threads` other than 0, they have that many.
-std::vector<Design> list_designs(const Errand& errand, const Hardware& hardware, int threads = 0);
+std::vector<Design> list_designs(const PassProblem& problem, const Hardware& hardware, int threads = 0);
 
 /// How many blocks with that much shared memory a multiprocessor holds, if none is to spill registers.
-int count_resident_blocks(const Recipe& recipe, const Hardware& hardware);
+int count_resident_blocks(const KernelConfig& config, const Hardware& hardware);
 
 }  // namespace hyfft::fft

@@ -10,7 +10,7 @@ constexpr Index longest_row = 8192;
 constexpr Index longest_column = 4096;
 constexpr Index most_lines = Index{1} << 29;  // lanes and blocks are counted in 31 bits
 
-std::optional<std::pair<Wave, Flow>> form_of(Kind kind) {
+std::optional<std::pair<RealToRealKind, Flow>> form_of(Kind kind) {
   switch (kind) {
     case Kind::dct1: return {{cosine_1, onward}};
     case Kind::dst1: return {{sine_1, onward}};
@@ -22,63 +22,64 @@ std::optional<std::pair<Wave, Flow>> form_of(Kind kind) {
   }
 }
 
-bool counts_any_points(const Recipe& recipe) {
-  return std::ranges::any_of(recipe.accesses, &Access::counts_points);
+bool counts_any_points(const KernelConfig& config) {
+  return std::ranges::any_of(config.accesses, &Access::counts_points);
 }
 
 // Where a view counts points, only the lanes can be two dimensions in one.
-void add_loop(Errand& errand, const Run& run, bool may_merge) {
-  Recipe& recipe = errand.recipe;
+void add_loop(PassProblem& problem, const Run& run, bool may_merge) {
+  KernelConfig& config = problem.config;
   const auto runs_on = [&](Role role) {
-    const Run& inner = errand.loops.back();
-    const bool are_lanes = recipe.lane_span == 0 && errand.loops.size() == 1 && recipe.lane_axis == 0;
+    const Run& inner = problem.loops.back();
+    const bool are_batch_columns =
+        config.column_span == 0 && problem.loops.size() == 1 && config.column_wrap_axis == 0;
     return run.strides[role].bytes == inner.extent * inner.strides[role].bytes &&
-           (recipe.accesses[role].counts_points == 0 || (are_lanes && run.strides[role].points == 1));
+           (config.accesses[role].counts_points == 0 || (are_batch_columns && run.strides[role].points == 1));
   };
-  if (!may_merge || errand.loops.empty() ||
+  if (!may_merge || problem.loops.empty() ||
       !std::ranges::all_of(std::array{source, target, multiplier, places}, runs_on)) {
-    errand.loops.push_back(run);
+    problem.loops.push_back(run);
     return;
   }
-  if (counts_any_points(recipe)) {
-    recipe.lane_axis = run.axis;
-    errand.row = errand.loops.back().extent;
+  if (counts_any_points(config)) {
+    config.column_wrap_axis = run.axis;
+    problem.row = problem.loops.back().extent;
   }
-  errand.loops.back().extent *= run.extent;
+  problem.loops.back().extent *= run.extent;
 }
 
-void name_axes(Errand& errand, bool has_batch) {
-  Recipe& recipe = errand.recipe;
-  for (std::size_t i = 0; i < errand.loops.size(); ++i) recipe.loop_axes[i] = errand.loops[i].axis;
+void name_axes(PassProblem& problem, bool has_batch) {
+  KernelConfig& config = problem.config;
+  for (std::size_t i = 0; i < problem.loops.size(); ++i) config.loop_axes[i] = problem.loops[i].axis;
   for (int i = 0; i < max_spans; ++i)
-    recipe.span_axes[i] = i == recipe.lane_span ? errand.loops[0].axis : errand.spans[i].axis;
-  recipe.has_batch = has_batch ? 1 : 0;
+    config.span_axes[i] = i == config.column_span ? problem.loops[0].axis : problem.spans[i].axis;
+  config.has_batch = has_batch ? 1 : 0;
 }
 
-bool has_contiguous_runs(const Errand& errand) {
-  const Recipe& recipe = errand.recipe;
-  if (recipe.lane_span == 0 && (errand.loops.empty() || errand.loops[0].axis != 0)) return false;
-  const Run& run = recipe.lane_span == 0 ? errand.loops[0] : errand.spans[0];
+bool has_contiguous_runs(const PassProblem& problem) {
+  const KernelConfig& config = problem.config;
+  if (config.column_span == 0 && (problem.loops.empty() || problem.loops[0].axis != 0)) return false;
+  const Run& run = config.column_span == 0 ? problem.loops[0] : problem.spans[0];
   const auto is_contiguous = [&](Role role) {
-    return recipe.accesses[role].cut_axes != 0 ||
-           run.strides[role].bytes == Index{recipe.real_bytes} * reals_in(recipe, role);
+    return config.accesses[role].cut_axes != 0 ||
+           run.strides[role].bytes == Index{config.real_bytes} * reals_in(config, role);
   };
   return is_contiguous(source) && is_contiguous(target) && is_contiguous(multiplier);
 }
 
-bool is_within_limits(const Errand& errand) {
+bool is_within_limits(const PassProblem& problem) {
   Index lines = 1;
-  for (const Run& loop : errand.loops) lines *= loop.extent;
-  if (errand.loops.size() > max_loops || lines > most_lines || errand.spans[0].extent > longest_row)
+  for (const Run& loop : problem.loops) lines *= loop.extent;
+  if (problem.loops.size() > max_loops || lines > most_lines || problem.spans[0].extent > longest_row)
     return false;
 
   const auto is_near = [](const Run& run) {
     return std::ranges::max(run.strides, {}, &Stride::bytes).bytes <= max_stride;
   };
-  return std::ranges::all_of(errand.spans, is_smooth, &Run::extent) &&
-         std::all_of(errand.spans.begin() + 1, errand.spans.end(),
+  return std::ranges::all_of(problem.spans, is_smooth, &Run::extent) &&
+         std::all_of(problem.spans.begin() + 1, problem.spans.end(),
                      [&](const Run& span) { return span.extent <= longest_column && is_near(span); }) &&
-         (errand.recipe.lane_span <= 0 || is_near(errand.loops[0]));
+         (problem.config.column_span <= 0 || is_near(problem.loops[0]));
 }
 
 }  // namespace
@@ -119,23 +120,25 @@ std::pair<Strides, Index> Factoring::lay_out(Group done, Group aligned) const {
   return {strides, bytes};
 }
 
-std::optional<Errand> Factoring::make_errand(Group group, Flow flow, std::array<Addressing, roles> arrays,
-                                             bool is_relayed) const {
-  Errand errand{.recipe = start_recipe(group, flow), .is_split = group[order_[1]] && extents_[rest] > 1};
-  Recipe& recipe = errand.recipe;
-  if (shape_.trigonometric_axis() && recipe.wave == none) return std::nullopt;
-  recipe.table_reals = arrays[multiplier].reals;
+std::optional<PassProblem> Factoring::make_pass_problem(Group group, Flow flow,
+                                                        std::array<Addressing, roles> arrays,
+                                                        bool is_fused) const {
+  PassProblem problem{.config = start_config(group, flow),
+                      .is_split = group[order_[1]] && extents_[rest] > 1};
+  KernelConfig& config = problem.config;
+  if (shape_.trigonometric_axis() && config.r2r_kind == none) return std::nullopt;
+  config.table_reals = arrays[multiplier].reals;
   for (const Role role : {source, target}) {
-    recipe.accesses[role].cut_axes = arrays[role].cut_axes;
-    recipe.accesses[role].counts_points = arrays[role].cut_axes != 0 ? 1 : 0;
-    recipe.accesses[role].has_narrow_cells = arrays[role].has_narrow_cells ? 1 : 0;
+    config.accesses[role].cut_axes = arrays[role].cut_axes;
+    config.accesses[role].counts_points = arrays[role].cut_axes != 0 ? 1 : 0;
+    config.accesses[role].has_narrow_cells = arrays[role].has_narrow_cells ? 1 : 0;
   }
 
   // A table with no sums is a multiplier like any other.
   const bool solves =
-      flow == there_and_back && shape_.influence && (recipe.table_reals == 0 || shape_.influence->sums);
-  if (solves || recipe.twists != 0) {
-    recipe.accesses[places].counts_points = 1;
+      flow == there_and_back && shape_.influence && (config.table_reals == 0 || shape_.influence->sums);
+  if (solves || config.has_four_step_twiddle != 0) {
+    config.accesses[places].counts_points = 1;
     arrays[places].strides = factored({}, Element::real32, false);
   }
 
@@ -153,68 +156,68 @@ std::optional<Errand> Factoring::make_errand(Group group, Flow flow, std::array<
                   {arrays[source].strides[dimension], arrays[target].strides[dimension],
                    arrays[multiplier].strides[dimension], arrays[places].strides[dimension]}};
     if (group[dimension]) {
-      add_span(errand, span++, dimension, run);
+      add_span(problem, span++, dimension, run);
     } else if (run.extent > 1) {
-      const bool needs_other_factor = errand.is_split || (group[rest] && is_pruned_in_factors());
-      const bool is_by_other_factor = needs_other_factor && std::ssize(errand.loops) <= first_span + 1;
-      add_loop(errand, run, !is_by_other_factor && (!is_relayed || dimension != plane_axis()));
+      const bool needs_other_factor = problem.is_split || (group[rest] && is_pruned_in_factors());
+      const bool is_by_other_factor = needs_other_factor && std::ssize(problem.loops) <= first_span + 1;
+      add_loop(problem, run, !is_by_other_factor && (!is_fused || dimension != plane_axis()));
     }
   }
-  if (has_rows && !errand.is_split && !errand.loops.empty()) recipe.lane_span = max_spans - 1;
-  if (!has_contiguous_runs(errand) || !is_within_limits(errand)) return std::nullopt;
-  if (counts_any_points(recipe)) name_axes(errand, extents_[batch_axis] > 1);
-  if (solves) add_solve(errand);
-  return errand;
+  if (has_rows && !problem.is_split && !problem.loops.empty()) config.column_span = max_spans - 1;
+  if (!has_contiguous_runs(problem) || !is_within_limits(problem)) return std::nullopt;
+  if (counts_any_points(config)) name_axes(problem, extents_[batch_axis] > 1);
+  if (solves) add_solve(problem);
+  return problem;
 }
 
-Recipe Factoring::start_recipe(Group group, Flow flow) const {
-  Recipe recipe;
-  recipe.real_bytes = static_cast<int>(size_of(real_of(shape_.load.element)));
-  recipe.lane_span = group[order_[0]] ? none : 0;
+KernelConfig Factoring::start_config(Group group, Flow flow) const {
+  KernelConfig config;
+  config.real_bytes = static_cast<int>(size_of(real_of(shape_.load.element)));
+  config.column_span = group[order_[0]] ? none : 0;
   if (const std::optional axis = shape_.trigonometric_axis()) {
     if (const std::optional form = form_of(shape_.kind_in_effect(*axis))) {
-      recipe.wave = form->first;
-      recipe.flow = form->second;
+      config.r2r_kind = form->first;
+      config.flow = form->second;
     }
-    recipe.is_real = 1;
-    return recipe;
+    config.is_real = 1;
+    return config;
   }
   const auto is_halved = [&](int dimension) {
     return group[dimension] && shape_.is_halved(grid_axis(dimension));
   };
-  recipe.is_real = std::ranges::any_of(fastest_first(), is_halved) ? 1 : 0;
-  recipe.flow = flow;
-  recipe.is_backward =
+  config.is_real = std::ranges::any_of(fastest_first(), is_halved) ? 1 : 0;
+  config.flow = flow;
+  config.is_backward =
       flow == reversed || (shape_.multipliers.empty() && shape_.direction == Direction::backward) ? 1 : 0;
-  recipe.twists = shape_.twist.length != 0 && group[rest] ? 1 : 0;
-  return recipe;
+  config.has_four_step_twiddle = shape_.four_step_twiddle.length != 0 && group[rest] ? 1 : 0;
+  return config;
 }
 
-void Factoring::add_span(Errand& errand, int span, int dimension, Run run) const {
-  Recipe& recipe = errand.recipe;
+void Factoring::add_span(PassProblem& problem, int span, int dimension, Run run) const {
+  KernelConfig& config = problem.config;
   const int axis = grid_axis(dimension);
-  if (recipe.wave != none) {
+  if (config.r2r_kind != none) {
     const bool is_forward = shape_.direction == Direction::forward;
-    recipe.wave_points[is_forward ? source : target] = static_cast<int>(run.extent);
-    recipe.wave_points[is_forward ? target : source] = static_cast<int>(shape_.kept_spectrum().extent(axis));
-    if (recipe.wave == cosine_1) run.extent = 2 * (run.extent - 1);
-    if (recipe.wave == sine_1) run.extent = 2 * (run.extent + 1);
+    config.r2r_points[is_forward ? source : target] = static_cast<int>(run.extent);
+    config.r2r_points[is_forward ? target : source] = static_cast<int>(shape_.kept_spectrum().extent(axis));
+    if (config.r2r_kind == cosine_1) run.extent = 2 * (run.extent - 1);
+    if (config.r2r_kind == sine_1) run.extent = 2 * (run.extent + 1);
   } else if (shape_.kept[axis] != 0 && (dimension == rest || run.extent == shape_.size[axis])) {
-    recipe.gaps[span] = {static_cast<int>(shape_.kept[axis] - shape_.kept_negatives(axis)),
+    config.gaps[span] = {static_cast<int>(shape_.kept[axis] - shape_.kept_negatives(axis)),
                          static_cast<int>(shape_.size[axis] - shape_.kept[axis])};
-    if (run.extent < shape_.size[axis]) recipe.first_factor = static_cast<int>(extents_[axis]);
+    if (run.extent < shape_.size[axis]) config.first_factor = static_cast<int>(extents_[axis]);
   }
-  errand.spans[span] = run;
+  problem.spans[span] = run;
 }
 
 // The last step is along the first span that is transformed. A real pass never turns, so that is not axis 2.
-void Factoring::add_solve(Errand& errand) const {
-  const Run& line = errand.spans[errand.recipe.lane_span == 0 ? 1 : 0];
-  errand.line_axis = order_[line.axis];
-  errand.recipe.solve = {1,
-                         shape_.influence.value().sums ? 1 : 0,
-                         {line.axis, number_of(1 - errand.line_axis), number_of(2)},
-                         static_cast<int>(line.strides[places].points)};
+void Factoring::add_solve(PassProblem& problem) const {
+  const Run& line = problem.spans[problem.config.column_span == 0 ? 1 : 0];
+  problem.line_axis = order_[line.axis];
+  problem.config.solve = {1,
+                          shape_.influence.value().sums ? 1 : 0,
+                          {line.axis, number_of(1 - problem.line_axis), number_of(2)},
+                          static_cast<int>(line.strides[places].points)};
 }
 
 Index Factoring::extent(int dimension, Group done) const {

@@ -46,14 +46,14 @@ class Factoring {
   [[nodiscard]] std::pair<Strides, Index> lay_out(Group done, Group aligned) const;
 
   /// Nothing if no kernel can do it. The arrays are by role, but for the places, which it knows.
-  [[nodiscard]] std::optional<Errand> make_errand(Group group, Flow flow,
-                                                  std::array<Addressing, roles> arrays,
-                                                  bool is_relayed = false) const;
+  [[nodiscard]] std::optional<PassProblem> make_pass_problem(Group group, Flow flow,
+                                                             std::array<Addressing, roles> arrays,
+                                                             bool is_fused = false) const;
 
  private:
-  [[nodiscard]] Recipe start_recipe(Group group, Flow flow) const;
-  void add_span(Errand& errand, int span, int dimension, Run run) const;
-  void add_solve(Errand& errand) const;
+  [[nodiscard]] KernelConfig start_config(Group group, Flow flow) const;
+  void add_span(PassProblem& problem, int span, int dimension, Run run) const;
+  void add_solve(PassProblem& problem) const;
 
   [[nodiscard]] std::array<int, dimensions + 1> fastest_first() const {
     return {order_[0], order_[1], rest, order_[2], 4, batch_axis};

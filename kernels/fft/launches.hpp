@@ -15,16 +15,16 @@ namespace hyfft::fft {
 using AllParameters = Parameters<2 * max_cells>;
 
 struct Launch {
-  std::vector<Recipe> recipes{};  ///< one, or a relay's two
+  std::vector<KernelConfig> configs{};  ///< one, or a relay's two
   unsigned blocks = 0;
   int shared_bytes = 0;
-  Index count_bytes = 0;  ///< at `Relay::counts`, which must be zeroed before each launch
+  Index count_bytes = 0;  ///< at `FusedPasses::counts`, which must be zeroed before each launch
 };
 
 class Launches {
  public:
   /// The route has its designs.
-  Launches(Route route, const Hardware& hardware);
+  Launches(FftPlan fft_plan, const Hardware& hardware);
 
   [[nodiscard]] const std::vector<Launch>& list() const { return launches_; }
   [[nodiscard]] Index scratch_bytes() const { return scratch_bytes_; }
@@ -35,23 +35,23 @@ class Launches {
   void bind(std::size_t launch, const Operands& operands, const std::byte* constants,
             AllParameters& parameters) const;
   /// What is left to do after the last launch, if the route has sums.
-  [[nodiscard]] std::optional<pme::Tally> tally(const Operands& operands) const;
+  [[nodiscard]] std::optional<pme::PartialSums> partial_sums(const Operands& operands) const;
 
  private:
   /// Offsets stand for pointers into the constants.
   struct Binding {
     std::array<Arguments, 2> arguments{};
     std::array<Index, 2> twiddles{};
-    Relay relay{};
+    FusedPasses fused{};
   };
 
-  void add(const Trip& trip, const Hardware& hardware);
+  void add(const LaunchPlan& launch_plan, const Hardware& hardware);
   void add_modes(Pass& pass, int line_axis) const;
   Index add_constants(const void* data, std::size_t bytes);
   unsigned bind_array(Home home, const Operands& operands, const std::byte* constants, unsigned first_cell,
                       View& view, Cell* cells) const;
 
-  Route route_;
+  FftPlan fft_plan_;
   std::vector<Launch> launches_;
   std::vector<Binding> bindings_;
   std::array<std::array<Index, max_spans>, 2> cell_tables_{};

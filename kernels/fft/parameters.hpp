@@ -28,8 +28,8 @@ struct View {
   const unsigned char* cell_tables[max_spans] = {};
 };
 
-/// See `Twist`.
-struct Twisting {
+/// See `FourStepTwiddle`.
+struct TwiddleArguments {
   unsigned length = 0;
   unsigned first = 0;
   Number step{};  ///< 2 / length
@@ -46,18 +46,18 @@ struct Arguments {
   const void* twiddles = nullptr;
   /// The fastest first. Groups of lanes come first, and then a split axis's other factor.
   Divisor loops[max_loops] = {};
-  Divisor row{};  ///< see `Recipe::lane_axis`
+  Divisor row{};  ///< see `KernelConfig::column_wrap_axis`
   unsigned tiles = 0;
   unsigned tiles_ahead = 0;  ///< that the GPU works on at one time
-  int lanes = 0;             ///< in all groups together
+  int batch_columns = 0;     ///< in all groups together
   Number scale{};
-  Twisting twist{};
+  TwiddleArguments four_step_twiddle{};
   Solving solve{};
 };
 
 /// Two passes in one launch, which hand each other planes through a ring that stays in the L2 cache. Blocks
 /// take the first pass's tiles of one plane, then the second's of the plane `lag` before it, and so on.
-struct Relay {
+struct FusedPasses {
   Divisor period{};  ///< tiles of a plane, in both passes together
   Divisor slots{};
   unsigned tiles[2] = {};  ///< of a plane
@@ -65,7 +65,7 @@ struct Relay {
   unsigned lag = 0;
   long long slot_bytes = 0;
   /// For each plane, how many tiles have stored it in the ring and how many have loaded it; then
-  /// `tickets_of`. All are zero at the launch.
+  /// `block_counter_of`. All are zero at the launch.
   unsigned* counts = nullptr;
 };
 
@@ -79,7 +79,7 @@ struct Shifts {
 template <int Cells>
 struct Parameters {
   Arguments passes[2] = {};
-  Relay relay{};
+  FusedPasses fused{};
   Cell cells[Cells] = {};
 };
 

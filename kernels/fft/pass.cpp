@@ -9,62 +9,64 @@
 namespace hyfft::fft {
 namespace {
 
-std::span<Step> steps_of(Recipe& recipe) { return std::span(recipe.steps).first(recipe.step_count); }
+std::span<Step> steps_of(KernelConfig& config) { return std::span(config.steps).first(config.step_count); }
 
-int count_digits(const Recipe& recipe) { return recipe.step_count + (recipe.lane_span == none ? 0 : 1); }
+int count_digits(const KernelConfig& config) {
+  return config.step_count + (config.column_span == none ? 0 : 1);
+}
 
 // Neighbouring threads take neighbours in memory: by position, but in the last step, by frequency.
-void order_threads(Recipe& recipe) {
-  for (Step& step : steps_of(recipe)) std::iota(std::begin(step.order), std::end(step.order), 0);
-  std::ranges::sort(std::span(steps_of(recipe).back().order).first(count_digits(recipe)), {}, [&](int digit) {
-    return std::pair(recipe.digits[digit].span, recipe.digits[digit].frequency);
+void order_threads(KernelConfig& config) {
+  for (Step& step : steps_of(config)) std::iota(std::begin(step.order), std::end(step.order), 0);
+  std::ranges::sort(std::span(steps_of(config).back().order).first(count_digits(config)), {}, [&](int digit) {
+    return std::pair(config.digits[digit].span, config.digits[digit].frequency);
   });
 }
 
 // How many turns an access takes, averaged over the first threads and summed over the steps.
-double count_conflicts(const Recipe& recipe) {
+double count_conflicts(const KernelConfig& config) {
   constexpr int most_groups = 12;
   constexpr int most_banks = 16;
-  const int banks = 128 / (2 * recipe.real_bytes);  // in elements; as many threads are served at once
+  const int banks = 128 / (2 * config.real_bytes);  // in elements; as many threads are served at once
   double sum = 0;
-  for (int number = 0; number < recipe.step_count; ++number) {
-    const Step& step = recipe.steps[number];
-    const int items = std::min(count_butterflies(recipe, number), most_groups * banks);
+  for (int number = 0; number < config.step_count; ++number) {
+    const Step& step = config.steps[number];
+    const int items = std::min(count_butterflies(config, number), most_groups * banks);
     std::array<std::array<int, most_banks>, most_groups> hits{};
     std::array<int, max_digits> counter{};
     for (int item = 0, slot = 0; item < items; ++item) {
       ++hits[item / banks][slot % banks];
       for (const int digit : step.order) {
         if (digit == step.digit) continue;
-        slot += recipe.digits[digit].shared;
-        if (++counter[digit] < recipe.digits[digit].extent) break;
-        slot -= std::exchange(counter[digit], 0) * recipe.digits[digit].shared;
+        slot += config.digits[digit].shared;
+        if (++counter[digit] < config.digits[digit].extent) break;
+        slot -= std::exchange(counter[digit], 0) * config.digits[digit].shared;
       }
     }
-    int turns = 0;
-    for (const auto& group : hits) turns += std::ranges::max(group);
-    sum += static_cast<double>(turns) / static_cast<double>(divide_up(items, banks));
+    int wavefronts = 0;
+    for (const auto& group : hits) wavefronts += std::ranges::max(group);
+    sum += static_cast<double>(wavefronts) / static_cast<double>(divide_up(items, banks));
   }
   return sum;
 }
 
 // Pads each digit in turn by what leaves the fewest bank conflicts, within the room that the design left.
-void lay_out_shared_memory(Recipe& recipe) {
+void lay_out_shared_memory(KernelConfig& config) {
   constexpr int most_padding = 15;
   constexpr double weight_of_size = 2;  // half as much memory again is as bad as one step at half speed
-  const int room = recipe.shared_elements;
+  const int room = config.shared_elements;
   std::array<int, max_digits> padding{};
   const auto cost = [&] {
     int stride = 1;
-    for (int number = 0; number < count_digits(recipe); ++number) {
-      recipe.digits[number].shared = stride + padding[number];
-      stride = recipe.digits[number].shared * recipe.digits[number].extent;
+    for (int number = 0; number < count_digits(config); ++number) {
+      config.digits[number].shared = stride + padding[number];
+      stride = config.digits[number].shared * config.digits[number].extent;
     }
-    recipe.shared_elements = stride;
-    return stride > room ? HUGE_VAL : count_conflicts(recipe) + weight_of_size * stride / room;
+    config.shared_elements = stride;
+    return stride > room ? HUGE_VAL : count_conflicts(config) + weight_of_size * stride / room;
   };
   for (int round = 0; round < 2; ++round) {
-    for (int number = 1; number < count_digits(recipe); ++number) {
+    for (int number = 1; number < count_digits(config); ++number) {
       std::pair best{cost(), padding[number]};
       for (padding[number] = 0; padding[number] <= most_padding; ++padding[number])
         best = std::min(best, {cost(), padding[number]});
@@ -83,54 +85,54 @@ int add_twiddles(Pass& pass, Index n, Index first_row, Index rows, Index columns
   return start;
 }
 
-View view_of(const Errand& errand, const Recipe& recipe, Role role) {
+View view_of(const PassProblem& problem, const KernelConfig& config, Role role) {
   const auto stride = [&](const Run& run) {
-    return recipe.accesses[role].counts_points == 0 ? run.strides[role].bytes : run.strides[role].points;
+    return config.accesses[role].counts_points == 0 ? run.strides[role].bytes : run.strides[role].points;
   };
   View view;
   for (int span = 0; span < max_spans; ++span)
     view.span_strides[span] =
-        static_cast<unsigned>(stride(span == recipe.lane_span ? errand.loops[0] : errand.spans[span]));
-  std::ranges::transform(errand.loops, view.loop_strides, stride);
-  if (recipe.lane_span != none) view.loop_strides[0] *= recipe.lengths[recipe.lane_span];
+        static_cast<unsigned>(stride(span == config.column_span ? problem.loops[0] : problem.spans[span]));
+  std::ranges::transform(problem.loops, view.loop_strides, stride);
+  if (config.column_span != none) view.loop_strides[0] *= config.lengths[config.column_span];
   return view;
 }
 
-Arguments arguments_of(const Errand& errand, const Design& design) {
-  const Recipe& recipe = design.recipe;
-  Arguments arguments{.row = Divisor::of(errand.row)};
+Arguments arguments_of(const PassProblem& problem, const Design& design) {
+  const KernelConfig& config = design.config;
+  Arguments arguments{.row = Divisor::of(problem.row)};
   for (const Role role : {source, target, multiplier, places})
-    arguments.views[role] = view_of(errand, recipe, role);
-  for (std::size_t i = 0; i < errand.loops.size(); ++i) {
-    const Index group = i == 0 && recipe.lane_span != none ? recipe.lengths[recipe.lane_span] : 1;
-    arguments.loops[i] = Divisor::of(divide_up(errand.loops[i].extent, group));
+    arguments.views[role] = view_of(problem, config, role);
+  for (std::size_t i = 0; i < problem.loops.size(); ++i) {
+    const Index group = i == 0 && config.column_span != none ? config.lengths[config.column_span] : 1;
+    arguments.loops[i] = Divisor::of(divide_up(problem.loops[i].extent, group));
   }
   arguments.tiles = static_cast<unsigned>(design.tiles);
-  if (recipe.lane_span != none) arguments.lanes = static_cast<int>(errand.loops[0].extent);
+  if (config.column_span != none) arguments.batch_columns = static_cast<int>(problem.loops[0].extent);
   return arguments;
 }
 
 }  // namespace
 
-Pass make_pass(const Errand& errand, const Design& design) {
-  Pass pass{design.recipe, arguments_of(errand, design)};
-  Recipe& recipe = pass.recipe;
-  order_threads(recipe);
-  if (recipe.step_count > 1) lay_out_shared_memory(recipe);
-  for (Step& step : steps_of(recipe)) {
-    const Digit& digit = recipe.digits[step.digit];
+Pass make_pass(const PassProblem& problem, const Design& design) {
+  Pass pass{design.config, arguments_of(problem, design)};
+  KernelConfig& config = pass.config;
+  order_threads(config);
+  if (config.step_count > 1) lay_out_shared_memory(config);
+  for (Step& step : steps_of(config)) {
+    const Digit& digit = config.digits[step.digit];
     if (digit.position > 1)
       step.twiddles = add_twiddles(pass, Index{step.radix} * digit.position, 1, digit.extent, digit.position);
   }
-  if (errand.is_split) {
-    const Index others = errand.loops[recipe.lane_span == 0 ? 1 : 0].extent;
-    recipe.split_twiddles = add_twiddles(pass, others * recipe.lengths[1], 0, others, recipe.lengths[1]);
+  if (problem.is_split) {
+    const Index others = problem.loops[config.column_span == 0 ? 1 : 0].extent;
+    config.split_twiddles = add_twiddles(pass, others * config.lengths[1], 0, others, config.lengths[1]);
   }
-  if (recipe.wave == cosine_2 || recipe.wave == sine_2) {
-    const Index length = errand.real_span().extent;
-    recipe.wave_twiddles = add_twiddles(pass, 4 * length, 1, 2, length);
+  if (config.r2r_kind == cosine_2 || config.r2r_kind == sine_2) {
+    const Index length = problem.real_span().extent;
+    config.r2r_twiddles = add_twiddles(pass, 4 * length, 1, 2, length);
     for (std::complex<double>& twiddle : std::span(pass.twiddles).last(length))
-      twiddle *= recipe.flow == onward ? 2 : 1;  // forward, each point stands for its mirror image too
+      twiddle *= config.flow == onward ? 2 : 1;  // forward, each point stands for its mirror image too
   }
   return pass;
 }

@@ -10,11 +10,11 @@
 namespace hyfft::fft {
 
 struct Pass {
-  Recipe recipe{};
+  KernelConfig config{};
   Arguments arguments{};  ///< all but the pointers and the scale
   std::vector<std::complex<double>> twiddles{};
 };
 
-Pass make_pass(const Errand& errand, const Design& design);
+Pass make_pass(const PassProblem& problem, const Design& design);
 
 }  // namespace hyfft::fft

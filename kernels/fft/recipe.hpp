@@ -59,7 +59,7 @@ struct Access {
 };
 
 /// The cosine and sine transforms that a real pass can be. In reverse, type 2 is type 3.
-enum Wave : int { cosine_1, sine_1, cosine_2, sine_2 };
+enum RealToRealKind : int { cosine_1, sine_1, cosine_2, sine_2 };
 
 /// The frequencies of a span that the spectrum drops. Those after them move up.
 struct Gap {
@@ -76,7 +76,7 @@ struct Solve {
 };
 
 /// It is nothing but `int`s, and so is written into source as a list of them.
-struct Recipe {
+struct KernelConfig {
   int real_bytes = 4;
   /// The first step's butterflies take reals, and keep only frequencies up to half of their radix. The rest
   /// of the tile's spectrum is the mirror image of what follows from those.
@@ -85,15 +85,15 @@ struct Recipe {
   int is_backward = 0;  ///< conjugates what it loads and stores
   int scales = 0;
   int table_reals = 0;  ///< in an element of the multiplier
-  int twists = 0;
+  int has_four_step_twiddle = 0;
   Solve solve{};
   Gap gaps[max_spans] = {};
   /// If not 0, span 1 is the second factor of a pruned axis, and loop 1 the first, of this extent.
   int first_factor = 0;
 
-  int wave = none;
-  int wave_points[2] = {};  ///< of a line in the source and in the target
-  int wave_twiddles = none;
+  int r2r_kind = none;
+  int r2r_points[2] = {};  ///< of a line in the source and in the target
+  int r2r_twiddles = none;
 
   int threads = 0;
   int blocks_per_multiprocessor = 1;
@@ -101,7 +101,7 @@ struct Recipe {
   int shared_elements = 0;
 
   int lengths[max_spans] = {1, 1, 1};
-  int lane_span = none;
+  int column_span = none;
   /// If not none, span 1 is the first factor of a longer axis, and these are the twiddles between the two.
   int split_twiddles = none;
   int step_count = 0;
@@ -113,16 +113,17 @@ struct Recipe {
   /// batch.
   int span_axes[max_spans] = {};
   int loop_axes[max_loops] = {};
-  int lane_axis = 0;  ///< if not 0, lanes run on from the end of a row to its neighbour along this axis
+  /// If not 0, lanes run on from the end of a row to its neighbour along this axis.
+  int column_wrap_axis = 0;
   int has_batch = 0;
 };
 
 /// In an element of one of its arrays.
-constexpr int reals_in(const Recipe& recipe, Role role) {
-  if (role == multiplier) return recipe.table_reals;
+constexpr int reals_in(const KernelConfig& config, Role role) {
+  if (role == multiplier) return config.table_reals;
   if (role == places) return 0;
-  const bool is_field = recipe.flow == (role == source ? onward : reversed);
-  return recipe.wave != none || (recipe.is_real != 0 && is_field) ? 1 : 2;
+  const bool is_field = config.flow == (role == source ? onward : reversed);
+  return config.r2r_kind != none || (config.is_real != 0 && is_field) ? 1 : 2;
 }
 
 /// What all threads do between two barriers.
@@ -134,25 +135,26 @@ struct Phase {
   bool stores = false;
 };
 
-constexpr int count_butterflies(const Recipe& recipe, int step) {
+constexpr int count_butterflies(const KernelConfig& config, int step) {
   int count = 1;
   for (int digit = 0; digit < max_digits; ++digit) {
-    if (digit != recipe.steps[step].digit) count *= recipe.digits[digit].extent;
+    if (digit != config.steps[step].digit) count *= config.digits[digit].extent;
   }
   return count;
 }
 
-constexpr int count_phases(const Recipe& recipe) {
-  return recipe.flow == there_and_back ? 2 * recipe.step_count - 1 : recipe.step_count;
+constexpr int count_phases(const KernelConfig& config) {
+  return config.flow == there_and_back ? 2 * config.step_count - 1 : config.step_count;
 }
 
-constexpr Phase phase_of(const Recipe& recipe, int number) {
-  const int last = count_phases(recipe) - 1;
-  const int turn = recipe.step_count - 1;
-  int flow = recipe.flow;
-  if (flow == there_and_back && number != turn) flow = number < turn ? onward : reversed;
+constexpr Phase phase_of(const KernelConfig& config, int number) {
+  const int last = count_phases(config) - 1;
+  const int convolution_phase = config.step_count - 1;
+  int flow = config.flow;
+  if (flow == there_and_back && number != convolution_phase)
+    flow = number < convolution_phase ? onward : reversed;
   const int step = flow == reversed ? last - number : number;
-  return {step, flow, count_butterflies(recipe, step), number == 0, number == last};
+  return {step, flow, count_butterflies(config, step), number == 0, number == last};
 }
 
 }  // namespace hyfft::fft

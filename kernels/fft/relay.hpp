@@ -6,11 +6,11 @@
 namespace hyfft::fft {
 
 /// How many blocks have drawn their ticket.
-inline unsigned* tickets_of(const Relay& relay) { return relay.counts + 2 * relay.planes; }
+inline unsigned* block_counter_of(const FusedPasses& fused) { return fused.counts + 2 * fused.planes; }
 
 /// A block waits only for blocks with lower tickets. Those have started, and so are running or done, in
 /// whatever order the GPU starts blocks.
-struct Duty {
+struct BlockWork {
   int pass = none;
   unsigned tile = 0;
   Shifts shifts{};
@@ -19,29 +19,30 @@ struct Duty {
   unsigned* count = nullptr;  ///< to be raised once the block is done with the ring
 };
 
-inline Duty duty_of(const Relay& relay, unsigned ticket) {
-  const auto [period, place] = relay.period.divide(ticket);
-  const bool fills = place < relay.tiles[0];
-  const unsigned plane = fills ? period : period - relay.lag;
-  if (plane >= relay.planes) return {};
+inline BlockWork block_work_of(const FusedPasses& fused, unsigned block_index) {
+  const auto [period, place] = fused.period.divide(block_index);
+  const bool fills = place < fused.tiles[0];
+  const unsigned plane = fills ? period : period - fused.lag;
+  if (plane >= fused.planes) return {};
 
-  const unsigned slot = relay.slots.divide(plane).remainder;
-  const long long shift = -relay.slot_bytes * (plane - slot);
-  unsigned* filled = relay.counts + plane;
-  unsigned* drained = filled + relay.planes;
-  Duty duty;
+  const unsigned slot = fused.slots.divide(plane).remainder;
+  const long long shift = -fused.slot_bytes * (plane - slot);
+  unsigned* filled = fused.counts + plane;
+  unsigned* drained = filled + fused.planes;
+  BlockWork block_work;
   if (fills) {
-    duty = {0, plane * relay.tiles[0] + place, {0, shift}};
-    duty.awaited = plane == slot ? nullptr : drained - relay.slots.value;  // of the plane that had the slot
-    duty.goal = relay.tiles[1];
-    duty.count = filled;
+    block_work = {0, plane * fused.tiles[0] + place, {0, shift}};
+    // Of the plane that had the slot.
+    block_work.awaited = plane == slot ? nullptr : drained - fused.slots.value;
+    block_work.goal = fused.tiles[1];
+    block_work.count = filled;
   } else {
-    duty = {1, plane * relay.tiles[1] + place - relay.tiles[0], {shift, 0}};
-    duty.awaited = filled;
-    duty.goal = relay.tiles[0];
-    duty.count = drained;
+    block_work = {1, plane * fused.tiles[1] + place - fused.tiles[0], {shift, 0}};
+    block_work.awaited = filled;
+    block_work.goal = fused.tiles[0];
+    block_work.count = drained;
   }
-  return duty;
+  return block_work;
 }
 
 }  // namespace hyfft::fft

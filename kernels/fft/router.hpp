@@ -17,7 +17,7 @@ using Way = std::vector<Groups>;
 enum class Between { own_memory, scratch };
 
 /// Nothing if some pass cannot be done.
-std::optional<Route> follow(const Way& way, Between between, const Factoring& factoring,
-                            const std::array<Cells, 2>& cells);
+std::optional<FftPlan> follow(const Way& way, Between between, const Factoring& factoring,
+                              const std::array<Cells, 2>& cells);
 
 }  // namespace hyfft::fft

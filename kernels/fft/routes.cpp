@@ -44,7 +44,9 @@ bool is_supported(const StepShape& shape, const AxisOrder& order) {
     if (shape.axes[axis] && shape.size[axis] > longest_axis) return false;
     has_work = has_work || (shape.axes[axis] && shape.size[axis] > 1);
   }
-  if (shape.twist.length != 0 && order != AxisOrder{Twist::axis + 1, Twist::axis, 0}) return false;
+  if (shape.four_step_twiddle.length != 0 &&
+      order != AxisOrder{FourStepTwiddle::axis + 1, FourStepTwiddle::axis, 0})
+    return false;
   if (shape.halves() && shape.size[shape.halved] == 1) return false;
   if (shape.stores_pairs()) return false;
   const bool needs_own_pass = shape.trigonometric_axis() || (shape.halves() && shape.halved != order[0]);
@@ -57,8 +59,8 @@ class Ways {
       : shape_(shape), order_(order) {
     // A relay pays only where the cache cannot hold all planes, but does hold several.
     const Index bytes = shape.spectrum().volume() * size_of(shape.spectrum_element());
-    may_relay_ = bytes > hardware.cache_bytes &&
-                 bytes / (shape.size[order[2]] * shape.size[batch_axis]) <= hardware.cache_bytes / 8;
+    may_fuse_ = bytes > hardware.cache_bytes &&
+                bytes / (shape.size[order[2]] * shape.size[batch_axis]) <= hardware.cache_bytes / 8;
     constexpr Index run_bytes = 128;
     has_long_columns_ = shape.size[order[1]] * run_bytes > hardware.shared_bytes / 2;
   }
@@ -80,7 +82,7 @@ class Ways {
       ways.push_back({{row | first}, {middle}, {outer}});
       if (middle.any() && outer.any()) ways.push_back({{row | first}, {middle | outer}});
       // Pruned, the second factor's pass is too slight to fill the blocks that it would share with the rows.
-      if (may_relay_ && row.any() && middle.any() && !(is_split && shape_.prunes()))
+      if (may_fuse_ && row.any() && middle.any() && !(is_split && shape_.prunes()))
         ways.push_back({{row | first, middle}, {outer}});
     }
     if (is_split && has_long_columns_) ways.push_back({{row}, {first}, {middle}, {outer}});
@@ -95,16 +97,16 @@ class Ways {
 
   const StepShape& shape_;
   AxisOrder order_;
-  bool may_relay_;
+  bool may_fuse_;
   bool has_long_columns_;
 };
 
 }  // namespace
 
-std::vector<Route> list_routes(const StepShape& shape, const Hardware& hardware) {
+std::vector<FftPlan> list_fft_plans(const StepShape& shape, const Hardware& hardware) {
   if (shape.trigonometric_axis() && !is_real(shape.load.element)) {
     const std::optional<StepShape> reals = with_real_rows(shape);
-    return reals ? list_routes(*reals, hardware) : std::vector<Route>{};
+    return reals ? list_fft_plans(*reals, hardware) : std::vector<FftPlan>{};
   }
   const AxisOrder order = order_axes(shape);
   if (!is_supported(shape, order)) return {};
@@ -114,19 +116,19 @@ std::vector<Route> list_routes(const StepShape& shape, const Hardware& hardware)
   const std::array cells{*load, *store};
 
   const Ways ways(shape, order, hardware);
-  std::vector<Route> routes;
+  std::vector<FftPlan> fft_plans;
   for (const Between between : {Between::own_memory, Between::scratch}) {
     // Scratch is a last resort, but for a convolution, which it can spare a pass.
     const bool has_choice = !shape.multipliers.empty() && !shape.halves();
-    if (!routes.empty() && !has_choice) break;
+    if (!fft_plans.empty() && !has_choice) break;
     for (Index factor = 1; factor <= shape.size[order[1]]; ++factor) {
       for (const Way& way : ways.list(factor)) {
-        if (std::optional<Route> route = follow(way, between, {shape, order, factor}, cells))
-          routes.push_back(std::move(*route));
+        if (std::optional<FftPlan> fft_plan = follow(way, between, {shape, order, factor}, cells))
+          fft_plans.push_back(std::move(*fft_plan));
       }
     }
   }
-  return routes;
+  return fft_plans;
 }
 
 }  // namespace hyfft::fft

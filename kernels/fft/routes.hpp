@@ -20,8 +20,8 @@ struct Home {
 };
 
 /// What one launch does: a pass, or a relay of two whose last loops run over the planes.
-struct Trip {
-  std::vector<Errand> errands{};
+struct LaunchPlan {
+  std::vector<PassProblem> problems{};
   Home from{};
   Home to{};
   std::optional<std::size_t> table{};  ///< among the loads
@@ -29,16 +29,16 @@ struct Trip {
   std::vector<Design> designs{};       ///< of the errands, once they are chosen
 };
 
-struct Route {
+struct FftPlan {
   std::array<Cells, 2> cells{};  ///< of the load and of the store
-  std::vector<Trip> trips{};
+  std::vector<LaunchPlan> launch_plans{};
   Index scratch_bytes = 0;  ///< without rings
   double scale = 1;
-  Twist twist{};
+  FourStepTwiddle four_step_twiddle{};
   SolveShape solve{};  ///< if its turn is one
 };
 
 /// None if hyfft's own kernels cannot do the step.
-std::vector<Route> list_routes(const StepShape& shape, const Hardware& hardware);
+std::vector<FftPlan> list_fft_plans(const StepShape& shape, const Hardware& hardware);
 
 }  // namespace hyfft::fft

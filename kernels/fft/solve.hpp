@@ -13,7 +13,7 @@ HYFFT_INLINE void solve(const Arrays<Real, Fixed>& arrays, Point point, Complex<
                         pme::Moments& moments) {
   const Indices corner = arrays.grid.in_grid(arrays.frequency(point, 0));
   const auto modes_from = [&](int which) {
-    return arrays.twiddles() + arrays.arguments.solve.tables[which] + corner[Fixed::recipe.solve.axes[which]];
+    return arrays.twiddles() + arrays.arguments.solve.tables[which] + corner[Fixed::config.solve.axes[which]];
   };
   const auto load = [](const Complex<Real>* place) {
     const Complex<Real> entry = load_constant(place);
@@ -23,13 +23,13 @@ HYFFT_INLINE void solve(const Arrays<Real, Fixed>& arrays, Point point, Complex<
   const Complex<Real>* modes = modes_from(0);
   HYFFT_UNROLL
   for (int i = 0; i < Radix; ++i) {
-    const pme::Mode<Real> mode = load(modes + i * Fixed::digit.frequency * Fixed::recipe.solve.stride);
+    const pme::Mode<Real> mode = load(modes + i * Fixed::digit.frequency * Fixed::config.solve.stride);
     const auto vector = line.at(mode, i == 0);
-    const Real influence = Fixed::recipe.table_reals == 0 ? line.influence(mode, vector) : table[i].re;
-    if (Fixed::recipe.solve.sums != 0) line.count(vector, influence, values[i].re, values[i].im);
+    const Real influence = Fixed::config.table_reals == 0 ? line.influence(mode, vector) : table[i].re;
+    if (Fixed::config.solve.sums != 0) line.count(vector, influence, values[i].re, values[i].im);
     values[i] = conjugate(values[i] * influence);
   }
-  if (Fixed::recipe.solve.sums != 0) moments = moments + line.moments();
+  if (Fixed::config.solve.sums != 0) moments = moments + line.moments();
 }
 
 }  // namespace hyfft::fft

@@ -15,13 +15,13 @@ std::span<const SourceFile> embedded_files() {
   return files;
 }
 
-std::string write_source(std::span<const Recipe> recipes) {
+std::string write_source(std::span<const KernelConfig> configs) {
   std::string list;
-  for (const Recipe& recipe : recipes)
+  for (const KernelConfig& config : configs)
     list += fmt::format("{{{}}},",
-                        fmt::join(std::bit_cast<std::array<int, sizeof recipe / sizeof(int)>>(recipe), ","));
-  return fmt::format("#define HYFFT_REAL {}\n#define HYFFT_RECIPES {}\n#include \"kernels/fft/entry.cuh\"\n",
-                     recipes[0].real_bytes == 4 ? "float" : "double", list);
+                        fmt::join(std::bit_cast<std::array<int, sizeof config / sizeof(int)>>(config), ","));
+  return fmt::format("#define HYFFT_REAL {}\n#define HYFFT_CONFIGS {}\n#include \"kernels/fft/entry.cuh\"\n",
+                     configs[0].real_bytes == 4 ? "float" : "double", list);
 }
 
 }  // namespace hyfft::fft

@@ -17,6 +17,6 @@ struct SourceFile {
 std::span<const SourceFile> embedded_files();
 
 /// The kernel in it is called `hyfft_pass`.
-std::string write_source(std::span<const Recipe> recipes);
+std::string write_source(std::span<const KernelConfig> configs);
 
 }  // namespace hyfft::fft

@@ -27,7 +27,7 @@ struct Indices {
 };
 
 /// A point of a butterfly. `distance` is a constant, so all of its points share the work that `start` takes.
-struct Spot {
+struct TilePoint {
   Indices start;
   int span = 0;
   int distance = 0;        ///< negative only along the first span
@@ -37,8 +37,8 @@ struct Spot {
     return start[which] + (which == span ? distance : 0);
   }
 
-  [[nodiscard]] HYFFT_INLINE Spot moved_to(int which, unsigned index) const {
-    Spot moved{start, span, which == span ? 0 : distance, rows_back};
+  [[nodiscard]] HYFFT_INLINE TilePoint moved_to(int which, unsigned index) const {
+    TilePoint moved{start, span, which == span ? 0 : distance, rows_back};
     moved.start.add(which, index - start[which]);
     return moved;
   }
@@ -64,21 +64,21 @@ class Window {
       : view_(arguments.views[Which]), row_(arguments.row), cells_(cells), start_(view_.start + shift) {
     HYFFT_UNROLL
     for (int loop = 0; loop < max_loops; ++loop) {
-      if (Fixed::recipe.accesses[Which].counts_points == 0) {
+      if (Fixed::config.accesses[Which].counts_points == 0) {
         start_ += tile[loop] * view_.loop_strides[loop];
       } else {
-        corner_.add(Fixed::recipe.loop_axes[loop],
+        corner_.add(Fixed::config.loop_axes[loop],
                     tile[loop] * static_cast<unsigned>(view_.loop_strides[loop]));
       }
     }
   }
 
   template <class T>
-  [[nodiscard]] HYFFT_INLINE T load(Spot spot) const {
-    T* place = address<T>(spot);
-    if (Fixed::recipe.accesses[Which].has_narrow_cells == 0) return load_from(place);
+  [[nodiscard]] HYFFT_INLINE T load(TilePoint tile_point) const {
+    T* place = address<T>(tile_point);
+    if (Fixed::config.accesses[Which].has_narrow_cells == 0) return load_from(place);
     // Both loads come before the choice, so that the next point's need not wait for a conversion.
-    const T exact = is_narrow(spot) ? T{} : load_from(place);
+    const T exact = is_narrow(tile_point) ? T{} : load_from(place);
     using Packed = typename Narrow<T>::Type;
     using Word = typename Packed::Word;
     constexpr unsigned bytes = sizeof(T) / 2;
@@ -86,21 +86,21 @@ class Window {
         Narrow<T>::is_half ? static_cast<unsigned>(reinterpret_cast<unsigned long long>(place)) / bytes % 2
                            : 0;
     auto* word = reinterpret_cast<Word*>(reinterpret_cast<char*>(place) - bytes * second);
-    const Packed pair{is_narrow(spot) ? load_from(word) : 0};
+    const Packed pair{is_narrow(tile_point) ? load_from(word) : 0};
     if constexpr (Narrow<T>::is_half) {
-      return is_narrow(spot) ? pair[second] : exact;
+      return is_narrow(tile_point) ? pair[second] : exact;
     } else {
-      return is_narrow(spot) ? T{pair[0], pair[1]} : exact;
+      return is_narrow(tile_point) ? T{pair[0], pair[1]} : exact;
     }
   }
 
   /// A real is never narrow here, since the other half of its pair is another thread's.
   template <class T>
-  HYFFT_INLINE void store(Spot spot, T value) const {
-    T* place = address<T>(spot);
+  HYFFT_INLINE void store(TilePoint tile_point, T value) const {
+    T* place = address<T>(tile_point);
     if constexpr (!Narrow<T>::is_half) {
       using Packed = typename Narrow<T>::Type;
-      if (is_narrow(spot)) {
+      if (is_narrow(tile_point)) {
         store_in(reinterpret_cast<typename Packed::Word*>(place), Packed::of(value.re, value.im).bits);
         return;
       }
@@ -109,68 +109,69 @@ class Window {
   }
 
   template <class T>
-  [[nodiscard]] HYFFT_INLINE T* address(Spot spot) const {
-    return Fixed::recipe.accesses[Which].cut_axes == 0 ? in_whole<T>(spot) : in_cell<T>(spot);
+  [[nodiscard]] HYFFT_INLINE T* address(TilePoint tile_point) const {
+    return Fixed::config.accesses[Which].cut_axes == 0 ? in_whole<T>(tile_point) : in_cell<T>(tile_point);
   }
 
   /// Only where the view counts points.
-  [[nodiscard]] HYFFT_INLINE Indices in_grid(Spot spot) const {
-    spot.start.add(spot.span, spot.distance);
+  [[nodiscard]] HYFFT_INLINE Indices in_grid(TilePoint tile_point) const {
+    tile_point.start.add(tile_point.span, tile_point.distance);
     Indices point = corner_;
-    point.first += spot.start.first;
-    point.second -= spot.rows_back;
-    if (Fixed::recipe.lane_axis != 0) {
+    point.first += tile_point.start.first;
+    point.second -= tile_point.rows_back;
+    if (Fixed::config.column_wrap_axis != 0) {
       const auto [rows, column] = row_.divide(point.first);
       point.first = column;
-      point.add(Fixed::recipe.lane_axis, rows);
+      point.add(Fixed::config.column_wrap_axis, rows);
     }
-    point.add(Fixed::recipe.span_axes[1], spot.start.second * view_.span_strides[1]);
-    point.add(Fixed::recipe.span_axes[2], spot.start.third * view_.span_strides[2]);
+    point.add(Fixed::config.span_axes[1], tile_point.start.second * view_.span_strides[1]);
+    point.add(Fixed::config.span_axes[2], tile_point.start.third * view_.span_strides[2]);
     return point;
   }
 
  private:
   template <class T>
   [[nodiscard]] static HYFFT_INLINE T load_from(T* place) {
-    return Fixed::recipe.accesses[Which].is_streamed != 0 ? load_streamed(place) : load_data(place);
+    return Fixed::config.accesses[Which].is_streamed != 0 ? load_streamed(place) : load_data(place);
   }
 
   template <class T>
   static HYFFT_INLINE void store_in(T* place, T value) {
-    Fixed::recipe.accesses[Which].is_streamed != 0 ? store_streamed(place, value) : store_data(place, value);
+    Fixed::config.accesses[Which].is_streamed != 0 ? store_streamed(place, value) : store_data(place, value);
   }
 
-  [[nodiscard]] HYFFT_INLINE bool is_narrow(Spot spot) const {
-    return Fixed::recipe.accesses[Which].has_narrow_cells != 0 && cell_of(in_grid(spot)).is_narrow != 0;
+  [[nodiscard]] HYFFT_INLINE bool is_narrow(TilePoint tile_point) const {
+    return Fixed::config.accesses[Which].has_narrow_cells != 0 && cell_of(in_grid(tile_point)).is_narrow != 0;
   }
 
   template <class T>
-  [[nodiscard]] HYFFT_INLINE T* in_whole(Spot spot) const {
+  [[nodiscard]] HYFFT_INLINE T* in_whole(TilePoint tile_point) const {
     const unsigned* strides = view_.span_strides;
-    char* place = advance(start_, spot.start.first, sizeof(T));
-    if (Fixed::recipe.first_factor != 0) place -= spot.rows_back * view_.loop_strides[1];
-    if (Fixed::recipe.lengths[1] > 1) place = advance(place, spot.start.second, strides[1]);
-    if (Fixed::recipe.lengths[2] > 1) place = advance(place, spot.start.third, strides[2]);
-    if (spot.span == 0 || spot.distance == 0) return reinterpret_cast<T*>(place) + spot.distance;
-    return reinterpret_cast<T*>(advance(place, spot.distance, strides[spot.span]));
+    char* place = advance(start_, tile_point.start.first, sizeof(T));
+    if (Fixed::config.first_factor != 0) place -= tile_point.rows_back * view_.loop_strides[1];
+    if (Fixed::config.lengths[1] > 1) place = advance(place, tile_point.start.second, strides[1]);
+    if (Fixed::config.lengths[2] > 1) place = advance(place, tile_point.start.third, strides[2]);
+    if (tile_point.span == 0 || tile_point.distance == 0)
+      return reinterpret_cast<T*>(place) + tile_point.distance;
+    return reinterpret_cast<T*>(advance(place, tile_point.distance, strides[tile_point.span]));
   }
 
   [[nodiscard]] HYFFT_INLINE const Cell& cell_of(Indices point) const {
     const auto entry = [&](int axis) -> unsigned {
-      const bool is_cut = (Fixed::recipe.accesses[Which].cut_axes >> axis & 1) != 0;
+      const bool is_cut = (Fixed::config.accesses[Which].cut_axes >> axis & 1) != 0;
       return is_cut ? load_constant(view_.cell_tables[axis] + point[axis]) : 0;
     };
     return cells_[view_.first_cell + entry(0) + entry(1) + entry(2)];
   }
 
   template <class T>
-  [[nodiscard]] HYFFT_INLINE T* in_cell(Spot spot) const {
-    const Indices point = in_grid(spot);
+  [[nodiscard]] HYFFT_INLINE T* in_cell(TilePoint tile_point) const {
+    const Indices point = in_grid(tile_point);
     const Cell& cell = cell_of(point);
     char* field =
-        Fixed::recipe.has_batch != 0 ? advance(cell.origin, point.fourth, cell.strides[2]) : cell.origin;
+        Fixed::config.has_batch != 0 ? advance(cell.origin, point.fourth, cell.strides[2]) : cell.origin;
     char* row = advance(advance(field, point.third, cell.strides[1]), point.second, cell.strides[0]);
-    return reinterpret_cast<T*>(advance(row, point.first, is_narrow(spot) ? sizeof(T) / 2 : sizeof(T)));
+    return reinterpret_cast<T*>(advance(row, point.first, is_narrow(tile_point) ? sizeof(T) / 2 : sizeof(T)));
   }
 
   const View& view_;

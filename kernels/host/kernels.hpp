@@ -15,8 +15,8 @@ constexpr Index threaded_elements = Index{1} << 16;
 
 std::unique_ptr<Kernel> make_copy(const CopyShape& shape);
 std::unique_ptr<Kernel> make_converting_copy(const CopyShape& shape);
-std::unique_ptr<Kernel> make_mix(const MixShape& shape);
-std::unique_ptr<Kernel> make_twist(const TwistShape& shape);
+std::unique_ptr<Kernel> make_pre_post_process(const PrePostProcessShape& shape);
+std::unique_ptr<Kernel> make_twiddle(const TwiddleShape& shape);
 std::unique_ptr<Kernel> make_multiply(const MultiplyShape& shape);
 std::unique_ptr<Kernel> make_solve(const SolveShape& shape);
 std::unique_ptr<pme::CellWriter> make_cell_writer();
@@ -25,7 +25,7 @@ std::unique_ptr<Kernel> make_transfer(Index bytes);
 std::unique_ptr<Kernel> make_square_sum(Element element, const Nest& box);
 
 /// About what the kernel takes when it is made, and while it runs.
-Index table_bytes_of(const MixShape& shape);
+Index table_bytes_of(const PrePostProcessShape& shape);
 Index table_bytes_of(const TransformShape& shape);
 
 /// The host's own kernel: a plain Fourier transform between any pieces, or null.

@@ -15,41 +15,49 @@ void for_each_point(Work work, const Operands& operands) {
 }
 
 template <class Real>
-class Mix final : public Kernel {
+class PrePostProcessKernel final : public Kernel {
  public:
-  explicit Mix(const MixShape& shape) : table_(Mixer<Real>::table_of(shape)), mixer_(shape, table_.data()) {}
+  explicit PrePostProcessKernel(const PrePostProcessShape& shape)
+      : table_(PrePostProcessor<Real>::table_of(shape)), pre_post_processor_(shape, table_.data()) {}
 
   [[nodiscard]] std::string name() const override { return "mix"; }
-  void run(LaunchTarget /*target*/, const Operands& operands) override { for_each_point(mixer_, operands); }
+  void run(LaunchTarget /*target*/, const Operands& operands) override {
+    for_each_point(pre_post_processor_, operands);
+  }
 
  private:
-  std::vector<typename Mixer<Real>::Term> table_;
-  Mixer<Real> mixer_;
+  std::vector<typename PrePostProcessor<Real>::Term> table_;
+  PrePostProcessor<Real> pre_post_processor_;
 };
 
 template <class Real>
-class Twisting final : public Kernel {
+class TwiddleKernel final : public Kernel {
  public:
-  explicit Twisting(const TwistShape& shape) : twister_(shape) {}
+  explicit TwiddleKernel(const TwiddleShape& shape) : twiddle_multiplier_(shape) {}
 
   [[nodiscard]] std::string name() const override { return "twist"; }
-  void run(LaunchTarget /*target*/, const Operands& operands) override { for_each_point(twister_, operands); }
+  void run(LaunchTarget /*target*/, const Operands& operands) override {
+    for_each_point(twiddle_multiplier_, operands);
+  }
 
  private:
-  Twister<Real> twister_;
+  TwiddleMultiplier<Real> twiddle_multiplier_;
 };
 
 }  // namespace
 
-std::unique_ptr<Kernel> make_mix(const MixShape& shape) { return make_in_precision<Mix>(shape.load, shape); }
+std::unique_ptr<Kernel> make_pre_post_process(const PrePostProcessShape& shape) {
+  return make_in_precision<PrePostProcessKernel>(shape.load, shape);
+}
 
-Index table_bytes_of(const MixShape& shape) {
-  const std::size_t term = is_single(shape.load) ? sizeof(Mixer<float>::Term) : sizeof(Mixer<double>::Term);
+Index table_bytes_of(const PrePostProcessShape& shape) {
+  const std::size_t term =
+      is_single(shape.load) ? sizeof(PrePostProcessor<float>::Term) : sizeof(PrePostProcessor<double>::Term);
   return 2 * shape.box[shape.axis].extent * static_cast<Index>(term);
 }
 
-std::unique_ptr<Kernel> make_twist(const TwistShape& shape) {
-  return make_in_precision<Twisting>(shape.element, shape);
+std::unique_ptr<Kernel> make_twiddle(const TwiddleShape& shape) {
+  return make_in_precision<TwiddleKernel>(shape.element, shape);
 }
 
 }  // namespace hyfft::host

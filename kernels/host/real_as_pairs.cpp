@@ -30,14 +30,14 @@ class RealAsPairs final : public Kernel {
     const Address modes = is_forward_ ? operands.stores[0] : operands.loads[0];
     const auto mode = [&](Index k) { return modes.as<Complex>() + k * mode_stride_; };
     if (is_forward_) transform_->run(target, operands);
-    mix_ends(mode(0), mode(pairs_));
-    for (Index k = 1; k <= pairs_ / 2; ++k) mix(mode(k), mode(pairs_ - k), twiddles_[k]);
+    combine_ends(mode(0), mode(pairs_));
+    for (Index k = 1; k <= pairs_ / 2; ++k) combine(mode(k), mode(pairs_ - k), twiddles_[k]);
     if (!is_forward_) transform_->run(target, operands);
   }
 
  private:
   // Backward, the imaginary parts of these two modes are ignored, as NumPy's rule has it.
-  void mix_ends(Complex* zero, Complex* nyquist) const {
+  void combine_ends(Complex* zero, Complex* nyquist) const {
     for (Index line = 0; line < lines_; ++line) {
       const Real re = zero[line].real();
       if (is_forward_) {
@@ -50,7 +50,7 @@ class RealAsPairs final : public Kernel {
   }
 
   // A mode and its mirror image, which may be the same, hold the modes of the even points and of the odd.
-  void mix(Complex* mode, Complex* mirror, Complex twiddle) const {
+  void combine(Complex* mode, Complex* mirror, Complex twiddle) const {
     const Real scale = is_forward_ ? 0.5 : 1;
     const Real cosine = scale * twiddle.real();
     const Real sine = scale * twiddle.imag();

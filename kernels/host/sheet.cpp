@@ -18,11 +18,12 @@ bool is_better_as_pairs(Index length) {
 
 // FFTW's estimated plans are good if they go out of place and store contiguous lines. So a transform of
 // columns turns the sheet, and a plane that starts with its columns ends as it began.
-Sheet::Sheet(const StepShape& step, int axis, int across, Index width) : axis_(axis), across_(across) {
-  StepShape sheet = step;
-  sheet.size.fill(1);
-  sheet.size[axis] = step.size[axis];
-  sheet.size[across] = width;
+CacheBlock::CacheBlock(const StepShape& step, int axis, int across, Index width)
+    : axis_(axis), across_(across) {
+  StepShape cache_block = step;
+  cache_block.size.fill(1);
+  cache_block.size[axis] = step.size[axis];
+  cache_block.size[across] = width;
 
   const bool as_pairs = step.halves() && is_better_as_pairs(step.size[axis]);
   const int along_modes = as_pairs ? across : axis;  // contiguous on the complex side of a real transform
@@ -38,16 +39,16 @@ Sheet::Sheet(const StepShape& step, int axis, int across, Index width) : axis_(a
   }
 
   Element from = step.load.element;
-  before_ = after_ = lay_out(sheet, from, contiguous);
+  before_ = after_ = lay_out(cache_block, from, contiguous);
   for (const int next : axes) {
     const Element to = step.is_halved(next) ? step.store.element : from;
     const bool borders_real = step.halves() && next == axes.front() && !is_real(to);
-    const Piece load = std::exchange(after_, lay_out(sheet, to, borders_real ? along_modes : next));
+    const Piece load = std::exchange(after_, lay_out(cache_block, to, borders_real ? along_modes : next));
     const int lines = other_than(next);
     const TransformShape shape{.load = from,
                                .store = to,
                                .direction = step.direction,
-                               .axes = {{sheet.size[next], load.strides[next], after_.strides[next]}},
+                               .axes = {{cache_block.size[next], load.strides[next], after_.strides[next]}},
                                .batch = {load.box.extent(lines), load.strides[lines], after_.strides[lines]}};
     transforms_.push_back(from != to && as_pairs ? make_real_as_pairs(shape) : make_transform(shape));
     from = to;
@@ -55,9 +56,9 @@ Sheet::Sheet(const StepShape& step, int axis, int across, Index width) : axis_(a
 }
 
 // Rows take an odd number of cache lines, which spreads a column over all of the cache's sets.
-Piece Sheet::lay_out(const StepShape& sheet, Element element, int contiguous) {
+Piece CacheBlock::lay_out(const StepShape& cache_block, Element element, int contiguous) {
   constexpr Index cache_line = 64;
-  Piece piece{is_real(element) ? Block{{}, sheet.size} : sheet.spectrum()};
+  Piece piece{is_real(element) ? Block{{}, cache_block.size} : cache_block.spectrum()};
   const Index row_bytes =
       (divide_up(piece.box.extent(contiguous) * size_of(element), cache_line) | 1) * cache_line;
   piece.strides[contiguous] = 1;
@@ -66,7 +67,7 @@ Piece Sheet::lay_out(const StepShape& sheet, Element element, int contiguous) {
   return piece;
 }
 
-void Sheet::transform(Operands& buffers) const {
+void CacheBlock::transform(Operands& buffers) const {
   for (const std::unique_ptr<Kernel>& transform : transforms_) {
     transform->run(nullptr, buffers);
     std::swap(buffers.loads[0], buffers.stores[0]);

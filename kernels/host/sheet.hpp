@@ -10,9 +10,9 @@
 namespace hyfft::host {
 
 /// It has all of `axis` and `width` points of `across`, of which the step transforms the first or both.
-class Sheet {
+class CacheBlock {
  public:
-  Sheet(const StepShape& step, int axis, int across, Index width);
+  CacheBlock(const StepShape& step, int axis, int across, Index width);
 
   /// As the step's load has it, or its store. The sheet is at zero.
   [[nodiscard]] const Piece& before() const { return before_; }
@@ -27,7 +27,7 @@ class Sheet {
 
  private:
   [[nodiscard]] int other_than(int axis) const { return axis == axis_ ? across_ : axis_; }
-  Piece lay_out(const StepShape& sheet, Element element, int contiguous);
+  Piece lay_out(const StepShape& cache_block, Element element, int contiguous);
 
   int axis_;
   int across_;

@@ -98,48 +98,51 @@ class Sweep final : public Kernel {
         across_(across),
         order_(nearest_first(shape)),
         width_(width_of(shape, axis, across)),
-        sheet_(shape, axis, across, width_),
-        sheets_{{}, shape.size} {
-    sheets_.upper[axis] = 1;
-    sheets_.upper[across] = divide_up(shape.size[across], width_);
-    buffers_.resize(std::min<Index>(host_threads(), sheets_.volume()), {{Address{}}, {Address{}}});
+        cache_block_(shape, axis, across, width_),
+        cache_blocks_{{}, shape.size} {
+    cache_blocks_.upper[axis] = 1;
+    cache_blocks_.upper[across] = divide_up(shape.size[across], width_);
+    buffers_.resize(std::min<Index>(host_threads(), cache_blocks_.volume()), {{Address{}}, {Address{}}});
   }
 
   [[nodiscard]] std::string name() const override {
     return shape_.axes[across_] ? "FFTW on planes" : "FFTW on lines";
   }
-  [[nodiscard]] Index scratch_bytes() const override { return std::ssize(buffers_) * 2 * sheet_.bytes(); }
+  [[nodiscard]] Index scratch_bytes() const override {
+    return std::ssize(buffers_) * 2 * cache_block_.bytes();
+  }
 
   void run(LaunchTarget /*target*/, const Operands& operands) override {
     const Index threads = std::min<Index>(host_threads(), std::ssize(buffers_));
-    const Index sheets = sheets_.volume();
+    const Index cache_blocks = cache_blocks_.volume();
     parallel_for(threads, threads > 1, [&](Index thread) {
-      for (Index number = sheets * thread / threads; number < sheets * (thread + 1) / threads; ++number)
-        transform_sheet(number, thread, operands);
+      for (Index number = cache_blocks * thread / threads; number < cache_blocks * (thread + 1) / threads;
+           ++number)
+        transform_cache_block(number, thread, operands);
     });
   }
 
  private:
   enum class Way { gather, scatter };
 
-  void transform_sheet(Index number, Index thread, const Operands& operands) {
+  void transform_cache_block(Index number, Index thread, const Operands& operands) {
     Operands& buffers = buffers_[thread];
-    buffers.loads[0] = operands.scratch + 2 * sheet_.bytes() * thread;
-    buffers.stores[0] = buffers.loads[0] + sheet_.bytes();
+    buffers.loads[0] = operands.scratch + 2 * cache_block_.bytes() * thread;
+    buffers.stores[0] = buffers.loads[0] + cache_block_.bytes();
 
     const Coordinates corner = corner_of(number);
     const bool overhangs = corner[across_] + width_ > shape_.size[across_];
-    if (overhangs) std::memset(buffers.loads[0].pointer, 0, sheet_.bytes());
+    if (overhangs) std::memset(buffers.loads[0].pointer, 0, cache_block_.bytes());
     copy(Way::gather, corner, operands.loads, buffers.loads[0]);
-    sheet_.transform(buffers);
+    cache_block_.transform(buffers);
     copy(Way::scatter, corner, operands.stores, buffers.loads[0]);
   }
 
   [[nodiscard]] Coordinates corner_of(Index number) const {
     Coordinates corner{};
     for (const int axis : order_) {
-      corner[axis] = number % sheets_.extent(axis);
-      number /= sheets_.extent(axis);
+      corner[axis] = number % cache_blocks_.extent(axis);
+      number /= cache_blocks_.extent(axis);
     }
     corner[across_] *= width_;
     return corner;
@@ -148,19 +151,19 @@ class Sweep final : public Kernel {
   // It walks a piece in the piece's order, since the buffer is in the cache.
   void copy(Way way, const Coordinates& corner, const std::vector<Address>& addresses, Address buffer) const {
     const Pieces& side = way == Way::gather ? shape_.load : shape_.store;
-    Piece sheet = way == Way::gather ? sheet_.before() : sheet_.after();
-    sheet.box.lower = corner;
-    std::ranges::transform(sheet.box.upper, corner, sheet.box.upper.begin(), std::plus{});
+    Piece cache_block = way == Way::gather ? cache_block_.before() : cache_block_.after();
+    cache_block.box.lower = corner;
+    std::ranges::transform(cache_block.box.upper, corner, cache_block.box.upper.begin(), std::plus{});
 
     for (std::size_t i = 0; i < addresses.size(); ++i) {
       const Piece& piece = side.list[i];
-      const Block box = intersect(sheet.box, piece.box);
+      const Block box = intersect(cache_block.box, piece.box);
       if (box.empty()) continue;
       const Address in_piece = addresses[i] + side.bytes_to(box.lower, piece);
-      const Address in_sheet = buffer + side.bytes_to(box.lower, sheet);
+      const Address in_cache_block = buffer + side.bytes_to(box.lower, cache_block);
 
-      const Piece& from = way == Way::gather ? piece : sheet;
-      const Piece& to = way == Way::gather ? sheet : piece;
+      const Piece& from = way == Way::gather ? piece : cache_block;
+      const Piece& to = way == Way::gather ? cache_block : piece;
       const auto loop = [&](int axis) {
         return Loop{box.extent(axis), from.strides[axis], to.strides[axis]};
       };
@@ -168,8 +171,8 @@ class Sweep final : public Kernel {
       Loop row = loop(across_);
       if (piece.strides[axis_] < piece.strides[across_]) std::swap(rows, row);
       const auto copier = copier_of(side.element, conversion_between(from.is_narrow, to.is_narrow));
-      way == Way::gather ? copier(in_piece, in_sheet, rows, row, 1)
-                         : copier(in_sheet, in_piece, rows, row, shape_.scale);
+      way == Way::gather ? copier(in_piece, in_cache_block, rows, row, 1)
+                         : copier(in_cache_block, in_piece, rows, row, shape_.scale);
     }
   }
 
@@ -178,8 +181,8 @@ class Sweep final : public Kernel {
   int across_;
   Order order_;
   Index width_;
-  Sheet sheet_;
-  Block sheets_;                   // a point for each
+  CacheBlock cache_block_;
+  Block cache_blocks_;             // a point for each
   std::vector<Operands> buffers_;  // for each thread
 };
 
@@ -198,8 +201,8 @@ std::unique_ptr<Kernel> take_sweep(StepShape shape, Axes& left) {
 }
 
 bool can_sweep(const StepShape& shape) {
-  if (shape.stores_pairs() || shape.prunes() || shape.trigonometric_axis() || shape.twist.length != 0 ||
-      !shape.multipliers.empty()) {
+  if (shape.stores_pairs() || shape.prunes() || shape.trigonometric_axis() ||
+      shape.four_step_twiddle.length != 0 || !shape.multipliers.empty()) {
     return false;
   }
   for (int axis = 0; axis < dimensions; ++axis) {
@@ -213,9 +216,10 @@ bool can_sweep(const StepShape& shape) {
 bool sweeping_pays(const StepShape& shape) {
   const Order order = nearest_first(shape);
   const Index points = Block{{}, shape.size}.volume();
-  const Index in_sheet = shape.size[order[0]] * shape.size[order[1]];
+  const Index in_cache_block = shape.size[order[0]] * shape.size[order[1]];
   const bool is_large = points >= Index{1} << 20;
-  if (shape.halves() ? !is_large || in_sheet < 2048 : points < threaded_elements || in_sheet < 256)
+  if (shape.halves() ? !is_large || in_cache_block < 2048
+                     : points < threaded_elements || in_cache_block < 256)
     return false;
 
   const auto misses_cache = [&](int axis) {

@@ -38,7 +38,7 @@ struct Frame {
 };
 
 /// What the blocks of a launch have left to be added up.
-struct Tally {
+struct PartialSums {
   const Moments* of_blocks = nullptr;
   unsigned blocks = 0;
   const Frame* frame = nullptr;

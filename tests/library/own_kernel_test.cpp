@@ -23,15 +23,15 @@ class OwnKernel : public ::testing::Test {
   Parts parts_;
 };
 
-TEST_F(OwnKernel, RandomRoutesAndDesigns) {
+TEST_F(OwnKernel, RandomFftPlansAndDesigns) {
   const Part::Scope scope(part());
-  std::vector<std::pair<StepShape, std::shared_ptr<const cuda::Blueprint>>> steps;
+  std::vector<std::pair<StepShape, std::shared_ptr<const cuda::CompiledPlan>>> steps;
   for (const RoutedStep& step : random_steps(seeds(4))) {
     steps.emplace_back(step.shape,
-                       std::make_shared<const cuda::Blueprint>(
+                       std::make_shared<const cuda::CompiledPlan>(
                            step.launches, cuda::architecture_of(part().device().ordinal), KernelChoice{}));
   }
-  for (const auto& [shape, blueprint] : steps) expect_right(shape, *cuda::make_own_kernel(blueprint));
+  for (const auto& [shape, compiled_plan] : steps) expect_right(shape, *cuda::make_own_kernel(compiled_plan));
 }
 
 /// Moves one byte in two hops, and counts how often it is asked to.

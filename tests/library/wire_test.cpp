@@ -66,7 +66,7 @@ TEST(UnitWire, AddsNoStepAndNoPassOfItsOwn) {
     std::vector<std::string> names;
     for (const planner::Schedule& schedule : plan.schedules) {
       for (const planner::Step& step : schedule.steps) {
-        const bool needs_copy = step.has_operation() && fft::list_routes(schedule.shape(step), {}).empty();
+        const bool needs_copy = step.has_operation() && fft::list_fft_plans(schedule.shape(step), {}).empty();
         names.push_back(to_string(step) + (needs_copy ? ", with a copy" : ""));
       }
     }

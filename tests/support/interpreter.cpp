@@ -13,7 +13,7 @@ namespace hyfft::test {
 namespace {
 
 struct Variables {
-  static inline fft::Recipe recipe;
+  static inline fft::KernelConfig config;
   static inline fft::Phase phase;
   static inline fft::Digit digit;
 };
@@ -36,40 +36,42 @@ struct Users {
 
 // Here blocks run one after another. On a GPU only their waits order them, so each must wait for all of the
 // slot's previous users, and for no block that comes later.
-void expect_safe(const fft::Relay& relay, const fft::Duty& duty, std::vector<Users>& slots) {
-  const long long plane = duty.tile / relay.tiles[duty.pass];
-  Users& users = slots.at(plane + (duty.shifts.from + duty.shifts.to) / relay.slot_bytes);
-  if (users.current != duty.count) users = {duty.count, users.current};
-  ASSERT_EQ(duty.awaited, users.previous);
-  if (duty.awaited == nullptr) return;
-  EXPECT_EQ(*duty.awaited, duty.goal);
-  EXPECT_EQ(duty.goal, relay.tiles[1 - duty.pass]);
+void expect_safe(const fft::FusedPasses& fused, const fft::BlockWork& block_work, std::vector<Users>& slots) {
+  const long long plane = block_work.tile / fused.tiles[block_work.pass];
+  Users& users = slots.at(plane + (block_work.shifts.from + block_work.shifts.to) / fused.slot_bytes);
+  if (users.current != block_work.count) users = {block_work.count, users.current};
+  ASSERT_EQ(block_work.awaited, users.previous);
+  if (block_work.awaited == nullptr) return;
+  EXPECT_EQ(*block_work.awaited, block_work.goal);
+  EXPECT_EQ(block_work.goal, fused.tiles[1 - block_work.pass]);
 }
 
 template <class Real>
 void run_launch(const fft::Launch& launch, const fft::AllParameters& parameters) {
-  const bool is_relay = launch.recipes.size() > 1;
-  if (is_relay) std::memset(parameters.relay.counts, 0, launch.count_bytes);
-  std::vector<Users> users(parameters.relay.slots.value);
+  const bool is_fused = launch.configs.size() > 1;
+  if (is_fused) std::memset(parameters.fused.counts, 0, launch.count_bytes);
+  std::vector<Users> users(parameters.fused.slots.value);
   for (unsigned block = 0; block < launch.blocks; ++block) {
-    const fft::Duty duty = is_relay ? duty_of(parameters.relay, (*tickets_of(parameters.relay))++)
-                                    : fft::Duty{0, launch.blocks - 1 - block};
-    if (duty.pass == fft::none) continue;
-    if (is_relay) expect_safe(parameters.relay, duty, users);
-    const fft::Recipe& recipe = Variables::recipe = launch.recipes[duty.pass];
+    const fft::BlockWork block_work =
+        is_fused ? block_work_of(parameters.fused, (*block_counter_of(parameters.fused))++)
+                 : fft::BlockWork{0, launch.blocks - 1 - block};
+    if (block_work.pass == fft::none) continue;
+    if (is_fused) expect_safe(parameters.fused, block_work, users);
+    const fft::KernelConfig& config = Variables::config = launch.configs[block_work.pass];
     std::vector<fft::Complex<Real>> shared(launch.shared_bytes / (2 * sizeof(Real)), {NAN, NAN});
     pme::Moments moments{};
     const fft::Tile<Real, Variables> tile(
-        {parameters.passes[duty.pass], parameters.cells, shared.data(), duty.tile, duty.shifts, moments,
+        {parameters.passes[block_work.pass], parameters.cells, shared.data(), block_work.tile,
+         block_work.shifts, moments,
          static_cast<const pme::Lattice<Real>*>(parameters.passes[0].solve.lattice)});
-    for (int number = 0; number < count_phases(recipe); ++number) {
-      Variables::phase = phase_of(recipe, number);
-      const fft::Step& step = recipe.steps[Variables::phase.step];
-      Variables::digit = recipe.digits[step.digit];
+    for (int number = 0; number < count_phases(config); ++number) {
+      Variables::phase = phase_of(config, number);
+      const fft::Step& step = config.steps[Variables::phase.step];
+      Variables::digit = config.digits[step.digit];
       run_phase(tile, step.radix);
     }
-    if (is_relay) ++*duty.count;
-    if (recipe.solve.sums != 0) parameters.passes[0].solve.of_blocks[duty.tile] = moments;
+    if (is_fused) ++*block_work.count;
+    if (config.solve.sums != 0) parameters.passes[0].solve.of_blocks[block_work.tile] = moments;
   }
 }
 
@@ -80,12 +82,14 @@ void interpret(const fft::Launches& launches, const Operands& operands) {
   for (std::size_t i = 0; i < launches.list().size(); ++i) {
     const fft::Launch& launch = launches.list()[i];
     launches.bind(i, operands, launches.constants().data(), parameters);
-    launch.recipes[0].real_bytes == 4 ? run_launch<float>(launch, parameters)
+    launch.configs[0].real_bytes == 4 ? run_launch<float>(launch, parameters)
                                       : run_launch<double>(launch, parameters);
   }
-  if (const std::optional tally = launches.tally(operands)) {
-    tally->frame->sum_up(std::accumulate(tally->of_blocks, tally->of_blocks + tally->blocks, pme::Moments{}),
-                         operands.sums.as<double>());
+  if (const std::optional partial_sums = launches.partial_sums(operands)) {
+    partial_sums->frame->sum_up(
+        std::accumulate(partial_sums->of_blocks, partial_sums->of_blocks + partial_sums->blocks,
+                        pme::Moments{}),
+        operands.sums.as<double>());
   }
 }
 

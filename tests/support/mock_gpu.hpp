@@ -52,11 +52,12 @@ class MockGpu final : public Part {
   [[nodiscard]] std::unique_ptr<Event> open_event(IpcHandle& ipc_handle) const override {
     return host().open_event(ipc_handle);
   }
-  [[nodiscard]] std::unique_ptr<Kernel> make_mix(const MixShape& shape) const override {
-    return host().make_mix(shape);
+  [[nodiscard]] std::unique_ptr<Kernel> make_pre_post_process(
+      const PrePostProcessShape& shape) const override {
+    return host().make_pre_post_process(shape);
   }
-  [[nodiscard]] std::unique_ptr<Kernel> make_twist(const TwistShape& shape) const override {
-    return host().make_twist(shape);
+  [[nodiscard]] std::unique_ptr<Kernel> make_twiddle(const TwiddleShape& shape) const override {
+    return host().make_twiddle(shape);
   }
   [[nodiscard]] std::unique_ptr<Kernel> make_multiply(const MultiplyShape& shape) const override {
     return host().make_multiply(shape);

@@ -70,21 +70,22 @@ Grid sum_along(const Grid& grid, const StepShape& shape, int axis) {
   return result;
 }
 
-void twist(Grid& grid, const Twist& twist, int sign) {
-  if (twist.length == 0) return;
+void four_step_twiddle(Grid& grid, const FourStepTwiddle& four_step_twiddle, int sign) {
+  if (four_step_twiddle.length == 0) return;
   for_each_point({{}, grid.size}, [&](const Index3& point) {
-    grid[point] *= std::polar(1.0L, sign * 2 * pi * point[1] * (twist.first + point[2]) / twist.length);
+    grid[point] *= std::polar(
+        1.0L, sign * 2 * pi * point[1] * (four_step_twiddle.first + point[2]) / four_step_twiddle.length);
   });
 }
 
 Grid transform(Grid grid, StepShape shape, Direction direction) {
   shape.direction = direction;
-  if (direction == Direction::backward) twist(grid, shape.twist, 1);
+  if (direction == Direction::backward) four_step_twiddle(grid, shape.four_step_twiddle, 1);
   for (int i = 1; i <= grid_axes; ++i) {
     const int axis = (shape.halved + i) % grid_axes;
     if (shape.axes[axis]) grid = sum_along(grid, shape, axis);
   }
-  if (direction == Direction::forward) twist(grid, shape.twist, -1);
+  if (direction == Direction::forward) four_step_twiddle(grid, shape.four_step_twiddle, -1);
   return grid;
 }
 

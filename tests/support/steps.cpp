@@ -29,8 +29,8 @@ class Draw {
     shape.size[batch_axis] = one_in(4) ? 2 : 1;
     if (!is_real(field) && one_in(6)) {
       const Index first = below(100);
-      shape.axes.set(Twist::axis);
-      shape.twist = {shape.size[1] * (first + shape.size[2] + below(1 << 20)), first};
+      shape.axes.set(FourStepTwiddle::axis);
+      shape.four_step_twiddle = {shape.size[1] * (first + shape.size[2] + below(1 << 20)), first};
     } else if (one_in(8)) {
       choose_solve(shape);
     } else {
@@ -139,23 +139,27 @@ class Draw {
   std::mt19937 random_;
 };
 
-bool loads_narrow(const fft::Recipe& recipe) { return recipe.accesses[fft::source].has_narrow_cells != 0; }
-bool stores_narrow(const fft::Recipe& recipe) { return recipe.accesses[fft::target].has_narrow_cells != 0; }
+bool loads_narrow(const fft::KernelConfig& config) {
+  return config.accesses[fft::source].has_narrow_cells != 0;
+}
+bool stores_narrow(const fft::KernelConfig& config) {
+  return config.accesses[fft::target].has_narrow_cells != 0;
+}
 
 std::optional<RoutedStep> random_step(int seed) {
   Draw draw(seed);
   const StepShape shape = draw.shape();
   const fft::Hardware hardware{1, (draw.one_in(4) ? 4 : 16) * 1024, 512,
                                shape.spectrum().volume() * size_of(complex_of(shape.load.element)) - 1};
-  std::vector<fft::Route> routes = fft::list_routes(shape, hardware);
-  if (routes.empty()) return std::nullopt;
-  fft::Route& route = routes[draw.below(routes.size())];
-  for (fft::Trip& trip : route.trips) {
-    const auto ranking = fft::rank_designs(trip, hardware, 20);
+  std::vector<fft::FftPlan> fft_plans = fft::list_fft_plans(shape, hardware);
+  if (fft_plans.empty()) return std::nullopt;
+  fft::FftPlan& fft_plan = fft_plans[draw.below(fft_plans.size())];
+  for (fft::LaunchPlan& launch_plan : fft_plan.launch_plans) {
+    const auto ranking = fft::rank_designs(launch_plan, hardware, 20);
     if (ranking.empty()) return std::nullopt;
-    trip.designs = std::next(ranking.begin(), draw.below(ranking.size()))->second;
+    launch_plan.designs = std::next(ranking.begin(), draw.below(ranking.size()))->second;
   }
-  return RoutedStep{shape, {route, hardware}};
+  return RoutedStep{shape, {fft_plan, hardware}};
 }
 
 }  // namespace
@@ -176,44 +180,50 @@ StepShape dense_shape(const Index3& size, Element load, Element store) {
 StepShape random_shape(int seed) { return Draw(seed).shape(); }
 
 std::vector<RoutedStep> random_steps(int count) {
-  using Recipes = const std::vector<fft::Recipe>&;
-  const std::vector<std::function<bool(Recipes)>> features{
-      [](Recipes all) { return all.size() > 1; },
-      [](Recipes all) { return all.size() > 1 && (all[0].step_count == 1 || all[1].step_count == 1); },
-      [](Recipes all) { return all[0].is_real != 0 && all[0].flow == fft::onward; },
-      [](Recipes all) { return all[0].is_real != 0 && all[0].flow == fft::reversed; },
-      [](Recipes all) { return all[0].split_twiddles != fft::none; },
-      [](Recipes all) { return all[0].flow == fft::there_and_back; },
-      [](Recipes all) { return all[0].prefetches != 0; },
-      [](Recipes all) { return all[0].accesses[fft::source].cut_axes != 0; },
-      [](Recipes all) { return all.back().accesses[fft::target].cut_axes != 0; },
-      [](Recipes all) { return loads_narrow(all[0]) && all[0].real_bytes == 8; },
-      [](Recipes all) { return loads_narrow(all[0]) && all[0].real_bytes == 4 && all[0].is_real == 0; },
-      [](Recipes all) { return loads_narrow(all[0]) && all[0].real_bytes == 4 && all[0].wave != fft::none; },
-      [](Recipes all) { return loads_narrow(all[0]) && all[0].flow == fft::there_and_back; },
-      [](Recipes all) { return stores_narrow(all.back()) && all[0].real_bytes == 8; },
-      [](Recipes all) { return stores_narrow(all.back()) && all[0].real_bytes == 4; },
-      [](Recipes all) { return all.back().lane_axis != 0; },
-      [](Recipes all) { return all.back().has_batch != 0; },
-      [](Recipes all) { return all[0].split_twiddles != fft::none && all[0].lane_span == 0; },
-      [](Recipes all) { return all[0].is_real != 0 && all[0].wave == fft::none && all[0].lane_span == 0; },
-      [](Recipes all) { return all[0].wave == fft::cosine_1 || all[0].wave == fft::sine_1; },
-      [](Recipes all) { return all[0].wave >= fft::cosine_2 && all[0].flow == fft::onward; },
-      [](Recipes all) { return all[0].wave >= fft::cosine_2 && all[0].flow == fft::reversed; },
-      [](Recipes all) { return all[0].twists != 0; },
-      [](Recipes all) { return all[0].solve.is_on != 0 && all[0].solve.stride > 1; },
-      [](Recipes all) { return all[0].solve.sums != 0 && all[0].table_reals == 0 && all[0].step_count > 1; },
-      [](Recipes all) { return all[0].solve.sums != 0 && all[0].table_reals != 0; },
-      [](Recipes all) { return all.back().first_factor != 0; },
-      [](Recipes all) { return all[0].is_real != 0 && all[0].gaps[0].length > 0; },
-      [](Recipes all) { return all.back().gaps[1].length > 0; }};
+  using KernelConfigs = const std::vector<fft::KernelConfig>&;
+  const std::vector<std::function<bool(KernelConfigs)>> features{
+      [](KernelConfigs all) { return all.size() > 1; },
+      [](KernelConfigs all) { return all.size() > 1 && (all[0].step_count == 1 || all[1].step_count == 1); },
+      [](KernelConfigs all) { return all[0].is_real != 0 && all[0].flow == fft::onward; },
+      [](KernelConfigs all) { return all[0].is_real != 0 && all[0].flow == fft::reversed; },
+      [](KernelConfigs all) { return all[0].split_twiddles != fft::none; },
+      [](KernelConfigs all) { return all[0].flow == fft::there_and_back; },
+      [](KernelConfigs all) { return all[0].prefetches != 0; },
+      [](KernelConfigs all) { return all[0].accesses[fft::source].cut_axes != 0; },
+      [](KernelConfigs all) { return all.back().accesses[fft::target].cut_axes != 0; },
+      [](KernelConfigs all) { return loads_narrow(all[0]) && all[0].real_bytes == 8; },
+      [](KernelConfigs all) { return loads_narrow(all[0]) && all[0].real_bytes == 4 && all[0].is_real == 0; },
+      [](KernelConfigs all) {
+        return loads_narrow(all[0]) && all[0].real_bytes == 4 && all[0].r2r_kind != fft::none;
+      },
+      [](KernelConfigs all) { return loads_narrow(all[0]) && all[0].flow == fft::there_and_back; },
+      [](KernelConfigs all) { return stores_narrow(all.back()) && all[0].real_bytes == 8; },
+      [](KernelConfigs all) { return stores_narrow(all.back()) && all[0].real_bytes == 4; },
+      [](KernelConfigs all) { return all.back().column_wrap_axis != 0; },
+      [](KernelConfigs all) { return all.back().has_batch != 0; },
+      [](KernelConfigs all) { return all[0].split_twiddles != fft::none && all[0].column_span == 0; },
+      [](KernelConfigs all) {
+        return all[0].is_real != 0 && all[0].r2r_kind == fft::none && all[0].column_span == 0;
+      },
+      [](KernelConfigs all) { return all[0].r2r_kind == fft::cosine_1 || all[0].r2r_kind == fft::sine_1; },
+      [](KernelConfigs all) { return all[0].r2r_kind >= fft::cosine_2 && all[0].flow == fft::onward; },
+      [](KernelConfigs all) { return all[0].r2r_kind >= fft::cosine_2 && all[0].flow == fft::reversed; },
+      [](KernelConfigs all) { return all[0].has_four_step_twiddle != 0; },
+      [](KernelConfigs all) { return all[0].solve.is_on != 0 && all[0].solve.stride > 1; },
+      [](KernelConfigs all) {
+        return all[0].solve.sums != 0 && all[0].table_reals == 0 && all[0].step_count > 1;
+      },
+      [](KernelConfigs all) { return all[0].solve.sums != 0 && all[0].table_reals != 0; },
+      [](KernelConfigs all) { return all.back().first_factor != 0; },
+      [](KernelConfigs all) { return all[0].is_real != 0 && all[0].gaps[0].length > 0; },
+      [](KernelConfigs all) { return all.back().gaps[1].length > 0; }};
   std::vector<RoutedStep> steps;
   int seed = 0;
   for (const auto& is_wanted : features) {
     for (int found = 0, tries = 0; found < count; ++tries) {
       if (tries > 5000 * count) throw std::logic_error("no random step has one of the features");
       std::optional<RoutedStep> step = random_step(seed++);
-      if (!step || std::ranges::none_of(step->launches.list(), is_wanted, &fft::Launch::recipes)) continue;
+      if (!step || std::ranges::none_of(step->launches.list(), is_wanted, &fft::Launch::configs)) continue;
       steps.push_back(std::move(*step));
       ++found;
     }

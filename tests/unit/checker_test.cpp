@@ -209,8 +209,8 @@ class UnitCheckerOfLines : public UnitChecker {
   }
 };
 
-TEST_F(UnitCheckerOfLines, CatchesALostTwist) {
-  first("transform").twist = 0;
+TEST_F(UnitCheckerOfLines, CatchesALostTwiddle) {
+  first("transform").four_step_twiddle = 0;
   EXPECT_TRUE(says(verdict(), "is not the transform that its data needs"));
 }
 

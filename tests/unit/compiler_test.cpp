@@ -14,14 +14,14 @@ namespace {
 
 std::string compile_small(int architecture, const KernelChoice& choice) {
   const StepShape shape = dense_shape({1, 1, 4}, Element::complex32, Element::complex32);
-  const fft::Launches launches(fft::choose_route(shape, {}).value(), {});
-  return cuda::compile(launches.list()[0].recipes, architecture, choice)->get();
+  const fft::Launches launches(fft::choose_fft_plan(shape, {}).value(), {});
+  return cuda::compile(launches.list()[0].configs, architecture, choice)->get();
 }
 
 TEST(UnitCompiler, CompilesEveryKindOfLaunchForAmpereAndHopper) {
   for (const RoutedStep& step : random_steps(1)) {
     for (const fft::Launch& launch : step.launches.list()) {
-      for (const auto& code : {cuda::compile(launch.recipes, 80, {}), cuda::compile(launch.recipes, 90, {})})
+      for (const auto& code : {cuda::compile(launch.configs, 80, {}), cuda::compile(launch.configs, 90, {})})
         EXPECT_TRUE(code->get().starts_with("\177ELF"));
     }
   }

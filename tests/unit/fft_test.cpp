@@ -24,24 +24,24 @@ TEST(UnitFft, EveryButterflyAndSomeLongRows) {
          {std::pair{complex, complex}, {real_of(complex), complex}, {complex, real_of(complex)}}) {
       SCOPED_TRACE(length);
       const StepShape shape = dense_shape({1, 1, length}, load, store);
-      expect_right_on_host(shape, {fft::choose_route(shape, {}).value(), {}});
+      expect_right_on_host(shape, {fft::choose_fft_plan(shape, {}).value(), {}});
     }
   }
 }
 
-TEST(UnitFft, RandomRoutesAndDesigns) {
+TEST(UnitFft, RandomFftPlansAndDesigns) {
   for (const RoutedStep& step : random_steps(seeds(25))) expect_right_on_host(step.shape, step.launches);
 }
 
 TEST(UnitFft, GridsTakeTwoLaunchesAndConvolutionsThree) {
   for (const Index side : {64, 216, 512}) {
-    EXPECT_EQ(fft::choose_route(dense_shape({side, side, side}, Element::real32, Element::complex32), {})
+    EXPECT_EQ(fft::choose_fft_plan(dense_shape({side, side, side}, Element::real32, Element::complex32), {})
                   .value()
-                  .trips.size(),
+                  .launch_plans.size(),
               2);
     StepShape convolution = dense_shape({side, side, side}, Element::real32, Element::real32);
     convolution.multipliers = {Element::real32};
-    EXPECT_EQ(fft::choose_route(convolution, {}).value().trips.size(), 3);
+    EXPECT_EQ(fft::choose_fft_plan(convolution, {}).value().launch_plans.size(), 3);
   }
 }
 
@@ -49,14 +49,14 @@ TEST(UnitFft, ALargeComplexConvolutionWorksInItsOutputs) {
   StepShape shape = dense_shape({1024, 512, 512}, Element::complex32, Element::complex32);
   shape.multipliers = {Element::real32, Element::complex32};
   shape.store.list.push_back(shape.store.list[0]);
-  EXPECT_EQ(fft::choose_route(shape, {}).value().scratch_bytes, 0);
+  EXPECT_EQ(fft::choose_fft_plan(shape, {}).value().scratch_bytes, 0);
 }
 
 TEST(UnitFft, LeavesOtherLengthsAndStridesToTheLibrary) {
   const auto is_done = [](const Index3& size, const Coordinates& strides) {
     StepShape shape = dense_shape(size, Element::complex32, Element::complex32);
     shape.load.list[0].strides = strides;
-    return fft::choose_route(shape, {}).has_value();
+    return fft::choose_fft_plan(shape, {}).has_value();
   };
   EXPECT_TRUE(is_done({1, 8, 16}, {1, 16, 1}));
   EXPECT_FALSE(is_done({1, 8, 17}, {1, 17, 1}));

@@ -17,7 +17,7 @@ void tune(const Common& common, const TuneRequest& given) {
   request = with_defaults(request, team);
   Json cases = Json::array();
   for (const BenchRequest& one : request.suite.empty() ? std::vector{request} : list_suite(request)) {
-    const Figures figures = measure(team, one, Aim::plan);
+    const Figures figures = measure(team, one, RunMode::plan);
     if (figures.description.find("  tuned ") == std::string::npos ||
         figures.description.ends_with("not saved\n"))
       fail("no tuning was saved; the warning above says why");

@@ -16,7 +16,7 @@ Index divide_up(Index count, Index divisor) { return (count + divisor - 1) / div
 /// A round is one piece of each flow. All ranks start them in order, so none waits for ever.
 class BareExchange {
  public:
-  BareExchange(MPI_Comm ranks, const std::vector<Flow>& flows, int pieces, const Rig& rig, int parts)
+  BareExchange(MPI_Comm ranks, const std::vector<Flow>& flows, int pieces, const Harness& harness, int parts)
       : ranks_(ranks), rounds_(pieces), memory_(parts), requests_(std::max(parts, 4)) {
     constexpr Index longest_message = Index{1} << 30;
     int size = 0;
@@ -36,7 +36,7 @@ class BareExchange {
     // need.
     constexpr Index page = Index{2} << 20;
     const Index bytes = divide_up(divide_up(rounds_, parts) * round_bytes_, page) * page;
-    for (int part = parts - 1; part >= 0; --part) memory_[part] = rig.allocate(part, bytes);
+    for (int part = parts - 1; part >= 0; --part) memory_[part] = harness.allocate(part, bytes);
   }
 
   void operator()() {
@@ -90,9 +90,9 @@ class BareExchange {
 
 }  // namespace
 
-Work make_bare_exchange(MPI_Comm ranks, const std::vector<Flow>& flows, int pieces, const Rig& rig,
+Work make_bare_exchange(MPI_Comm ranks, const std::vector<Flow>& flows, int pieces, const Harness& harness,
                         int parts) {
-  return BareExchange(ranks, flows, pieces, rig, parts);
+  return BareExchange(ranks, flows, pieces, harness, parts);
 }
 
 }  // namespace app

@@ -48,13 +48,13 @@ void Case::time(const Calls& calls) {
     if (calls.baseline) {
       works.push_back(calls.baseline);
     } else if (has_baseline) {
-      works.push_back(is_root() ? rig_->make_baseline(baseline_of(request_)) : Work([] {}));
+      works.push_back(is_root() ? harness_->make_baseline(baseline_of(request_)) : Work([] {}));
     }
     if (!replays) return;
-    for (Work& work : works) work = rig_->capture(work, calls_per_work);
+    for (Work& work : works) work = harness_->capture(work, calls_per_work);
   });
 
-  std::vector<double> seconds = time_in_turns(*rig_, works, ranks());
+  std::vector<double> seconds = time_in_turns(*harness_, works, ranks());
   for (double& one : seconds) one /= calls_per_work;
   figures_.seconds = seconds[0];
   figures_.passes = seconds[0] / seconds[1];
@@ -65,7 +65,7 @@ void Case::time(const Calls& calls) {
 void Case::profile(const Work& call, const std::function<std::string()>& timings) {
   std::vector<std::pair<double, std::string>> samples(7);
   call();  // loads the kernels and makes the events
-  rig_->synchronize();
+  harness_->synchronize();
   for (auto& [seconds, text] : samples) {
     with_timeout([&] { MPI_Barrier(ranks()); });
     call();

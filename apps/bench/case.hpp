@@ -17,7 +17,7 @@ struct Team {
 };
 
 /// How far a case goes.
-enum class Aim {
+enum class RunMode {
   plan,     ///< makes the plan of a transform, a convolution or a solve, and no more
   repeat,   ///< checks a transform or a convolution, and then that calls with no wait between give the same
             ///< bits
@@ -28,14 +28,14 @@ enum class Aim {
 /// All of a team's ranks throw it together.
 class WrongResult : public hyfft::Error {
  public:
-  explicit WrongResult(const std::string& finding)
-      : Error(finding + "; `hyfft check`, under the same launcher, finds the link at fault"),
-        finding_(finding) {}
+  explicit WrongResult(const std::string& mismatch)
+      : Error(mismatch + "; `hyfft check`, under the same launcher, finds the link at fault"),
+        mismatch_(mismatch) {}
 
-  [[nodiscard]] const char* finding() const { return finding_.what(); }
+  [[nodiscard]] const char* mismatch() const { return mismatch_.what(); }
 
  private:
-  hyfft::Error finding_;  // unlike a string, it is copied without throwing
+  hyfft::Error mismatch_;  // unlike a string, it is copied without throwing
 };
 
 /// A figure that was not measured is empty. Times are of one call.
@@ -57,28 +57,28 @@ Baseline baseline_of(const BenchRequest& request);
 /// What all kinds of case have in common. Its functions are collective.
 class Case {
  public:
-  struct Brief {
+  struct Setup {
     const Team& team;
     const BenchRequest& request;  ///< with its defaults filled in
-    Aim aim;
+    RunMode run_mode;
   };
 
-  explicit Case(const Brief& brief) : team_(brief.team), request_(brief.request), aim_(brief.aim) {}
+  explicit Case(const Setup& setup) : team_(setup.team), request_(setup.request), run_mode_(setup.run_mode) {}
 
   /// Makes the plan, solver, reshape or halo, and a rig on its devices.
   template <class Operation, class Problem>
   Operation make(const Problem& problem) {
     const double start = MPI_Wtime();
-    Operation operation(team_.context, problem, {.timings = aim_ == Aim::profile});
+    Operation operation(team_.context, problem, {.timings = run_mode_ == RunMode::profile});
     figures_.plan_seconds = MPI_Wtime() - start;
     figures_.footprint = operation.footprint();
     figures_.description = operation.describe();
-    agree([&] { rig_ = make_rig(operation.devices()); });
+    agree([&] { harness_ = make_harness(operation.devices()); });
     return operation;
   }
 
   [[nodiscard]] MPI_Comm ranks() const { return team_.ranks; }
-  [[nodiscard]] const Rig& rig() const { return *rig_; }
+  [[nodiscard]] const Harness& harness() const { return *harness_; }
   /// Those measured so far.
   [[nodiscard]] const Figures& figures() const { return figures_; }
 
@@ -100,8 +100,8 @@ class Case {
   [[nodiscard]] Work plain_copy(const hyfft::Field<T>& from, hyfft::Field<T>& to) const {
     return [this, &from, &to] {
       for (std::size_t i = 0; i < from.layouts().size(); ++i)
-        rig_->copy(i, from.data(i), to.data(i),
-                   from.layouts()[i].box.volume() * request_.batch * Index{sizeof(T)});
+        harness_->copy(i, from.data(i), to.data(i),
+                       from.layouts()[i].box.volume() * request_.batch * Index{sizeof(T)});
     };
   }
 
@@ -115,7 +115,7 @@ class Case {
   /// Times the operation's calls and any baseline, or else profiles them. Returns all that was measured.
   template <class Operation>
   Figures finish(const Operation& operation, const Calls& calls) {
-    aim_ == Aim::profile ? profile(calls.forward, [&] { return operation.timings(); }) : time(calls);
+    run_mode_ == RunMode::profile ? profile(calls.forward, [&] { return operation.timings(); }) : time(calls);
     return figures_;
   }
 
@@ -125,15 +125,15 @@ class Case {
 
   const Team& team_;
   const BenchRequest& request_;
-  Aim aim_;
+  RunMode run_mode_;
   Figures figures_;
-  std::unique_ptr<Rig> rig_;
+  std::unique_ptr<Harness> harness_;
 };
 
 /// Collective.
-Figures measure_plan(const Case::Brief& brief);
-Figures measure_reshape(const Case::Brief& brief);
-Figures measure_halo(const Case::Brief& brief);
-Figures measure_pme(const Case::Brief& brief);
+Figures measure_plan(const Case::Setup& setup);
+Figures measure_reshape(const Case::Setup& setup);
+Figures measure_halo(const Case::Setup& setup);
+Figures measure_pme(const Case::Setup& setup);
 
 }  // namespace app

@@ -133,16 +133,17 @@ Work make_cufft_baseline(const Baseline& baseline, cudaStream_t stream) {
   };
 }
 
-class CudaRig final : public Rig {
+class CudaHarness final : public Harness {
  public:
-  explicit CudaRig(const std::vector<hyfft::Device>& devices) : devices_(devices), streams_(devices.size()) {
+  explicit CudaHarness(const std::vector<hyfft::Device>& devices)
+      : devices_(devices), streams_(devices.size()) {
     for (std::size_t part = 0; part < devices.size(); ++part) {
       select(part);
       check(cudaStreamCreateWithFlags(&streams_[part], cudaStreamNonBlocking));
     }
   }
 
-  ~CudaRig() override {
+  ~CudaHarness() override {
     for (cudaStream_t stream : streams_) cudaStreamDestroy(stream);
   }
 
@@ -209,8 +210,8 @@ class CudaRig final : public Rig {
 
 }  // namespace
 
-std::unique_ptr<Rig> make_cuda_rig(const std::vector<hyfft::Device>& devices) {
-  return std::make_unique<CudaRig>(devices);
+std::unique_ptr<Harness> make_cuda_harness(const std::vector<hyfft::Device>& devices) {
+  return std::make_unique<CudaHarness>(devices);
 }
 
 }  // namespace app

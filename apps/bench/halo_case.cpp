@@ -36,8 +36,8 @@ class HaloArrays {
     case_.agree([&] {
       for (std::size_t i = 0; i < problem.arrays.size(); ++i) {
         pointers_.push_back(
-            static_cast<Value*>(memory_.emplace_back(case_.rig().allocate(i, bytes(i))).get()));
-        case_.rig().transfer(i, sample(i, &Ghosts::at_first).data(), pointers_[i], bytes(i));
+            static_cast<Value*>(memory_.emplace_back(case_.harness().allocate(i, bytes(i))).get()));
+        case_.harness().transfer(i, sample(i, &Ghosts::at_first).data(), pointers_[i], bytes(i));
       }
     });
   }
@@ -50,7 +50,7 @@ class HaloArrays {
       for (std::size_t i = 0; i < pointers_.size(); ++i) {
         const std::vector<Value> expected = sample(i, state);
         std::vector<Value> found(expected.size());
-        case_.rig().transfer(i, pointers_[i], found.data(), bytes(i));
+        case_.harness().transfer(i, pointers_[i], found.data(), bytes(i));
         for (std::size_t cell = 0; cell < found.size(); ++cell) {
           squares[0] += std::norm(found[cell] - expected[cell]);
           squares[1] += std::norm(expected[cell]);
@@ -92,9 +92,9 @@ class HaloArrays {
 };
 
 template <class Value>
-Figures run_halo_case(const Case::Brief& brief) {
-  const hyfft::HaloProblem problem = halo_problem_of(brief.team.context, brief.request);
-  Case one(brief);
+Figures run_halo_case(const Case::Setup& setup) {
+  const hyfft::HaloProblem problem = halo_problem_of(setup.team.context, setup.request);
+  Case one(setup);
   auto halo = one.make<hyfft::Halo<Value>>(problem);
 
   // Each call has arrays of its own: to fill and add in turns would make the values overflow.
@@ -109,20 +109,20 @@ Figures run_halo_case(const Case::Brief& brief) {
 
   const auto copy = [&] {
     for (std::size_t i = 0; i < problem.owned.size(); ++i) {
-      one.rig().copy(i, filled.pointers()[i], copied.pointers()[i],
-                     problem.batch * problem.owned[i].volume() * Index{sizeof(Value)});
+      one.harness().copy(i, filled.pointers()[i], copied.pointers()[i],
+                         problem.batch * problem.owned[i].volume() * Index{sizeof(Value)});
     }
   };
-  return one.finish(halo, {.forward = [&] { halo.fill(filled.pointers(), one.rig().streams()); },
-                           .backward = [&] { halo.add(added.pointers(), one.rig().streams()); },
+  return one.finish(halo, {.forward = [&] { halo.fill(filled.pointers(), one.harness().streams()); },
+                           .backward = [&] { halo.add(added.pointers(), one.harness().streams()); },
                            .copy = copy});
 }
 
 }  // namespace
 
-Figures measure_halo(const Case::Brief& brief) {
-  return with_type(brief.request.is_real(), brief.request.is_single(),
-                   [&]<class Value>(Value /*zero*/) { return run_halo_case<Value>(brief); });
+Figures measure_halo(const Case::Setup& setup) {
+  return with_type(setup.request.is_real(), setup.request.is_single(),
+                   [&]<class Value>(Value /*zero*/) { return run_halo_case<Value>(setup); });
 }
 
 }  // namespace app

@@ -8,9 +8,10 @@ namespace {
 
 using hyfft::Index;
 
-class HostRig final : public Rig {
+class HostHarness final : public Harness {
  public:
-  HostRig(std::size_t parts, Work (*make_fftw)(const Baseline&)) : streams_(parts), make_fftw_(make_fftw) {}
+  HostHarness(std::size_t parts, Work (*make_fftw)(const Baseline&))
+      : streams_(parts), make_fftw_(make_fftw) {}
 
   [[nodiscard]] const std::vector<hyfft::Stream>& streams() const override { return streams_; }
   void synchronize() const override {}
@@ -50,8 +51,8 @@ class HostRig final : public Rig {
 
 }  // namespace
 
-std::unique_ptr<Rig> make_host_rig(std::size_t parts, Work (*make_fftw)(const Baseline&)) {
-  return std::make_unique<HostRig>(parts, make_fftw);
+std::unique_ptr<Harness> make_host_harness(std::size_t parts, Work (*make_fftw)(const Baseline&)) {
+  return std::make_unique<HostHarness>(parts, make_fftw);
 }
 
 }  // namespace app

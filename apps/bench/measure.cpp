@@ -17,11 +17,11 @@ int count_parts(const Team& team) {
   return parts;
 }
 
-Figures run_case(const Team& team, const BenchRequest& request, Aim aim) {
-  const Case::Brief brief{team, request, aim};
-  if (request.operation == "pme") return measure_pme(brief);
-  if (request.transforms()) return measure_plan(brief);
-  return request.operation == "halo" ? measure_halo(brief) : measure_reshape(brief);
+Figures run_case(const Team& team, const BenchRequest& request, RunMode run_mode) {
+  const Case::Setup setup{team, request, run_mode};
+  if (request.operation == "pme") return measure_pme(setup);
+  if (request.transforms()) return measure_plan(setup);
+  return request.operation == "halo" ? measure_halo(setup) : measure_reshape(setup);
 }
 
 /// Those whose memory hyfft's own sends and receives would use, whichever transport the plan has.
@@ -40,18 +40,19 @@ std::optional<double> time_bare_exchange(const Team& team, const Json& pairs) {
   std::vector<Flow> flows;
   for (const Json& pair : pairs) flows.push_back({pair[0], pair[1], pair[2]});
   const std::vector<hyfft::Device> devices = devices_for_mpi(team);
-  std::unique_ptr<Rig> rig;
-  on_all_ranks([&] { rig = make_rig(devices); }, team.ranks);
+  std::unique_ptr<Harness> harness;
+  on_all_ranks([&] { harness = make_harness(devices); }, team.ranks);
 
   double fastest = std::numeric_limits<double>::infinity();
   for (const int pieces : {1, 8, 32}) {
     Work exchange;
     on_all_ranks(
         [&] {
-          exchange = make_bare_exchange(team.ranks, flows, pieces, *rig, static_cast<int>(devices.size()));
+          exchange =
+              make_bare_exchange(team.ranks, flows, pieces, *harness, static_cast<int>(devices.size()));
         },
         team.ranks);
-    fastest = std::min(fastest, time_in_turns(*rig, {exchange}, team.ranks).front());
+    fastest = std::min(fastest, time_in_turns(*harness, {exchange}, team.ranks).front());
   }
   return fastest;
 }
@@ -79,10 +80,10 @@ BenchRequest with_defaults(BenchRequest request, const Team& team) {
 }
 
 // Each run has freed its plan and its arrays before the next one starts.
-Figures measure(const Team& team, const BenchRequest& request, Aim aim) {
-  Figures figures = run_case(team, request, aim);
+Figures measure(const Team& team, const BenchRequest& request, RunMode run_mode) {
+  Figures figures = run_case(team, request, run_mode);
   if (!request.has_timings && request.baseline != "exchange") return figures;
-  const std::string timings = run_case(team, request, Aim::profile).timings;
+  const std::string timings = run_case(team, request, RunMode::profile).timings;
   if (request.has_timings) figures.timings = timings;
   if (request.baseline == "exchange")
     figures.baseline_seconds = time_bare_exchange(team, Json::parse(timings)["network_pairs"]);

@@ -9,6 +9,6 @@ namespace app {
 BenchRequest with_defaults(BenchRequest request, const Team& team);
 
 /// Collective. `request` has its defaults filled in. Throws a `WrongResult` if a check fails.
-Figures measure(const Team& team, const BenchRequest& request, Aim aim = Aim::time);
+Figures measure(const Team& team, const BenchRequest& request, RunMode run_mode = RunMode::time);
 
 }  // namespace app

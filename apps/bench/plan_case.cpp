@@ -43,10 +43,10 @@ hyfft::Problem problem_of(const hyfft::Context& context, const BenchRequest& req
 template <class Value, class Mode>
 class PlanCase {
  public:
-  PlanCase(const Case::Brief& brief, const hyfft::Problem& problem)
-      : request_(brief.request),
-        aim_(brief.aim),
-        case_(brief),
+  PlanCase(const Case::Setup& setup, const hyfft::Problem& problem)
+      : request_(setup.request),
+        run_mode_(setup.run_mode),
+        case_(setup),
         plan_(case_.make<hyfft::Plan<Value, Mode>>(problem)) {}
 
   Figures measure_transforms() {
@@ -63,12 +63,13 @@ class PlanCase {
     plan_.backward(spectrum, result);
     filler_.fill(field, reference_.round_trip().scaled(factor * both_scales_), request_.batch);
     case_.check("backward", result, field);
-    if (aim_ == Aim::repeat) return repeat_transforms(field, result);
+    if (run_mode_ == RunMode::repeat) return repeat_transforms(field, result);
 
     // Backward must not feed forward, or unscaled values would overflow.
-    return case_.finish(plan_, {.forward = [&] { plan_.forward(field, spectrum, case_.rig().streams()); },
-                                .backward = [&] { plan_.backward(spectrum, result, case_.rig().streams()); },
-                                .copy = case_.plain_copy(field, result)});
+    return case_.finish(plan_,
+                        {.forward = [&] { plan_.forward(field, spectrum, case_.harness().streams()); },
+                         .backward = [&] { plan_.backward(spectrum, result, case_.harness().streams()); },
+                         .copy = case_.plain_copy(field, result)});
   }
 
   Figures measure_convolution() {
@@ -80,10 +81,10 @@ class PlanCase {
     plan_.convolve(field, table, result);
     filler_.fill(field, reference_.convolved().scaled(both_scales_), request_.batch);
     case_.check("convolved", result, field);
-    if (aim_ == Aim::repeat) return repeat_convolution(field, result, table);
+    if (run_mode_ == RunMode::repeat) return repeat_convolution(field, result, table);
 
     return case_.finish(plan_,
-                        {.forward = [&] { plan_.convolve(field, table, result, case_.rig().streams()); },
+                        {.forward = [&] { plan_.convolve(field, table, result, case_.harness().streams()); },
                          .copy = case_.plain_copy(field, result)});
   }
 
@@ -98,10 +99,10 @@ class PlanCase {
     fill_apart(first, second);
     const auto spectra = repeat(
         "forward", first, second, [&] { return plan_.make_spectrum(); },
-        [&](const auto& input, auto& output) { plan_.forward(input, output, case_.rig().streams()); });
+        [&](const auto& input, auto& output) { plan_.forward(input, output, case_.harness().streams()); });
     repeat(
         "backward", spectra[0], spectra[1], [&] { return plan_.make_field(); },
-        [&](const auto& input, auto& output) { plan_.backward(input, output, case_.rig().streams()); });
+        [&](const auto& input, auto& output) { plan_.backward(input, output, case_.harness().streams()); });
     return case_.figures();
   }
 
@@ -111,7 +112,7 @@ class PlanCase {
     repeat(
         "convolved", first, second, [&] { return plan_.make_field(); },
         [&](const auto& input, auto& output) {
-          plan_.convolve(input, table, output, case_.rig().streams());
+          plan_.convolve(input, table, output, case_.harness().streams());
         });
     return case_.figures();
   }
@@ -130,7 +131,7 @@ class PlanCase {
     std::generate_n(std::back_inserter(outputs), calls, make_output);
     for (int i = 0; i < calls; ++i) {
       call(i % 2 == 0 ? first : second, outputs[i]);
-      if (i < 2 || i == calls - 1) case_.rig().synchronize();
+      if (i < 2 || i == calls - 1) case_.harness().synchronize();
     }
     for (int i = 2; i < calls; ++i) {
       if (outputs[i].distance(outputs[i % 2]) != 0)
@@ -147,7 +148,7 @@ class PlanCase {
   }
 
   const BenchRequest& request_;
-  Aim aim_;
+  RunMode run_mode_;
   Case case_;
   hyfft::Plan<Value, Mode> plan_;
   Reference reference_{request_.grid()};
@@ -157,27 +158,27 @@ class PlanCase {
 };
 
 template <class Value, class Mode>
-Figures run_plan_case(const Case::Brief& brief) {
+Figures run_plan_case(const Case::Setup& setup) {
   using Plan = hyfft::Plan<Value, Mode>;
-  const auto& [team, request, aim] = brief;
+  const auto& [team, request, run_mode] = setup;
   const hyfft::Problem problem = problem_of(team.context, request);
   if (!request.machine.empty()) return {.prediction = Plan::predict(team.context, problem)};
   if (request.dry_run) return {.footprint = Plan::dry_run(team.context, problem)};
-  if (aim == Aim::plan) {
-    Case one(brief);
+  if (run_mode == RunMode::plan) {
+    Case one(setup);
     one.make<Plan>(problem);
     return one.figures();
   }
-  PlanCase<Value, Mode> one(brief, problem);
+  PlanCase<Value, Mode> one(setup, problem);
   return request.operation == "convolve" ? one.measure_convolution() : one.measure_transforms();
 }
 
 }  // namespace
 
-Figures measure_plan(const Case::Brief& brief) {
-  return with_types(brief.request.grid(), brief.request.is_single(),
+Figures measure_plan(const Case::Setup& setup) {
+  return with_types(setup.request.grid(), setup.request.is_single(),
                     [&]<class Value, class Mode>(Value /*zero*/, Mode /*zero*/) {
-                      return run_plan_case<Value, Mode>(brief);
+                      return run_plan_case<Value, Mode>(setup);
                     });
 }
 

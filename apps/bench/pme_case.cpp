@@ -21,10 +21,10 @@ hyfft::Ewald ewald_for(const Index3& size) {
   return ewald;
 }
 
-hyfft::PmeProblem problem_of(const Case::Brief& brief) {
-  const BenchRequest& request = brief.request;
+hyfft::PmeProblem problem_of(const Case::Setup& setup) {
+  const BenchRequest& request = setup.request;
   return {.size = request.grid().size,
-          .grid = make_problem(brief.team.context, request.grid(), request.layout).field,
+          .grid = make_problem(setup.team.context, request.grid(), request.layout).field,
           .order = 4,
           .in_place = request.in_place,
           .computing_parts = request.computing_parts.value(),
@@ -53,16 +53,16 @@ double error_at_root(const std::vector<Real>& found, const std::vector<double>& 
 template <class Real>
 class PmeCase {
  public:
-  explicit PmeCase(const Case::Brief& brief)
-      : request_(brief.request),
-        case_(brief),
-        solver_(case_.make<hyfft::PmeSolver<Real>>(problem_of(brief))) {
+  explicit PmeCase(const Case::Setup& setup)
+      : request_(setup.request),
+        case_(setup),
+        solver_(case_.make<hyfft::PmeSolver<Real>>(problem_of(setup))) {
     solver_.set_ewald(ewald_);
     case_.agree([&] {
       for (std::size_t part = 0; part < solver_.devices().size(); ++part)
         shares_.push_back(allocate<hyfft::PmeSums>(part, 1));
       if (!is_root()) return;
-      reference_ = make_pme_reference(size_, ewald_, brief.team.context.devices().front());
+      reference_ = make_pme_reference(size_, ewald_, setup.team.context.devices().front());
       whole_charge_.assign(reference_.charge.begin(), reference_.charge.end());
       whole_potential_.resize(whole_charge_.size());
     });
@@ -73,11 +73,11 @@ class PmeCase {
     auto potential = solver_.make_grid();
     charge.scatter_from(whole_charge_.data());
     const Work solve = [&] {
-      request_.has_sums ? solver_.solve_and_share(charge, potential, shares_, case_.rig().streams())
-                        : solver_.solve(charge, potential, case_.rig().streams());
+      request_.has_sums ? solver_.solve_and_share(charge, potential, shares_, case_.harness().streams())
+                        : solver_.solve(charge, potential, case_.harness().streams());
     };
     solve();
-    case_.rig().synchronize();
+    case_.harness().synchronize();
     potential.gather_to(whole_potential_.data());
     case_.check("potential", error_at_root(whole_potential_, reference_.potential, case_.ranks()));
     if (request_.has_sums)
@@ -93,14 +93,15 @@ class PmeCase {
  private:
   template <class T>
   T* allocate(std::size_t part, Index count) {
-    return static_cast<T*>(memory_.emplace_back(case_.rig().allocate(part, count * Index{sizeof(T)})).get());
+    return static_cast<T*>(
+        memory_.emplace_back(case_.harness().allocate(part, count * Index{sizeof(T)})).get());
   }
 
   [[nodiscard]] std::vector<double> add_up_shares() const {
     std::vector<double> sums = as_list({});
     for (std::size_t part = 0; part < shares_.size(); ++part) {
       hyfft::PmeSums share;
-      case_.rig().transfer(part, shares_[part], &share, sizeof(share));
+      case_.harness().transfer(part, shares_[part], &share, sizeof(share));
       std::ranges::transform(as_list(share), sums, sums.begin(), std::plus());
     }
     with_timeout([&] {
@@ -127,7 +128,7 @@ class PmeCase {
   }
 
   Work run_baseline_once(std::vector<double>& sums) {
-    const Rig& rig = case_.rig();
+    const Harness& harness = case_.harness();
     const Index points = std::ssize(whole_charge_);
     const Index sum_bytes = std::ssize(sums) * Index{sizeof(double)};
     void* const charge = allocate<Real>(0, points);
@@ -135,13 +136,13 @@ class PmeCase {
     auto* const total = allocate<double>(0, std::ssize(sums));
     Baseline baseline = baseline_of(request_);
     baseline.pme = {ewald_, charge, potential, request_.has_sums ? total : nullptr};
-    Work work = rig.make_baseline(baseline);
+    Work work = harness.make_baseline(baseline);
 
-    rig.transfer(0, whole_charge_.data(), charge, points * Index{sizeof(Real)});
-    rig.transfer(0, sums.data(), total, sum_bytes);
+    harness.transfer(0, whole_charge_.data(), charge, points * Index{sizeof(Real)});
+    harness.transfer(0, sums.data(), total, sum_bytes);
     work();
-    rig.transfer(0, potential, whole_potential_.data(), points * Index{sizeof(Real)});
-    rig.transfer(0, total, sums.data(), sum_bytes);
+    harness.transfer(0, potential, whole_potential_.data(), points * Index{sizeof(Real)});
+    harness.transfer(0, total, sums.data(), sum_bytes);
     return work;
   }
 
@@ -158,17 +159,17 @@ class PmeCase {
 };
 
 template <class Real>
-Figures run_pme_case(const Case::Brief& brief) {
-  if (brief.aim != Aim::plan) return PmeCase<Real>(brief).measure();
-  Case one(brief);
-  one.make<hyfft::PmeSolver<Real>>(problem_of(brief));
+Figures run_pme_case(const Case::Setup& setup) {
+  if (setup.run_mode != RunMode::plan) return PmeCase<Real>(setup).measure();
+  Case one(setup);
+  one.make<hyfft::PmeSolver<Real>>(problem_of(setup));
   return one.figures();
 }
 
 }  // namespace
 
-Figures measure_pme(const Case::Brief& brief) {
-  return brief.request.is_single() ? run_pme_case<float>(brief) : run_pme_case<double>(brief);
+Figures measure_pme(const Case::Setup& setup) {
+  return setup.request.is_single() ? run_pme_case<float>(setup) : run_pme_case<double>(setup);
 }
 
 }  // namespace app

@@ -8,11 +8,11 @@ namespace app {
 namespace {
 
 template <class Value>
-Figures run_reshape_case(const Case::Brief& brief) {
-  const BenchRequest& request = brief.request;
+Figures run_reshape_case(const Case::Setup& setup) {
+  const BenchRequest& request = setup.request;
   const hyfft::Problem sides =
-      make_problem(brief.team.context, {.size = request.grid().size}, request.layout);
-  Case one(brief);
+      make_problem(setup.team.context, {.size = request.grid().size}, request.layout);
+  Case one(setup);
   auto reshape = one.make<hyfft::Reshape<Value>>(
       hyfft::ReshapeProblem{sides.size, sides.field, sides.spectrum, request.batch});
 
@@ -35,16 +35,16 @@ Figures run_reshape_case(const Case::Brief& brief) {
   reshape.backward(target, result);
   one.check("backward", result, source);
 
-  return one.finish(reshape, {.forward = [&] { reshape.forward(source, target, one.rig().streams()); },
-                              .backward = [&] { reshape.backward(target, result, one.rig().streams()); },
+  return one.finish(reshape, {.forward = [&] { reshape.forward(source, target, one.harness().streams()); },
+                              .backward = [&] { reshape.backward(target, result, one.harness().streams()); },
                               .copy = one.plain_copy(source, result)});
 }
 
 }  // namespace
 
-Figures measure_reshape(const Case::Brief& brief) {
-  return with_type(brief.request.is_real(), brief.request.is_single(),
-                   [&]<class Value>(Value /*zero*/) { return run_reshape_case<Value>(brief); });
+Figures measure_reshape(const Case::Setup& setup) {
+  return with_type(setup.request.is_real(), setup.request.is_single(),
+                   [&]<class Value>(Value /*zero*/) { return run_reshape_case<Value>(setup); });
 }
 
 }  // namespace app

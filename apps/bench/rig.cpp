@@ -3,14 +3,15 @@
 
 namespace app {
 
-std::unique_ptr<Rig> make_rig(const std::vector<hyfft::Device>& devices) {
+std::unique_ptr<Harness> make_harness(const std::vector<hyfft::Device>& devices) {
 #ifdef HYFFT_WITH_CUDA
-  if (!devices.empty() && devices.front().kind == hyfft::Device::Kind::cuda) return make_cuda_rig(devices);
+  if (!devices.empty() && devices.front().kind == hyfft::Device::Kind::cuda)
+    return make_cuda_harness(devices);
 #endif
 #ifdef HYFFT_WITH_FFTW
-  return make_host_rig(devices.size(), make_fftw_baseline);
+  return make_host_harness(devices.size(), make_fftw_baseline);
 #else
-  return make_host_rig(devices.size(), nullptr);
+  return make_host_harness(devices.size(), nullptr);
 #endif
 }
 

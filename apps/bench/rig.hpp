@@ -44,12 +44,12 @@ struct Baseline {
   [[nodiscard]] hyfft::Index modes() const { return points() / size.back() * modes_per_row(); }
 };
 
-class Rig {
+class Harness {
  public:
-  Rig() = default;
-  Rig(const Rig&) = delete;
-  Rig& operator=(const Rig&) = delete;
-  virtual ~Rig() = default;
+  Harness() = default;
+  Harness(const Harness&) = delete;
+  Harness& operator=(const Harness&) = delete;
+  virtual ~Harness() = default;
 
   /// One per device.
   [[nodiscard]] virtual const std::vector<hyfft::Stream>& streams() const = 0;
@@ -70,11 +70,11 @@ class Rig {
   [[nodiscard]] virtual Work make_baseline(const Baseline& baseline) const = 0;
 };
 
-std::unique_ptr<Rig> make_rig(const std::vector<hyfft::Device>& devices);
+std::unique_ptr<Harness> make_harness(const std::vector<hyfft::Device>& devices);
 
 // What it is made of.
-std::unique_ptr<Rig> make_cuda_rig(const std::vector<hyfft::Device>& devices);
-std::unique_ptr<Rig> make_host_rig(std::size_t parts, Work (*make_fftw)(const Baseline&));
+std::unique_ptr<Harness> make_cuda_harness(const std::vector<hyfft::Device>& devices);
+std::unique_ptr<Harness> make_host_harness(std::size_t parts, Work (*make_fftw)(const Baseline&));
 Work make_fftw_baseline(const Baseline& baseline);
 
 }  // namespace app

@@ -13,11 +13,11 @@ constexpr double seconds_in_all = 2;  // slow works, which vary little, get fewe
 constexpr double batch_seconds = 0.01;
 constexpr double most_calls = 1000;
 
-double time_batch(const Rig& rig, const Work& work, int calls, MPI_Comm ranks) {
+double time_batch(const Harness& harness, const Work& work, int calls, MPI_Comm ranks) {
   with_timeout([&] { MPI_Barrier(ranks); });
   const double start = MPI_Wtime();
   for (int call = 0; call < calls; ++call) work();
-  rig.synchronize();
+  harness.synchronize();
   double seconds = (MPI_Wtime() - start) / calls;
   with_timeout([&] { MPI_Allreduce(MPI_IN_PLACE, &seconds, 1, MPI_DOUBLE, MPI_MAX, ranks); });
   return seconds;
@@ -25,12 +25,12 @@ double time_batch(const Rig& rig, const Work& work, int calls, MPI_Comm ranks) {
 
 }  // namespace
 
-std::vector<double> time_in_turns(const Rig& rig, const std::vector<Work>& works, MPI_Comm ranks) {
+std::vector<double> time_in_turns(const Harness& harness, const std::vector<Work>& works, MPI_Comm ranks) {
   std::vector<int> calls;
   double turn_seconds = 0;
   for (const Work& work : works) {
-    time_batch(rig, work, 2, ranks);  // loads the kernels and opens the connections
-    const double seconds = time_batch(rig, work, 1, ranks);
+    time_batch(harness, work, 2, ranks);  // loads the kernels and opens the connections
+    const double seconds = time_batch(harness, work, 1, ranks);
     calls.push_back(static_cast<int>(std::min(batch_seconds / seconds, most_calls)) + 1);
     turn_seconds += calls.back() * seconds;
   }
@@ -39,7 +39,7 @@ std::vector<double> time_in_turns(const Rig& rig, const std::vector<Work>& works
   std::vector<std::vector<double>> samples(works.size());
   for (int batch = 0; batch < batches; ++batch) {
     for (std::size_t i = 0; i < works.size(); ++i)
-      samples[i].push_back(time_batch(rig, works[i], calls[i], ranks));
+      samples[i].push_back(time_batch(harness, works[i], calls[i], ranks));
   }
   std::vector<double> medians;
   for (std::vector<double>& seconds : samples) {

@@ -49,7 +49,7 @@ class Checker {
     std::optional<Team> team;
     try {
       team = Team{all.ranks, hyfft::Context(all.ranks, all.context.devices(), path.options)};
-      measure(*team, with_defaults(cases_.front(), *team), Aim::plan);
+      measure(*team, with_defaults(cases_.front(), *team), RunMode::plan);
     } catch (const hyfft::Error& refusal) {
       if (is_timeout(refusal)) throw;
       return {"unavailable", refusal.what()};
@@ -57,14 +57,14 @@ class Checker {
     try {
       return run_cases(*team);
     } catch (const WrongResult& fault) {  // after any other error, the ranks may be out of step
-      return {"wrong", fault.finding()};
+      return {"wrong", fault.mismatch()};
     }
   }
 
   [[nodiscard]] Verdict run_cases(const Team& team) const {
     double error = 0;
     for (const BenchRequest& one : cases_)
-      error = std::max(error, measure(team, with_defaults(one, team), Aim::repeat).error.value());
+      error = std::max(error, measure(team, with_defaults(one, team), RunMode::repeat).error.value());
     return {"ok", "", error, measure(team, with_defaults(cases_.back(), team)).seconds};
   }
 

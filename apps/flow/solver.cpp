@@ -50,11 +50,11 @@ FlowSolver<Real>::FlowSolver(const hyfft::Context& context, const FlowRequest& r
 template <class Real>
 void FlowSolver<Real>::step(double dt, const std::function<void(const char*)>& end_stage) {
   for (const Substep& substep : runge_kutta) {
-    velocity_plan_.backward(trial_, velocity_field_, rig_->streams());
+    velocity_plan_.backward(trial_, velocity_field_, harness_->streams());
     end_stage("backward");
     form_stress();
     end_stage("stress");
-    stress_plan_.forward(stress_field_, stress_, rig_->streams());
+    stress_plan_.forward(stress_field_, stress_, harness_->streams());
     end_stage("forward");
     advance(substep, dt);
     end_stage("advance");
@@ -68,7 +68,7 @@ Diagnostics FlowSolver<Real>::diagnose() {
 
 template <class Real>
 const hyfft::Field<Real>& FlowSolver<Real>::finish() && {
-  velocity_plan_.backward(trial_, velocity_field_, rig_->streams());
+  velocity_plan_.backward(trial_, velocity_field_, harness_->streams());
   synchronize();
   return velocity_field_;
 }
@@ -78,7 +78,7 @@ void FlowSolver<Real>::form_stress() {
   for (std::size_t part = 0; part < velocity_field_.layouts().size(); ++part) {
     const hyfft::Layout& layout = velocity_field_.layouts()[part];
     const Index points = layout.box.volume();
-    launch(layout.device, rig_->streams()[part], points,
+    launch(layout.device, harness_->streams()[part], points,
            FormStress<Real>{points, velocity_field_.data(part), stress_field_.data(part)});
   }
 }
@@ -121,7 +121,7 @@ void FlowSolver<Real>::for_each_mode(MakeWork make_work) {
       modes.lower[axis] = static_cast<int>(layout.box.lower[axis]);
       modes.extents[axis] = static_cast<int>(layout.box.extents()[axis]);
     }
-    launch(layout.device, rig_->streams()[part], modes.count, make_work(part, modes));
+    launch(layout.device, harness_->streams()[part], modes.count, make_work(part, modes));
   }
 }
 

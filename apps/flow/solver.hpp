@@ -28,7 +28,7 @@ class FlowSolver {
   void step(double dt, const std::function<void(const char*)>& end_stage);
 
   /// Waits for this rank's devices.
-  void synchronize() const { rig_->synchronize(); }
+  void synchronize() const { harness_->synchronize(); }
 
   [[nodiscard]] Diagnostics diagnose();
 
@@ -50,7 +50,7 @@ class FlowSolver {
   double viscosity_;
   hyfft::Plan<Real> velocity_plan_;
   hyfft::Plan<Real> stress_plan_;
-  std::unique_ptr<Rig> rig_ = make_rig(velocity_plan_.devices());
+  std::unique_ptr<Harness> harness_ = make_harness(velocity_plan_.devices());
   hyfft::Field<Real> velocity_field_ = velocity_plan_.make_field();
   hyfft::Field<Real> stress_field_ = stress_plan_.make_field();
   Spectrum stress_ = stress_plan_.make_spectrum();

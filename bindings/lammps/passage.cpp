@@ -35,14 +35,14 @@ Problem problem_of(const Context& context, const Shape& shape, Direction directi
 }  // namespace
 
 template <class Complex>
-Passage<Complex>::Passage(const Context& context, const Shape& shape, Direction direction)
+HostTransform<Complex>::HostTransform(const Context& context, const Shape& shape, Direction direction)
     : direction_(direction),
       plan_(context, problem_of(context, shape, direction)),
       input_(direction == Direction::forward ? plan_.make_field() : plan_.make_spectrum()),
       output_(direction == Direction::forward ? plan_.make_spectrum() : plan_.make_field()) {}
 
 template <class Complex>
-void Passage<Complex>::run(const Complex* input, Complex* output) {
+void HostTransform<Complex>::run(const Complex* input, Complex* output) {
   for (std::size_t slab = 0; slab < input_.layouts().size(); ++slab) {
     input_.upload(slab, input);
     input += input_.layouts()[slab].box.volume();
@@ -58,7 +58,7 @@ void Passage<Complex>::run(const Complex* input, Complex* output) {
   }
 }
 
-template class Passage<std::complex<float>>;
-template class Passage<std::complex<double>>;
+template class HostTransform<std::complex<float>>;
+template class HostTransform<std::complex<double>>;
 
 }  // namespace hyfft::lammps

@@ -19,10 +19,10 @@ struct Shape {
 
 /// `Complex` is of floats or of doubles.
 template <class Complex>
-class Passage {
+class HostTransform {
  public:
   /// Collective.
-  Passage(const Context& context, const Shape& shape, Direction direction);
+  HostTransform(const Context& context, const Shape& shape, Direction direction);
 
   /// Collective. Each array holds its box, dense and in C order. They may overlap.
   void run(const Complex* input, Complex* output);

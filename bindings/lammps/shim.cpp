@@ -21,10 +21,10 @@ namespace {
 
 // LAMMPS uses most plans in one direction only, so each passage is made by its first call.
 template <class Complex>
-struct Passages {
+struct HostTransforms {
   std::vector<Complex> unpermuted{};
-  std::map<Direction, Passage<Complex>> transforms{};
-  std::map<std::tuple<Direction, Index, Index>, Passage<Complex>>
+  std::map<Direction, HostTransform<Complex>> transforms{};
+  std::map<std::tuple<Direction, Index, Index>, HostTransform<Complex>>
       lines{};  ///< by their number and length too
 };
 
@@ -35,7 +35,7 @@ struct fft_plan_3d {  // NOLINT(readability-identifier-naming): the name is LAMM
   Shape shape;
   int permute = 0;
   int forward_flag = 1;
-  std::variant<Passages<std::complex<double>>, Passages<std::complex<float>>> passages{};
+  std::variant<HostTransforms<std::complex<double>>, HostTransforms<std::complex<float>>> host_transforms{};
   long forward_calls = 0;
   long backward_calls = 0;
   long line_calls = 0;
@@ -76,32 +76,32 @@ void rotate_axes(const std::vector<Complex>& from, const Index3& extents, int pe
 }
 
 template <class Complex>
-void transform(const fft_plan_3d& plan, Passages<Complex>& passages, Direction direction, const void* in,
-               void* out) {
-  Passage<Complex>& passage =
-      passages.transforms.try_emplace(direction, plan.context, plan.shape, direction).first->second;
+void transform(const fft_plan_3d& plan, HostTransforms<Complex>& host_transforms, Direction direction,
+               const void* in, void* out) {
+  HostTransform<Complex>& host_transform =
+      host_transforms.transforms.try_emplace(direction, plan.context, plan.shape, direction).first->second;
   const auto* input = static_cast<const Complex*>(in);
   auto* output = static_cast<Complex*>(out);
   if (plan.permute == 0) {
-    passage.run(input, output);
+    host_transform.run(input, output);
   } else {
-    passages.unpermuted.resize(plan.shape.output.volume());
-    passage.run(input, passages.unpermuted.data());
-    rotate_axes(passages.unpermuted, plan.shape.output.extents(), plan.permute, output);
+    host_transforms.unpermuted.resize(plan.shape.output.volume());
+    host_transform.run(input, host_transforms.unpermuted.data());
+    rotate_axes(host_transforms.unpermuted, plan.shape.output.extents(), plan.permute, output);
   }
 }
 
 template <class Complex>
-void transform_lines(const fft_plan_3d& plan, Passages<Complex>& passages, Direction direction, Index count,
-                     Index length, void* data) {
+void transform_lines(const fft_plan_3d& plan, HostTransforms<Complex>& host_transforms, Direction direction,
+                     Index count, Index length, void* data) {
   if (count <= 0) return;
   const std::tuple key{direction, count, length};
-  if (!passages.lines.contains(key)) {
+  if (!host_transforms.lines.contains(key)) {
     const Box all{{}, {count, 1, length}};
     const Shape shape{all.upper, all, all, Scaling::none, {Kind::none, Kind::none, Kind::fourier}};
-    passages.lines.try_emplace(key, Context(plan.context.devices()), shape, direction);
+    host_transforms.lines.try_emplace(key, Context(plan.context.devices()), shape, direction);
   }
-  passages.lines.at(key).run(static_cast<Complex*>(data), static_cast<Complex*>(data));
+  host_transforms.lines.at(key).run(static_cast<Complex*>(data), static_cast<Complex*>(data));
 }
 
 // The one sign that the preload took effect, since LAMMPS runs just as well without it.
@@ -130,7 +130,8 @@ fft_plan_3d* fft_3d_create_plan(MPI_Comm communicator, int nfast, int nmid, int 
                       scaled == 0 ? Scaling::none : Scaling::backward};
     *nbuf = static_cast<int>(shape.input.volume() + shape.output.volume());
     auto* plan = new fft_plan_3d{Context(communicator), shape, permute, conventions.forward_flag};
-    if (conventions.precision == Precision::f32) plan->passages = Passages<std::complex<float>>();
+    if (conventions.precision == Precision::f32)
+      plan->host_transforms = HostTransforms<std::complex<float>>();
     return plan;
   });
 }
@@ -144,7 +145,8 @@ void fft_3d(void* in, void* out, int flag, fft_plan_3d* plan) {
   const Direction direction = direction_of(*plan, flag);
   ++(direction == Direction::forward ? plan->forward_calls : plan->backward_calls);
   or_abort([&] {
-    std::visit([&](auto& passages) { transform(*plan, passages, direction, in, out); }, plan->passages);
+    std::visit([&](auto& host_transforms) { transform(*plan, host_transforms, direction, in, out); },
+               plan->host_transforms);
   });
 }
 
@@ -154,10 +156,10 @@ void fft_1d_only(void* data, int nsize, int flag, fft_plan_3d* plan) {
     const Index3& size = plan->shape.size;
     for (const Index length : {size[2], size[1], size[0]}) {
       std::visit(
-          [&](auto& passages) {
-            transform_lines(*plan, passages, direction_of(*plan, flag), nsize / length, length, data);
+          [&](auto& host_transforms) {
+            transform_lines(*plan, host_transforms, direction_of(*plan, flag), nsize / length, length, data);
           },
-          plan->passages);
+          plan->host_transforms);
     }
   });
 }

@@ -28,15 +28,15 @@ void measure(Device device, Element element, Index n) {
   for (float& value : values) value = static_cast<float>(random());
   run_once(*part.make_transfer(bytes), {{{reinterpret_cast<std::byte*>(values.data())}}, {from->address()}});
 
-  const auto rig = app::make_rig({device});
+  const auto harness = app::make_harness({device});
   const Operands operands{{from->address()}, {to->address()}};
   std::vector<app::Work> works{
-      [&] { rig->copy(0, operands.loads[0].pointer, operands.stores[0].pointer, bytes); }};
+      [&] { harness->copy(0, operands.loads[0].pointer, operands.stores[0].pointer, bytes); }};
   for (const auto& [name, nest] : copies) {
     const std::shared_ptr<Kernel> kernel = part.make_copy({element, 0.5, {nest}});
-    works.emplace_back([&, kernel] { kernel->run(rig->streams()[0], operands); });
+    works.emplace_back([&, kernel] { kernel->run(harness->streams()[0], operands); });
   }
-  const std::vector<double> seconds = app::time_in_turns(*rig, works);
+  const std::vector<double> seconds = app::time_in_turns(*harness, works);
   fmt::print("{}: a plain copy moves {:.0f} GB/s\n", name_of(element),
              2e-9 * static_cast<double>(bytes) / seconds[0]);
   for (std::size_t i = 0; i < copies.size(); ++i)

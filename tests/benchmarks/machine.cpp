@@ -26,7 +26,7 @@ class Probes {
  public:
   explicit Probes(const std::vector<Device>& devices)
       : parts_(open_parts(devices)),
-        rig_(app::make_rig(devices)),
+        harness_(app::make_harness(devices)),
         is_gpu_(devices[0].kind == Device::Kind::cuda),
         large_(is_gpu_ ? 512 * mebibyte : 64 * mebibyte) {
     for (const auto& part : parts_) {
@@ -144,13 +144,13 @@ class Probes {
     };
     constexpr int few = 8;
     const Index bytes = large_ / 8 / few;
-    const double bulk_seconds = app::time_in_turns(*rig_, {exchange(few, bytes)})[0];
+    const double bulk_seconds = app::time_in_turns(*harness_, {exchange(few, bytes)})[0];
     // MPIs treat small messages apart. A transform's are worth at least a microsecond of the link.
     const Index small = std::clamp<Index>(
         static_cast<Index>(1e-6 * static_cast<double>(few * bytes) / bulk_seconds) / tiny * tiny, 16384,
         bytes / few);
     const std::vector<double> seconds =
-        app::time_in_turns(*rig_, {exchange(1, small), exchange(repeats, small)});
+        app::time_in_turns(*harness_, {exchange(1, small), exchange(repeats, small)});
     hardware.message_seconds = (seconds[1] - seconds[0]) / (2 * (repeats - 1));
     hardware.network_seconds = seconds[0] - 2 * hardware.message_seconds;
     hardware.network_rate =
@@ -168,13 +168,13 @@ class Probes {
   [[nodiscard]] Address address(int part) const { return memory_[part]->address(); }
 
   [[nodiscard]] double seconds_of(const app::Work& work) const {
-    return app::time_in_turns(*rig_, {is_measuring() ? work : app::Work([] {})})[0];
+    return app::time_in_turns(*harness_, {is_measuring() ? work : app::Work([] {})})[0];
   }
 
   // From a graph, so that the host's part in a launch is left out.
   [[nodiscard]] double copy_seconds(Index bytes) const {
-    const app::Work copy = [&] { rig_->copy(0, address(0).pointer, address(0).pointer + large_, bytes); };
-    return is_gpu_ ? seconds_of(rig_->capture(copy, repeats)) / repeats : seconds_of(copy);
+    const app::Work copy = [&] { harness_->copy(0, address(0).pointer, address(0).pointer + large_, bytes); };
+    return is_gpu_ ? seconds_of(harness_->capture(copy, repeats)) / repeats : seconds_of(copy);
   }
 
   [[nodiscard]] double step_seconds(const StepShape& shape) const {
@@ -184,7 +184,7 @@ class Probes {
     const auto kernel = make_step_kernel(part, shape, {settings.kernels, settings.cache_dir});
     const auto scratch = part.allocate(std::max(kernel->scratch_bytes(), tiny), Memory::device);
     const Operands operands{{address(0)}, {address(0) + large_}, scratch->address()};
-    return seconds_of([&] { kernel->run(rig_->streams()[0], operands); });
+    return seconds_of([&] { kernel->run(harness_->streams()[0], operands); });
   }
 
   [[nodiscard]] double transfer_rate(Address to) const {
@@ -192,11 +192,11 @@ class Probes {
     const Part::Scope scope(*parts_[0]);
     const auto kernel = parts_[0]->make_transfer(bytes);
     return static_cast<double>(bytes) /
-           seconds_of([&] { kernel->run(rig_->streams()[0], {{address(0)}, {to}}); });
+           seconds_of([&] { kernel->run(harness_->streams()[0], {{address(0)}, {to}}); });
   }
 
   Parts parts_;
-  std::unique_ptr<app::Rig> rig_;
+  std::unique_ptr<app::Harness> harness_;
   bool is_gpu_;
   Index large_;  // beyond any cache
   std::vector<std::unique_ptr<Allocation>> memory_;

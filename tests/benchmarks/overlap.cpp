@@ -29,8 +29,8 @@ class Overlap {
   /// Prints a row, and leaves the link slow.
   void measure(int streams) {
     Plan<Complex> plan(context_, problem_, {.streams = streams});
-    const std::vector<app::Work> directions{[&] { plan.forward(field_, spectrum_, rig_->streams()); },
-                                            [&] { plan.backward(spectrum_, result_, rig_->streams()); }};
+    const std::vector<app::Work> directions{[&] { plan.forward(field_, spectrum_, harness_->streams()); },
+                                            [&] { plan.backward(spectrum_, result_, harness_->streams()); }};
     slow_link::set_rate(std::numeric_limits<double>::infinity());
     Index bytes = -slow_link::bytes_sent();
     plan.forward(field_, spectrum_);
@@ -39,9 +39,10 @@ class Overlap {
 
     for (const int direction : {0, 1}) {
       slow_link::set_rate(0);
-      const double computing = app::time_in_turns(*rig_, {directions[direction]})[0];
+      const double computing = app::time_in_turns(*harness_, {directions[direction]})[0];
       slow_link::set_rate(static_cast<double>(bytes) / computing);
-      const std::vector<double> seconds = app::time_in_turns(*rig_, {exchange(bytes), directions[direction]});
+      const std::vector<double> seconds =
+          app::time_in_turns(*harness_, {exchange(bytes), directions[direction]});
       if (context_.rank() != 0) continue;
       fmt::print(
           "{} streams, {:8}: computing {:.3f} ms, bare exchange {:.3f} ms, together {:.3f} ms = {:.2f} of "
@@ -53,13 +54,13 @@ class Overlap {
 
   void trace(const std::string& path) {
     Plan<Complex> plan(context_, problem_, {.trace = path});
-    for (int call = 0; call < 3; ++call) plan.forward(field_, spectrum_, rig_->streams());
+    for (int call = 0; call < 3; ++call) plan.forward(field_, spectrum_, harness_->streams());
   }
 
  private:
   // In many messages, so that the real MPI's own time hides behind the slow link's.
   [[nodiscard]] app::Work exchange(Index bytes) const {
-    return app::make_bare_exchange(MPI_COMM_WORLD, {{0, 1, bytes}, {1, 0, bytes}}, 32, *rig_, 1);
+    return app::make_bare_exchange(MPI_COMM_WORLD, {{0, 1, bytes}, {1, 0, bytes}}, 32, *harness_, 1);
   }
 
   Context context_{MPI_COMM_WORLD, {}, {.ipc_ranks = 1}};  // as if the ranks were on separate nodes
@@ -67,7 +68,7 @@ class Overlap {
   Field<Complex> field_ = Plan<Complex>(context_, problem_).make_field();
   Field<Complex> result_ = Plan<Complex>(context_, problem_).make_field();
   Field<Complex> spectrum_ = Plan<Complex>(context_, problem_).make_spectrum();
-  std::unique_ptr<app::Rig> rig_ = app::make_rig(context_.devices());
+  std::unique_ptr<app::Harness> harness_ = app::make_harness(context_.devices());
 };
 
 }  // namespace

@@ -104,18 +104,18 @@ template <class Value>
 void compare(const Flags& flags) {
   const Context context(MPI_COMM_WORLD);
   const Problem problem = problem_of(flags, context);
-  const std::unique_ptr<app::Rig> rig = app::make_rig(context.devices());
+  const std::unique_ptr<app::Harness> harness = app::make_harness(context.devices());
   const auto time_in_turns = [&](const std::vector<Forced>& rivals, int rounds) {
     std::list<Subject<Value>> subjects;
     std::vector<app::Work> works;
     works.reserve(rivals.size());
     for (const Forced& rival : rivals)
       works.emplace_back([&, subject = &subjects.emplace_back(context, problem, rival.options)] {
-        subject->call(rig->streams());
+        subject->call(harness->streams());
       });
     std::vector<double> seconds(works.size());
     for (int round = 0; round < rounds; ++round)
-      std::ranges::transform(seconds, app::time_in_turns(*rig, works), seconds.begin(), std::plus());
+      std::ranges::transform(seconds, app::time_in_turns(*harness, works), seconds.begin(), std::plus());
     for (std::size_t i = 0; const Subject<Value>& subject : subjects) {
       seconds[i] /= rounds * subject.transforms();
       if (context.rank() == 0)

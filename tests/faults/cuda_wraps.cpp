@@ -53,8 +53,8 @@ WRAP(cudaGraphDestroy, cuda, cudaErrorUnknown, frees(programs));
 WRAP(cudaGraphLaunch, cuda, cudaErrorUnknown, plain);
 
 // hyfft looks the driver's functions and NVRTC's up by name.
-#define LOOKED_UP(name, kind, result, habit)    \
-  ORIGINAL(name, nullptr, kind, result, habit); \
+#define LOOKED_UP(name, kind, result, behaviour)    \
+  ORIGINAL(name, nullptr, kind, result, behaviour); \
   const Lookup lookup_##name(#name, Original_##name::real, stand_in<Original_##name>)
 
 namespace {

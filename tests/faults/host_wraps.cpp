@@ -53,14 +53,14 @@ WRAP(MPI_Request_free, mpi, MPI_ERR_OTHER, undoes);
 extern "C" void __real_free(void* pointer);
 extern "C" void __wrap_free(void* pointer) {
   if (pointer == nullptr) return;
-  const Passage passage({"free", Kind::system, forgets(memory)});
+  const Interception interception({"free", Kind::system, forgets(memory)});
   __real_free(pointer);
 }
 // NOLINTEND(bugprone-reserved-identifier, readability-identifier-naming)
 
 void* operator new(std::size_t bytes, const std::nothrow_t& /*tag*/) noexcept {
-  const Passage passage({"operator new", Kind::allocation, takes(heap)});
-  return passage.fails() ? nullptr : std::malloc(bytes);
+  const Interception interception({"operator new", Kind::allocation, takes(heap)});
+  return interception.fails() ? nullptr : std::malloc(bytes);
 }
 
 void* operator new(std::size_t bytes) {
@@ -71,7 +71,7 @@ void* operator new(std::size_t bytes) {
 
 void operator delete(void* pointer) noexcept {
   if (pointer == nullptr) return;
-  const Passage passage({"operator delete", Kind::allocation, forgets(heap)});
+  const Interception interception({"operator delete", Kind::allocation, forgets(heap)});
   std::free(pointer);
 }
 

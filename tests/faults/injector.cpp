@@ -66,7 +66,7 @@ class Stack {
 std::array<std::atomic<std::int64_t>, resource_names.size()> held{};
 const std::atomic<std::int64_t>* haste_start = nullptr;
 
-thread_local int passages = 0;
+thread_local int interception_depth = 0;
 thread_local int outer_frames = 0;
 
 std::atomic<bool> is_watching = false;
@@ -96,10 +96,10 @@ bool observe(const Function& function) {
               function.kind,
               call_site,
               (*counts)[is_allocation ? 0 : call_site]++,
-              function.habit.polls || is_allocation};
+              function.behaviour.polls || is_allocation};
     listed_stacks.try_emplace(call_site, stack);
     std::strncpy(call.function.data(), function.name, call.function.size() - 1);
-    if (!function.habit.polls || call.ordinal < most_polls) listed->push_back(call);
+    if (!function.behaviour.polls || call.ordinal < most_polls) listed->push_back(call);
     return false;
   }
   if (!is_allocation && (call_site != target.call_site || target.ordinal-- != 0)) return false;
@@ -145,15 +145,15 @@ void print_listed_stack(const char* remark, const Call& call) {
   listed_stacks.at(call.call_site).print((std::string(remark) + ", " + call.function.data()).c_str());
 }
 
-Passage::Passage(const Function& function) {
-  if (passages++ > 0) return;
-  fails_ = is_watching && function.habit.can_fail && observe(function);
+Interception::Interception(const Function& function) {
+  if (interception_depth++ > 0) return;
+  fails_ = is_watching && function.behaviour.can_fail && observe(function);
   if (fails_) errno = ENOMEM;
-  if (!fails_ || function.habit.always_acts)
-    held[static_cast<std::size_t>(function.habit.resource)] += function.habit.change;
+  if (!fails_ || function.behaviour.always_acts)
+    held[static_cast<std::size_t>(function.behaviour.resource)] += function.behaviour.change;
 }
 
-Passage::~Passage() { --passages; }
+Interception::~Interception() { --interception_depth; }
 
 Inventory take_inventory() {
   std::int64_t files = 0;

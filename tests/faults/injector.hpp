@@ -26,24 +26,26 @@ inline constexpr std::array resource_names{"objects on the heap",
 using Inventory = std::array<std::int64_t, resource_names.size()>;
 
 /// What a function does besides succeeding or failing.
-struct Habit {
+struct Behaviour {
   Resource resource = Resource::heap;
   int change = 0;
   bool always_acts = false;  ///< even when it reports a failure, since hyfft has no other way to undo things
   bool polls = false;        ///< so the number of its calls is a matter of chance
   bool can_fail = true;
 };
-constexpr Habit plain{};
-constexpr Habit polls{.polls = true};
-constexpr Habit undoes{.always_acts = true};
-constexpr Habit takes(Resource resource) { return {resource, 1}; }
-constexpr Habit frees(Resource resource) { return {resource, -1, true}; }
-constexpr Habit forgets(Resource resource) { return {.resource = resource, .change = -1, .can_fail = false}; }
+constexpr Behaviour plain{};
+constexpr Behaviour polls{.polls = true};
+constexpr Behaviour undoes{.always_acts = true};
+constexpr Behaviour takes(Resource resource) { return {resource, 1}; }
+constexpr Behaviour frees(Resource resource) { return {resource, -1, true}; }
+constexpr Behaviour forgets(Resource resource) {
+  return {.resource = resource, .change = -1, .can_fail = false};
+}
 
 struct Function {
   const char* name;
   Kind kind;
-  Habit habit;
+  Behaviour behaviour;
 };
 
 /// One call, in a form that means the same in the next run and to other ranks.
@@ -84,12 +86,12 @@ void hasten_clock(const std::atomic<std::int64_t>* start);
 std::chrono::steady_clock::time_point real_time() asm("__real__ZNSt6chrono3_V212steady_clock3nowEv");
 
 /// A call of a function that is stood in for. What that function calls in turn is not hyfft's doing.
-class Passage {
+class Interception {
  public:
-  explicit Passage(const Function& function);
-  Passage(const Passage&) = delete;
-  Passage& operator=(const Passage&) = delete;
-  ~Passage();
+  explicit Interception(const Function& function);
+  Interception(const Interception&) = delete;
+  Interception& operator=(const Interception&) = delete;
+  ~Interception();
 
   [[nodiscard]] bool fails() const { return fails_; }
 
@@ -100,26 +102,26 @@ class Passage {
 /// Takes the type of the pointer that it is assigned to. `Original` says what it stands in for.
 template <class Original, class Result, class... Arguments>
 Result stand_in(Arguments... arguments) noexcept {
-  const Passage passage(Original::function);
-  if (!passage.fails()) return Original::real(arguments...);
-  if constexpr (Original::function.habit.always_acts) Original::real(arguments...);
+  const Interception interception(Original::function);
+  if (!interception.fails()) return Original::real(arguments...);
+  if constexpr (Original::function.behaviour.always_acts) Original::real(arguments...);
   return static_cast<Result>(Original::failure());
 }
 
 }  // namespace hyfft::faults
 
-#define ORIGINAL(name, address, kind, result, habit)                                            \
-  struct Original_##name {                                                                      \
-    static constexpr hyfft::faults::Function function{#name, hyfft::faults::Kind::kind, habit}; \
-    static inline decltype(&(name)) real = address;                                             \
-    static auto failure() { return result; }                                                    \
+#define ORIGINAL(name, address, kind, result, behaviour)                                            \
+  struct Original_##name {                                                                          \
+    static constexpr hyfft::faults::Function function{#name, hyfft::faults::Kind::kind, behaviour}; \
+    static inline decltype(&(name)) real = address;                                                 \
+    static auto failure() { return result; }                                                        \
   }
 
 /// Defines what the linker's `--wrap` calls in the place of that function, with the same type. CMake reads
 /// the lines that start with it.
-#define WRAP(name, kind, result, habit)                                                            \
+#define WRAP(name, kind, result, behaviour)                                                        \
   extern "C" decltype(name) __real_##name;                                                         \
-  ORIGINAL(name, __real_##name, kind, result, habit);                                              \
+  ORIGINAL(name, __real_##name, kind, result, behaviour);                                          \
   extern "C" __attribute__((no_sanitize("address", "thread"))) decltype(&(name)) choose_##name() { \
     return hyfft::faults::stand_in<Original_##name>;                                               \
   }                                                                                                \

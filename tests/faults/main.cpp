@@ -53,9 +53,9 @@ std::optional<Flags> read_flags(std::span<char*> arguments) {
 }
 
 /// Puts the faults in the order in which they are worth trying, should time run out.
-class Agenda {
+class FaultQueue {
  public:
-  explicit Agenda(bool takes_every) : takes_every_(takes_every) {}
+  explicit FaultQueue(bool takes_every) : takes_every_(takes_every) {}
 
   /// A fault from each site comes before any second one, and the functions take turns. The sites of `operator
   /// new` are many, and in planning mostly the same in all scenarios, so one that has been tried counts as a
@@ -146,7 +146,7 @@ int run(const Flags& flags) {
   std::vector<Scenario> scenarios = list_scenarios(flags.uses_gpu);
   std::erase_if(scenarios,
                 [&](const Scenario& one) { return !flags.only.empty() && flags.only != one.name; });
-  Agenda agenda(flags.takes_every);
+  FaultQueue fault_queue(flags.takes_every);
   Ledger ledger;
   const double end = MPI_Wtime() + flags.seconds;
   for (auto left = static_cast<double>(scenarios.size()); const Scenario& scenario : scenarios) {
@@ -157,14 +157,14 @@ int run(const Flags& flags) {
       return !flags.kind.empty() && flags.kind != name_of(fault.call.kind);
     });
     for (const Fault& fault : all) ledger.list(fault);
-    std::vector<Fault> faults = agenda.arrange(all);
-    const std::size_t fewest = Agenda::put_each_kind_first(faults);  // however slow the machine is
+    std::vector<Fault> faults = fault_queue.arrange(all);
+    const std::size_t fewest = FaultQueue::put_each_kind_first(faults);  // however slow the machine is
     std::size_t done = 0;
     int missed = 0;
     for (; done < faults.size() && (done < fewest || world.holds_everywhere(MPI_Wtime() < deadline));
          ++done) {
       missed += try_fault(trials, ledger, scenario, faults[done]) ? 1 : 0;
-      agenda.note(faults[done]);
+      fault_queue.note(faults[done]);
     }
     if (world.rank() != 0) continue;
     fmt::print("{}: {} faults are possible, {} were chosen, {} tried and {} missed, in {:.1f} s\n",

@@ -36,7 +36,7 @@ bool are_close(const std::vector<Found>& found, const std::vector<Expected>& exp
 
 /// A convolution, and a forward transform three times over, since a GPU records the second and replays the
 /// third.
-class Transforms final : public Story {
+class Transforms final : public CallSequence {
  public:
   Transforms(const Setting& setting, Options options, bool makes_context = false)
       : setting_(setting), options_(std::move(options)), makes_context_(makes_context) {
@@ -105,7 +105,7 @@ class Transforms final : public Story {
 };
 
 /// A slab for each rank, with a plane of ghosts on each side.
-class Ghosts final : public Story {
+class Ghosts final : public CallSequence {
  public:
   Ghosts(const Setting& setting, Options options) : context_(setting.context), options_(std::move(options)) {
     const auto cut = [&](int rank) { return size[0] * rank / context_.ranks(); };
@@ -148,7 +148,7 @@ class Ghosts final : public Story {
   std::optional<Halo<double>> halo_;
 };
 
-class Solves final : public Story {
+class Solves final : public CallSequence {
  public:
   Solves(const Setting& setting, Options options) : context_(setting.context), options_(std::move(options)) {}
 
@@ -188,7 +188,7 @@ class Solves final : public Story {
 };
 
 template <class Told, class... Arguments>
-auto story_of(const Options& options, Arguments... arguments) {
+auto call_sequence_of(const Options& options, Arguments... arguments) {
   return [=](const Setting& setting) { return std::make_unique<Told>(setting, options, arguments...); };
 }
 
@@ -197,22 +197,22 @@ auto story_of(const Options& options, Arguments... arguments) {
 std::vector<Scenario> list_scenarios(bool on_gpu) {
   using enum Resource;
   std::vector<Scenario> scenarios{
-      {"p2p", story_of<Transforms>({.chunks = 2, .ipc_ranks = 1})},
+      {"p2p", call_sequence_of<Transforms>({.chunks = 2, .ipc_ranks = 1})},
       {"alltoall",
-       story_of<Transforms>({.ipc_ranks = 1, .exchange = Exchange::alltoall}),
+       call_sequence_of<Transforms>({.ipc_ranks = 1, .exchange = Exchange::alltoall}),
        {heap, memory, communicators, datatypes}},
-      {"households", story_of<Transforms>({.chunks = 2, .peer = Peer::copy, .ipc_ranks = 2})},
-      {"halo", story_of<Ghosts>({.ipc_ranks = 1})},
-      {"pme", story_of<Solves>({.ipc_ranks = 0})},
+      {"households", call_sequence_of<Transforms>({.chunks = 2, .peer = Peer::copy, .ipc_ranks = 2})},
+      {"halo", call_sequence_of<Ghosts>({.ipc_ranks = 1})},
+      {"pme", call_sequence_of<Solves>({.ipc_ranks = 0})},
       {.name = "tuning",
-       .begin = story_of<Solves>(
+       .begin = call_sequence_of<Solves>(
            {.effort = Effort::measure, .cache_dir = "", .ipc_ranks = 2, .tune_seconds = 0.001}),
        .follows_clock = true},
-      {"context", story_of<Transforms>({.ipc_ranks = 0}, true)}};
+      {"context", call_sequence_of<Transforms>({.ipc_ranks = 0}, true)}};
   if (!on_gpu) return scenarios;
-  scenarios.push_back({"kernels", story_of<Solves>({.kernels = Kernels::own, .ipc_ranks = 0})});
+  scenarios.push_back({"kernels", call_sequence_of<Solves>({.kernels = Kernels::own, .ipc_ranks = 0})});
   scenarios.push_back({"compiler",
-                       story_of<Solves>({.kernels = Kernels::own, .cache_dir = "", .ipc_ranks = 0}),
+                       call_sequence_of<Solves>({.kernels = Kernels::own, .cache_dir = "", .ipc_ranks = 0}),
                        {},
                        Kind::nvrtc});
   return scenarios;

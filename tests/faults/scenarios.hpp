@@ -27,12 +27,12 @@ struct Step {
 };
 
 /// From making a plan to destroying it.
-class Story {
+class CallSequence {
  public:
-  Story() = default;
-  Story(const Story&) = delete;
-  Story& operator=(const Story&) = delete;
-  virtual ~Story() = default;
+  CallSequence() = default;
+  CallSequence(const CallSequence&) = delete;
+  CallSequence& operator=(const CallSequence&) = delete;
+  virtual ~CallSequence() = default;
 
   [[nodiscard]] virtual std::vector<Step> steps() = 0;
   /// This rank's results, after all steps.
@@ -41,7 +41,7 @@ class Story {
 
 struct Scenario {
   const char* name;
-  std::function<std::unique_ptr<Story>(const Setting&)> begin;
+  std::function<std::unique_ptr<CallSequence>(const Setting&)> begin;
   /// What MPI may still be using when a plan's call has failed, and so is never freed.
   std::vector<Resource> forfeits{};
   std::optional<Kind> only{};  ///< if the others have been tried in a scenario that costs less

@@ -106,8 +106,8 @@ std::vector<Fault> Trials::list_faults(const Scenario& scenario) {
   begin_trial("on rank {}, {} with no fault", world_.rank(), scenario.name);
   finish(*scenario.begin(setting_.value()), 0);
   sweep();
-  const std::unique_ptr<Story> story = scenario.begin(setting_.value());
-  const std::vector<Step> steps = story->steps();
+  const std::unique_ptr<CallSequence> call_sequence = scenario.begin(setting_.value());
+  const std::vector<Step> steps = call_sequence->steps();
   std::vector<Fault> mine;
   for (int step = 0; step < std::ssize(steps); ++step) {
     std::vector<Call> calls;
@@ -151,8 +151,8 @@ Outcome Trials::run(const Scenario& scenario, const Fault& fault) {
 
 // Unless the plan is spent or MPI has failed, the step is tried again and the story goes on.
 Outcome Trials::strike(const Scenario& scenario, const Fault& fault) {
-  const std::unique_ptr<Story> story = scenario.begin(setting_.value());
-  const std::vector<Step> steps = story->steps();
+  const std::unique_ptr<CallSequence> call_sequence = scenario.begin(setting_.value());
+  const std::vector<Step> steps = call_sequence->steps();
   const Step& step = steps[fault.step];
   begin_trial("on rank {}, {}: {} number {} failed{} in {} (step {}) on rank {}", world_.rank(),
               scenario.name, fault.call.function.data(), fault.call.ordinal, fault.lasts ? " for good" : "",
@@ -166,7 +166,7 @@ Outcome Trials::strike(const Scenario& scenario, const Fault& fault) {
   if (is_victim && is_in_mpi && !error.empty()) *haste_start_ = real_time().time_since_epoch().count();
   const std::vector<std::string> errors = world_.gather(error);
   if (std::ranges::all_of(errors, &std::string::empty)) {
-    finish(*story, fault.step + 1);
+    finish(*call_sequence, fault.step + 1);
     return world_.holds_everywhere(!is_victim || has_struck()) ? Outcome::absorbed : Outcome::missed;
   }
 
@@ -176,7 +176,7 @@ Outcome Trials::strike(const Scenario& scenario, const Fault& fault) {
     if (error.empty() ? refusal.empty() : !says(refusal, "cannot be used after its failure"))
       complain(fmt::format("the next call was not refused, but gave '{}'", refusal));
   } else if (!is_in_mpi) {
-    finish(*story, fault.step);
+    finish(*call_sequence, fault.step);
   }
   world_.agree_on_errors();
   if (is_victim) *haste_start_ = 0;
@@ -206,14 +206,14 @@ void Trials::judge(const Step& step, const Fault& fault, const std::vector<std::
   if (!is_right) complain(fmt::format("the error is '{}', and on the rank at fault '{}'", mine, victims));
 }
 
-void Trials::finish(Story& story, std::size_t first_step) {
-  const std::vector<Step> steps = story.steps();
+void Trials::finish(CallSequence& call_sequence, std::size_t first_step) {
+  const std::vector<Step> steps = call_sequence.steps();
   for (const Step& step : std::span(steps).subspan(first_step)) {
     const std::string error = watch(step, nullptr, nullptr);
     if (!error.empty()) complain(fmt::format("afterwards, {} gave '{}'", step.name, error));
     if (!error.empty() && !step.runs_plan) return;
   }
-  if (!story.is_right()) complain("afterwards, the result was wrong");
+  if (!call_sequence.is_right()) complain("afterwards, the result was wrong");
 }
 
 // hyfft does this whenever it makes a plan.

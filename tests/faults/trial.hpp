@@ -46,7 +46,7 @@ class Trials {
   static std::string watch(const Step& step, std::vector<Call>* calls, const Fault* fault);
   Outcome strike(const Scenario& scenario, const Fault& fault);
   void judge(const Step& step, const Fault& fault, const std::vector<std::string>& errors);
-  void finish(Story& story, std::size_t first_step);
+  void finish(CallSequence& call_sequence, std::size_t first_step);
   void sweep();
   void expect_no_more_than(const Inventory& most);
   void renew_context();

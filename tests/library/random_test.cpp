@@ -12,7 +12,7 @@ namespace hyfft::test::random_tests {
 namespace {
 
 /// Leaves the kernels and the effort to the environment.
-class Lottery {
+class RandomProblems {
  public:
   /// Collective.
   void run(unsigned seed) {
@@ -67,11 +67,11 @@ class Lottery {
 };
 
 TEST(Random, Problems) {
-  Lottery lottery;
+  RandomProblems random_problems;
   int done = 0;
-  for (; done < count_or(16) && !HasFailure(); ++done) lottery.run(first_seed() + done);
+  for (; done < count_or(16) && !HasFailure(); ++done) random_problems.run(first_seed() + done);
   if (rank() == 0)
-    fmt::print("{} random problems ran, from seed {}:\n{}", done, first_seed(), lottery.summary());
+    fmt::print("{} random problems ran, from seed {}:\n{}", done, first_seed(), random_problems.summary());
 }
 
 }  // namespace

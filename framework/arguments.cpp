@@ -62,7 +62,7 @@ void require_size(const detail::ArraySize& size, Element element, Index bytes, c
          bytes);
 }
 
-Arguments::Arguments(const Placement& placement, const Parts& parts)
+ArgumentChecker::ArgumentChecker(const Placement& placement, const Parts& parts)
     : placement_(placement),
       parts_(parts),
       inputs_(parts.size()),
@@ -79,7 +79,8 @@ Arguments::Arguments(const Placement& placement, const Parts& parts)
   std::ranges::for_each(placement.multipliers, measure);
 }
 
-void Arguments::take_scratch(const std::vector<void*>& memory, Index bytes, const engine::Engine& engine) {
+void ArgumentChecker::take_scratch(const std::vector<void*>& memory, Index bytes,
+                                   const engine::Engine& engine) {
   constexpr Index alignment = 256;
   if (memory.size() != parts_.size())
     fail("the scratch has {} pointers, but the plan has {} parts here; give one for each of plan.devices()",
@@ -107,8 +108,8 @@ void Arguments::take_scratch(const std::vector<void*>& memory, Index bytes, cons
   scratch_ = std::move(used);
 }
 
-engine::Call Arguments::check(Side input, const detail::Pointers& inputs, const detail::Pointers& outputs,
-                              const detail::Pointers* streams) {
+engine::Call ArgumentChecker::check(Side input, const detail::Pointers& inputs,
+                                    const detail::Pointers& outputs, const detail::Pointers* streams) {
   const List from = list(placement_[input], inputs_);
   const List to = list(placement_[other(input)], outputs_);
   take_arrays(inputs, from);
@@ -117,8 +118,8 @@ engine::Call Arguments::check(Side input, const detail::Pointers& inputs, const 
   return make_call(streams);
 }
 
-engine::Call Arguments::check(const detail::Pointers& inputs, const detail::Product* products,
-                              std::size_t count, const detail::Pointers* streams) {
+engine::Call ArgumentChecker::check(const detail::Pointers& inputs, const detail::Product* products,
+                                    std::size_t count, const detail::Pointers* streams) {
   require_multipliers(placement_);
   if (count != placement_.multipliers.size()) {
     fail("the call has {} multipliers, but Problem::multipliers has {}; give one, and an output, for each",
@@ -135,15 +136,15 @@ engine::Call Arguments::check(const detail::Pointers& inputs, const detail::Prod
   return make_call(streams);
 }
 
-void Arguments::take_multiplier(const detail::Pointers& multiplier) {
+void ArgumentChecker::take_multiplier(const detail::Pointers& multiplier) {
   has_table_ = false;
   take_arrays(multiplier, list(placement_.multipliers.front(), multipliers_));
   has_table_ = true;
 }
 
-engine::Call Arguments::check(const detail::Pointers& charge, const detail::Pointers& potential,
-                              const Ewald& ewald, const detail::Pointers* shares,
-                              const detail::Pointers* streams) {
+engine::Call ArgumentChecker::check(const detail::Pointers& charge, const detail::Pointers& potential,
+                                    const Ewald& ewald, const detail::Pointers* shares,
+                                    const detail::Pointers* streams) {
   if (placement_.influence.value().order == 0 && !has_table_)
     fail("this solver has no multiplier yet; call solver.use_multiplier first");
   pme::check_ewald(ewald, placement_.field.size, placement_.field.element);
@@ -156,7 +157,7 @@ engine::Call Arguments::check(const detail::Pointers& charge, const detail::Poin
   return call;
 }
 
-void Arguments::take_shares(const detail::Pointers& shares) {
+void ArgumentChecker::take_shares(const detail::Pointers& shares) {
   if (shares.count != parts_.size()) {
     fail(
         "the call has {} shares of the sums, but the solver has {} parts here; give one for each of "
@@ -184,12 +185,12 @@ void Arguments::take_shares(const detail::Pointers& shares) {
   }
 }
 
-Arguments::List Arguments::list(const LocalArrays& arrays, std::vector<void*>& all,
-                                std::size_t number) const {
+ArgumentChecker::List ArgumentChecker::list(const LocalArrays& arrays, std::vector<void*>& all,
+                                            std::size_t number) const {
   return {arrays, std::span(all).subspan(number * parts_.size(), parts_.size()), bytes_.at(&arrays)};
 }
 
-void Arguments::take_product(const detail::Product& product, std::size_t number) {
+void ArgumentChecker::take_product(const detail::Product& product, std::size_t number) {
   const LocalArrays& table = placement_.multipliers[number];
   if (product.element != table.element) {
     fail("the multiplier holds {}, but Problem::multipliers asks for {}", name_of(product.element),
@@ -199,7 +200,7 @@ void Arguments::take_product(const detail::Product& product, std::size_t number)
   take_arrays(product.output, list(placement_.field, outputs_, number));
 }
 
-std::span<const Stream> Arguments::take_streams(const detail::Pointers* streams) {
+std::span<const Stream> ArgumentChecker::take_streams(const detail::Pointers* streams) {
   const std::size_t named = parts_.size() - placement_.helpers;
   if (streams != nullptr && streams->count != parts_.size() && streams->count != named) {
     fail("the call has {} streams, but the plan has {} parts here; give one for each of plan.devices(){}",
@@ -221,11 +222,11 @@ std::span<const Stream> Arguments::take_streams(const detail::Pointers* streams)
   return streams_;
 }
 
-engine::Call Arguments::make_call(const detail::Pointers* streams) {
+engine::Call ArgumentChecker::make_call(const detail::Pointers* streams) {
   return {inputs_, outputs_, take_streams(streams), streams == nullptr, multipliers_};
 }
 
-void Arguments::take_arrays(const detail::Pointers& given, const List& list) const {
+void ArgumentChecker::take_arrays(const detail::Pointers& given, const List& list) const {
   const auto& [arrays, by_part, bytes] = list;
   const char* name = arrays.name;
   if (given.count != arrays.layouts.size()) {
@@ -262,12 +263,12 @@ void Arguments::take_arrays(const detail::Pointers& given, const List& list) con
   }
 }
 
-bool Arguments::overlaps_scratch(const void* array, Index bytes) const {
+bool ArgumentChecker::overlaps_scratch(const void* array, Index bytes) const {
   return std::ranges::any_of(
       scratch_, [&](const auto& used) { return ranges_meet(array, bytes, used.first, used.second); });
 }
 
-void Arguments::check_sharing(const List& input, const List& output, bool in_place) const {
+void ArgumentChecker::check_sharing(const List& input, const List& output, bool in_place) const {
   for (std::size_t part = 0; part < parts_.size(); ++part) {
     const void* read = input.by_part[part];
     const void* written = output.by_part[part];
@@ -285,7 +286,7 @@ void Arguments::check_sharing(const List& input, const List& output, bool in_pla
   }
 }
 
-void Arguments::check_product_sharing(std::size_t number) {
+void ArgumentChecker::check_product_sharing(std::size_t number) {
   const List input = list(placement_.field, inputs_);
   const List table = list(placement_.multipliers[number], multipliers_, number);
   const List output = list(placement_.field, outputs_, number);
@@ -300,7 +301,7 @@ void Arguments::check_product_sharing(std::size_t number) {
   }
 }
 
-void Arguments::check_apart(const List& a, const List& b) {
+void ArgumentChecker::check_apart(const List& a, const List& b) {
   const auto parts = static_cast<int>(a.by_part.size());
   for (int i = 0; i < parts && parts > 1; ++i) {
     const Index bytes = a.bytes[i];
@@ -314,7 +315,7 @@ void Arguments::check_apart(const List& a, const List& b) {
   }
 }
 
-std::optional<std::pair<int, int>> Arguments::find_overlap(const List& a, const List& b) {
+std::optional<std::pair<int, int>> ArgumentChecker::find_overlap(const List& a, const List& b) {
   for (int i = 0; i < std::ssize(a.by_part); ++i) {
     const Index bytes = a.bytes[i];
     for (int j = 0; j < std::ssize(b.by_part) && a.by_part[i] != nullptr; ++j) {
@@ -324,11 +325,11 @@ std::optional<std::pair<int, int>> Arguments::find_overlap(const List& a, const 
   return std::nullopt;
 }
 
-bool Arguments::List::reaches(int part, const void* memory, Index length) const {
+bool ArgumentChecker::List::reaches(int part, const void* memory, Index length) const {
   return by_part[part] != nullptr && ranges_meet(by_part[part], bytes[part], memory, length);
 }
 
-Placed Arguments::List::placed(int part) const {
+Placed ArgumentChecker::List::placed(int part) const {
   const Layout& layout = arrays.layouts[std::ranges::find(arrays.parts, part) - arrays.parts.begin()];
   return {by_part[part], layout, arrays.batch, size_of(arrays.element)};
 }

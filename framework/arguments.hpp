@@ -22,9 +22,9 @@ void require_multipliers(const Placement& placement);
 /// of one precision stand for each other, as they must in place.
 void require_size(const detail::ArraySize& size, Element element, Index bytes, const char* name);
 
-class Arguments {
+class ArgumentChecker {
  public:
-  Arguments(const Placement& placement, const Parts& parts);
+  ArgumentChecker(const Placement& placement, const Parts& parts);
 
   /// Throws unless `memory` is scratch of that many bytes for each part, and enough. From now on, no array
   /// may overlap what the engine uses of it.

@@ -15,7 +15,8 @@ namespace {
 template <class... Given>
 void run_checked(PlanState& plan, int schedule, const Given&... given) {
   const PlanLock plan_lock(plan);
-  plan.engine->run(schedule, checked(plan, [&](Arguments& arguments) { return arguments.check(given...); }));
+  plan.engine->run(schedule,
+                   checked(plan, [&](ArgumentChecker& arguments) { return arguments.check(given...); }));
 }
 
 // Collective.

@@ -72,7 +72,7 @@ std::unique_ptr<PlanState> begin_plan(const ContextState& context, const Options
 void open_resources(PlanState& plan, const ContextState& context) {
   auto& [communicator, parts] = *plan.resources;
   parts = open_parts(plan.placement.devices);
-  plan.arguments = std::make_unique<Arguments>(plan.placement, parts);
+  plan.arguments = std::make_unique<ArgumentChecker>(plan.placement, parts);
   plan.ipc_view = make_ipc_group_view(*plan.resources, plan.placement, plan.settings, context.node_info);
   const std::string& obstacle = plan.ipc_view.ipc_groups.obstacle;
   if (!obstacle.empty() && communicator.rank() == 0 && plan.settings.log != Log::off)

@@ -27,7 +27,7 @@ struct PlanState {
   Problem problem;
   Footprint footprint;
   std::string description;
-  std::unique_ptr<Arguments> arguments;
+  std::unique_ptr<ArgumentChecker> arguments;
   std::unique_ptr<engine::Engine> engine;
   bool has_workspace = false;
   std::atomic_flag is_busy;

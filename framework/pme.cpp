@@ -54,7 +54,7 @@ void add_shares(PmeState& solver) {
 
 engine::Call check_call(PmeState& solver, const Pointers& charge, const Pointers& potential,
                         const Pointers* shares, const Pointers* streams) {
-  return checked(*solver.plan, [&](Arguments& arguments) {
+  return checked(*solver.plan, [&](ArgumentChecker& arguments) {
     if (!solver.ewald) fail("this solver has no cell yet; call solver.set_ewald first");
     return arguments.check(charge, potential, *solver.ewald, shares, streams);
   });

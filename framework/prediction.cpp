@@ -93,7 +93,7 @@ Json describe_traffic(const Schedule& schedule) {
 Json describe_memory(const std::vector<Schedule>& schedules, int parts, bool borrows_scratch) {
   Index workspace = 0;
   Index on_gpu = 0;
-  for (const model::Memory& memory : model::count_memory(schedules, parts)) {
+  for (const model::MemoryUse& memory : model::count_memory(schedules, parts)) {
     workspace = std::max(workspace, memory.workspace() - (borrows_scratch ? memory.scratch : 0));
     on_gpu = std::max(on_gpu, memory.arrays + memory.device + memory.scratch);
   }

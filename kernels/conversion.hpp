@@ -23,16 +23,16 @@ struct alignas(Alignment) Convertible {
       constexpr Index half_bytes = sizeof(Real) / 2;
       const char* half = static_cast<const char*>(narrow) + at * half_bytes;
       const unsigned which = reinterpret_cast<std::uintptr_t>(half) / half_bytes % 2;
-      return {{(*reinterpret_cast<const Pair<Real>*>(half - which * half_bytes))[which]}};
+      return {{(*reinterpret_cast<const NarrowPair<Real>*>(half - which * half_bytes))[which]}};
     } else {
-      const Pair<Real> pair = static_cast<const Pair<Real>*>(narrow)[at];
+      const NarrowPair<Real> pair = static_cast<const NarrowPair<Real>*>(narrow)[at];
       return {{pair[0], pair[1]}};
     }
   }
 
   HYFFT_ANYWHERE void write(void* narrow, Index at) const {
     static_assert(!is_paired);
-    static_cast<Pair<Real>*>(narrow)[at] = Pair<Real>::of(reals[0], reals[1]);
+    static_cast<NarrowPair<Real>*>(narrow)[at] = NarrowPair<Real>::of(reals[0], reals[1]);
   }
 
   [[nodiscard]] HYFFT_ANYWHERE Convertible times(Real scale) const {
@@ -75,7 +75,7 @@ class Converter {
     Value values[per_run] = {};
     for_each(first, [&](int i, Offsets at) { values[i] = from[at.load].times(scale_); });
     if constexpr (Value::is_paired) {
-      write_pairs(values, from, static_cast<Pair<Real>*>(to), first);
+      write_pairs(values, from, static_cast<NarrowPair<Real>*>(to), first);
     } else {
       for_each(first, [&](int i, Offsets at) { values[i].write(to, at.store); });
     }
@@ -83,7 +83,8 @@ class Converter {
 
   // A real at an even place writes the pair. Its partner is the next real, or zero if a gap comes first.
   // After a gap, a run may start with the second half of a pair and end with a first half.
-  HYFFT_ANYWHERE void write_pairs(const Value* values, const Value* from, Pair<Real>* to, Index first) const {
+  HYFFT_ANYWHERE void write_pairs(const Value* values, const Value* from, NarrowPair<Real>* to,
+                                  Index first) const {
     Index places[per_run + 1];
     for (Index& place : places) place = -1;
     for_each(first, [&](int i, Offsets at) { places[i] = at.store; });
@@ -96,7 +97,7 @@ class Converter {
     for (int i = 0; i < per_run; ++i) {
       if (places[i] % 2 != 0) continue;
       const Real next = i + 1 < per_run ? values[i + 1].reals[0] : beyond;
-      to[places[i] / 2] = Pair<Real>::of(values[i].reals[0], places[i + 1] == places[i] + 1 ? next : 0);
+      to[places[i] / 2] = NarrowPair<Real>::of(values[i].reals[0], places[i + 1] == places[i] + 1 ? next : 0);
     }
   }
 

@@ -33,12 +33,12 @@ struct FloatingPoint<double> {
 /// for doubles, and the whole exponent of the larger as their scale. Larger blocks would keep more bits, but
 /// a transform has their points in different threads. A value that is not finite makes both NaN.
 template <class Real>
-struct Pair {
+struct NarrowPair {
   using Word = typename FloatingPoint<Real>::Word;
 
   Word bits = 0;
 
-  [[nodiscard]] HYFFT_ANYWHERE static Pair of(Real first, Real second) {
+  [[nodiscard]] HYFFT_ANYWHERE static NarrowPair of(Real first, Real second) {
     const unsigned exponent = larger(larger(exponent_of(first), exponent_of(second)), 1);
     if (exponent == not_finite) return {not_finite};
     // It brings the larger value to between 2 and 4, and is a normal number for every exponent.

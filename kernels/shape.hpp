@@ -29,7 +29,7 @@ constexpr Index size_of(Element element) { return Index{is_single(element) ? 4 :
 
 constexpr Index divide_up(Index count, Index unit) { return (count + unit - 1) / unit; }
 
-/// A narrow box has its elements in half the bytes, since each two reals are a `Pair`.
+/// A narrow box has its elements in half the bytes, since each two reals are a `NarrowPair`.
 constexpr Index size_of(Element element, bool is_narrow) { return size_of(element) / (is_narrow ? 2 : 1); }
 
 /// Whether two neighbours make one pair. Then a narrow box is written whole, by a copy.

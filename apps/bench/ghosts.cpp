@@ -50,24 +50,25 @@ Ghosts::Ghosts(const hyfft::HaloProblem& problem, MPI_Comm communicator) : size_
   });
 }
 
-std::complex<double> Ghosts::at_first(const Cell& cell) const {
-  return at_first(first_own_ + cell.array, cell.batch_index, cell.point);
+std::complex<double> Ghosts::at_first(const ArrayPoint& array_point) const {
+  return at_first(first_own_ + array_point.array, array_point.batch_index, array_point.point);
 }
 
-std::complex<double> Ghosts::filled(const Cell& cell) const {
-  return owners_value(cell.batch_index, image_from({}, cell.point));
+std::complex<double> Ghosts::filled(const ArrayPoint& array_point) const {
+  return owners_value(array_point.batch_index, image_from({}, array_point.point));
 }
 
-std::complex<double> Ghosts::added(const Cell& cell) const {
-  if (!contains(arrays_[first_own_ + cell.array].owned, cell.point)) return at_first(cell);
+std::complex<double> Ghosts::added(const ArrayPoint& array_point) const {
+  if (!contains(arrays_[first_own_ + array_point.array].owned, array_point.point))
+    return at_first(array_point);
   std::complex<double> sum;
   for (std::size_t array = 0; array < arrays_.size(); ++array) {
     const Box& box = arrays_[array].box;
-    const Index3 first = image_from(box.lower, cell.point);
+    const Index3 first = image_from(box.lower, array_point.point);
     for (Index x = first[0]; x < box.upper[0]; x += size_[0]) {
       for (Index y = first[1]; y < box.upper[1]; y += size_[1]) {
         for (Index z = first[2]; z < box.upper[2]; z += size_[2])
-          sum += at_first(array, cell.batch_index, {x, y, z});
+          sum += at_first(array, array_point.batch_index, {x, y, z});
       }
     }
   }

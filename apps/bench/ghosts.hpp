@@ -16,15 +16,15 @@ class Ghosts {
   Ghosts(const hyfft::HaloProblem& problem, MPI_Comm communicator);
 
   /// A point of one of this rank's arrays, in one field of the batch.
-  struct Cell {
+  struct ArrayPoint {
     std::size_t array;
     Index batch_index;
     Index3 point;
   };
 
-  [[nodiscard]] std::complex<double> at_first(const Cell& cell) const;
-  [[nodiscard]] std::complex<double> filled(const Cell& cell) const;
-  [[nodiscard]] std::complex<double> added(const Cell& cell) const;
+  [[nodiscard]] std::complex<double> at_first(const ArrayPoint& array_point) const;
+  [[nodiscard]] std::complex<double> filled(const ArrayPoint& array_point) const;
+  [[nodiscard]] std::complex<double> added(const ArrayPoint& array_point) const;
 
  private:
   struct Array {

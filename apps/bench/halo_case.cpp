@@ -29,7 +29,7 @@ hyfft::HaloProblem halo_problem_of(const hyfft::Context& context, const BenchReq
 template <class Value>
 class HaloArrays {
  public:
-  using State = std::complex<double> (Ghosts::*)(const Ghosts::Cell&) const;
+  using State = std::complex<double> (Ghosts::*)(const Ghosts::ArrayPoint&) const;
 
   HaloArrays(const hyfft::HaloProblem& problem, const Ghosts& ghosts, const Case& one)
       : problem_(problem), ghosts_(ghosts), case_(one) {
@@ -51,9 +51,9 @@ class HaloArrays {
         const std::vector<Value> expected = sample(i, state);
         std::vector<Value> found(expected.size());
         case_.harness().transfer(i, pointers_[i], found.data(), bytes(i));
-        for (std::size_t cell = 0; cell < found.size(); ++cell) {
-          squares[0] += std::norm(found[cell] - expected[cell]);
-          squares[1] += std::norm(expected[cell]);
+        for (std::size_t array_point = 0; array_point < found.size(); ++array_point) {
+          squares[0] += std::norm(found[array_point] - expected[array_point]);
+          squares[1] += std::norm(expected[array_point]);
         }
       }
     });

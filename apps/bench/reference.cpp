@@ -25,7 +25,7 @@ Reference::Reference(const Grid& grid) : sides_{{{{grid, 0}}, {{grid, 1}}, {{gri
   // shows.
   for (Side& side : sides_) {
     std::uniform_int_distribution<Index> distance(0, std::min(side.axis.points(), side.axis.period()) - 1);
-    for (Pair& pair : side.stencil) pair = {distance(random), small(random)};
+    for (StencilPair& pair : side.stencil) pair = {distance(random), small(random)};
   }
 }
 
@@ -58,7 +58,8 @@ Signal Reference::multiplier() const {
     std::ranges::transform(sides_, term.factors.begin(), [](const Side& side) {
       return [&side](Index index) {
         double sum = 1;
-        for (const Pair& pair : side.stencil) sum += pair.weight * side.axis.response(pair.distance, index);
+        for (const StencilPair& pair : side.stencil)
+          sum += pair.weight * side.axis.response(pair.distance, index);
         return sum;
       };
     });
@@ -70,7 +71,7 @@ Signal Reference::convolved() const {
   return assemble([&](const Side& side, const Sequence& field) {
     return [&side, plain = there_and_back(side.axis, field)](Index point) {
       Complex sum = plain(point);
-      for (const Pair& pair : side.stencil) {
+      for (const StencilPair& pair : side.stencil) {
         sum += pair.weight * (side.axis.continued(plain, point - pair.distance) +
                               side.axis.continued(plain, point + pair.distance));
       }

@@ -29,14 +29,14 @@ class Reference {
 
  private:
   /// Two points of the stencil, one on each side of its centre. As it is even, its spectrum is real.
-  struct Pair {
+  struct StencilPair {
     Index distance;
     double weight;
   };
   struct Side {
     Axis axis;
     std::vector<Sequence> sequences{};  // one for each term
-    std::array<Pair, 4> stencil{};
+    std::array<StencilPair, 4> stencil{};
   };
 
   [[nodiscard]] Signal assemble(const std::function<Factor(const Side&, const Sequence&)>& make_factor) const;

@@ -89,7 +89,7 @@ void Estimator::price_cuts(Decomposition decomposition, int number,
     const planner::Schedule steps = schedule(decomposition, rank);
     const double seconds = simulate(steps, hardware_, machine_.ranks(), machine_.parts_of(rank));
     const Index workspace =
-        std::ranges::max(count_memory({&steps, 1}, machine_.parts_of(rank)), {}, &Memory::workspace)
+        std::ranges::max(count_memory({&steps, 1}, machine_.parts_of(rank)), {}, &MemoryUse::workspace)
             .workspace();
     if (candidates.empty() || workspace <= std::max(bound, candidates.front().workspace_bytes))
       candidates.push_back({{number, cut}, seconds, workspace});

@@ -22,17 +22,17 @@ Index scratch_bytes(const Schedule& schedule, const Step& step) {
   return shape.spectrum().volume() * size_of(shape.spectrum_element());
 }
 
-Index Memory::* place_of(const Buffer& buffer) {
-  if (buffer.is_callers()) return &Memory::arrays;
-  return buffer.kind == Buffer::Kind::pinned ? &Memory::pinned : &Memory::device;
+Index MemoryUse::* place_of(const Buffer& buffer) {
+  if (buffer.is_callers()) return &MemoryUse::arrays;
+  return buffer.kind == Buffer::Kind::pinned ? &MemoryUse::pinned : &MemoryUse::device;
 }
 
 }  // namespace
 
-std::vector<Memory> count_memory(std::span<const Schedule> schedules, int parts) {
-  std::vector<Memory> most(parts);
+std::vector<MemoryUse> count_memory(std::span<const Schedule> schedules, int parts) {
+  std::vector<MemoryUse> most(parts);
   for (const Schedule& schedule : schedules) {
-    std::vector<Memory> sums(parts);
+    std::vector<MemoryUse> sums(parts);
     for (const Buffer& buffer : schedule.buffers) {
       const auto place = place_of(buffer);
       most[buffer.part].*place = std::max(most[buffer.part].*place, sums[buffer.part].*place += buffer.bytes);

@@ -9,7 +9,7 @@
 namespace hyfft::model {
 
 /// Of one part, in bytes.
-struct Memory {
+struct MemoryUse {
   Index arrays = 0;  ///< the caller's
   Index device = 0;
   Index pinned = 0;
@@ -19,6 +19,6 @@ struct Memory {
 };
 
 /// By part of the rank. The schedules share it, as those of a plan do.
-std::vector<Memory> count_memory(std::span<const planner::Schedule> schedules, int parts);
+std::vector<MemoryUse> count_memory(std::span<const planner::Schedule> schedules, int parts);
 
 }  // namespace hyfft::model

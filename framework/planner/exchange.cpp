@@ -5,9 +5,9 @@
 
 namespace hyfft::planner {
 
-std::vector<Pair> find_pairs(const Builder& builder, const Stage& from, const Stage& to) {
+std::vector<PartPair> find_pairs(const Builder& builder, const Stage& from, const Stage& to) {
   const int parts = builder.machine().parts();
-  std::vector<Pair> pairs;
+  std::vector<PartPair> pairs;
   for (int sender = 0; sender < parts; ++sender) {
     const int first = builder.is_mine(sender) ? 0 : builder.first_part();
     const int last = builder.is_mine(sender) ? parts : first + builder.rank().parts();
@@ -18,14 +18,14 @@ std::vector<Pair> find_pairs(const Builder& builder, const Stage& from, const St
   }
   // Each part starts with its right-hand neighbour, so that not all turn to part 0 at once.
   std::ranges::stable_sort(pairs, {},
-                           [&](const Pair& pair) { return (pair.to - pair.from + parts) % parts; });
+                           [&](const PartPair& pair) { return (pair.to - pair.from + parts) % parts; });
   return pairs;
 }
 
 // The exchanges on the two sides of a stage run at the same time, so each has its own ring of slots. Parcels
 // have the order of the stage that is not cut, where they can then often stay in place.
-Exchange::Exchange(Builder& builder, const Tiles& from, const Tiles& to, const std::vector<Pair>& pairs,
-                   int chunk)
+ChunkExchange::ChunkExchange(Builder& builder, const Tiles& from, const Tiles& to,
+                             const std::vector<PartPair>& pairs, int chunk)
     : builder_(builder),
       from_(from),
       to_(to),
@@ -52,19 +52,19 @@ Exchange::Exchange(Builder& builder, const Tiles& from, const Tiles& to, const s
   }
 }
 
-void Exchange::depart() {
+void ChunkExchange::depart() {
   for (Step& pack : network_packs_) builder_.add(std::move(pack));
   exchange_round_.add_sends();
   for (Step& pack : local_packs_) builder_.add(std::move(pack));
   exchange_round_.add_transfers();
 }
 
-void Exchange::arrive() {
+void ChunkExchange::arrive() {
   exchange_round_.add_arrivals();
   for (Step& unpack : unpacks_) builder_.add(std::move(unpack));
 }
 
-std::vector<Exchange::Overlap> Exchange::find_overlaps(const std::vector<Pair>& pairs) {
+std::vector<ChunkExchange::Overlap> ChunkExchange::find_overlaps(const std::vector<PartPair>& pairs) {
   std::vector<Overlap> overlaps;
   for (const auto [from, to] : pairs) {
     for (const Block& held : from_.stage().fragments(from_.stage().after, from, chunk_)) {
@@ -77,14 +77,14 @@ std::vector<Exchange::Overlap> Exchange::find_overlaps(const std::vector<Pair>& 
   return overlaps;
 }
 
-int Exchange::next_number(int from, int to) {
+int ChunkExchange::next_number(int from, int to) {
   if (!builder_.is_mine(to)) return builder_.next_number(Step::Kind::send, builder_.machine().rank_of(to));
   if (!builder_.is_mine(from))
     return builder_.next_number(Step::Kind::receive, builder_.machine().rank_of(from));
   return 0;
 }
 
-void Exchange::move_within_rank(const Overlap& overlap) {
+void ChunkExchange::move_within_rank(const Overlap& overlap) {
   const int from = builder_.local(overlap.from);
   const int to = builder_.local(overlap.to);
   const std::vector<std::vector<Peer>>& links = builder_.rank().links;
@@ -100,13 +100,13 @@ void Exchange::move_within_rank(const Overlap& overlap) {
   exchange_round_.carry(outgoing, incoming_packed_block(overlap));
 }
 
-Region Exchange::in_whole(const Overlap& overlap) const {
+Region ChunkExchange::in_whole(const Overlap& overlap) const {
   const Regions& grid =
       is_from_cut_ ? to_.entry(builder_.local(overlap.to)) : from_.exit(builder_.local(overlap.from));
   return regions_in(grid, overlap.box).front();
 }
 
-Region Exchange::outgoing_packed_block(const Overlap& overlap, std::vector<Step>& packs) {
+Region ChunkExchange::outgoing_packed_block(const Overlap& overlap, std::vector<Step>& packs) {
   const int part = builder_.local(overlap.from);
   if (!is_from_cut_ && can_be_packed_block(overlap)) return in_whole(overlap);
   const Region packed_block = exchange_round_.new_packed_block(overlap.box, part, Use::send_buffer,
@@ -116,7 +116,7 @@ Region Exchange::outgoing_packed_block(const Overlap& overlap, std::vector<Step>
   return packed_block;
 }
 
-Region Exchange::incoming_packed_block(const Overlap& overlap) {
+Region ChunkExchange::incoming_packed_block(const Overlap& overlap) {
   const int part = builder_.local(overlap.to);
   if (is_from_cut_ && can_be_packed_block(overlap)) return in_whole(overlap);
   const Region packed_block = exchange_round_.new_packed_block(overlap.box, part, Use::receive_buffer,
@@ -126,7 +126,7 @@ Region Exchange::incoming_packed_block(const Overlap& overlap) {
   return packed_block;
 }
 
-bool Exchange::can_be_packed_block(const Overlap& overlap) const {
+bool ChunkExchange::can_be_packed_block(const Overlap& overlap) const {
   const Region region = in_whole(overlap);
   const Schedule& schedule = builder_.schedule();
   return !schedule.buffer_of(region).is_callers() &&
@@ -134,12 +134,12 @@ bool Exchange::can_be_packed_block(const Overlap& overlap) const {
          schedule.array_of(region).is_narrow == is_narrow(overlap);
 }
 
-bool Exchange::is_narrow(const Overlap& overlap) const {
+bool ChunkExchange::is_narrow(const Overlap& overlap) const {
   return builder_.schedule().has_narrow_wire &&
          builder_.is_mine(overlap.from) != builder_.is_mine(overlap.to);
 }
 
-std::vector<Step> Exchange::make_copies(const char* name, Traffic traffic) const {
+std::vector<Step> ChunkExchange::make_copies(const char* name, Traffic traffic) const {
   std::vector<Step> copies(builder_.rank().parts());
   for (int part = 0; part < std::ssize(copies); ++part)
     copies[part] = exchange_round_.make_copy(name, part, traffic);

@@ -9,21 +9,22 @@
 namespace hyfft::planner {
 
 /// Two parts, numbered over the whole machine, whose boxes in two stages overlap.
-struct Pair {
+struct PartPair {
   int from;
   int to;
 };
 
 /// Those with an end on this rank, in an order that is the same on all. Only this looks at every part, once
 /// for all chunks.
-std::vector<Pair> find_pairs(const Builder& builder, const Stage& from, const Stage& to);
+std::vector<PartPair> find_pairs(const Builder& builder, const Stage& from, const Stage& to);
 
 /// One stage is cut, and its tiles load or store the overlaps themselves: in the other stage's array if they
 /// can reach it, and otherwise in a parcel. The other stage packs or unpacks a parcel only if it cannot be
 /// its own array. The steps are added in two halves, so that other work can stand between them.
-class Exchange {
+class ChunkExchange {
  public:
-  Exchange(Builder& builder, const Tiles& from, const Tiles& to, const std::vector<Pair>& pairs, int chunk);
+  ChunkExchange(Builder& builder, const Tiles& from, const Tiles& to, const std::vector<PartPair>& pairs,
+                int chunk);
 
   /// Where the tiles of the cut stage lie, by part.
   [[nodiscard]] const std::vector<Regions>& pieces() const { return pieces_; }
@@ -42,7 +43,7 @@ class Exchange {
     int number = 0;
   };
 
-  [[nodiscard]] std::vector<Overlap> find_overlaps(const std::vector<Pair>& pairs);
+  [[nodiscard]] std::vector<Overlap> find_overlaps(const std::vector<PartPair>& pairs);
   /// Of the message between two parts, if they need one.
   int next_number(int from, int to);
 

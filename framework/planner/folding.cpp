@@ -27,7 +27,7 @@ class FourStepLayouts {
   /// The given ranges, or else even ones of whole rows.
   [[nodiscard]] Distribution line(const std::vector<Block>& given, int row_axis) const {
     const Index row_length = four_step_.size()[row_axis];
-    Line line{axis_, row_axis, row_length, given.empty() ? whole_rows(row_length) : given};
+    LineRanges line{axis_, row_axis, row_length, given.empty() ? whole_rows(row_length) : given};
     for (Block& range : line.ranges) range = block_of(box_of(range), task_.batch);
     return distribution_of(task_.element, line);
   }

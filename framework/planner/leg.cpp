@@ -13,12 +13,12 @@ namespace {
 // again. So a part's steps can be enqueued in order, and still the links stay busy.
 void add_cut_stage(Builder& builder, const Tiles* before, Tiles& stage, const Tiles* after) {
   const int chunks = stage.stage().chunks;
-  std::vector<Pair> sources;
-  std::vector<Pair> targets;
+  std::vector<PartPair> sources;
+  std::vector<PartPair> targets;
   if (before != nullptr) sources = find_pairs(builder, before->stage(), stage.stage());
   if (after != nullptr) targets = find_pairs(builder, stage.stage(), after->stage());
-  std::deque<Exchange> incoming;
-  std::deque<Exchange> outgoing;
+  std::deque<ChunkExchange> incoming;
+  std::deque<ChunkExchange> outgoing;
   for (int chunk = 0, called = 0; chunk < chunks; ++chunk) {
     if (before != nullptr) {
       for (; called < std::min(chunk + chunks_in_flight, chunks); ++called)

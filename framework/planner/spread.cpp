@@ -4,7 +4,7 @@
 
 namespace hyfft::planner {
 
-std::vector<Block> Line::fragments(int part) const {
+std::vector<Block> LineRanges::fragments(int part) const {
   const Block& range = ranges[part];
   std::vector<Block> found;
   for (Index next = range.lower[axis]; next < range.upper[axis];) {
@@ -19,7 +19,7 @@ std::vector<Block> Line::fragments(int part) const {
   return found;
 }
 
-Coordinates Line::split_strides(const Coordinates& strides) const {
+Coordinates LineRanges::split_strides(const Coordinates& strides) const {
   Coordinates split_box = strides;
   split_box[1] = row_length * strides[axis];
   split_box[2] = strides[axis];
@@ -31,7 +31,7 @@ std::vector<Block> Distribution::fragments(int part) const {
   return boxes[part].empty() ? std::vector<Block>{} : std::vector{boxes[part]};
 }
 
-Distribution distribution_of(Element element, const Line& line) {
+Distribution distribution_of(Element element, const LineRanges& line) {
   Distribution distribution{element, std::vector<Block>(line.ranges.size()), line};
   for (int part = 0; part < std::ssize(distribution.boxes); ++part) {
     for (const Block& fragment : line.fragments(part))

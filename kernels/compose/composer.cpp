@@ -6,8 +6,8 @@
 
 namespace hyfft::compose {
 
-Tile Tile::workspace(Element element, const Piece& piece, const Sequence::Place& place) {
-  Tile tile;
+TileOperand TileOperand::workspace(Element element, const Piece& piece, const Sequence::Place& place) {
+  TileOperand tile;
   tile.pieces.element = element;
   tile.pieces.list.push_back(piece);
   tile.pieces.is_workspace = true;
@@ -21,16 +21,16 @@ Composer::Composer(const Part& on, const StepShape& step, const KernelChoice& ch
   for (std::size_t i = 0; i < step.store.list.size(); ++i) store.places.push_back(Sequence::store(i));
 }
 
-Tile Composer::in_scratch(Element element, const Block& box, const Order& order) const {
-  return Tile::workspace(element, {box, dense_strides(box, order)}, sequence->unreserved());
+TileOperand Composer::in_scratch(Element element, const Block& box, const Order& order) const {
+  return TileOperand::workspace(element, {box, dense_strides(box, order)}, sequence->unreserved());
 }
 
-Tile Composer::claim(Tile tile) {
+TileOperand Composer::claim(TileOperand tile) {
   if (tile.is_scratch()) sequence->reserve(tile.bytes());
   return tile;
 }
 
-StepShape Composer::transform(const Tile& from, const Tile& to) const {
+StepShape Composer::transform(const TileOperand& from, const TileOperand& to) const {
   const bool are_both_ends = from.places[0] == load.places[0] && to.places[0] == store.places[0];
   return {.size = shape.size,
           .axes = shape.axes,
@@ -42,11 +42,11 @@ StepShape Composer::transform(const Tile& from, const Tile& to) const {
           .halved = shape.halved};
 }
 
-void Composer::add_step(const StepShape& step, const Tile& from, const Tile& to) {
+void Composer::add_step(const StepShape& step, const TileOperand& from, const TileOperand& to) {
   sequence->add(make_step_kernel(part, step, choice), from.places, to.places);
 }
 
-void Composer::add_copy(const Tile& from, const Tile& to, double scale) {
+void Composer::add_copy(const TileOperand& from, const TileOperand& to, double scale) {
   CopyShape copy{from.pieces.element, scale};
   std::vector<Conversion> conversions;
   std::vector<Sequence::Place> loads;

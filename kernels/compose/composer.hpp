@@ -12,11 +12,11 @@
 namespace hyfft::compose {
 
 /// All of a tile, and where each of its pieces is.
-struct Tile {
+struct TileOperand {
   Pieces pieces;
   std::vector<Sequence::Place> places;
 
-  static Tile workspace(Element element, const Piece& piece, const Sequence::Place& place);
+  static TileOperand workspace(Element element, const Piece& piece, const Sequence::Place& place);
 
   [[nodiscard]] const Coordinates& strides() const { return pieces.list.front().strides; }
   [[nodiscard]] Index bytes() const { return pieces.list.front().box.volume() * size_of(pieces.element); }
@@ -27,21 +27,21 @@ struct Composer {
   Composer(const Part& on, const StepShape& step, const KernelChoice& chosen);
 
   /// A dense array in the scratch that comes next. It is the sequence's only once it is claimed.
-  [[nodiscard]] Tile in_scratch(Element element, const Block& box, const Order& order) const;
-  Tile claim(Tile tile);
+  [[nodiscard]] TileOperand in_scratch(Element element, const Block& box, const Order& order) const;
+  TileOperand claim(TileOperand tile);
 
   /// The step's transform between other arrays, with no scale, pruning, twist or multipliers.
-  [[nodiscard]] StepShape transform(const Tile& from, const Tile& to) const;
+  [[nodiscard]] StepShape transform(const TileOperand& from, const TileOperand& to) const;
 
-  void add_step(const StepShape& step, const Tile& from, const Tile& to);
+  void add_step(const StepShape& step, const TileOperand& from, const TileOperand& to);
   /// One of the tiles must be exact, and a piece of pairs must be stored from a single piece.
-  void add_copy(const Tile& from, const Tile& to, double scale);
+  void add_copy(const TileOperand& from, const TileOperand& to, double scale);
 
   const Part& part;
   const StepShape& shape;
   const KernelChoice& choice;
-  Tile load;
-  Tile store;
+  TileOperand load;
+  TileOperand store;
   std::unique_ptr<Sequence> sequence = std::make_unique<Sequence>();
 };
 

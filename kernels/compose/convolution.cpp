@@ -4,30 +4,31 @@
 namespace hyfft::compose {
 namespace {
 
-Tile output_of(const Composer& composer, std::size_t index) {
+TileOperand output_of(const Composer& composer, std::size_t index) {
   const Pieces pieces = composer.shape.result(index);
   const auto first = composer.store.places.begin() + static_cast<Index>(index * pieces.list.size());
   return {pieces, {first, first + std::ssize(pieces.list)}};
 }
 
 /// The output itself, if it lies as its multiplier does.
-Tile place_for_product(const Composer& composer, std::size_t index) {
+TileOperand place_for_product(const Composer& composer, std::size_t index) {
   const StepShape& shape = composer.shape;
-  Tile output = output_of(composer, index);
+  TileOperand output = output_of(composer, index);
   const Block modes = shape.kept_spectrum();
   const bool has_room = output.pieces.is_workspace && !shape.halves() && !shape.prunes();
   if (has_room && is_dense(modes, output.strides(), shape.order)) return output;
   return composer.in_scratch(shape.spectrum_element(), modes, shape.order);
 }
 
-void add_transform(Composer& composer, Direction direction, const Tile& from, const Tile& to) {
+void add_transform(Composer& composer, Direction direction, const TileOperand& from, const TileOperand& to) {
   StepShape step = composer.transform(from, to);
   step.direction = direction;
   step.kept = composer.shape.kept;
   composer.add_step(step, from, to);
 }
 
-void add_product(Composer& composer, std::size_t index, const Tile& spectrum, const Tile& product) {
+void add_product(Composer& composer, std::size_t index, const TileOperand& spectrum,
+                 const TileOperand& product) {
   const StepShape& shape = composer.shape;
   const Block modes = shape.kept_spectrum();
   const Sequence::Place table = Sequence::load(shape.load.list.size() + index);
@@ -48,12 +49,12 @@ void add_product(Composer& composer, std::size_t index, const Tile& spectrum, co
 // The first multiplier comes last, so that its product can take the place of the spectrum.
 void add_convolution(Composer& composer) {
   const StepShape& shape = composer.shape;
-  const Tile spectrum = composer.claim(place_for_product(composer, 0));
+  const TileOperand spectrum = composer.claim(place_for_product(composer, 0));
   add_transform(composer, Direction::forward, composer.load, spectrum);
 
-  std::optional<Tile> spare;
+  std::optional<TileOperand> spare;
   for (std::size_t i = shape.multipliers.size(); i-- > 0;) {
-    Tile product = i == 0 ? spectrum : place_for_product(composer, i);
+    TileOperand product = i == 0 ? spectrum : place_for_product(composer, i);
     if (i > 0 && product.is_scratch()) {
       if (!spare) spare = composer.claim(product);
       product = *spare;

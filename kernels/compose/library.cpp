@@ -12,7 +12,7 @@ Block box_of(const StepShape& shape, Element element) {
 }
 
 /// Laid out so that a library can transform it.
-Tile in_scratch(const Composer& composer, Element element) {
+TileOperand in_scratch(const Composer& composer, Element element) {
   const StepShape& shape = composer.shape;
   Order order = order_for(shape.axes);
   if (shape.halves())
@@ -23,12 +23,12 @@ Tile in_scratch(const Composer& composer, Element element) {
 }
 
 /// The memory of `work` with the tile in it as such elements, if it may be used and has the room.
-std::optional<Tile> seen_as(const StepShape& shape, Element element, const Tile& work) {
+std::optional<TileOperand> seen_as(const StepShape& shape, Element element, const TileOperand& work) {
   if (!work.pieces.is_workspace) return std::nullopt;
   if (work.pieces.element == element) return work;
   if (!is_real(element)) return std::nullopt;
-  return Tile::workspace(element, {box_of(shape, element), padded_strides(work.strides(), shape.halved)},
-                         work.places[0]);
+  return TileOperand::workspace(
+      element, {box_of(shape, element), padded_strides(work.strides(), shape.halved)}, work.places[0]);
 }
 
 // A complex-to-real transform that must keep its load needs scratch, but the way there can often transform
@@ -38,7 +38,7 @@ bool try_first_axis_into_scratch(Composer& composer) {
   if (!is_real(shape.store.element) || shape.load.is_workspace || shape.axes.count() < 2) return false;
   int first = 0;
   while (!shape.axes[first] || first == shape.halved) ++first;
-  const Tile work = in_scratch(composer, shape.load.element);
+  const TileOperand work = in_scratch(composer, shape.load.element);
   StepShape way_in = composer.transform(composer.load, work);
   way_in.size = shape.spectrum().upper;
   way_in.axes = Axes().set(first);
@@ -53,7 +53,7 @@ bool try_first_axis_into_scratch(Composer& composer) {
   return true;
 }
 
-bool try_gathering(Composer& composer, const std::optional<Tile>& work) {
+bool try_gathering(Composer& composer, const std::optional<TileOperand>& work) {
   if (!work || !library_call(composer.transform(*work, composer.store))) return false;
   composer.claim(*work);
   composer.add_copy(composer.load, *work, composer.shape.scale);
@@ -61,7 +61,7 @@ bool try_gathering(Composer& composer, const std::optional<Tile>& work) {
   return true;
 }
 
-bool try_scattering(Composer& composer, const std::optional<Tile>& work) {
+bool try_scattering(Composer& composer, const std::optional<TileOperand>& work) {
   if (!work || !library_call(composer.transform(composer.load, *work))) return false;
   composer.claim(*work);
   composer.add_step(composer.transform(composer.load, *work), composer.load, *work);
@@ -84,9 +84,9 @@ bool try_one_copy(Composer& composer) {
 // A library can always transform a dense array in place.
 void add_two_copies(Composer& composer) {
   const StepShape& shape = composer.shape;
-  const Tile work = composer.claim(in_scratch(composer, complex_of(shape.load.element)));
-  const Tile before = seen_as(shape, shape.load.element, work).value();
-  const Tile after = seen_as(shape, shape.store.element, work).value();
+  const TileOperand work = composer.claim(in_scratch(composer, complex_of(shape.load.element)));
+  const TileOperand before = seen_as(shape, shape.load.element, work).value();
+  const TileOperand after = seen_as(shape, shape.store.element, work).value();
   composer.add_copy(composer.load, before, 1);
   composer.add_step(composer.transform(before, after), before, after);
   composer.add_copy(after, composer.store, shape.scale);

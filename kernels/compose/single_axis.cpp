@@ -9,8 +9,8 @@ namespace hyfft::compose {
 namespace {
 
 /// The corners of a whole spectrum, as the pieces of a pruned one.
-Tile kept_modes_of(const Tile& all, const StepShape& shape, int axis) {
-  Tile kept = all;
+TileOperand kept_modes_of(const TileOperand& all, const StepShape& shape, int axis) {
+  TileOperand kept = all;
   kept.pieces.list[0].box = shape.kept_spectrum();
   if (const Index negatives = shape.kept_negatives(axis); negatives > 0) {
     Piece negative = kept.pieces.list[0];
@@ -23,15 +23,15 @@ Tile kept_modes_of(const Tile& all, const StepShape& shape, int axis) {
 }
 
 /// The real parts of a complex array in one piece, or its imaginary parts.
-Tile component_of(const Tile& complex, const Block& box, int component) {
+TileOperand component_of(const TileOperand& complex, const Block& box, int component) {
   const Element real = real_of(complex.pieces.element);
   Coordinates strides = complex.strides();
   for (Index& stride : strides) stride *= 2;
-  return Tile::workspace(real, {box, strides}, complex.places[0] + component * size_of(real));
+  return TileOperand::workspace(real, {box, strides}, complex.places[0] + component * size_of(real));
 }
 
-void add_pre_post_process(Composer& composer, int axis, WeightedSums weighted_sums, const Tile& from,
-                          const Tile& to) {
+void add_pre_post_process(Composer& composer, int axis, WeightedSums weighted_sums, const TileOperand& from,
+                          const TileOperand& to) {
   const PrePostProcessShape pre_post_process{from.pieces.element, to.pieces.element,
                                              nest_of(to.pieces.list[0].box, from.strides(), to.strides()),
                                              axis, std::move(weighted_sums)};
@@ -43,16 +43,16 @@ void add_pre_post_process(Composer& composer, int axis, WeightedSums weighted_su
 void add_axis_and_rest(Composer& composer, int axis) {
   const StepShape& shape = composer.shape;
   const bool is_forward = shape.direction == Direction::forward;
-  const Tile& field = is_forward ? composer.load : composer.store;
-  const Tile& spectrum = is_forward ? composer.store : composer.load;
+  const TileOperand& field = is_forward ? composer.load : composer.store;
+  const TileOperand& spectrum = is_forward ? composer.store : composer.load;
   Block box{{}, shape.size};
   box.upper[axis] = shape.kept_spectrum().extent(axis);
   const Element element = (shape.is_halved(axis) ? spectrum : field).pieces.element;
 
-  const auto has_room = [&](const Tile& end) {
+  const auto has_room = [&](const TileOperand& end) {
     return end.pieces.is_workspace && end.pieces.element == element && end.pieces.list[0].box == box;
   };
-  Tile between = composer.in_scratch(element, box, order_of(field.pieces.largest()));
+  TileOperand between = composer.in_scratch(element, box, order_of(field.pieces.largest()));
   if (has_room(composer.load)) between = composer.load;
   if (has_room(composer.store)) between = composer.store;
   composer.claim(between);
@@ -74,14 +74,15 @@ void add_axis_and_rest(Composer& composer, int axis) {
 void add_pruned(Composer& composer) {
   const StepShape& shape = composer.shape;
   const int axis = shape.last_axis();
-  const Tile scratch = composer.in_scratch(shape.spectrum_element(), shape.spectrum(), order_for(shape.axes));
+  const TileOperand scratch =
+      composer.in_scratch(shape.spectrum_element(), shape.spectrum(), order_for(shape.axes));
   if (shape.direction == Direction::forward) {
     const bool works_in_load = shape.load.is_workspace && !shape.halves() && !shape.in_place;
-    const Tile all = composer.claim(works_in_load ? composer.load : scratch);
+    const TileOperand all = composer.claim(works_in_load ? composer.load : scratch);
     composer.add_step(composer.transform(composer.load, all), composer.load, all);
     composer.add_copy(kept_modes_of(all, shape, axis), composer.store, shape.scale);
   } else {
-    const Tile all = composer.claim(scratch);
+    const TileOperand all = composer.claim(scratch);
     composer.sequence->add(composer.part.make_transfer(all.bytes()), {}, all.places);
     composer.add_copy(composer.load, kept_modes_of(all, shape, axis), shape.scale);
     composer.add_step(composer.transform(all, composer.store), all, composer.store);
@@ -92,9 +93,10 @@ void add_pruned(Composer& composer) {
 void add_real_as_complex(Composer& composer) {
   const StepShape& shape = composer.shape;
   const Block box{{}, shape.size};
-  const Tile work = composer.claim(composer.in_scratch(shape.spectrum_element(), box, order_for(shape.axes)));
-  const Tile reals = component_of(work, box, 0);
-  const Tile modes = kept_modes_of(work, shape, shape.halved);
+  const TileOperand work =
+      composer.claim(composer.in_scratch(shape.spectrum_element(), box, order_for(shape.axes)));
+  const TileOperand reals = component_of(work, box, 0);
+  const TileOperand modes = kept_modes_of(work, shape, shape.halved);
   const auto add_transform = [&] {
     if (shape.size[shape.halved] > 1) composer.add_step(composer.transform(work, work), work, work);
   };
@@ -109,7 +111,7 @@ void add_real_as_complex(Composer& composer) {
   Block mode_zero = box;
   mode_zero.upper[shape.halved] = 1;
   for (const int component : {0, 1}) {
-    const Tile parts = component_of(work, mode_zero, component);
+    const TileOperand parts = component_of(work, mode_zero, component);
     composer.add_copy(parts, parts, component == 0 ? 0.5 : 0);
   }
   add_transform();
@@ -137,18 +139,18 @@ void add_cosines_or_sines(Composer& composer) {
 
   // Mixing takes one exact piece on each side.
   const Order order = order_for(shape.axes);
-  const Tile joined = composer.in_scratch(shape.load.element, field, order);
+  const TileOperand joined = composer.in_scratch(shape.load.element, field, order);
   const bool gathers = shape.load.list.size() > 1 || shape.load.has_narrow();
   const bool scatters = shape.store.list.size() > 1 || shape.store.has_narrow();
   if (gathers || scatters) composer.claim(joined);
-  Tile from = gathers ? joined : composer.load;
-  Tile to = scatters ? joined : composer.store;
+  TileOperand from = gathers ? joined : composer.load;
+  TileOperand to = scatters ? joined : composer.store;
   from.pieces.list[0].box = input;
   to.pieces.list[0].box = output;
 
   Block period = field;
   period.upper[axis] = embedding.period;
-  const Tile work = composer.claim(composer.in_scratch(complex_of(shape.load.element), period, order));
+  const TileOperand work = composer.claim(composer.in_scratch(complex_of(shape.load.element), period, order));
   if (gathers) composer.add_copy(composer.load, from, 1);
   add_pre_post_process(composer, axis, std::move(before), from, work);
   if (period.extent(axis) > 1) {
@@ -166,7 +168,8 @@ void add_cosines_or_sines(Composer& composer) {
 void add_with_twiddle(Composer& composer) {
   const StepShape& shape = composer.shape;
   const Block box{{}, shape.size};
-  const Tile work = composer.claim(composer.in_scratch(shape.load.element, box, order_for(shape.axes)));
+  const TileOperand work =
+      composer.claim(composer.in_scratch(shape.load.element, box, order_for(shape.axes)));
   const auto add_twiddle = [&] {
     const TwiddleShape four_step_twiddle{shape.load.element, nest_of(box, work.strides(), work.strides()),
                                          shape.four_step_twiddle, shape.direction};

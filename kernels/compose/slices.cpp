@@ -10,8 +10,8 @@ namespace {
 constexpr Index most_slices = 16;
 
 /// Its corner is at zero again.
-Tile slice_of(const Tile& tile, int axis, Index lower, Index upper) {
-  Tile slice{{tile.pieces.element, {}, tile.pieces.is_workspace}, {}};
+TileOperand slice_of(const TileOperand& tile, int axis, Index lower, Index upper) {
+  TileOperand slice{{tile.pieces.element, {}, tile.pieces.is_workspace}, {}};
   for (std::size_t i = 0; i < tile.places.size(); ++i) {
     Piece piece = tile.pieces.list[i];
     Coordinates corner = piece.box.lower;
@@ -31,8 +31,8 @@ void add_slices(Composer& composer, int axis, Index slices, void (*add)(Composer
   for (Index i = 0; i < slices; ++i) {
     const Index lower = shape.size[axis] * i / slices;
     const Index upper = shape.size[axis] * (i + 1) / slices;
-    const Tile from = slice_of(composer.load, axis, lower, upper);
-    const Tile to = slice_of(composer.store, axis, lower, upper);
+    const TileOperand from = slice_of(composer.load, axis, lower, upper);
+    const TileOperand to = slice_of(composer.store, axis, lower, upper);
     StepShape step = shape;
     step.size[axis] = upper - lower;
     step.load = from.pieces;
@@ -80,7 +80,7 @@ void add_through_scratch(Composer& composer) {
   StepShape step = composer.shape;
   const Block box = step.direction == Direction::backward ? Block{{}, step.size} : step.kept_spectrum();
   const Order order = order_of(step.store.largest());
-  const Tile exact = composer.claim(composer.in_scratch(step.store.element, box, order));
+  const TileOperand exact = composer.claim(composer.in_scratch(step.store.element, box, order));
   step.store = exact.pieces;
   composer.add_step(step, composer.load, exact);
   composer.add_copy(exact, composer.store, 1);

@@ -75,14 +75,14 @@ class CufftPlan {
 
  private:
   struct Handle {
-    Home home;
+    OwningContext owning_context;
     cufftHandle value = 0;
 
     Handle() { check_cufft(cufftCreate(&value), "planning"); }
     Handle(const Handle&) = delete;
     Handle& operator=(const Handle&) = delete;
     ~Handle() {
-      home.run([&] { cufftDestroy(value); });
+      owning_context.run([&] { cufftDestroy(value); });
     }
   };
 

@@ -63,7 +63,7 @@ int architecture_of(int ordinal) {
          attribute(cudaDevAttrComputeCapabilityMinor, ordinal);
 }
 
-fft::Hardware hardware_of(int ordinal) {
+fft::GpuLimits gpu_limits_of(int ordinal) {
   return {attribute(cudaDevAttrMultiProcessorCount, ordinal),
           attribute(cudaDevAttrMaxSharedMemoryPerMultiprocessor, ordinal),
           attribute(cudaDevAttrMaxThreadsPerMultiProcessor, ordinal),

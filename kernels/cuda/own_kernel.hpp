@@ -11,7 +11,7 @@ namespace hyfft::cuda {
 
 /// A compute capability, such as 90.
 int architecture_of(int ordinal);
-fft::Hardware hardware_of(int ordinal);
+fft::GpuLimits gpu_limits_of(int ordinal);
 
 /// All that needs no GPU. Any thread may make one; compiling goes on behind its back.
 struct CompiledPlan {

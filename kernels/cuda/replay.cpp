@@ -22,7 +22,7 @@ class Replay final : public Kernel {
   }
 
   ~Replay() override {
-    home_.run([&] { std::ranges::for_each(entries_, &Entry::erase); });
+    owning_context_.run([&] { std::ranges::for_each(entries_, &Entry::erase); });
   }
 
   [[nodiscard]] std::string name() const override { return kernel_->name(); }
@@ -90,7 +90,7 @@ class Replay final : public Kernel {
   std::uint64_t uses_ = 0;
   int evictions_ = 0;
   bool is_worth_it_ = true;
-  Home home_;
+  OwningContext owning_context_;
 };
 
 }  // namespace

@@ -62,7 +62,9 @@ bool enable_peer_access(CUcontext peer) {
 
 Module::Module(const std::string& code, const char* name, int shared_bytes)
     : module_(nullptr,
-              [home = Home()](CUmodule module) { home.run([&] { HYFFT_DRIVER(cuModuleUnload)(module); }); }),
+              [owning_context = OwningContext()](CUmodule module) {
+                owning_context.run([&] { HYFFT_DRIVER(cuModuleUnload)(module); });
+              }),
       shared_bytes_(shared_bytes) {
   const RelaxedCapture relaxed;
   CUmodule module = nullptr;

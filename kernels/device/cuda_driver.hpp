@@ -45,7 +45,7 @@ class RelaxedCapture {
 };
 
 /// Remembers the context that was current when it was made, for a destructor to work in.
-class Home {
+class OwningContext {
  public:
   /// It does nothing if that context is gone: its handles went with it, and may be another's by now.
   template <class Work>

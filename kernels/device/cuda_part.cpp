@@ -32,7 +32,7 @@ class CudaAllocation final : public Allocation {
   /// It is made before its memory, so that nothing can throw while that has no owner.
   explicit CudaAllocation(Release release) : release_(release) {}
   ~CudaAllocation() override {
-    if (pointer_ != nullptr) home_.run([&] { release_(pointer_); });
+    if (pointer_ != nullptr) owning_context_.run([&] { release_(pointer_); });
   }
 
   void adopt(void* pointer) { pointer_ = pointer; }
@@ -42,7 +42,7 @@ class CudaAllocation final : public Allocation {
 
   void* pointer_ = nullptr;
   Release release_;
-  cuda::Home home_;
+  cuda::OwningContext owning_context_;
 };
 
 class CudaTransfer final : public Kernel {

@@ -20,7 +20,7 @@ class CudaEvent final : public Event {
     check_ipc(cudaIpcOpenEventHandle(&event_, std::bit_cast<cudaIpcEventHandle_t>(ipc_handle)));
   }
   ~CudaEvent() override {
-    home_.run([&] { cudaEventDestroy(event_); });
+    owning_context_.run([&] { cudaEventDestroy(event_); });
   }
 
   [[nodiscard]] bool is_reached() const override {
@@ -37,7 +37,7 @@ class CudaEvent final : public Event {
   }
 
   void wait_in_destructor() const override {
-    home_.run([&] { cudaEventSynchronize(event_); });
+    owning_context_.run([&] { cudaEventSynchronize(event_); });
   }
 
   [[nodiscard]] double seconds_since(const Event& earlier) const override {
@@ -51,7 +51,7 @@ class CudaEvent final : public Event {
   [[nodiscard]] cudaEvent_t handle() const { return event_; }
 
  private:
-  Home home_;
+  OwningContext owning_context_;
   cudaEvent_t event_ = nullptr;
 };
 
@@ -64,7 +64,7 @@ class CudaQueue final : public Queue {
     stream_ = own_;
   }
   ~CudaQueue() override {
-    if (own_ != nullptr) home_.run([&] { cudaStreamDestroy(own_); });
+    if (own_ != nullptr) owning_context_.run([&] { cudaStreamDestroy(own_); });
   }
 
   [[nodiscard]] Stream stream() const override { return stream_; }
@@ -91,7 +91,7 @@ class CudaQueue final : public Queue {
     check(cudaStreamSynchronize(stream_), "running a step");
   }
 
-  Home home_;
+  OwningContext owning_context_;
   cudaStream_t own_ = nullptr;
   cudaStream_t stream_ = nullptr;
 };

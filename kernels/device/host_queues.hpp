@@ -62,7 +62,7 @@ class HostQueues {
     Task task;
     std::uint64_t age;
   };
-  struct Line {
+  struct QueueState {
     std::vector<Entry> entries{};
     std::size_t next = 0;
     std::uint64_t pushed = 0;
@@ -71,13 +71,13 @@ class HostQueues {
   };
 
   [[nodiscard]] bool reached(Mark mark) const;
-  [[nodiscard]] bool can_run(const Line& line) const;
-  [[nodiscard]] Line* choose();
+  [[nodiscard]] bool can_run(const QueueState& queue_state) const;
+  [[nodiscard]] QueueState* choose();
   /// Whether the task was a kernel.
-  static bool run_next(Line& line);
+  static bool run_next(QueueState& queue_state);
 
   std::mutex mutex_;
-  std::vector<Line> lines_;
+  std::vector<QueueState> queue_states_;
   std::uint64_t age_ = 0;
   std::optional<std::mt19937> random_;
 };

@@ -8,8 +8,8 @@ namespace hyfft::fft {
 /// What a block works on.
 template <class Real>
 struct BlockContext {
-  const Arguments& arguments;
-  const Cell* cells;
+  const PassArguments& arguments;
+  const Subarray* subarrays;
   Complex<Real>* shared;
   unsigned tile;
   Shifts shifts;
@@ -32,10 +32,10 @@ struct Arrays {
   HYFFT_INLINE explicit Arrays(BlockContext<Real> context)
       : arguments(context.arguments),
         loops(loops_of(context)),
-        from(arguments, context.cells, loops, context.shifts.from),
-        to(arguments, context.cells, loops, context.shifts.to),
-        table(arguments, context.cells, loops, 0),
-        grid(arguments, context.cells, loops, 0) {}
+        from(arguments, context.subarrays, loops, context.shifts.from),
+        to(arguments, context.subarrays, loops, context.shifts.to),
+        table(arguments, context.subarrays, loops, 0),
+        grid(arguments, context.subarrays, loops, 0) {}
 
   [[nodiscard]] static HYFFT_INLINE Indices loops_of(BlockContext<Real> context) {
     const auto [rest, first] = context.arguments.loops[0].divide(context.tile);
@@ -58,7 +58,7 @@ struct Arrays {
     return Fixed::config.scales == 0 ? value : value * arguments.scale.template as<Real>();
   }
 
-  const Arguments& arguments;
+  const PassArguments& arguments;
   Indices loops;  ///< the tile's index in each
   Window<Fixed, source> from;
   Window<Fixed, target> to;

@@ -13,11 +13,11 @@ namespace hyfft::fft {
 /// Of the grid, the contiguous one first.
 using AxisOrder = std::array<int, max_spans>;
 
-struct Cells {
+struct SubarrayGrid {
   struct Entry {
     std::size_t piece = 0;
     Index origin = 0;  ///< in bytes from the piece's address
-    Cell cell{};
+    Subarray subarray{};
   };
 
   int cut_axes = 0;
@@ -27,6 +27,6 @@ struct Cells {
 };
 
 /// Nothing if there would be too many cells, or a piece's strides do not suit a kernel.
-std::optional<Cells> cut_into_cells(const Pieces& pieces, const AxisOrder& axes);
+std::optional<SubarrayGrid> cut_into_subarrays(const Pieces& pieces, const AxisOrder& axes);
 
 }  // namespace hyfft::fft

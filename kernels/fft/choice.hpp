@@ -11,9 +11,9 @@ namespace hyfft::fft {
 
 /// The `count` best ways to design a trip's errands, by their predicted microseconds.
 std::multimap<double, std::vector<Design>> rank_designs(const LaunchPlan& launch_plan,
-                                                        const Hardware& hardware, std::size_t count);
+                                                        const GpuLimits& gpu_limits, std::size_t count);
 
 /// With its designs. Nothing if hyfft's own kernels cannot do the step.
-std::optional<FftPlan> choose_fft_plan(const StepShape& shape, const Hardware& hardware);
+std::optional<FftPlan> choose_fft_plan(const StepShape& shape, const GpuLimits& gpu_limits);
 
 }  // namespace hyfft::fft

@@ -41,19 +41,19 @@ double count_solving(const Solve& solve, int radix) {
   return solve.is_on * (25 + 8 * radix) + solve.sums * (50 + 8 * radix);
 }
 
-void add_computing(Times& times, const Design& design, const Hardware& hardware) {
+void add_computing(Times& times, const Design& design, const GpuLimits& gpu_limits) {
   constexpr double per_warp_instruction = 0.000222;
   constexpr double per_shared_access = 0.000509;
   constexpr double per_twiddle = 0.000956;
   constexpr double per_thread_instruction = 0.000927;
   constexpr double per_block = 0.385;
   constexpr double per_dispatch = 0.0012;
-  constexpr double cell_instructions = 10;
+  constexpr double subarray_instructions = 10;
   constexpr double index_instructions = 20.7;
 
   const KernelConfig& config = design.config;
   const double width = config.real_bytes / 4.0;
-  const Index tiles = divide_up(design.tiles, hardware.multiprocessors);
+  const Index tiles = divide_up(design.tiles, gpu_limits.multiprocessors);
   double lifetime = per_block;
   for (int number = 0; number < count_phases(config); ++number) {
     const Phase phase = phase_of(config, number);
@@ -64,7 +64,7 @@ void add_computing(Times& times, const Design& design, const Hardware& hardware)
     const int cut_arrays = (phase.loads && config.accesses[source].cut_axes != 0 ? 1 : 0) +
                            (phase.stores && config.accesses[target].cut_axes != 0 ? 1 : 0);
     const double instructions = butterflies * count_operations(radix) + 5 * twiddles +
-                                cell_instructions * cut_arrays * digit.extent + index_instructions +
+                                subarray_instructions * cut_arrays * digit.extent + index_instructions +
                                 (phase.flow == there_and_back ? count_solving(config.solve, radix) : 0);
     const auto warps = static_cast<double>(tiles * divide_up(phase.butterflies, warp));
     const auto rounds = static_cast<double>(divide_up(phase.butterflies, config.threads));
@@ -150,7 +150,7 @@ void add_moving(Times& times, const PassProblem& problem, const KernelConfig& co
 }  // namespace
 
 double predict(std::span<const PassProblem> problems, std::span<const Design> designs,
-               const Hardware& hardware) {
+               const GpuLimits& gpu_limits) {
   constexpr double per_launch = 1.27;
   constexpr double per_fused_launch = 7.98;
   constexpr double fused_latency = 1.29;
@@ -159,13 +159,13 @@ double predict(std::span<const PassProblem> problems, std::span<const Design> de
   constexpr double misses_per_fill = 3.06;
   constexpr double slowly_compiled_instructions = 8000;  // not fitted: it keeps plans quick to make
 
-  const double fill = static_cast<double>(problems[0].bytes()) / static_cast<double>(hardware.cache_bytes);
+  const double fill = static_cast<double>(problems[0].bytes()) / static_cast<double>(gpu_limits.cache_bytes);
   const double missed = std::clamp((fill - fill_without_misses) * misses_per_fill, 0.0, 1.0);
   const bool is_fused = problems.size() > 1;
   Times times;
   for (std::size_t i = 0; i < problems.size(); ++i) {
     const KernelConfig& config = designs[i].config;
-    add_computing(times, designs[i], hardware);
+    add_computing(times, designs[i], gpu_limits);
     add_moving(times, problems[i], config, source, i == 0 ? missed : 0);
     add_moving(times, problems[i], config, target, i + 1 == problems.size() ? missed : 0);
     if (config.table_reals != 0) add_moving(times, problems[i], config, multiplier, missed);
@@ -174,7 +174,7 @@ double predict(std::span<const PassProblem> problems, std::span<const Design> de
   // A block computes or moves data, seldom both. Its neighbours on the multiprocessor fill the gaps.
   const KernelConfig& config = designs[0].config;
   const auto blocks = static_cast<double>(std::min<Index>(
-      config.blocks_per_multiprocessor, divide_up(designs[0].tiles, hardware.multiprocessors)));
+      config.blocks_per_multiprocessor, divide_up(designs[0].tiles, gpu_limits.multiprocessors)));
   const double moving = blend(times.cache, times.memory, 5.2);
   const double busy = blend(blend(times.computing, times.dispatch, 4), moving, 2.1 + 2.1 * std::log(blocks));
   const double time = per_launch + (is_fused ? per_fused_launch : 0) +

@@ -9,6 +9,6 @@ namespace hyfft::fft {
 
 /// In microseconds. It has one pass, or a relay of two.
 double predict(std::span<const PassProblem> problems, std::span<const Design> designs,
-               const Hardware& hardware);
+               const GpuLimits& gpu_limits);
 
 }  // namespace hyfft::fft

@@ -106,7 +106,7 @@ int count_registers(const KernelConfig& config) {
   int most = 0;
   for (int number = 0; number < count_phases(config); ++number) {
     const Phase phase = phase_of(config, number);
-    const Step& step = config.steps[phase.step];
+    const RadixStep& step = config.steps[phase.step];
     const auto rounds = static_cast<int>(divide_up(phase.butterflies, config.threads));
     const int values = 2 * config.digits[step.digit].extent * (phase.loads ? rounds : 1);
     const int multipliers = phase.flow == there_and_back ? rounds * step.radix * config.table_reals : 0;
@@ -127,7 +127,7 @@ Index PassProblem::bytes() const {
   return points * 2 * config.real_bytes;
 }
 
-int count_resident_blocks(const KernelConfig& config, const Hardware& hardware) {
+int count_resident_blocks(const KernelConfig& config, const GpuLimits& gpu_limits) {
   // Each quarter of a multiprocessor has its own registers, and hands them out to warps in eights.
   constexpr int quarters = 4;
   constexpr int registers = 512;
@@ -135,15 +135,15 @@ int count_resident_blocks(const KernelConfig& config, const Hardware& hardware) 
   constexpr Index reserved_bytes = 1024;
   const Index needed = divide_up(count_registers(config), 8) * 8;
   if (needed > most_registers) return 0;
-  const Index threads = std::min<Index>(registers / needed * quarters * warp, hardware.threads);
+  const Index threads = std::min<Index>(registers / needed * quarters * warp, gpu_limits.threads);
   const Index sum_bytes = config.solve.sums != 0 ? 2 * config.threads : 0;  // eight doubles for each warp
   const Index lattice_bytes = config.solve.is_on != 0 ? 128 : 0;  // shared memory comes in such units
   const Index bytes =
       Index{config.shared_elements} * 2 * config.real_bytes + sum_bytes + lattice_bytes + reserved_bytes;
-  return static_cast<int>(std::min<Index>({threads / config.threads, hardware.shared_bytes / bytes, 16}));
+  return static_cast<int>(std::min<Index>({threads / config.threads, gpu_limits.shared_bytes / bytes, 16}));
 }
 
-std::vector<Design> list_designs(const PassProblem& problem, const Hardware& hardware, int threads) {
+std::vector<Design> list_designs(const PassProblem& problem, const GpuLimits& gpu_limits, int threads) {
   Index outer_tiles = 1;
   for (const Run& loop : problem.loops | std::views::drop(1)) outer_tiles *= loop.extent;
 
@@ -161,7 +161,7 @@ std::vector<Design> list_designs(const PassProblem& problem, const Hardware& har
       set_batch_columns(config, batch_columns);
       for (const int count : threads == 0 ? list_threads(config) : std::vector{threads}) {
         config.threads = count;
-        config.blocks_per_multiprocessor = count_resident_blocks(config, hardware);
+        config.blocks_per_multiprocessor = count_resident_blocks(config, gpu_limits);
         if (config.blocks_per_multiprocessor == 0) continue;
         designs.push_back({config, problem.loops.empty()
                                        ? 1

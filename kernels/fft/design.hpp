@@ -13,7 +13,7 @@ inline constexpr Index warp = 32;
 inline constexpr Index line_bytes = 128;
 
 /// The defaults are Hopper's.
-struct Hardware {
+struct GpuLimits {
   int multiprocessors = 132;
   Index shared_bytes = 228 * 1024;  ///< of one multiprocessor
   int threads = 2048;               ///< of one multiprocessor
@@ -61,9 +61,9 @@ struct Design {
 };
 
 /// All that are worth a thought, and fit. With `threads` other than 0, they have that many.
-std::vector<Design> list_designs(const PassProblem& problem, const Hardware& hardware, int threads = 0);
+std::vector<Design> list_designs(const PassProblem& problem, const GpuLimits& gpu_limits, int threads = 0);
 
 /// How many blocks with that much shared memory a multiprocessor holds, if none is to spill registers.
-int count_resident_blocks(const KernelConfig& config, const Hardware& hardware);
+int count_resident_blocks(const KernelConfig& config, const GpuLimits& gpu_limits);
 
 }  // namespace hyfft::fft

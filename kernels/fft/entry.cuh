@@ -11,7 +11,7 @@ constexpr int last_pass = sizeof configs / sizeof configs[0] - 1;
 constexpr int threads = configs[0].threads;
 constexpr int cut_arrays =
     (configs[0].accesses[source].cut_axes != 0) + (configs[last_pass].accesses[target].cut_axes != 0);
-using Given = Parameters<cut_arrays == 0 ? 1 : cut_arrays * max_cells>;
+using Given = Parameters<cut_arrays == 0 ? 1 : cut_arrays * max_subarrays>;
 
 extern __shared__ Complex<Real> shared[];
 
@@ -96,7 +96,7 @@ HYFFT_INLINE void run_phases(BlockContext<Real> context, const BlockWork& block_
   };
   constexpr int rounds = (phase.butterflies + threads - 1) / threads;
   constexpr int at_once = phase.loads || (convolves && Now::config.table_reals != 0) ? rounds : 1;
-  const Tile<Real, Now> tile(context);
+  const TilePhase<Real, Now> tile(context);
   HYFFT_UNROLL
   for (int round = 0; round < rounds; round += at_once) {
     tile.template transform<Now::config.steps[phase.step].radix, at_once>(threadIdx.x + round * threads, [&] {
@@ -113,7 +113,7 @@ HYFFT_INLINE void run_phases(BlockContext<Real> context, const BlockWork& block_
   if constexpr (phase.loads && Now::config.prefetches != 0) {
     BlockContext<Real> next = context;
     next.tile += context.arguments.tiles_ahead;
-    if (next.tile < context.arguments.tiles) Tile<Real, Now>(next).prefetch(threadIdx.x);
+    if (next.tile < context.arguments.tiles) TilePhase<Real, Now>(next).prefetch(threadIdx.x);
   }
   if constexpr (!phase.stores) {
     run_phases<Pass, Number + 1>(context, block_work);
@@ -126,7 +126,7 @@ HYFFT_INLINE void run_phases(BlockContext<Real> context, const BlockWork& block_
 template <int Pass>
 HYFFT_INLINE void run_pass(const Given& given, const BlockWork& block_work) {
   pme::Moments moments{};
-  BlockContext<Real> context{given.passes[Pass], given.cells,       shared,
+  BlockContext<Real> context{given.passes[Pass], given.subarrays,   shared,
                              block_work.tile,    block_work.shifts, moments};
   if constexpr (configs[Pass].solve.is_on != 0) context.lattice = shared_lattice();
   run_phases<Pass, 0>(context, block_work);

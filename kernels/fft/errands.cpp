@@ -10,7 +10,7 @@ constexpr Index longest_row = 8192;
 constexpr Index longest_column = 4096;
 constexpr Index most_lines = Index{1} << 29;  // lanes and blocks are counted in 31 bits
 
-std::optional<std::pair<RealToRealKind, Flow>> form_of(Kind kind) {
+std::optional<std::pair<RealToRealKind, PassDirection>> form_of(Kind kind) {
   switch (kind) {
     case Kind::dct1: return {{cosine_1, onward}};
     case Kind::dst1: return {{sine_1, onward}};
@@ -23,7 +23,7 @@ std::optional<std::pair<RealToRealKind, Flow>> form_of(Kind kind) {
 }
 
 bool counts_any_points(const KernelConfig& config) {
-  return std::ranges::any_of(config.accesses, &Access::counts_points);
+  return std::ranges::any_of(config.accesses, &ArrayAccess::counts_points);
 }
 
 // Where a view counts points, only the lanes can be two dimensions in one.
@@ -120,7 +120,7 @@ std::pair<Strides, Index> Factoring::lay_out(Group done, Group aligned) const {
   return {strides, bytes};
 }
 
-std::optional<PassProblem> Factoring::make_pass_problem(Group group, Flow flow,
+std::optional<PassProblem> Factoring::make_pass_problem(Group group, PassDirection flow,
                                                         std::array<Addressing, roles> arrays,
                                                         bool is_fused) const {
   PassProblem problem{.config = start_config(group, flow),
@@ -131,7 +131,7 @@ std::optional<PassProblem> Factoring::make_pass_problem(Group group, Flow flow,
   for (const Role role : {source, target}) {
     config.accesses[role].cut_axes = arrays[role].cut_axes;
     config.accesses[role].counts_points = arrays[role].cut_axes != 0 ? 1 : 0;
-    config.accesses[role].has_narrow_cells = arrays[role].has_narrow_cells ? 1 : 0;
+    config.accesses[role].has_narrow_subarrays = arrays[role].has_narrow_subarrays ? 1 : 0;
   }
 
   // A table with no sums is a multiplier like any other.
@@ -170,7 +170,7 @@ std::optional<PassProblem> Factoring::make_pass_problem(Group group, Flow flow,
   return problem;
 }
 
-KernelConfig Factoring::start_config(Group group, Flow flow) const {
+KernelConfig Factoring::start_config(Group group, PassDirection flow) const {
   KernelConfig config;
   config.real_bytes = static_cast<int>(size_of(real_of(shape_.load.element)));
   config.column_span = group[order_[0]] ? none : 0;

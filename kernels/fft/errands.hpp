@@ -24,7 +24,7 @@ struct Addressing {
   Strides strides{};
   int cut_axes = 0;
   int reals = 0;  ///< in an element of a multiplier
-  bool has_narrow_cells = false;
+  bool has_narrow_subarrays = false;
 };
 
 /// Dimensions are transformed from the fastest on.
@@ -46,12 +46,12 @@ class Factoring {
   [[nodiscard]] std::pair<Strides, Index> lay_out(Group done, Group aligned) const;
 
   /// Nothing if no kernel can do it. The arrays are by role, but for the places, which it knows.
-  [[nodiscard]] std::optional<PassProblem> make_pass_problem(Group group, Flow flow,
+  [[nodiscard]] std::optional<PassProblem> make_pass_problem(Group group, PassDirection flow,
                                                              std::array<Addressing, roles> arrays,
                                                              bool is_fused = false) const;
 
  private:
-  [[nodiscard]] KernelConfig start_config(Group group, Flow flow) const;
+  [[nodiscard]] KernelConfig start_config(Group group, PassDirection flow) const;
   void add_span(PassProblem& problem, int span, int dimension, Run run) const;
   void add_solve(PassProblem& problem) const;
 

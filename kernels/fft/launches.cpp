@@ -12,12 +12,12 @@ constexpr Index table_alignment = 256;
 // waits. The ring has room for those too, so that the first pass seldom does. But all of it must stay in the
 // cache.
 FusedPasses make_fused_passes(const LaunchPlan& launch_plan, Index resident_blocks,
-                              const Hardware& hardware) {
+                              const GpuLimits& gpu_limits) {
   const Index planes = launch_plan.problems[0].loops.back().extent;
   const std::array tiles{launch_plan.designs[0].tiles / planes, launch_plan.designs[1].tiles / planes};
   const Index wanted = 5 * resident_blocks / (2 * (tiles[0] + tiles[1])) + 2;
   const Index slots =
-      std::clamp<Index>(std::min(wanted, hardware.cache_bytes / 2 / launch_plan.slot_bytes), 2, planes);
+      std::clamp<Index>(std::min(wanted, gpu_limits.cache_bytes / 2 / launch_plan.slot_bytes), 2, planes);
   const Index lag = slots * 5 / 8;
   return {Divisor::of(tiles[0] + tiles[1]),
           Divisor::of(slots),
@@ -27,16 +27,16 @@ FusedPasses make_fused_passes(const LaunchPlan& launch_plan, Index resident_bloc
           launch_plan.slot_bytes};
 }
 
-void choose_hints(LaunchPlan& launch_plan, bool is_last, Index scratch_bytes, const Hardware& hardware) {
+void choose_hints(LaunchPlan& launch_plan, bool is_last, Index scratch_bytes, const GpuLimits& gpu_limits) {
   KernelConfig& first = launch_plan.designs.front().config;
   KernelConfig& last = launch_plan.designs.back().config;
   const bool is_fused = launch_plan.designs.size() > 1;
   const Index bytes = launch_plan.problems[0].bytes();
-  if (bytes < hardware.cache_bytes / 4) return;
+  if (bytes < gpu_limits.cache_bytes / 4) return;
 
   // What no pass reads again makes way for a ring, or for an array of which the cache can keep a good share.
   const bool nearly_fits =
-      2 * bytes + scratch_bytes > 4 * hardware.cache_bytes / 5 && bytes < 3 * hardware.cache_bytes / 2;
+      2 * bytes + scratch_bytes > 4 * gpu_limits.cache_bytes / 5 && bytes < 3 * gpu_limits.cache_bytes / 2;
   const bool is_final = is_last && last.accesses[target].cut_axes == 0;
   first.accesses[source].is_streamed = is_fused || nearly_fits ? 1 : 0;
   last.accesses[target].is_streamed = is_fused || (nearly_fits && is_final) ? 1 : 0;
@@ -65,27 +65,28 @@ const pme::Geometry& geometry_for(const LaunchPlan& launch_plan, const Operands&
 
 }  // namespace
 
-Launches::Launches(FftPlan fft_plan, const Hardware& hardware)
+Launches::Launches(FftPlan fft_plan, const GpuLimits& gpu_limits)
     : fft_plan_(std::move(fft_plan)), moments_(fft_plan_.scratch_bytes) {
   if (const LaunchPlan* convolution_launch = find_summing(fft_plan_))
     fft_plan_.scratch_bytes +=
         divide_up(convolution_launch->designs[0].tiles * Index{sizeof(pme::Moments)}, table_alignment) *
         table_alignment;
   scratch_bytes_ = fft_plan_.scratch_bytes;
-  for (std::size_t side = 0; side < cell_tables_.size(); ++side) {
-    std::ranges::transform(fft_plan_.cells[side].tables, cell_tables_[side].begin(),
+  for (std::size_t side = 0; side < subarray_tables_.size(); ++side) {
+    std::ranges::transform(fft_plan_.subarrays[side].tables, subarray_tables_[side].begin(),
                            [&](const auto& table) { return add_constants(table.data(), table.size()); });
   }
   for (LaunchPlan& launch_plan : fft_plan_.launch_plans) {
     choose_hints(launch_plan, &launch_plan == &fft_plan_.launch_plans.back(), fft_plan_.scratch_bytes,
-                 hardware);
-    add(launch_plan, hardware);
+                 gpu_limits);
+    add(launch_plan, gpu_limits);
   }
 }
 
-void Launches::add(const LaunchPlan& launch_plan, const Hardware& hardware) {
+void Launches::add(const LaunchPlan& launch_plan, const GpuLimits& gpu_limits) {
   const std::vector<Design>& designs = launch_plan.designs;
-  const Index resident_blocks = Index{hardware.multiprocessors} * designs[0].config.blocks_per_multiprocessor;
+  const Index resident_blocks =
+      Index{gpu_limits.multiprocessors} * designs[0].config.blocks_per_multiprocessor;
   Launch& launch = launches_.emplace_back(Launch{{}, static_cast<unsigned>(designs[0].tiles)});
   Binding& binding = bindings_.emplace_back();
   for (std::size_t i = 0; i < designs.size(); ++i) {
@@ -94,7 +95,7 @@ void Launches::add(const LaunchPlan& launch_plan, const Hardware& hardware) {
     launch.configs.push_back(pass.config);
     launch.shared_bytes =
         std::max(launch.shared_bytes, pass.config.shared_elements * 2 * pass.config.real_bytes);
-    Arguments& arguments = binding.arguments[i] = pass.arguments;
+    PassArguments& arguments = binding.arguments[i] = pass.arguments;
     arguments.tiles_ahead = static_cast<unsigned>(resident_blocks / std::ssize(designs));
     arguments.scale = Number::of(fft_plan_.scale);
     if (const auto [length, first] = fft_plan_.four_step_twiddle; length != 0)
@@ -106,7 +107,7 @@ void Launches::add(const LaunchPlan& launch_plan, const Hardware& hardware) {
         singles.size() * 2 * pass.config.real_bytes);
   }
   if (designs.size() == 1) return;
-  const FusedPasses& fused = binding.fused = make_fused_passes(launch_plan, resident_blocks, hardware);
+  const FusedPasses& fused = binding.fused = make_fused_passes(launch_plan, resident_blocks, gpu_limits);
   launch.blocks = (fused.planes + fused.lag) * fused.period.value;
   launch.shared_bytes = std::max(launch.shared_bytes, int{sizeof(unsigned)});  // for the ticket
   launch.count_bytes = (2 * Index{fused.planes} + 1) * Index{sizeof(unsigned)};
@@ -138,10 +139,10 @@ void Launches::bind(std::size_t launch, const Operands& operands, const std::byt
     parameters.passes[i] = binding.arguments[i];
     parameters.passes[i].twiddles = constants + binding.twiddles[i];
   }
-  const unsigned cells = bind_array(launch_plan.from, operands, constants, 0,
-                                    parameters.passes[0].views[source], parameters.cells);
-  bind_array(launch_plan.to, operands, constants, cells, parameters.passes[last].views[target],
-             parameters.cells);
+  const unsigned subarrays = bind_array(launch_plan.from, operands, constants, 0,
+                                        parameters.passes[0].views[source], parameters.subarrays);
+  bind_array(launch_plan.to, operands, constants, subarrays, parameters.passes[last].views[target],
+             parameters.subarrays);
   if (launch_plan.table)
     parameters.passes[0].views[multiplier].start = operands.loads[*launch_plan.table].as<char>();
   if (launch_plan.problems[0].config.solve.is_on != 0) {
@@ -167,24 +168,26 @@ std::optional<pme::PartialSums> Launches::partial_sums(const Operands& operands)
 }
 
 // Returns how many cells it has filled in.
-unsigned Launches::bind_array(Home home, const Operands& operands, const std::byte* constants,
-                              unsigned first_cell, View& view, Cell* cells) const {
-  if (home.kind == Home::Kind::scratch) {
-    view.start = (operands.scratch + home.index).as<char>();
+unsigned Launches::bind_array(ArrayLocation location, const Operands& operands, const std::byte* constants,
+                              unsigned first_subarray, View& view, Subarray* subarrays) const {
+  if (location.kind == ArrayLocation::Kind::scratch) {
+    view.start = (operands.scratch + location.index).as<char>();
     return 0;
   }
-  const std::vector<Address>& pieces = home.kind == Home::Kind::load ? operands.loads : operands.stores;
-  const auto side = static_cast<std::size_t>(home.kind);
-  view.start = pieces[home.index].as<char>();
-  if (fft_plan_.cells[side].cut_axes == 0) return 0;
-  view.first_cell = first_cell;
+  const std::vector<Address>& pieces =
+      location.kind == ArrayLocation::Kind::load ? operands.loads : operands.stores;
+  const auto side = static_cast<std::size_t>(location.kind);
+  view.start = pieces[location.index].as<char>();
+  if (fft_plan_.subarrays[side].cut_axes == 0) return 0;
+  view.first_subarray = first_subarray;
   for (int axis = 0; axis < max_spans; ++axis)
-    view.cell_tables[axis] = reinterpret_cast<const unsigned char*>(constants + cell_tables_[side][axis]);
-  for (const Cells::Entry& entry : fft_plan_.cells[side].list) {
-    cells[first_cell] = entry.cell;
-    cells[first_cell++].origin = (pieces[home.index + entry.piece] + entry.origin).as<char>();
+    view.subarray_tables[axis] =
+        reinterpret_cast<const unsigned char*>(constants + subarray_tables_[side][axis]);
+  for (const SubarrayGrid::Entry& entry : fft_plan_.subarrays[side].list) {
+    subarrays[first_subarray] = entry.subarray;
+    subarrays[first_subarray++].origin = (pieces[location.index + entry.piece] + entry.origin).as<char>();
   }
-  return static_cast<unsigned>(fft_plan_.cells[side].list.size());
+  return static_cast<unsigned>(fft_plan_.subarrays[side].list.size());
 }
 
 }  // namespace hyfft::fft

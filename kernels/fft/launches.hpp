@@ -12,7 +12,7 @@
 
 namespace hyfft::fft {
 
-using AllParameters = Parameters<2 * max_cells>;
+using AllParameters = Parameters<2 * max_subarrays>;
 
 struct Launch {
   std::vector<KernelConfig> configs{};  ///< one, or a relay's two
@@ -24,7 +24,7 @@ struct Launch {
 class Launches {
  public:
   /// The route has its designs.
-  Launches(FftPlan fft_plan, const Hardware& hardware);
+  Launches(FftPlan fft_plan, const GpuLimits& gpu_limits);
 
   [[nodiscard]] const std::vector<Launch>& list() const { return launches_; }
   [[nodiscard]] Index scratch_bytes() const { return scratch_bytes_; }
@@ -40,21 +40,21 @@ class Launches {
  private:
   /// Offsets stand for pointers into the constants.
   struct Binding {
-    std::array<Arguments, 2> arguments{};
+    std::array<PassArguments, 2> arguments{};
     std::array<Index, 2> twiddles{};
     FusedPasses fused{};
   };
 
-  void add(const LaunchPlan& launch_plan, const Hardware& hardware);
+  void add(const LaunchPlan& launch_plan, const GpuLimits& gpu_limits);
   void add_modes(Pass& pass, int line_axis) const;
   Index add_constants(const void* data, std::size_t bytes);
-  unsigned bind_array(Home home, const Operands& operands, const std::byte* constants, unsigned first_cell,
-                      View& view, Cell* cells) const;
+  unsigned bind_array(ArrayLocation location, const Operands& operands, const std::byte* constants,
+                      unsigned first_subarray, View& view, Subarray* subarrays) const;
 
   FftPlan fft_plan_;
   std::vector<Launch> launches_;
   std::vector<Binding> bindings_;
-  std::array<std::array<Index, max_spans>, 2> cell_tables_{};
+  std::array<std::array<Index, max_spans>, 2> subarray_tables_{};
   std::vector<std::byte> constants_;
   Index scratch_bytes_ = 0;
   Index moments_ = 0;  // where they start in the scratch

@@ -9,10 +9,10 @@
 namespace hyfft::fft {
 
 constexpr long long max_stride = 0xffffffff;  ///< within a tile or a cell, in bytes
-constexpr int max_cells = 64;                 ///< of one array
+constexpr int max_subarrays = 64;             ///< of one array
 
 /// A box of an array that is cut.
-struct Cell {
+struct Subarray {
   char* origin = nullptr;    ///< where the grid's corner would be
   unsigned strides[3] = {};  ///< of axes 1 and 2 and of the batch, in bytes
   unsigned is_narrow = 0;    ///< its elements have half the bytes
@@ -23,9 +23,9 @@ struct View {
   char* start = nullptr;
   long long loop_strides[max_loops] = {};
   unsigned span_strides[max_spans] = {};
-  /// Where it is cut: each point's cell is `first_cell` plus an entry of the table for each axis.
-  unsigned first_cell = 0;
-  const unsigned char* cell_tables[max_spans] = {};
+  /// Where it is cut: each point's cell is `first_subarray` plus an entry of the table for each axis.
+  unsigned first_subarray = 0;
+  const unsigned char* subarray_tables[max_spans] = {};
 };
 
 /// See `FourStepTwiddle`.
@@ -41,7 +41,7 @@ struct Solving {
   pme::Moments* of_blocks = nullptr;
 };
 
-struct Arguments {
+struct PassArguments {
   View views[roles] = {};
   const void* twiddles = nullptr;
   /// The fastest first. Groups of lanes come first, and then a split axis's other factor.
@@ -76,11 +76,11 @@ struct Shifts {
 };
 
 /// A kernel takes no more cells than it needs, so what it takes is the start of any longer kind.
-template <int Cells>
+template <int Subarrays>
 struct Parameters {
-  Arguments passes[2] = {};
+  PassArguments passes[2] = {};
   FusedPasses fused{};
-  Cell cells[Cells] = {};
+  Subarray subarrays[Subarrays] = {};
 };
 
 }  // namespace hyfft::fft

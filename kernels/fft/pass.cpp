@@ -9,7 +9,9 @@
 namespace hyfft::fft {
 namespace {
 
-std::span<Step> steps_of(KernelConfig& config) { return std::span(config.steps).first(config.step_count); }
+std::span<RadixStep> steps_of(KernelConfig& config) {
+  return std::span(config.steps).first(config.step_count);
+}
 
 int count_digits(const KernelConfig& config) {
   return config.step_count + (config.column_span == none ? 0 : 1);
@@ -17,7 +19,7 @@ int count_digits(const KernelConfig& config) {
 
 // Neighbouring threads take neighbours in memory: by position, but in the last step, by frequency.
 void order_threads(KernelConfig& config) {
-  for (Step& step : steps_of(config)) std::iota(std::begin(step.order), std::end(step.order), 0);
+  for (RadixStep& step : steps_of(config)) std::iota(std::begin(step.order), std::end(step.order), 0);
   std::ranges::sort(std::span(steps_of(config).back().order).first(count_digits(config)), {}, [&](int digit) {
     return std::pair(config.digits[digit].span, config.digits[digit].frequency);
   });
@@ -30,7 +32,7 @@ double count_conflicts(const KernelConfig& config) {
   const int banks = 128 / (2 * config.real_bytes);  // in elements; as many threads are served at once
   double sum = 0;
   for (int number = 0; number < config.step_count; ++number) {
-    const Step& step = config.steps[number];
+    const RadixStep& step = config.steps[number];
     const int items = std::min(count_butterflies(config, number), most_groups * banks);
     std::array<std::array<int, most_banks>, most_groups> hits{};
     std::array<int, max_digits> counter{};
@@ -98,9 +100,9 @@ View view_of(const PassProblem& problem, const KernelConfig& config, Role role) 
   return view;
 }
 
-Arguments arguments_of(const PassProblem& problem, const Design& design) {
+PassArguments arguments_of(const PassProblem& problem, const Design& design) {
   const KernelConfig& config = design.config;
-  Arguments arguments{.row = Divisor::of(problem.row)};
+  PassArguments arguments{.row = Divisor::of(problem.row)};
   for (const Role role : {source, target, multiplier, places})
     arguments.views[role] = view_of(problem, config, role);
   for (std::size_t i = 0; i < problem.loops.size(); ++i) {
@@ -119,7 +121,7 @@ Pass make_pass(const PassProblem& problem, const Design& design) {
   KernelConfig& config = pass.config;
   order_threads(config);
   if (config.step_count > 1) lay_out_shared_memory(config);
-  for (Step& step : steps_of(config)) {
+  for (RadixStep& step : steps_of(config)) {
     const Digit& digit = config.digits[step.digit];
     if (digit.position > 1)
       step.twiddles = add_twiddles(pass, Index{step.radix} * digit.position, 1, digit.extent, digit.position);

@@ -11,7 +11,7 @@ namespace hyfft::fft {
 
 struct Pass {
   KernelConfig config{};
-  Arguments arguments{};  ///< all but the pointers and the scale
+  PassArguments arguments{};  ///< all but the pointers and the scale
   std::vector<std::complex<double>> twiddles{};
 };
 

@@ -32,7 +32,7 @@ struct Digit {
 };
 
 /// Butterflies along one digit.
-struct Step {
+struct RadixStep {
   int digit = 0;
   int radix = 1;
   int twiddles = none;         ///< where its factors start in the table
@@ -41,7 +41,7 @@ struct Step {
 
 /// The Fourier matrix is symmetric, so the steps in reverse, from frequencies to positions, are the same
 /// transform.
-enum Flow : int {
+enum PassDirection : int {
   onward,
   reversed,
   there_and_back,  ///< onward, times a table, and backward
@@ -50,12 +50,12 @@ enum Flow : int {
 /// The array that a pass loads, the one that it stores, its table, and the modes' places in the step's tile.
 enum Role : int { source, target, multiplier, places, roles };
 
-struct Access {
+struct ArrayAccess {
   /// A bit for each axis along which the array is cut into cells, each with an address of its own.
   int cut_axes = 0;
   int counts_points = 0;  ///< its view does, as it must if the array is cut
   int is_streamed = 0;    ///< the L2 cache may drop it first
-  int has_narrow_cells = 0;
+  int has_narrow_subarrays = 0;
 };
 
 /// The cosine and sine transforms that a real pass can be. In reverse, type 2 is type 3.
@@ -106,9 +106,9 @@ struct KernelConfig {
   int split_twiddles = none;
   int step_count = 0;
   Digit digits[max_digits] = {};
-  Step steps[max_digits] = {};
+  RadixStep steps[max_digits] = {};
 
-  Access accesses[roles] = {};
+  ArrayAccess accesses[roles] = {};
   /// Where a view counts points: the axis of each span and each loop. Axis 0 is the contiguous one, and 3 the
   /// batch.
   int span_axes[max_spans] = {};

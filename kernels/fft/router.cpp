@@ -7,18 +7,19 @@ namespace hyfft::fft {
 namespace {
 
 struct Array : Addressing {
-  Home home{};
+  ArrayLocation location{};
 };
 
 class FftPlanBuilder {
  public:
   FftPlanBuilder(const Way& way, Between between, const Factoring& factoring,
-                 const std::array<Cells, 2>& cells)
+                 const std::array<SubarrayGrid, 2>& subarrays)
       : way_(way),
         factoring_(factoring),
         shape_(factoring.shape()),
         needs_scratch_(between == Between::scratch || !factoring.is_like_spectrum(done_first())),
-        fft_plan_{.cells = cells, .scale = shape_.scale, .four_step_twiddle = shape_.four_step_twiddle} {
+        fft_plan_{
+            .subarrays = subarrays, .scale = shape_.scale, .four_step_twiddle = shape_.four_step_twiddle} {
     if (shape_.influence)
       fft_plan_.solve = {shape_.spectrum_element(), shape_.table(), shape_.order, *shape_.influence};
   }
@@ -33,8 +34,9 @@ class FftPlanBuilder {
   void transform() {
     const bool goes_back = shape_.direction == Direction::backward &&
                            (shape_.halves() || shape_.prunes() || shape_.four_step_twiddle.length != 0);
-    const Array field = given(goes_back ? Home::Kind::store : Home::Kind::load, 0, true);
-    const Array spectrum = given(goes_back ? Home::Kind::load : Home::Kind::store, 0, false);
+    const Array field = given(goes_back ? ArrayLocation::Kind::store : ArrayLocation::Kind::load, 0, true);
+    const Array spectrum =
+        given(goes_back ? ArrayLocation::Kind::load : ArrayLocation::Kind::store, 0, false);
     const bool is_free = (goes_back ? shape_.load : shape_.store).is_workspace && !needs_scratch_;
     const Array work = is_free || way_.size() == 1 ? spectrum : make_scratch();
     goes_back ? go_back(way_.size(), spectrum, work, field) : go_on(way_.size(), field, work, spectrum);
@@ -47,11 +49,11 @@ class FftPlanBuilder {
     is_sound_ = way_[convolution_launch].size() == 1 && (convolution_launch > 0 || !shape_.halves());
     const bool works_in_outputs =
         convolution_launch == 0 || (!needs_scratch_ && !shape_.halves() && !shape_.has_narrow());
-    const Array field = given(Home::Kind::load, 0, true);
+    const Array field = given(ArrayLocation::Kind::load, 0, true);
     std::vector<Array> products(shape_.multipliers.size());
     for (Index i = 0; i < std::ssize(products); ++i) {
       if (works_in_outputs) {
-        products[i] = given(Home::Kind::store, i, false);
+        products[i] = given(ArrayLocation::Kind::store, i, false);
       } else {
         products[i] = i < 2 ? make_scratch() : products[1];
       }
@@ -61,7 +63,7 @@ class FftPlanBuilder {
     for (std::size_t i = products.size(); i-- > 0;) {
       add_convolution_launch(spectrum, i, products[i]);
       go_back(convolution_launch, products[i], products[i],
-              given(Home::Kind::store, static_cast<Index>(i), true));
+              given(ArrayLocation::Kind::store, static_cast<Index>(i), true));
     }
   }
 
@@ -89,7 +91,7 @@ class FftPlanBuilder {
     if (is_sound_) launch_plan.problems[0].config.scales = shape_.scale != 1 ? 1 : 0;
   }
 
-  void add_launch_plan(Groups groups, Flow flow, const Array& from, const Array& to) {
+  void add_launch_plan(Groups groups, PassDirection flow, const Array& from, const Array& to) {
     LaunchPlan& launch_plan = start_launch_plan(from, to);
     if (groups.size() == 1) {
       add(launch_plan, factoring_.make_pass_problem(groups[0], flow, {from, to}));
@@ -108,7 +110,7 @@ class FftPlanBuilder {
   }
 
   LaunchPlan& start_launch_plan(const Array& from, const Array& to) {
-    return fft_plan_.launch_plans.emplace_back(LaunchPlan{{}, from.home, to.home});
+    return fft_plan_.launch_plans.emplace_back(LaunchPlan{{}, from.location, to.location});
   }
 
   void add(LaunchPlan& launch_plan, std::optional<PassProblem> problem) {
@@ -121,8 +123,8 @@ class FftPlanBuilder {
 
   [[nodiscard]] bool is_in_place(const LaunchPlan& launch_plan) const {
     return launch_plan.from == launch_plan.to ||
-           (shape_.in_place && launch_plan.from == Home{Home::Kind::load} &&
-            launch_plan.to == Home{Home::Kind::store});
+           (shape_.in_place && launch_plan.from == ArrayLocation{ArrayLocation::Kind::load} &&
+            launch_plan.to == ArrayLocation{ArrayLocation::Kind::store});
   }
 
   // In place, what is loaded together must land where it lay.
@@ -144,11 +146,11 @@ class FftPlanBuilder {
            std::ranges::all_of(problem.loops, stays);
   }
 
-  [[nodiscard]] Array given(Home::Kind kind, Index result, bool is_field) const {
+  [[nodiscard]] Array given(ArrayLocation::Kind kind, Index result, bool is_field) const {
     const Index piece = result * std::ssize(shape_.load.list);
-    const bool loads = kind == Home::Kind::load;
+    const bool loads = kind == ArrayLocation::Kind::load;
     const Pieces& pieces = loads ? shape_.load : shape_.store;
-    const int cut_axes = fft_plan_.cells[loads ? 0 : 1].cut_axes;
+    const int cut_axes = fft_plan_.subarrays[loads ? 0 : 1].cut_axes;
     const Coordinates& strides = (cut_axes != 0 ? pieces.largest() : pieces.list[piece]).strides;
     return {{factoring_.factored(strides, pieces.element, is_field), cut_axes, 0, pieces.has_narrow()},
             {kind, piece}};
@@ -159,7 +161,7 @@ class FftPlanBuilder {
     const auto [strides, bytes] = factoring_.lay_out(done_first(), way_.back().back());
     const Index offset = fft_plan_.scratch_bytes;
     fft_plan_.scratch_bytes += divide_up(bytes, alignment) * alignment;
-    return {{strides}, {Home::Kind::scratch, offset}};
+    return {{strides}, {ArrayLocation::Kind::scratch, offset}};
   }
 
   [[nodiscard]] Group done_first() const { return way_[0].front() | way_[0].back(); }
@@ -175,8 +177,8 @@ class FftPlanBuilder {
 }  // namespace
 
 std::optional<FftPlan> follow(const Way& way, Between between, const Factoring& factoring,
-                              const std::array<Cells, 2>& cells) {
-  return FftPlanBuilder(way, between, factoring, cells).follow();
+                              const std::array<SubarrayGrid, 2>& subarrays) {
+  return FftPlanBuilder(way, between, factoring, subarrays).follow();
 }
 
 }  // namespace hyfft::fft

@@ -18,6 +18,6 @@ enum class Between { own_memory, scratch };
 
 /// Nothing if some pass cannot be done.
 std::optional<FftPlan> follow(const Way& way, Between between, const Factoring& factoring,
-                              const std::array<Cells, 2>& cells);
+                              const std::array<SubarrayGrid, 2>& subarrays);
 
 }  // namespace hyfft::fft

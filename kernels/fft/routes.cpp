@@ -55,14 +55,14 @@ bool is_supported(const StepShape& shape, const AxisOrder& order) {
 
 class Ways {
  public:
-  Ways(const StepShape& shape, const AxisOrder& order, const Hardware& hardware)
+  Ways(const StepShape& shape, const AxisOrder& order, const GpuLimits& gpu_limits)
       : shape_(shape), order_(order) {
     // A relay pays only where the cache cannot hold all planes, but does hold several.
     const Index bytes = shape.spectrum().volume() * size_of(shape.spectrum_element());
-    may_fuse_ = bytes > hardware.cache_bytes &&
-                bytes / (shape.size[order[2]] * shape.size[batch_axis]) <= hardware.cache_bytes / 8;
+    may_fuse_ = bytes > gpu_limits.cache_bytes &&
+                bytes / (shape.size[order[2]] * shape.size[batch_axis]) <= gpu_limits.cache_bytes / 8;
     constexpr Index run_bytes = 128;
-    has_long_columns_ = shape.size[order[1]] * run_bytes > hardware.shared_bytes / 2;
+    has_long_columns_ = shape.size[order[1]] * run_bytes > gpu_limits.shared_bytes / 2;
   }
 
   /// None unless the axis after the contiguous one may have that first factor.
@@ -103,19 +103,19 @@ class Ways {
 
 }  // namespace
 
-std::vector<FftPlan> list_fft_plans(const StepShape& shape, const Hardware& hardware) {
+std::vector<FftPlan> list_fft_plans(const StepShape& shape, const GpuLimits& gpu_limits) {
   if (shape.trigonometric_axis() && !is_real(shape.load.element)) {
     const std::optional<StepShape> reals = with_real_rows(shape);
-    return reals ? list_fft_plans(*reals, hardware) : std::vector<FftPlan>{};
+    return reals ? list_fft_plans(*reals, gpu_limits) : std::vector<FftPlan>{};
   }
   const AxisOrder order = order_axes(shape);
   if (!is_supported(shape, order)) return {};
-  const std::optional<Cells> load = cut_into_cells(shape.load, order);
-  const std::optional<Cells> store = cut_into_cells(shape.result(0), order);
+  const std::optional<SubarrayGrid> load = cut_into_subarrays(shape.load, order);
+  const std::optional<SubarrayGrid> store = cut_into_subarrays(shape.result(0), order);
   if (!load || !store) return {};
-  const std::array cells{*load, *store};
+  const std::array subarrays{*load, *store};
 
-  const Ways ways(shape, order, hardware);
+  const Ways ways(shape, order, gpu_limits);
   std::vector<FftPlan> fft_plans;
   for (const Between between : {Between::own_memory, Between::scratch}) {
     // Scratch is a last resort, but for a convolution, which it can spare a pass.
@@ -123,7 +123,7 @@ std::vector<FftPlan> list_fft_plans(const StepShape& shape, const Hardware& hard
     if (!fft_plans.empty() && !has_choice) break;
     for (Index factor = 1; factor <= shape.size[order[1]]; ++factor) {
       for (const Way& way : ways.list(factor)) {
-        if (std::optional<FftPlan> fft_plan = follow(way, between, {shape, order, factor}, cells))
+        if (std::optional<FftPlan> fft_plan = follow(way, between, {shape, order, factor}, subarrays))
           fft_plans.push_back(std::move(*fft_plan));
       }
     }

@@ -11,26 +11,26 @@
 namespace hyfft::fft {
 
 /// Which of a step's operands holds an array.
-struct Home {
+struct ArrayLocation {
   enum class Kind { load, store, scratch };
   Kind kind = Kind::scratch;
   Index index = 0;  ///< of the first piece, or the offset in the scratch
 
-  bool operator==(const Home&) const = default;
+  bool operator==(const ArrayLocation&) const = default;
 };
 
 /// What one launch does: a pass, or a relay of two whose last loops run over the planes.
 struct LaunchPlan {
   std::vector<PassProblem> problems{};
-  Home from{};
-  Home to{};
+  ArrayLocation from{};
+  ArrayLocation to{};
   std::optional<std::size_t> table{};  ///< among the loads
   Index slot_bytes = 0;                ///< of a relay's ring
   std::vector<Design> designs{};       ///< of the errands, once they are chosen
 };
 
 struct FftPlan {
-  std::array<Cells, 2> cells{};  ///< of the load and of the store
+  std::array<SubarrayGrid, 2> subarrays{};  ///< of the load and of the store
   std::vector<LaunchPlan> launch_plans{};
   Index scratch_bytes = 0;  ///< without rings
   double scale = 1;
@@ -39,6 +39,6 @@ struct FftPlan {
 };
 
 /// None if hyfft's own kernels cannot do the step.
-std::vector<FftPlan> list_fft_plans(const StepShape& shape, const Hardware& hardware);
+std::vector<FftPlan> list_fft_plans(const StepShape& shape, const GpuLimits& gpu_limits);
 
 }  // namespace hyfft::fft

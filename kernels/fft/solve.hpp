@@ -19,7 +19,7 @@ HYFFT_INLINE void solve(const Arrays<Real, Fixed>& arrays, Point point, Complex<
     const Complex<Real> entry = load_constant(place);
     return pme::Mode<Real>{entry.re, entry.im};
   };
-  pme::Line<Real> line(lattice, load(modes_from(1)), load(modes_from(2)));
+  pme::ModeLine<Real> line(lattice, load(modes_from(1)), load(modes_from(2)));
   const Complex<Real>* modes = modes_from(0);
   HYFFT_UNROLL
   for (int i = 0; i < Radix; ++i) {

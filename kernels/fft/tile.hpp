@@ -11,14 +11,14 @@ namespace hyfft::fft {
 /// `Fixed` has a static `config`, one of its `phase`s and that phase's `digit`. Under NVRTC they are
 /// constants, and all that depends on them folds away. The host's tests run the same code with variables.
 template <class Real, class Fixed>
-class Tile : Fixed {
+class TilePhase : Fixed {
   using Value = Complex<Real>;
   using Fixed::config;
   using Fixed::digit;
   using Fixed::phase;
 
  public:
-  HYFFT_INLINE explicit Tile(BlockContext<Real> context)
+  HYFFT_INLINE explicit TilePhase(BlockContext<Real> context)
       : arrays_(context), shared_(context.shared), moments_(context.moments), lattice_(context.lattice) {}
 
   /// Butterflies `item`, `item + threads` and so on. All `Rounds` of them are loaded before any is computed,

@@ -48,20 +48,24 @@ struct TilePoint {
 template <class T>
 struct Narrow {
   static constexpr bool is_half = true;
-  using Type = Pair<T>;
+  using Type = NarrowPair<T>;
 };
 template <class Real>
 struct Narrow<Complex<Real>> {
   static constexpr bool is_half = false;
-  using Type = Pair<Real>;
+  using Type = NarrowPair<Real>;
 };
 
 template <class Fixed, Role Which>
 class Window {
  public:
   /// `tile` has the index in each loop.
-  HYFFT_INLINE Window(const Arguments& arguments, const Cell* cells, Indices tile, long long shift)
-      : view_(arguments.views[Which]), row_(arguments.row), cells_(cells), start_(view_.start + shift) {
+  HYFFT_INLINE Window(const PassArguments& arguments, const Subarray* subarrays, Indices tile,
+                      long long shift)
+      : view_(arguments.views[Which]),
+        row_(arguments.row),
+        subarrays_(subarrays),
+        start_(view_.start + shift) {
     HYFFT_UNROLL
     for (int loop = 0; loop < max_loops; ++loop) {
       if (Fixed::config.accesses[Which].counts_points == 0) {
@@ -76,7 +80,7 @@ class Window {
   template <class T>
   [[nodiscard]] HYFFT_INLINE T load(TilePoint tile_point) const {
     T* place = address<T>(tile_point);
-    if (Fixed::config.accesses[Which].has_narrow_cells == 0) return load_from(place);
+    if (Fixed::config.accesses[Which].has_narrow_subarrays == 0) return load_from(place);
     // Both loads come before the choice, so that the next point's need not wait for a conversion.
     const T exact = is_narrow(tile_point) ? T{} : load_from(place);
     using Packed = typename Narrow<T>::Type;
@@ -110,7 +114,7 @@ class Window {
 
   template <class T>
   [[nodiscard]] HYFFT_INLINE T* address(TilePoint tile_point) const {
-    return Fixed::config.accesses[Which].cut_axes == 0 ? in_whole<T>(tile_point) : in_cell<T>(tile_point);
+    return Fixed::config.accesses[Which].cut_axes == 0 ? in_whole<T>(tile_point) : in_subarray<T>(tile_point);
   }
 
   /// Only where the view counts points.
@@ -141,7 +145,8 @@ class Window {
   }
 
   [[nodiscard]] HYFFT_INLINE bool is_narrow(TilePoint tile_point) const {
-    return Fixed::config.accesses[Which].has_narrow_cells != 0 && cell_of(in_grid(tile_point)).is_narrow != 0;
+    return Fixed::config.accesses[Which].has_narrow_subarrays != 0 &&
+           subarray_of(in_grid(tile_point)).is_narrow != 0;
   }
 
   template <class T>
@@ -156,27 +161,27 @@ class Window {
     return reinterpret_cast<T*>(advance(place, tile_point.distance, strides[tile_point.span]));
   }
 
-  [[nodiscard]] HYFFT_INLINE const Cell& cell_of(Indices point) const {
+  [[nodiscard]] HYFFT_INLINE const Subarray& subarray_of(Indices point) const {
     const auto entry = [&](int axis) -> unsigned {
       const bool is_cut = (Fixed::config.accesses[Which].cut_axes >> axis & 1) != 0;
-      return is_cut ? load_constant(view_.cell_tables[axis] + point[axis]) : 0;
+      return is_cut ? load_constant(view_.subarray_tables[axis] + point[axis]) : 0;
     };
-    return cells_[view_.first_cell + entry(0) + entry(1) + entry(2)];
+    return subarrays_[view_.first_subarray + entry(0) + entry(1) + entry(2)];
   }
 
   template <class T>
-  [[nodiscard]] HYFFT_INLINE T* in_cell(TilePoint tile_point) const {
+  [[nodiscard]] HYFFT_INLINE T* in_subarray(TilePoint tile_point) const {
     const Indices point = in_grid(tile_point);
-    const Cell& cell = cell_of(point);
-    char* field =
-        Fixed::config.has_batch != 0 ? advance(cell.origin, point.fourth, cell.strides[2]) : cell.origin;
-    char* row = advance(advance(field, point.third, cell.strides[1]), point.second, cell.strides[0]);
+    const Subarray& subarray = subarray_of(point);
+    char* field = Fixed::config.has_batch != 0 ? advance(subarray.origin, point.fourth, subarray.strides[2])
+                                               : subarray.origin;
+    char* row = advance(advance(field, point.third, subarray.strides[1]), point.second, subarray.strides[0]);
     return reinterpret_cast<T*>(advance(row, point.first, is_narrow(tile_point) ? sizeof(T) / 2 : sizeof(T)));
   }
 
   const View& view_;
   const Divisor& row_;
-  const Cell* cells_;
+  const Subarray* subarrays_;
   char* start_;
   Indices corner_;
 };

@@ -41,7 +41,7 @@ struct Moments {
 };
 
 template <class Real>
-class Line {
+class ModeLine {
  public:
   /// What both the influence function and the sums need of a mode.
   struct Vector {
@@ -50,7 +50,7 @@ class Line {
     Real inverse_square;  ///< zero at the origin, and so is G
   };
 
-  HYFFT_ANYWHERE Line(const Lattice<Real>& lattice, Mode<Real> next, Mode<Real> halved)
+  HYFFT_ANYWHERE ModeLine(const Lattice<Real>& lattice, Mode<Real> next, Mode<Real> halved)
       : step_(lattice.x[0]),
         x_(lattice.x[1] * next.frequency + lattice.x[2] * halved.frequency),
         y_(lattice.y[0] * next.frequency + lattice.y[1] * halved.frequency),

@@ -40,7 +40,7 @@ class Solver {
   HYFFT_ANYWHERE void operator()(Index number, Moments& moments) const {
     const Walk::Point point = walk.at(number);  // whose `load` is the index along axis 0
     const Mode<Real> mode = modes_[0][point.load];
-    Line<Real> line(*lattice_, modes_[1][point.row], modes_[2][point.column]);
+    ModeLine<Real> line(*lattice_, modes_[1][point.row], modes_[2][point.column]);
     const auto vector = line.at(mode);
     const Real influence = is_tabulated_ ? table_[point.store] : line.influence(mode, vector);
     const Complex charge = spectrum_[point.store];

@@ -43,34 +43,34 @@ class Transforms final : public CallSequence {
     if (!makes_context) context_ = setting.context;
   }
 
-  std::vector<Step> steps() override {
-    const Step forward{"forward", [&] { plan_->forward(*field_, *spectrum_); }, true};
+  std::vector<ScenarioStep> steps() override {
+    const ScenarioStep forward{"forward", [&] { plan_->forward(*field_, *spectrum_); }, true};
     // Each call has another input, so that what the one before has left in a buffer is wrong.
     const auto load = [&](double scale) {
-      return Step{"scatter_from",
-                  [&, values = signal_values(scale)] { field_->scatter_from(values.data()); }};
+      return ScenarioStep{"scatter_from",
+                          [&, values = signal_values(scale)] { field_->scatter_from(values.data()); }};
     };
-    std::vector<Step> steps{{"Plan", [&] { plan_.emplace(*context_, problem_, options_); }},
-                            {"make_field", [&] { field_ = plan_->make_field(); }},
-                            {"make_spectrum", [&] { spectrum_ = plan_->make_spectrum(); }},
-                            {"make_multiplier", [&] { table_ = plan_->make_multiplier<double>(); }},
-                            {"make_field", [&] { output_ = plan_->make_field(); }},
-                            {"scatter_from", [&] { table_->scatter_from(twos_.data()); }},
-                            load(3),
-                            forward,
-                            load(-2),
-                            forward,
-                            load(1),
-                            forward,
-                            load(-1),
-                            {"convolve", [&] { plan_->convolve(*field_, *table_, *output_); }, true},
-                            {"gather_to", [&] { spectrum_->gather_to(modes_.data()); }},
-                            {"gather_to", [&] { output_->gather_to(convolved_.data()); }},
-                            {"norm", [&] { norm_ = table_->norm(); }},
-                            {"the destructors", [&] {
-                               field_.reset(), spectrum_.reset(), table_.reset(), output_.reset(),
-                                   plan_.reset();
-                             }}};
+    std::vector<ScenarioStep> steps{{"Plan", [&] { plan_.emplace(*context_, problem_, options_); }},
+                                    {"make_field", [&] { field_ = plan_->make_field(); }},
+                                    {"make_spectrum", [&] { spectrum_ = plan_->make_spectrum(); }},
+                                    {"make_multiplier", [&] { table_ = plan_->make_multiplier<double>(); }},
+                                    {"make_field", [&] { output_ = plan_->make_field(); }},
+                                    {"scatter_from", [&] { table_->scatter_from(twos_.data()); }},
+                                    load(3),
+                                    forward,
+                                    load(-2),
+                                    forward,
+                                    load(1),
+                                    forward,
+                                    load(-1),
+                                    {"convolve", [&] { plan_->convolve(*field_, *table_, *output_); }, true},
+                                    {"gather_to", [&] { spectrum_->gather_to(modes_.data()); }},
+                                    {"gather_to", [&] { output_->gather_to(convolved_.data()); }},
+                                    {"norm", [&] { norm_ = table_->norm(); }},
+                                    {"the destructors", [&] {
+                                       field_.reset(), spectrum_.reset(), table_.reset(), output_.reset(),
+                                           plan_.reset();
+                                     }}};
     if (!makes_context_) return steps;
     steps.insert(
         steps.begin(),
@@ -127,7 +127,7 @@ class Ghosts final : public CallSequence {
     array_->upload(0, values.data());
   }
 
-  std::vector<Step> steps() override {
+  std::vector<ScenarioStep> steps() override {
     return {{"Halo", [&] { halo_.emplace(context_, problem_, options_); }},
             {"fill", [&] { halo_->fill(array_->data(0)); }, true},
             {"the destructor", [&] { halo_.reset(); }}};
@@ -152,7 +152,7 @@ class Solves final : public CallSequence {
  public:
   Solves(const Setting& setting, Options options) : context_(setting.context), options_(std::move(options)) {}
 
-  std::vector<Step> steps() override {
+  std::vector<ScenarioStep> steps() override {
     const auto solve = [&] {
       solver_->set_ewald({{{{3, 0, 0}, {0, 2, 0}, {0, 0, 2}}}, 3});
       energy_ = solver_->solve_and_sum(*charge_, *potential_).energy;

@@ -20,7 +20,7 @@ struct Setting {
 };
 
 /// One collective call of hyfft's, which allocates nothing itself.
-struct Step {
+struct ScenarioStep {
   const char* name;
   std::function<void()> run;
   bool runs_plan = false;  ///< so that a failure spends the plan, and need not reach all ranks
@@ -34,7 +34,7 @@ class CallSequence {
   CallSequence& operator=(const CallSequence&) = delete;
   virtual ~CallSequence() = default;
 
-  [[nodiscard]] virtual std::vector<Step> steps() = 0;
+  [[nodiscard]] virtual std::vector<ScenarioStep> steps() = 0;
   /// This rank's results, after all steps.
   [[nodiscard]] virtual bool is_right() const = 0;
 };

@@ -84,7 +84,7 @@ void Trials::renew_context() {
                    Options{.timeout = timeout_seconds, .log = Log::off, .kernels = Kernels::cufft});
 }
 
-std::string Trials::watch(const Step& step, std::vector<Call>* calls, const Fault* fault) {
+std::string Trials::watch(const ScenarioStep& step, std::vector<Call>* calls, const Fault* fault) {
   try {
     if (calls == nullptr && fault == nullptr) {
       step.run();
@@ -107,7 +107,7 @@ std::vector<Fault> Trials::list_faults(const Scenario& scenario) {
   finish(*scenario.begin(setting_.value()), 0);
   sweep();
   const std::unique_ptr<CallSequence> call_sequence = scenario.begin(setting_.value());
-  const std::vector<Step> steps = call_sequence->steps();
+  const std::vector<ScenarioStep> steps = call_sequence->steps();
   std::vector<Fault> mine;
   for (int step = 0; step < std::ssize(steps); ++step) {
     std::vector<Call> calls;
@@ -152,12 +152,12 @@ Outcome Trials::run(const Scenario& scenario, const Fault& fault) {
 // Unless the plan is spent or MPI has failed, the step is tried again and the story goes on.
 Outcome Trials::strike(const Scenario& scenario, const Fault& fault) {
   const std::unique_ptr<CallSequence> call_sequence = scenario.begin(setting_.value());
-  const std::vector<Step> steps = call_sequence->steps();
-  const Step& step = steps[fault.step];
+  const std::vector<ScenarioStep> steps = call_sequence->steps();
+  const ScenarioStep& step = steps[fault.step];
   begin_trial("on rank {}, {}: {} number {} failed{} in {} (step {}) on rank {}", world_.rank(),
               scenario.name, fault.call.function.data(), fault.call.ordinal, fault.lasts ? " for good" : "",
               step.name, fault.step, fault.rank);
-  for (const Step& earlier : std::span(steps).first(fault.step)) earlier.run();
+  for (const ScenarioStep& earlier : std::span(steps).first(fault.step)) earlier.run();
   world_.agree_on_errors();  // or the notice could end another rank's earlier call
 
   is_victim = fault.rank == world_.rank();
@@ -184,7 +184,7 @@ Outcome Trials::strike(const Scenario& scenario, const Fault& fault) {
   return Outcome::reported;
 }
 
-void Trials::judge(const Step& step, const Fault& fault, const std::vector<std::string>& errors) {
+void Trials::judge(const ScenarioStep& step, const Fault& fault, const std::vector<std::string>& errors) {
   const std::string& mine = errors[world_.rank()];
   const std::string& victims = errors[fault.rank];
   const bool is_in_mpi = fault.call.kind == Kind::mpi;
@@ -207,8 +207,8 @@ void Trials::judge(const Step& step, const Fault& fault, const std::vector<std::
 }
 
 void Trials::finish(CallSequence& call_sequence, std::size_t first_step) {
-  const std::vector<Step> steps = call_sequence.steps();
-  for (const Step& step : std::span(steps).subspan(first_step)) {
+  const std::vector<ScenarioStep> steps = call_sequence.steps();
+  for (const ScenarioStep& step : std::span(steps).subspan(first_step)) {
     const std::string error = watch(step, nullptr, nullptr);
     if (!error.empty()) complain(fmt::format("afterwards, {} gave '{}'", step.name, error));
     if (!error.empty() && !step.runs_plan) return;

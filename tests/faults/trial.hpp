@@ -43,9 +43,9 @@ class Trials {
 
  private:
   /// Returns this rank's error, if it has one.
-  static std::string watch(const Step& step, std::vector<Call>* calls, const Fault* fault);
+  static std::string watch(const ScenarioStep& step, std::vector<Call>* calls, const Fault* fault);
   Outcome strike(const Scenario& scenario, const Fault& fault);
-  void judge(const Step& step, const Fault& fault, const std::vector<std::string>& errors);
+  void judge(const ScenarioStep& step, const Fault& fault, const std::vector<std::string>& errors);
   void finish(CallSequence& call_sequence, std::size_t first_step);
   void sweep();
   void expect_no_more_than(const Inventory& most);

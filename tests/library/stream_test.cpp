@@ -295,8 +295,8 @@ TEST_F(CallersStreams, AHostPartRefusesAGpusMemoryButTakesPinnedAndManaged) {
 class ForeignStream {
  public:
   ForeignStream() {
-    const cuda::Home home;
-    home.run([&] {
+    const cuda::OwningContext owning_context;
+    owning_context.run([&] {
       const auto last = static_cast<CUdevice>(find_gpus().visible.size() - 1);
       EXPECT_EQ(driver_.find<CUresult(CUcontext*, unsigned, CUdevice)>("cuCtxCreate_v2")(&context_, 0, last),
                 CUDA_SUCCESS);

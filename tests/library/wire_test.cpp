@@ -24,7 +24,7 @@ void expect_any_size_to_keep(int bits) {
            std::initializer_list<Real>{1, -5 / Real{7}, 1 / Real{3}, 1e-3F, -1e-12F, 0}) {
         const std::array sent{std::ldexp(larger, power), std::ldexp(smaller, power)};
         for (const unsigned first : {0, 1}) {
-          const auto pair = Pair<Real>::of(sent[first], sent[1 - first]);
+          const auto pair = NarrowPair<Real>::of(sent[first], sent[1 - first]);
           ASSERT_LE(std::abs(pair[first] - sent[0]),
                     std::abs(larger) == nearly_two ? 2 * half_unit : half_unit);
           ASSERT_LE(std::abs(pair[1 - first] - sent[1]), smaller == 0 ? 0 : half_unit);
@@ -41,9 +41,9 @@ TEST(UnitWire, FloatsOfAnySizeKeep11BitsAndDoubles25) {
 
 TEST(UnitWire, WhatIsNotFiniteMakesBothNan) {
   for (const float odd : {INFINITY, -INFINITY, NAN}) {
-    for (const auto pair : {Pair<float>::of(odd, 1), Pair<float>::of(0, odd)})
+    for (const auto pair : {NarrowPair<float>::of(odd, 1), NarrowPair<float>::of(0, odd)})
       EXPECT_TRUE(std::isnan(pair[0]) && std::isnan(pair[1]));
-    for (const auto pair : {Pair<double>::of(odd, 1), Pair<double>::of(0, odd)})
+    for (const auto pair : {NarrowPair<double>::of(odd, 1), NarrowPair<double>::of(0, odd)})
       EXPECT_TRUE(std::isnan(pair[0]) && std::isnan(pair[1]));
   }
 }

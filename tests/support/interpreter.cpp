@@ -19,7 +19,7 @@ struct Variables {
 };
 
 template <class Real, int Radix = 2>
-void run_phase(const fft::Tile<Real, Variables>& tile, int radix) {
+void run_phase(const fft::TilePhase<Real, Variables>& tile, int radix) {
   if constexpr (fft::is_smooth(Radix)) {
     // Some more, as the last warp has.
     for (int item = Variables::phase.butterflies + 2; item >= 0 && radix == Radix; --item)
@@ -60,13 +60,13 @@ void run_launch(const fft::Launch& launch, const fft::AllParameters& parameters)
     const fft::KernelConfig& config = Variables::config = launch.configs[block_work.pass];
     std::vector<fft::Complex<Real>> shared(launch.shared_bytes / (2 * sizeof(Real)), {NAN, NAN});
     pme::Moments moments{};
-    const fft::Tile<Real, Variables> tile(
-        {parameters.passes[block_work.pass], parameters.cells, shared.data(), block_work.tile,
+    const fft::TilePhase<Real, Variables> tile(
+        {parameters.passes[block_work.pass], parameters.subarrays, shared.data(), block_work.tile,
          block_work.shifts, moments,
          static_cast<const pme::Lattice<Real>*>(parameters.passes[0].solve.lattice)});
     for (int number = 0; number < count_phases(config); ++number) {
       Variables::phase = phase_of(config, number);
-      const fft::Step& step = config.steps[Variables::phase.step];
+      const fft::RadixStep& step = config.steps[Variables::phase.step];
       Variables::digit = config.digits[step.digit];
       run_phase(tile, step.radix);
     }

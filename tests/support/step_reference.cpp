@@ -121,7 +121,7 @@ struct Stored {
     for (Real& gap : exact) gap = std::isnan(gap) ? 0 : gap;
     for_each([&](const Index3& /*point*/, Real* value, long double /*factor*/) {
       for (Index at = value - data; at < value - data + reals; ++at) {
-        const auto pair = Pair<Real>::of(exact[at & ~1], exact[at | 1]);
+        const auto pair = NarrowPair<Real>::of(exact[at & ~1], exact[at | 1]);
         std::memcpy(data + at / 2, &pair.bits, sizeof(Real));
       }
     });
@@ -133,7 +133,7 @@ struct Stored {
     const std::vector<Real> poison(words.size(), NAN);
     for_each([&](const Index3& /*point*/, Real* value, long double /*factor*/) {
       for (Index at = value - data; at < value - data + reals; ++at) {
-        data[at] = std::bit_cast<Pair<Real>>(words[at / 2])[at % 2];
+        data[at] = std::bit_cast<NarrowPair<Real>>(words[at / 2])[at % 2];
         left[at / 2] = NAN;
       }
     });

@@ -140,26 +140,26 @@ class Draw {
 };
 
 bool loads_narrow(const fft::KernelConfig& config) {
-  return config.accesses[fft::source].has_narrow_cells != 0;
+  return config.accesses[fft::source].has_narrow_subarrays != 0;
 }
 bool stores_narrow(const fft::KernelConfig& config) {
-  return config.accesses[fft::target].has_narrow_cells != 0;
+  return config.accesses[fft::target].has_narrow_subarrays != 0;
 }
 
 std::optional<RoutedStep> random_step(int seed) {
   Draw draw(seed);
   const StepShape shape = draw.shape();
-  const fft::Hardware hardware{1, (draw.one_in(4) ? 4 : 16) * 1024, 512,
-                               shape.spectrum().volume() * size_of(complex_of(shape.load.element)) - 1};
-  std::vector<fft::FftPlan> fft_plans = fft::list_fft_plans(shape, hardware);
+  const fft::GpuLimits gpu_limits{1, (draw.one_in(4) ? 4 : 16) * 1024, 512,
+                                  shape.spectrum().volume() * size_of(complex_of(shape.load.element)) - 1};
+  std::vector<fft::FftPlan> fft_plans = fft::list_fft_plans(shape, gpu_limits);
   if (fft_plans.empty()) return std::nullopt;
   fft::FftPlan& fft_plan = fft_plans[draw.below(fft_plans.size())];
   for (fft::LaunchPlan& launch_plan : fft_plan.launch_plans) {
-    const auto ranking = fft::rank_designs(launch_plan, hardware, 20);
+    const auto ranking = fft::rank_designs(launch_plan, gpu_limits, 20);
     if (ranking.empty()) return std::nullopt;
     launch_plan.designs = std::next(ranking.begin(), draw.below(ranking.size()))->second;
   }
-  return RoutedStep{shape, {fft_plan, hardware}};
+  return RoutedStep{shape, {fft_plan, gpu_limits}};
 }
 
 }  // namespace

@@ -28,7 +28,7 @@ struct PeerDatatypes {
     }
   }
 
-  void* base = this;  // with no parcels, anything but the other way's, which would mean "in place"
+  void* base = this;  // with no packed blocks, anything but the other way's, which would mean "in place"
   std::vector<int> counts;
   std::vector<MPI_Datatype> types;
   std::list<Datatype> owned;

@@ -15,12 +15,12 @@ namespace hyfft {
 /// Messages that start and finish together, in the order of their numbers.
 using MessageGroup = std::vector<Message>;
 
-/// If so, a bundle is a round: all ranks have the same rounds, and start them in the same order, empty or
-/// not. Otherwise a bundle goes one way between two ranks, and starts at any time.
+/// If so, a message group is a round: all ranks have the same rounds, and start them in the same order, empty
+/// or not. Otherwise a message group goes one way between two ranks, and starts at any time.
 constexpr bool moves_rounds(Exchange transport_kind) { return transport_kind != Exchange::p2p; }
 
-/// Moves bundles that it has known from the start, and calls by their places in that list. Only the thread
-/// that may call MPI uses it, and it neither waits nor allocates.
+/// Moves message groups that it has known from the start, and calls by their places in that list. Only the
+/// thread that may call MPI uses it, and it neither waits nor allocates.
 class Transport {
  public:
   Transport() = default;
@@ -28,13 +28,13 @@ class Transport {
   Transport& operator=(const Transport&) = delete;
   virtual ~Transport() = default;
 
-  /// Begins a call, which must be of the same kind on all ranks. No bundle starts until it is ready.
+  /// Begins a call, which must be of the same kind on all ranks. No message group starts until it is ready.
   virtual void begin(int /*kind*/) {}
   /// Throws if a rank has begun another kind of call.
   [[nodiscard]] virtual bool is_ready() { return true; }
 
   virtual void start(int group) = 0;
-  /// Moves bundles along. Returns those that have just finished, valid until the next call.
+  /// Moves message groups along. Returns those that have just finished, valid until the next call.
   virtual std::span<const int> poll() = 0;
 
   /// As `PointToPoint::peek`, if messages have numbers on the way.

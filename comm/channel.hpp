@@ -1,5 +1,5 @@
-// A private MPI communicator on which no wait is endless: the notice of a rank that has failed ends it, and
-// so does the timeout.
+// A private MPI communicator on which no wait is endless: the abort message of a rank that has failed ends
+// it, and so does the timeout.
 #pragma once
 
 #include <cstdint>
@@ -45,12 +45,12 @@ class Channel {
   /// Ends its use with a collective of MPI's under way, which nothing can cancel. It is then never freed.
   void leak_communicator() const noexcept { state_.is_abandoned = state_.is_leaked = true; }
 
-  /// For a loop that waits. Throws a PeerError if another rank has sent a notice.
+  /// For a loop that waits. Throws a PeerError if another rank has sent an abort message.
   void check_for_abort() const;
   /// It asks which ranks are in such a loop, and names those that do not answer: of `awaited`, if it can.
   [[noreturn]] void fail_for_timeout(const std::set<int>& awaited = {}) const;
 
-  /// Asks until it is over, or until a notice or the timeout throws.
+  /// Asks until it is over, or until an abort message or the timeout throws.
   void wait_until(const std::function<bool()>& is_over) const;
 
   /// Sends to one rank and receives from another; either may be `MPI_PROC_NULL`. If it throws, MPI may go on

@@ -11,7 +11,7 @@
 namespace hyfft {
 namespace {
 
-/// Every rank is throwing it, so it needs no further roll call.
+/// Every rank is throwing it, so it needs no further error agreement.
 class AgreedError : public PeerError {
  public:
   using PeerError::PeerError;

@@ -16,8 +16,9 @@
 
 namespace hyfft {
 
-/// Each collective opens with a roll call, and a rank that has failed answers that roll call in its place.
-/// So one `agree` round a public function covers all that can throw in it. All take log(ranks) steps.
+/// Each collective opens with an error agreement, and a rank that has failed answers that error agreement in
+/// its place. So one `agree` round a public function covers all that can throw in it. All take log(ranks)
+/// steps.
 class Communicator : public Channel {
  public:
   using Channel::Channel;
@@ -92,8 +93,8 @@ class Communicator : public Channel {
     }
   }
 
-  /// Not collective: only those two ranks call it, after a roll call. If it throws, MPI may go on using the
-  /// memory.
+  /// Not collective: only those two ranks call it, after an error agreement. If it throws, MPI may go on
+  /// using the memory.
   void pass(std::span<std::byte> bytes, int from, int to) const;
 
   /// Whether that is true on every rank.
@@ -109,8 +110,8 @@ class Communicator : public Channel {
   /// Every rank's bytes, one after another.
   [[nodiscard]] std::string join(std::span<const std::byte> mine,
                                  const std::vector<std::size_t>& lengths) const;
-  /// After a roll call. `bytes` starts with this rank's, and ends up with all, by rank. `bytes_of(n)` is the
-  /// length of those of n ranks, counted round from this one.
+  /// After an error agreement. `bytes` starts with this rank's, and ends up with all, by rank. `bytes_of(n)`
+  /// is the length of those of n ranks, counted round from this one.
   void gather_in_place(std::span<std::byte> bytes, const std::function<std::size_t(int)>& bytes_of) const;
 
   mutable bool is_taken_ = false;  // by a thread whose outermost `agree` it serves

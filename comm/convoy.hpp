@@ -7,8 +7,8 @@
 
 namespace hyfft {
 
-/// Rounds have no tags, so those of different kinds of call would be mistaken for each other. A roll call
-/// therefore opens each call, while the first kernels run.
+/// Rounds have no tags, so those of different kinds of call would be mistaken for each other. An error
+/// agreement therefore opens each call, while the first kernels run.
 class CollectiveTransport : public Transport {
  public:
   void begin(int kind) final;

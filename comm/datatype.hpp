@@ -9,10 +9,10 @@
 
 namespace hyfft {
 
-/// Lists parcels where they lie. They need no packing, and its displacements have 64 bits.
+/// Lists packed blocks where they lie. They need no packing, and its displacements have 64 bits.
 class Datatype {
  public:
-  /// Relative to `base`. Longer parcels are listed in pieces.
+  /// Relative to `base`. Longer packed blocks are listed in pieces.
   Datatype(std::span<const Message> packed_blocks, const void* base, Index piece_bytes);
   Datatype(const Datatype&) = delete;
   Datatype& operator=(const Datatype&) = delete;

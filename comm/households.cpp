@@ -14,7 +14,7 @@ struct Candidate {
   Device::Kind kind;
 };
 
-/// `joins` says whether a rank belongs to the household that starts at `first`.
+/// `joins` says whether a rank belongs to the IPC group that starts at `first`.
 template <class Joins>
 IpcGroups group(const Communicator& communicator, Joins joins) {
   IpcGroups ipc_groups;

@@ -1,5 +1,5 @@
-// A household is ranks of one node that share their mailboxes, and so exchange data as the parts of one rank
-// do.
+// An IPC group is ranks of one node that share their communication buffers, and so exchange data as the parts
+// of one rank do.
 #pragma once
 
 #include <hyfft/options.hpp>
@@ -24,7 +24,7 @@ struct IpcGroups {
   [[nodiscard]] int first_rank() const { return first_ranks[mine]; }
   [[nodiscard]] int ranks() const { return first_ranks[mine + 1] - first_rank(); }
 
-  /// This household's share of a list that is by rank.
+  /// This IPC group's share of a list that is by rank.
   template <class T>
   [[nodiscard]] std::span<const T> members(const std::vector<T>& by_rank) const {
     return std::span(by_rank).subspan(first_rank(), ranks());

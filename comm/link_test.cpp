@@ -77,7 +77,7 @@ class GroupTest {
     if (failure && faults_.untested.empty()) faults_.untested = *failure;
   }
 
-  /// A ticket for each part's target, and then one for the pages that hold an event's.
+  /// An IPC handle for each part's target, and then one for the pages that hold an event's.
   std::vector<IpcHandle> export_targets() {
     std::vector<IpcHandle> ipc_handles(parts_.size() + 1);
     const SharedPages& pages = pages_.emplace(sizeof(IpcHandle), ipc_handles.back());

@@ -17,7 +17,7 @@ namespace hyfft {
 /// Memory of a part, into which each of several writers stores a pattern of its own.
 class Target {
  public:
-  /// With a ticket, other processes can open it.
+  /// With an IPC handle, other processes can open it.
   Target(const Part& part, int writers, IpcHandle* ipc_handle = nullptr);
 
   [[nodiscard]] Address address() const { return memory_->address(); }

@@ -43,7 +43,8 @@ class PointToPoint {
   /// The same for what `type` lists from `first.data` on, in place of its bytes.
   void start(const Message& first, MPI_Datatype type, int request_index);
 
-  /// Moves messages along. Returns the tickets of those that have just finished, valid until the next call.
+  /// Moves messages along. Returns the request indices of those that have just finished, valid until the next
+  /// call.
   std::span<const int> poll();
 
   /// The number of the oldest message from that rank for which no receive has been started, if there is one.

@@ -1,4 +1,4 @@
-// What this MPI can do with GPU memory, and so where its mailboxes go.
+// What this MPI can do with GPU memory, and so where its communication buffers go.
 #pragma once
 
 #include <hyfft/options.hpp>

@@ -29,7 +29,7 @@ std::string describe_computing_parts(const Placement& placement) {
 
 std::string describe_line(const planner::Task& task, const planner::Decomposition& decomposition) {
   if (const std::optional four_step = decomposition.four_step) {
-    return fmt::format("  the line is folded into {}, and its spectrum is {}\n",
+    return fmt::format("  the line has a four-step split into {}, and its spectrum is {}\n",
                        fmt::join(four_step->size(), "x"),
                        task.transposes_1d ? "left transposed" : "in natural order");
   }
@@ -103,11 +103,11 @@ std::string describe_plan(const Placement& placement, const IpcGroupView& view, 
   for (std::size_t i = 0; i < stages.size(); ++i)
     text += fmt::format("  stage {}: {}{}\n", i, describe_stage(stages[i]), by(kernels.stages[i]));
   if (const std::optional influence = placement.influence) {
-    text += fmt::format("  a PME solve with {} turns at the last stage\n",
+    text += fmt::format("  a PME solve with {} multiplies at the last stage\n",
                         influence->order == 0 ? "the caller's multiplier"
                                               : fmt::format("splines of order {}", influence->order));
   } else if (!task.multipliers.empty()) {
-    text += fmt::format("  a convolution with {} turns at stage {}{}\n",
+    text += fmt::format("  a convolution with {} multiplies at stage {}{}\n",
                         count_of(std::ssize(task.multipliers), "multiplier"),
                         placement.convolution.stages.size() - 1, by(kernels.convolution_stage));
   }

@@ -70,7 +70,7 @@ std::vector<int> find_gpu_neighbours(const Communicator& communicator, int node,
   return ranks;
 }
 
-// Collective. The links between the households of a node are tested only if a rank would give its GPUs'
+// Collective. The links between the IPC groups of a node are tested only if a rank would give its GPUs'
 // memory to MPI or NCCL.
 RouteChoice choose_tested_route(const Communicator& communicator, const Parts& parts,
                                 const Settings& settings, Exchange transport_kind, const NodeInfo& node_info,

@@ -1,4 +1,4 @@
-// To the planner, a household is one rank. Each of its members plans all of it, and carries out its own
+// To the planner, an IPC group is one rank. Each of its members plans all of it, and carries out its own
 // share.
 #pragma once
 
@@ -16,13 +16,13 @@ namespace hyfft {
 
 struct IpcGroupView {
   IpcGroups ipc_groups{};
-  planner::Machine machine{{}};  ///< whose ranks are the households
+  planner::Machine machine{{}};  ///< whose ranks are the IPC groups
   planner::Rank rank{};
   std::string route_reason{};
-  Exchange transport_kind = Exchange::p2p;  ///< between households; never automatic
+  Exchange transport_kind = Exchange::p2p;  ///< between IPC groups; never automatic
   int own_rank = 0;
-  int first_part = 0;  ///< this rank's, in the household
-  /// Of the caller's arrays, by part of the household.
+  int first_part = 0;  ///< this rank's, in the IPC group
+  /// Of the caller's arrays, by part of the IPC group.
   std::vector<Coordinates> field_strides{};
   std::vector<Coordinates> spectrum_strides{};
 };
@@ -44,7 +44,7 @@ RouteChoice predict_route(const Communicator& communicator, const std::vector<De
 IpcGroupView make_ipc_group_view(const PlanResources& resources, const Placement& placement,
                                  const Settings& settings, const NodeInfo& node_info);
 
-/// The household's schedule as one member runs it. That rank's parts come first, and messages name true
+/// The IPC group's schedule as one member runs it. That rank's parts come first, and messages name true
 /// ranks.
 planner::Schedule as_member(planner::Schedule schedule, const IpcGroupView& view, const Placement& placement);
 

@@ -72,7 +72,7 @@ std::vector<Device> spare_devices(const Communicator& communicator, const std::v
   return spare;
 }
 
-// Collective. Adds the helpers to the named parts, and takes the usual itinerary.
+// Collective. Adds the helpers to the named parts, and takes the usual decomposition.
 void recruit(const Communicator& communicator, Placement& placement, const Problem& problem,
              const std::vector<Device>& devices) {
   std::vector<Device> spare = spare_devices(communicator, placement.devices, devices);

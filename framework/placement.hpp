@@ -1,4 +1,4 @@
-// From each rank's Problem to what all ranks share: the parts, the task, and the itinerary.
+// From each rank's Problem to what all ranks share: the parts, the task, and the decomposition.
 #pragma once
 
 #include <hyfft/halo.hpp>
@@ -49,7 +49,7 @@ struct Placement {
   std::vector<LocalArrays> multipliers{};
   std::optional<Influence> influence{};  ///< if the convolution is a PME solve
   bool borrows_scratch = false;
-  std::optional<planner::HaloTask> halo{};  ///< in place of the itineraries
+  std::optional<planner::HaloTask> halo{};  ///< in place of the decompositions
 
   [[nodiscard]] const LocalArrays& operator[](Side side) const {
     return side == Side::field ? field : spectrum;
@@ -61,11 +61,11 @@ struct Placement {
   [[nodiscard]] Index frequency(int axis, Index index) const;
 };
 
-/// What the choice of an itinerary goes by.
+/// What the choice of a decomposition goes by.
 struct DecompositionHints {
   model::Hardware hardware{};
   int node = 0;          ///< a number that this rank has in common with those of its node
-  std::string stages{};  ///< if any, the name of an itinerary to take in place of the choice
+  std::string stages{};  ///< if any, the name of a decomposition to take in place of the choice
 };
 
 /// Collective. `devices` are the context's. Throws on all ranks if the problem is wrong on any.

@@ -141,7 +141,7 @@ planner::Chunking agree_on_chunking(const PlanState& plan) {
   return all;
 }
 
-// `choose` gives the cut of an itinerary, as far as the request leaves it open.
+// `choose` gives the cut of a decomposition, as far as the request leaves it open.
 template <class Choose>
 void cut_decompositions(PlanState& plan, const Request& request, Choose choose) {
   for (planner::Decomposition* decomposition : {&plan.placement.forward, &plan.placement.convolution}) {

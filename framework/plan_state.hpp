@@ -71,7 +71,7 @@ struct Request {
   Problem problem;
   Options options;
   bool is_dry = false;  ///< the plan will get no workspace, so nothing may be timed
-  /// In place of the cost model's choices: an itinerary's name, and which of its first two stages is cut.
+  /// In place of the cost model's choices: a decomposition's name, and which of its first two stages is cut.
   std::string stages{};
   std::optional<int> first_cut{};
 };

@@ -78,7 +78,7 @@ class Kernel : public Owned {
   /// What `Operands::scratch` must hold. Kernels in one queue may share it.
   [[nodiscard]] virtual Index scratch_bytes() const { return 0; }
 
-  /// Copy engines reach a peer's mailbox, and plain host memory, without peer access.
+  /// Copy engines reach a peer's communication buffer, and plain host memory, without peer access.
   [[nodiscard]] virtual bool uses_copy_engine() const { return false; }
 
   /// A GPU's kernel enqueues itself on `target`; the host's runs now.

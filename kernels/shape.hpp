@@ -110,7 +110,7 @@ using WeightedSum = std::array<Summand, 2>;
 /// By index. They are computed when asked for, since a table of them is larger than the line.
 using WeightedSums = std::function<WeightedSum(Index)>;
 
-/// Stores a mixture at each index of one axis. A real store takes its real part.
+/// Stores a weighted sum at each index of one axis. A real store takes its real part.
 struct PrePostProcessShape {
   Element load = Element::real32;
   Element store = Element::real32;

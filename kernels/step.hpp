@@ -40,7 +40,7 @@ inline Axes independent_axes(const Kinds& kinds) {
 /// Where a tile lies before a step, or after it.
 struct Pieces {
   Element element = Element::complex32;
-  /// They cover the tile once. Any may be a peer's mailbox.
+  /// They cover the tile once. Any may be a peer's communication buffer.
   std::vector<Piece> list{};
   /// It is one piece of the part's own memory, in which the step may keep what it likes. Otherwise a load is
   /// only read, and a store is written once.

@@ -18,7 +18,7 @@ struct Flow {
 
 /// Collective work that moves `flows`, which are those of all `ranks`, by MPI's sends and receives. Each is
 /// cut into at least `pieces` messages, of which a few are under way at a time. The pieces lie in memory of
-/// their own, on the rig's first `parts` parts in turn. Making it is not collective.
+/// their own, on the harness's first `parts` parts in turn. Making it is not collective.
 Work make_bare_exchange(MPI_Comm ranks, const std::vector<Flow>& flows, int pieces, const Harness& harness,
                         int parts);
 

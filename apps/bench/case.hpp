@@ -65,7 +65,7 @@ class Case {
 
   explicit Case(const Setup& setup) : team_(setup.team), request_(setup.request), run_mode_(setup.run_mode) {}
 
-  /// Makes the plan, solver, reshape or halo, and a rig on its devices.
+  /// Makes the plan, solver, reshape or halo, and a harness on its devices.
   template <class Operation, class Problem>
   Operation make(const Problem& problem) {
     const double start = MPI_Wtime();

@@ -117,7 +117,7 @@ class PlanCase {
     return case_.figures();
   }
 
-  // So that what one call leaves in a mailbox is wrong for the next.
+  // So that what one call leaves in a communication buffer is wrong for the next.
   void fill_apart(hyfft::Field<Value>& first, hyfft::Field<Value>& second) {
     filler_.fill(first, reference_.field().scaled(1.3), request_.batch);
     filler_.fill(second, reference_.field().scaled(-0.4), request_.batch);

@@ -13,10 +13,10 @@
 
 namespace app {
 
-/// Enqueues something on a rig's streams or, on the host, does it.
+/// Enqueues something on a harness's streams or, on the host, does it.
 using Work = std::function<void()>;
 
-/// A PME solve of order 4, between arrays that the rig allocated on its first device.
+/// A PME solve of order 4, between arrays that the harness allocated on its first device.
 struct PmeBaseline {
   hyfft::Ewald ewald;
   void* charge;  ///< to be filled once the baseline is made

@@ -28,7 +28,7 @@ bool has_rank_with_several_parts(const Json& report) {
   return report["parts"].size() > report["ranks"].size();
 }
 
-// The most consecutive ranks on one node: those that can share their mailboxes.
+// The most consecutive ranks on one node: those that can share their communication buffers.
 int count_neighbours(const Json& report) {
   int most = 0;
   int run = 0;
@@ -57,7 +57,7 @@ std::vector<Path> list_paths_within_nodes(const Json& report) {
   // Asked for by number, so that a plan is refused where it would otherwise leave them to MPI.
   const int neighbours = report["settings"]["HYFFT_IPC_RANKS"] == "1" ? 1 : count_neighbours(report);
   const char* to_peers = neighbours == 1 && !has_rank_with_several_parts(report) && *obstacle == 0
-                             ? "MPI carries all data, since no two parts share their mailboxes"
+                             ? "MPI carries all data, since no two parts share their communication buffers"
                              : obstacle;
   const auto by_peers = [&](const std::string& name, Peer peer) {
     Path path{"HYFFT_PEER=" + name, {.peer = peer}, to_peers};

@@ -6,7 +6,7 @@ namespace {
 
 constexpr int block_threads = 128;
 
-/// An atom has a thread for each sheet of its stencil, and idle ones up to a number that divides a warp.
+/// An atom has a thread for each z plane of its stencil, and idle ones up to a number that divides a warp.
 template <int Order>
 constexpr int atom_threads = Order <= 4 ? 4 : 8;
 

@@ -68,15 +68,15 @@ struct Spline {
   }
 };
 
-/// The points that an atom reaches, in `Order` sheets across the last axis. On a GPU, neighbouring threads
-/// take neighbouring sheets, and so touch neighbouring addresses.
+/// The points that an atom reaches, in `Order` z planes across the last axis. On a GPU, neighbouring threads
+/// take neighbouring z planes, and so touch neighbouring addresses.
 template <class Real, int Order>
 class Stencil {
  public:
   APP_ANYWHERE Stencil(const Atom<Real>& atom, const Mesh<Real>& mesh)
       : atom_(atom), mesh_(mesh), x_(atom.fraction[0]), y_(atom.fraction[1]), z_(atom.fraction[2]) {}
 
-  /// Calls `add(point, charge)` for each point of a sheet.
+  /// Calls `add(point, charge)` for each point of a z plane.
   template <class Add>
   APP_ANYWHERE void spread(int z_plane, Real* grid, Add add) const {
     const Real charge = atom_.charge * pick(z_.weights, z_plane);
@@ -86,7 +86,7 @@ class Stencil {
     }
   }
 
-  /// Adds a sheet's share of the atom's force.
+  /// Adds a z plane's share of the atom's force.
   APP_ANYWHERE void gather(int z_plane, const Real* potential, Force<Real>& force) const {
     Real value = 0;
     Real along_x = 0;

@@ -1,4 +1,4 @@
-// The pages through which the engines of a household see how far each other are.
+// The pages through which the engines of an IPC group see how far each other are.
 #pragma once
 
 #include <atomic>
@@ -28,7 +28,7 @@ class ControlBlock {
   /// The rank has by now closed all that it opened.
   ~ControlBlock();
 
-  /// The next slots. All ranks of the household take the same ones in the same order.
+  /// The next slots. All ranks of the IPC group take the same ones in the same order.
   std::span<Slot> take(std::size_t count);
 
   /// Frees something that others may have opened, once they have all closed it. CUDA allows it no sooner, but
@@ -61,7 +61,7 @@ class ControlBlock {
   Slot* next_slot_;
 };
 
-/// Collective over all ranks. Null for a rank that is a household by itself.
+/// Collective over all ranks. Null for a rank that is an IPC group by itself.
 std::unique_ptr<ControlBlock> open_control_block(const Communicator& communicator,
                                                  const IpcGroups& ipc_groups, std::size_t slots);
 

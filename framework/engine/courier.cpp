@@ -36,7 +36,8 @@ void ProgressLoop::open(std::deque<Program>& programs) {
   transport_ = open_transport(transport_kind_, communicator_, parts_, std::move(groups));
 }
 
-// MPI would gather a merged message from a GPU's memory with a copy for each parcel, which gains nothing.
+// MPI would gather a merged message from a GPU's memory with a copy for each packed block, which gains
+// nothing.
 planner::Grouping ProgressLoop::agree_on_grouping(const std::deque<Program>& programs) const {
   if (moves_rounds(transport_kind_)) return planner::Grouping::rounds;
   bool uses_gpu_memory = false;
@@ -52,7 +53,7 @@ planner::Grouping ProgressLoop::agree_on_grouping(const std::deque<Program>& pro
       communicator_.gather_values(uses_gpu_memory ? planner::Grouping::apart : planner::Grouping::merged));
 }
 
-// Mailboxes never move, so a message is the same in every call.
+// Communication buffers never move, so a message is the same in every call.
 void ProgressLoop::add_groups(Program& program, int number, planner::Grouping grouping,
                               std::vector<MessageGroup>& groups) {
   const planner::Schedule& schedule = program.schedule();

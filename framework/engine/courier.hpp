@@ -35,7 +35,7 @@ class ProgressLoop {
 
   /// Throws as `poll` does, for a wait in which no message may start.
   void keep_watch();
-  /// It watches the household's other ranks too.
+  /// It watches the IPC group's other ranks too.
   void watch_over(const ControlBlock* control) { control_ = control; }
 
   /// As `Transport::give_up`.
@@ -61,8 +61,9 @@ class ProgressLoop {
   Exchange transport_kind_;
   std::unique_ptr<Transport> transport_;
   int programs_ = 0;
-  std::vector<std::vector<int>> group_steps_;  // of each bundle, as indices of its program's instructions
-  std::vector<int> first_groups_{0};           // of each program, and then the number of bundles
+  // Of each message group, as indices of its program's instructions.
+  std::vector<std::vector<int>> group_steps_;
+  std::vector<int> first_groups_{0};  // of each program, and then the number of message groups
   const ControlBlock* control_ = nullptr;
 
   Program* program_ = nullptr;
@@ -70,7 +71,7 @@ class ProgressLoop {
   std::uint64_t call_ = 0;
   std::span<const std::unique_ptr<Event>> gate_;
   Tracer* tracer_ = nullptr;
-  std::vector<int> waiting_;  // bundles
+  std::vector<int> waiting_;  // message groups
   std::size_t in_flight_ = 0;
   Clock::time_point last_progress_;
   Clock::time_point last_look_;

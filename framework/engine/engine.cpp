@@ -117,7 +117,7 @@ void Engine::allocate(const IpcGroups& ipc_groups, int parts, int first_part) {
     for (Program& program : programs_) {
       if (control_) program.share_events(control_->take(program.schedule().steps.size()));
     }
-    communicator_.agree_on_errors();  // after which all tickets are written
+    communicator_.agree_on_errors();  // after which all IPC handles are written
     for (int part = own; part < parts; ++part) open_neighbour(part, slots_of(part));
     for (Program& program : programs_) {
       if (control_) program.open_events();
@@ -399,8 +399,8 @@ bool Engine::enqueue_ready_steps(int part) {
   return true;
 }
 
-// A part may write any other's mailboxes, so it starts after the last call has ended on all of them. A
-// captured call has been ordered by `begin_captured_call`.
+// A part may write any other's communication buffers, so it starts after the last call has ended on all of
+// them. A captured call has been ordered by `begin_captured_call`.
 void Engine::enter(int part) {
   PartState& state = part_states_[part];
   if (!is_captured_) {

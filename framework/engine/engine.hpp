@@ -45,7 +45,7 @@ class Engine {
   [[nodiscard]] const Program& program(int schedule) const { return programs_[schedule]; }
   [[nodiscard]] Index workspace_bytes(int part) const;
   [[nodiscard]] Index scratch_bytes(int part) const { return part_states_[part].needs.scratch; }
-  /// Collective. Once, before the first call. The household has that many parts, and this rank's start there.
+  /// Collective. Once, before the first call. The IPC group has that many parts, and this rank's start there.
   void allocate(const IpcGroups& ipc_groups, int parts, int first_part);
   /// By part. It serves the calls from now on.
   void use_scratch(std::span<void* const> memory);
@@ -121,7 +121,7 @@ class Engine {
   std::unique_ptr<CallersGraphs> graphs_;  // null unless the plan can be captured
   std::unique_ptr<Queue> cell_queue_;      // writes a cell that only replays may be waiting for
   /// The end of each part's work, in even and in odd calls: a call waits for one set while it records the
-  /// other. Those of the household's other ranks follow this one's. A plan that can be captured keeps to one
+  /// other. Those of the IPC group's other ranks follow this one's. A plan that can be captured keeps to one
   /// event, which its graphs have built in.
   std::array<std::vector<std::unique_ptr<Event>>, 2> ends_;
   std::vector<PartState> part_states_;

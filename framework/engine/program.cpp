@@ -140,7 +140,7 @@ void Program::place(const std::vector<std::vector<Arenas<Address>>>& arenas) {
     for (std::size_t i = 0; i < offsets_.size(); ++i) {
       const Buffer& buffer = schedule_.buffers[i];
       const Arenas<Address>& arena = arenas[part][buffer.part];
-      // Another member of the household keeps its pinned memory to itself.
+      // Another member of the IPC group keeps its pinned memory to itself.
       const Address start = buffer.kind == Buffer::Kind::pinned ? arena.pinned : arena.device;
       if (!buffer.is_callers() && start.pointer != nullptr) buffers_[part][i] = start + offsets_[i];
     }

@@ -51,7 +51,7 @@ struct Instruction {
   }
 };
 
-/// Parts beyond `parts` are the household's other ranks'. Their steps are only waited for.
+/// Parts beyond `parts` are the IPC group's other ranks'. Their steps are only waited for.
 class Program {
  public:
   Program(planner::Schedule schedule, const Parts& parts, KernelChoice choice);

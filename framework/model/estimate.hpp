@@ -1,5 +1,5 @@
-// Choosing among itineraries and cuts by their predicted times. Every rank prices the same rank's schedules,
-// so all choose alike without a word between them.
+// Choosing among decompositions and cuts by their predicted times. Every rank prices the same rank's
+// schedules, so all choose alike without a word between them.
 #pragma once
 
 #include <vector>

@@ -12,10 +12,11 @@ namespace hyfft::planner {
 enum class Grouping {
   merged,  ///< those of a round that go one way between two ranks, if they are small; the others apart
   apart,
-  rounds,  ///< one bundle for each round, even an empty one
+  rounds,  ///< one message group for each round, even an empty one
 };
 
-/// `messages` are steps of the schedule. Bundles come in the order of their first, and list theirs by number.
+/// `messages` are steps of the schedule. Message groups come in the order of their first, and list theirs by
+/// number.
 std::vector<std::vector<int>> group_messages(const Schedule& schedule, std::span<const int> messages,
                                              Grouping grouping);
 

@@ -175,7 +175,7 @@ class RankCheck {
                 "is not in the wire's format");
         const Array& array = schedule_.array_of(region);
         if (!array.has_paired_neighbours()) continue;
-        require(region.box == array.box, step, "takes only some of a parcel of pairs");
+        require(region.box == array.box, step, "takes only some of a packed block of pairs");
         require(!pairs_independent_points(array), step, "gives different fields or lines one scale");
       }
       if (step.kind == Step::Kind::send || (step.kind == Step::Kind::transfer && is_sent(step.stores[0])))
@@ -184,7 +184,8 @@ class RankCheck {
       for (std::size_t i = 0; i < step.stores.size(); ++i) {
         if (!is_narrow(step.stores[i])) continue;
         require(is_sent(step.stores[i]), step, "rounds what does not cross the network");
-        require(step.has_operation() || !is_narrow(step.loads[i]), step, "copies between narrow parcels");
+        require(step.has_operation() || !is_narrow(step.loads[i]), step,
+                "copies between narrow packed blocks");
       }
     }
   }
@@ -235,7 +236,7 @@ class RankCheck {
 void check(const std::vector<Schedule>& schedules, const std::vector<Rank>& ranks,
            const Decomposition& decomposition) {
   for (const Rank& rank : ranks) RankCheck(schedules[rank.number], rank, decomposition).run();
-  // With no races, every legal order computes the same, so one rehearsal speaks for all.
+  // With no races, every legal order computes the same, so one dataflow check speaks for all.
   check_dataflow(schedules, decomposition);
 }
 

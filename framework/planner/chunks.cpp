@@ -29,8 +29,8 @@ double largest_far_share(const Machine& machine) {
   return 1 - static_cast<double>(fewest) / machine.parts();
 }
 
-// How many tiles a part has memory for with each chunk that is in flight: the parcels of exchanges that lead
-// to a cut stage, and of those that leave one.
+// How many tiles a part has memory for with each chunk that is in flight: the packed blocks of exchanges that
+// lead to a cut stage, and of those that leave one.
 double packed_blocks_held(const std::vector<Stage>& stages, const Chunking& chunking,
                           const Machine& machine) {
   const double far = largest_far_share(machine);

@@ -1,4 +1,4 @@
-// Which stages of an itinerary are cut into chunks, along which axis, and into how many.
+// Which stages of a decomposition are cut into chunks, along which axis, and into how many.
 #pragma once
 
 #include "framework/planner/itinerary.hpp"

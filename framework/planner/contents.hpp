@@ -1,4 +1,4 @@
-// What one rank's memory holds during a rehearsal.
+// What one rank's memory holds during a dataflow check.
 #pragma once
 
 #include <optional>

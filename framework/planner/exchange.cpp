@@ -22,8 +22,8 @@ std::vector<PartPair> find_pairs(const Builder& builder, const Stage& from, cons
   return pairs;
 }
 
-// The exchanges on the two sides of a stage run at the same time, so each has its own ring of slots. Parcels
-// have the order of the stage that is not cut, where they can then often stay in place.
+// The exchanges on the two sides of a stage run at the same time, so each has its own ring of slots. Packed
+// blocks have the order of the stage that is not cut, where they can then often stay in place.
 ChunkExchange::ChunkExchange(Builder& builder, const Tiles& from, const Tiles& to,
                              const std::vector<PartPair>& pairs, int chunk)
     : builder_(builder),

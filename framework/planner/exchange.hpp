@@ -19,8 +19,8 @@ struct PartPair {
 std::vector<PartPair> find_pairs(const Builder& builder, const Stage& from, const Stage& to);
 
 /// One stage is cut, and its tiles load or store the overlaps themselves: in the other stage's array if they
-/// can reach it, and otherwise in a parcel. The other stage packs or unpacks a parcel only if it cannot be
-/// its own array. The steps are added in two halves, so that other work can stand between them.
+/// can reach it, and otherwise in a packed block. The other stage packs or unpacks a packed block only if it
+/// cannot be its own array. The steps are added in two halves, so that other work can stand between them.
 class ChunkExchange {
  public:
   ChunkExchange(Builder& builder, const Tiles& from, const Tiles& to, const std::vector<PartPair>& pairs,
@@ -29,7 +29,7 @@ class ChunkExchange {
   /// Where the tiles of the cut stage lie, by part.
   [[nodiscard]] const std::vector<Regions>& pieces() const { return pieces_; }
 
-  /// Adds the steps that start the parcels on their way: first what feeds the network.
+  /// Adds the steps that start the packed blocks on their way: first what feeds the network.
   void depart();
   /// Adds the steps that wait for them.
   void arrive();
@@ -51,7 +51,7 @@ class ChunkExchange {
 
   /// The overlap in the stage that is not cut, where one array has all of it.
   [[nodiscard]] Region in_whole(const Overlap& overlap) const;
-  /// The parcel on the sending part. If it must be packed, `packs` do that.
+  /// The packed block on the sending part. If it must be packed, `packs` do that.
   Region outgoing_packed_block(const Overlap& overlap, std::vector<Step>& packs);
   Region incoming_packed_block(const Overlap& overlap);
   /// Whether it can travel from, or to, where it lies in the stage that is not cut.

@@ -1,4 +1,4 @@
-// One long transform shared among parts, as two rounds of short ones with a twist between them.
+// One long transform shared among parts, as two rounds of short ones with a four-step twiddle between them.
 #pragma once
 
 #include <optional>

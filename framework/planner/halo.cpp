@@ -52,7 +52,7 @@ std::vector<Patch> find_patches(const HaloTask& task, const Builder& builder) {
 }
 
 /// Each part packs in one step, and unpacks in as few as it can. No peer may touch the caller's arrays, so
-/// all that leaves a part is a parcel.
+/// all that leaves a part is a packed block.
 class HaloPlanner {
  public:
   HaloPlanner(Builder& builder, Element element, bool adds)

@@ -42,7 +42,7 @@ std::vector<Stage> make_stages(const Task& task, const StageBoxesList& stage_box
   return stages;
 }
 
-// An open side lies where it would if only the keepers computed.
+// An open side lies where it would if only the owning parts computed.
 Task with_sides_on_owning_parts(Task task, const Machine& machine) {
   if (task.owning_parts == task.computing) return task;
   Task unhelped = task;

@@ -1,4 +1,4 @@
-// Where the grid lies at each stage of a transform. Every rank works out the same itinerary.
+// Where the grid lies at each stage of a transform. Every rank works out the same decomposition.
 #pragma once
 
 #include <optional>
@@ -54,7 +54,7 @@ struct Decomposition {
   bool overwrite_input = false;
   bool has_narrow_wire = false;
   bool has_narrow_grids = false;  ///< which spare that wire its packing, but can take more memory
-  /// With any, the grid turns at the last stage, and goes back through the others once for each.
+  /// With any, the grid multiplies at the last stage, and goes back through the others once for each.
   std::vector<Element> multipliers{};
   Transforms transforms{};
   Axes axes{};  ///< that its stages must transform between them

@@ -5,7 +5,7 @@
 
 namespace hyfft::planner {
 
-/// An itinerary that leads one way between two grids of each part. A convolution has several.
+/// A decomposition that leads one way between two grids of each part. A convolution has several.
 struct Pipeline {
   Decomposition decomposition;
   Grids from;

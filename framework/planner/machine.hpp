@@ -1,5 +1,5 @@
-// All that the planner knows of the hardware. Tests invent it. Where a schedule is written, a rank is a
-// household.
+// All that the planner knows of the hardware. Tests invent it. Where a schedule is written, a rank is an
+// IPC group.
 #pragma once
 
 #include <algorithm>

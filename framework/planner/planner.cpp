@@ -81,8 +81,8 @@ void add_convolution_stage(Builder& builder, const Decomposition& decomposition,
   }
 }
 
-// To the legs, the turn is an end with nothing to do: one leads to its first grid, and one leads back from
-// each of them.
+// To the pipelines, the turn is an end with nothing to do: one leads to its first grid, and one leads back
+// from each of them.
 void add_convolution(Builder& builder, const Decomposition& decomposition, const Grids& inputs,
                      const std::vector<Grids>& outputs) {
   const Stage& convolution_stage = decomposition.stages.back();

@@ -1,4 +1,4 @@
-// From an itinerary to one rank's schedule. Nothing in this folder calls CUDA or MPI.
+// From a decomposition to one rank's schedule. Nothing in this folder calls CUDA or MPI.
 #pragma once
 
 #include <vector>

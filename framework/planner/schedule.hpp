@@ -11,7 +11,8 @@
 namespace hyfft::planner {
 
 struct Buffer {
-  /// The first three are the caller's. The others are hyfft's own, and only they can be mailboxes.
+  /// The first three are the caller's. The others are hyfft's own, and only they can be communication
+  /// buffers.
   enum class Kind { input, multiplier, output, device, pinned };
 
   int part = 0;

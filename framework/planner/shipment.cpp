@@ -53,7 +53,8 @@ Step ExchangeRound::make_copy(const char* name, int part, Traffic traffic) const
 void ExchangeRound::send(const Region& packed_block, int to, int number) {
   const Region sent = staging_buffer(packed_block, Use::outgoing_staging);
   if (sent.array != packed_block.array)
-    sends_.push_back(make_transfer("to relay", part_of(packed_block), Traffic::outgoing, packed_block, sent));
+    sends_.push_back(
+        make_transfer("to staging", part_of(packed_block), Traffic::outgoing, packed_block, sent));
   sends_.push_back(make_message(Step::Kind::send, sent, to, number));
 }
 
@@ -62,7 +63,7 @@ void ExchangeRound::receive(const Region& packed_block, int from, int number) {
   receives_.push_back(make_message(Step::Kind::receive, received, from, number));
   if (received.array != packed_block.array)
     arrivals_.push_back(
-        make_transfer("from relay", part_of(packed_block), Traffic::incoming, received, packed_block));
+        make_transfer("from staging", part_of(packed_block), Traffic::incoming, received, packed_block));
 }
 
 void ExchangeRound::carry(const Region& outgoing, const Region& incoming) {
@@ -73,8 +74,8 @@ void ExchangeRound::carry(const Region& outgoing, const Region& incoming) {
     return;
   }
   const Region pinned = new_packed_block(outgoing.box, from, Use::outgoing_staging, Buffer::Kind::pinned);
-  transfers_.push_back(make_transfer("to relay", from, Traffic::local, outgoing, pinned));
-  arrivals_.push_back(make_transfer("from relay", to, Traffic::incoming, pinned, incoming));
+  transfers_.push_back(make_transfer("to staging", from, Traffic::local, outgoing, pinned));
+  arrivals_.push_back(make_transfer("from staging", to, Traffic::incoming, pinned, incoming));
 }
 
 void ExchangeRound::add(std::vector<Step>& steps) {

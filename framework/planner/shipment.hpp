@@ -1,4 +1,4 @@
-// Contiguous parcels that travel between parts together, by MPI or by the copy engines.
+// Contiguous packed blocks that travel between parts together, by MPI or by the copy engines.
 #pragma once
 
 #include <map>
@@ -8,27 +8,28 @@
 
 namespace hyfft::planner {
 
-/// A parcel between ranks travels so:
+/// A packed block between ranks travels so:
 ///
-///     outbox --> relay --send-->   --receive--> relay --> inbox
+///     send buffer --> staging buffer --send-->   --receive--> staging buffer --> receive buffer
 ///
-/// A relay is pinned memory or the gateway's. The steps are held back, so that other work can stand between
-/// them. A shipment's messages are one round, so all ranks make the same shipments in the same order.
+/// A staging buffer is pinned memory or the gateway's. The steps are held back, so that other work can stand
+/// between them. An exchange round's messages are one round, so all ranks make the same exchange rounds in
+/// the same order.
 class ExchangeRound {
  public:
   struct Label {
     int stage = 0;
     int chunk = 0;
-    int slot = 0;  ///< shipments with the same one use the same memory
+    int slot = 0;  ///< exchange rounds with the same one use the same memory
     Element element = Element::complex32;
-    Order order = c_order;  ///< of every parcel, but see `lay_out`
+    Order order = c_order;  ///< of every packed block, but see `lay_out`
   };
 
   ExchangeRound(Builder& builder, const Label& label)
       : builder_(builder), label_(label), round_(builder.schedule().rounds++) {}
 
   [[nodiscard]] const Order& order() const { return label_.order; }
-  /// A parcel that is in no buffer yet.
+  /// A packed block that is in no buffer yet.
   [[nodiscard]] Array lay_out(const Block& box, bool is_narrow) const;
   Region new_packed_block(const Block& box, int part, Use use, Buffer::Kind kind = Buffer::Kind::device,
                           bool is_narrow = false);
@@ -54,7 +55,7 @@ class ExchangeRound {
   [[nodiscard]] int part_of(const Region& packed_block) const {
     return builder_.schedule().buffer_of(packed_block).part;
   }
-  /// Where MPI sees a parcel: a new place, or the parcel itself.
+  /// Where MPI sees a packed block: a new place, or the packed block itself.
   Region staging_buffer(const Region& packed_block, Use use);
   [[nodiscard]] Step make_transfer(const char* name, int part, Traffic traffic, const Region& from,
                                    const Region& to) const;

@@ -41,7 +41,8 @@ Tiles::Tiles(Builder& builder, const Pipeline& pipeline, int index)
   // of later ones. One that is not cut does, and with four stages there is one in the middle.
   const bool must_hold_grid = pipeline.decomposition.in_place && pipeline.decomposition.stages.size() < 4;
   if (!stage_.is_cut && is_first != is_last && stage_.axes.none() && !must_hold_grid) {
-    entries_ = exits_ = is_first ? pipeline.from : pipeline.to;  // the exchange works on the leg's end itself
+    // The exchange works on the pipeline's end itself.
+    entries_ = exits_ = is_first ? pipeline.from : pipeline.to;
     return;
   }
   if (is_first) entries_ = pipeline.from;

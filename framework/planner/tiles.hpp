@@ -20,8 +20,8 @@ class Tiles {
   [[nodiscard]] const Regions& entry(int part) const { return entries_[part]; }
   [[nodiscard]] const Regions& exit(int part) const { return exits_[part]; }
 
-  /// A cut stage has no arrays but the ends of its leg. On its other sides, exchanges give the pieces, by
-  /// part.
+  /// A cut stage has no arrays but the ends of its pipeline. On its other sides, exchanges give the pieces,
+  /// by part.
   void add_steps(int chunk, const std::vector<Regions>* loads = nullptr,
                  const std::vector<Regions>* stores = nullptr);
 

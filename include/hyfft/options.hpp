@@ -10,7 +10,7 @@ namespace hyfft {
 enum class Peer {
   automatic,  ///< `store` where the GPUs have peer access, `copy` elsewhere
   store,      ///< kernels store into the peer's memory, or load from it
-  copy,       ///< in contiguous parcels, by the copy engines
+  copy,       ///< in contiguous packed blocks, by the copy engines
   off,        ///< through pinned host memory or, between ranks, MPI
 };
 
@@ -22,7 +22,7 @@ enum class MpiRoute {
   staged,     ///< pinned host memory
 };
 
-/// What carries data between ranks that do not share their mailboxes.
+/// What carries data between ranks that do not share their communication buffers.
 enum class Exchange {
   automatic,  ///< `p2p`
   p2p,        ///< MPI's sends and receives, each as soon as it is ready
@@ -60,7 +60,8 @@ struct Options {
   std::optional<Kernels> kernels{};        ///< HYFFT_KERNELS; default automatic
   std::optional<Effort> effort{};          ///< HYFFT_EFFORT; default estimate
   std::optional<std::string> cache_dir{};  ///< HYFFT_CACHE_DIR: for kernels and tunings; empty is off
-  /// HYFFT_IPC_RANKS: how many ranks of a node share their mailboxes. 1 leaves it to MPI; default 0, all.
+  /// HYFFT_IPC_RANKS: how many ranks of a node share their communication buffers. 1 leaves it to MPI; default
+  /// 0, all.
   std::optional<int> ipc_ranks{};
   std::optional<Exchange> exchange{};    ///< HYFFT_EXCHANGE; default automatic
   std::optional<std::string> machine{};  ///< HYFFT_MACHINE: a file for the cost model; empty is generic

@@ -98,7 +98,8 @@ struct Problem {
 
 /// What a plan takes, the same on every rank.
 struct Footprint {
-  Index workspace_bytes = 0;  ///< for the part that needs most: mailboxes, scratch and pinned memory
+  /// For the part that needs most: communication buffers, scratch and pinned memory.
+  Index workspace_bytes = 0;
   Index exchanged_bytes = 0;  ///< sent from one part to another in one transform, over all parts
   Index scratch_bytes = 0;    ///< the most of any part. It counts as workspace unless it is borrowed
 };

@@ -1,5 +1,5 @@
 // What a library does not do along an axis: pruning, cosines and sines, real lines as complex ones, and the
-// twist of a long transform.
+// four-step twiddle of a long transform.
 #include <utility>
 
 #include "kernels/compose/composer.hpp"

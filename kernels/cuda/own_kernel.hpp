@@ -1,4 +1,4 @@
-// A route of hyfft's own FFT, on a GPU.
+// An FFT plan of hyfft's own FFT, on a GPU.
 #pragma once
 
 #include <memory>

@@ -33,7 +33,7 @@ class PrePostProcessKernel final : public Kernel {
   explicit PrePostProcessKernel(const PrePostProcessShape& shape)
       : PrePostProcessKernel(shape, PrePostProcessor<Real>::table_of(shape)) {}
 
-  [[nodiscard]] std::string name() const override { return "mix"; }
+  [[nodiscard]] std::string name() const override { return "pre/post-process"; }
   void run(LaunchTarget target, const Operands& operands) override {
     for_each_point(pre_post_processor_, target, operands);
   }
@@ -48,7 +48,7 @@ class TwiddleKernel final : public Kernel {
  public:
   explicit TwiddleKernel(const TwiddleShape& shape) : twiddle_multiplier_(shape) {}
 
-  [[nodiscard]] std::string name() const override { return "twist"; }
+  [[nodiscard]] std::string name() const override { return "twiddle"; }
   void run(LaunchTarget target, const Operands& operands) override {
     for_each_point(twiddle_multiplier_, target, operands);
   }

@@ -214,8 +214,8 @@ class CudaPart final : public Part {
     return peer.device() == device() || cuda::enable_peer_access(static_cast<const CudaPart&>(peer).context_);
   }
 
-  // Not from a pool: peers and MPI cannot count on reaching a pool's memory. Both map a mailbox in whole
-  // pages, and trip over a page that two allocations have shared.
+  // Not from a pool: peers and MPI cannot count on reaching a pool's memory. Both map a communication buffer
+  // in whole pages, and trip over a page that two allocations have shared.
   [[nodiscard]] std::unique_ptr<Allocation> try_allocate(Index bytes, Memory memory,
                                                          IpcHandle* ipc_handle) const override {
     const cuda::RelaxedCapture relaxed;

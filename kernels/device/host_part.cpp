@@ -17,7 +17,7 @@ namespace {
 
 std::optional<unsigned> shuffle_seed;
 
-/// A shared one counts, in its ticket, how often it has been recorded and how often reached.
+/// A shared one counts, in its IPC handle, how often it has been recorded and how often reached.
 class HostEvent final : public Event {
  public:
   explicit HostEvent(std::shared_ptr<HostQueues> queues, IpcHandle* ipc_handle = nullptr)
@@ -167,7 +167,8 @@ class HostPart final : public Part {
   [[nodiscard]] std::unique_ptr<Kernel> make_pre_post_process(
       const PrePostProcessShape& shape) const override {
     return std::make_unique<DeferredKernel>(
-        "mix", host::table_bytes_of(shape), [shape] { return host::make_pre_post_process(shape); }, unmade_);
+        "pre/post-process", host::table_bytes_of(shape),
+        [shape] { return host::make_pre_post_process(shape); }, unmade_);
   }
   [[nodiscard]] std::unique_ptr<Kernel> make_twiddle(const TwiddleShape& shape) const override {
     return host::make_twiddle(shape);

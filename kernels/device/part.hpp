@@ -121,12 +121,12 @@ class Part {
   [[nodiscard]] Device device() const { return device_; }
   [[nodiscard]] int number() const { return number_; }
 
-  /// Lets this part's kernels touch the mailboxes of `peer`. False if the hardware cannot.
+  /// Lets this part's kernels touch the communication buffers of `peer`. False if the hardware cannot.
   bool connect(const Part& peer);
   [[nodiscard]] bool is_connected(const Part& peer) const;
 
-  /// Throws, with the bytes needed and the bytes free, if they do not fit. With a ticket, other processes of
-  /// the node can open a mailbox.
+  /// Throws, with the bytes needed and the bytes free, if they do not fit. With an IPC handle, other
+  /// processes of the node can open a communication buffer.
   [[nodiscard]] std::unique_ptr<Allocation> allocate(Index bytes, Memory memory,
                                                      IpcHandle* ipc_handle = nullptr) const;
   /// Device memory of another process, as this part's kernels see it. It must go before its owner frees it.
@@ -147,8 +147,8 @@ class Part {
   /// A queue that stands for the caller's stream: stream 0 until it is told to follow another.
   [[nodiscard]] virtual std::unique_ptr<Queue> make_callers_queue() const = 0;
   [[nodiscard]] virtual std::unique_ptr<Event> make_event(bool timed) const = 0;
-  /// One that other processes of the node can open and wait for. The ticket lies in pages that they share,
-  /// starts as zeros and outlives all who use it.
+  /// One that other processes of the node can open and wait for. The IPC handle lies in pages that they
+  /// share, starts as zeros and outlives all who use it.
   [[nodiscard]] virtual std::unique_ptr<Event> make_shared_event(IpcHandle& ipc_handle) const = 0;
   [[nodiscard]] virtual std::unique_ptr<Event> open_event(IpcHandle& ipc_handle) const = 0;
   /// Null on the host, whose queues never capture.

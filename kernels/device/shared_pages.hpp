@@ -17,7 +17,7 @@ struct IpcHandle {
 /// they last for as long as any process maps them.
 class SharedPages {
  public:
-  /// The ticket holds for as long as this object lives.
+  /// The IPC handle holds for as long as this object lives.
   SharedPages(Index bytes, IpcHandle& ipc_handle);
   /// Maps another process's.
   static SharedPages open(const IpcHandle& ipc_handle);

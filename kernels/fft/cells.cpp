@@ -35,7 +35,7 @@ std::optional<SubarrayGrid> cut_into_subarrays(const Pieces& pieces, const AxisO
     const int axis = axes[i];
     std::set<Index> ends;
     for (const Piece& piece : pieces.list) ends.insert(piece.box.upper[axis]);
-    // Only a cell can be narrow, so a lone narrow piece counts as cut along its last axis.
+    // Only a subarray can be narrow, so a lone narrow piece counts as cut along its last axis.
     const bool needs_subarray = pieces.has_narrow() && subarrays.cut_axes == 0 && i + 1 == max_spans;
     if (ends.size() == 1 && !needs_subarray) continue;
     if (ends.size() * corners.size() > max_subarrays) return std::nullopt;

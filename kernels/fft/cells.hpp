@@ -1,4 +1,5 @@
-// Pieces of any shapes as a grid of cells, in which a kernel finds a point with one look-up for each axis.
+// Pieces of any shapes as a grid of subarrays, in which a kernel finds a point with one look-up for each
+// axis.
 #pragma once
 
 #include <array>
@@ -23,10 +24,10 @@ struct SubarrayGrid {
   int cut_axes = 0;
   std::vector<Entry> list{};
   std::array<std::vector<unsigned char>, max_spans>
-      tables{};  ///< a point's entries add up to its cell's number
+      tables{};  ///< a point's entries add up to its subarray's number
 };
 
-/// Nothing if there would be too many cells, or a piece's strides do not suit a kernel.
+/// Nothing if there would be too many subarrays, or a piece's strides do not suit a kernel.
 std::optional<SubarrayGrid> cut_into_subarrays(const Pieces& pieces, const AxisOrder& axes);
 
 }  // namespace hyfft::fft

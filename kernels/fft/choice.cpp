@@ -29,7 +29,8 @@ Ranking rank_alone(const PassProblem& problem, const GpuLimits& gpu_limits, int 
 Ranking rank_designs(const LaunchPlan& launch_plan, const GpuLimits& gpu_limits, std::size_t count) {
   if (launch_plan.problems.size() == 1) return rank_alone(launch_plan.problems[0], gpu_limits, 0, count);
 
-  // The passes of a relay share one kernel, and so its threads and its room. The one along the rows leads.
+  // The passes of a fused launch share one kernel, and so its threads and its room. The one along the rows
+  // leads.
   const std::size_t leader = launch_plan.problems[0].config.flow == reversed ? 1 : 0;
   const std::size_t finalists = count + 9;
   std::map<int, Ranking> by_threads;

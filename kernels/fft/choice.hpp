@@ -1,4 +1,4 @@
-// Among routes and designs, picks those that are predicted to be fastest.
+// Among FFT plans and designs, picks those that are predicted to be fastest.
 #pragma once
 
 #include <map>
@@ -9,7 +9,7 @@
 
 namespace hyfft::fft {
 
-/// The `count` best ways to design a trip's errands, by their predicted microseconds.
+/// The `count` best ways to design a launch plan's pass problems, by their predicted microseconds.
 std::multimap<double, std::vector<Design>> rank_designs(const LaunchPlan& launch_plan,
                                                         const GpuLimits& gpu_limits, std::size_t count);
 

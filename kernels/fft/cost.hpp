@@ -7,7 +7,7 @@
 
 namespace hyfft::fft {
 
-/// In microseconds. It has one pass, or a relay of two.
+/// In microseconds. It has one pass, or a fused launch of two.
 double predict(std::span<const PassProblem> problems, std::span<const Design> designs,
                const GpuLimits& gpu_limits);
 

@@ -1,4 +1,4 @@
-// The choices that a pass leaves open once its axes are settled: lanes, radices and threads.
+// The choices that a pass leaves open once its axes are settled: batch columns, radices and threads.
 #pragma once
 
 #include <array>
@@ -38,13 +38,13 @@ struct Run {
 /// What a pass must do.
 struct PassProblem {
   KernelConfig config{};  ///< with all that does not depend on the design
-  /// The transformed runs. With lanes, the first or the last span is left for them.
+  /// The transformed runs. With batch columns, the first or the last span is left for them.
   std::array<Run, max_spans> spans{};
-  /// Over the tiles, the fastest first. The first gives the lanes if there are any. Then comes the other
-  /// factor, if `is_split`.
+  /// Over the tiles, the fastest first. The first gives the batch columns if there are any. Then comes the
+  /// other factor, if `is_split`.
   std::vector<Run> loops{};
   bool is_split = false;
-  Index row = 1;      ///< how many lanes lie along the contiguous axis
+  Index row = 1;      ///< how many batch columns lie along the contiguous axis
   int line_axis = 0;  ///< of a solve, among the grid's
 
   /// The one that a real pass halves.
@@ -54,7 +54,7 @@ struct PassProblem {
   [[nodiscard]] Index bytes() const;
 };
 
-/// A recipe with its digits, steps and threads, but neither twiddles nor padding.
+/// A kernel config with its digits, steps and threads, but neither twiddles nor padding.
 struct Design {
   KernelConfig config{};
   Index tiles = 0;

@@ -1,4 +1,5 @@
-// The kernel that NVRTC compiles, with HYFFT_REAL and HYFFT_CONFIGS defined: one pass, or a relay of two.
+// The kernel that NVRTC compiles, with HYFFT_REAL and HYFFT_CONFIGS defined: one pass, or a fused launch of
+// two.
 #include "kernels/fft/block_sums.cuh"
 #include "kernels/fft/relay.hpp"
 #include "kernels/fft/tile.hpp"
@@ -22,7 +23,7 @@ HYFFT_INLINE void await_earlier_kernel() {
 #endif
 }
 
-// It borrows the tile's first word. A relay never starts early, so its counts have been zeroed by now.
+// It borrows the tile's first word. A fused launch never starts early, so its counts have been zeroed by now.
 HYFFT_INLINE unsigned take_block_index(const FusedPasses& fused) {
   auto* drawn = reinterpret_cast<unsigned*>(shared);
   if (threadIdx.x == 0) *drawn = atomicAdd(block_counter_of(fused), 1);
@@ -69,9 +70,9 @@ struct Fixed {
   static constexpr Digit digit = config.digits[config.steps[phase.step].digit];
 };
 
-// A barrier stands between two phases. In a relay, one also stands between thread 0's wait and the block's
-// first touch of the ring, and between its last touch and thread 0's announcement. Where they can be, these
-// are the same.
+// A barrier stands between two phases. In a fused launch, one also stands between thread 0's wait and the
+// block's first touch of the ring, and between its last touch and thread 0's announcement. Where they can be,
+// these are the same.
 template <int Pass, int Number>
 HYFFT_INLINE void run_phases(BlockContext<Real> context, const BlockWork& block_work) {
   using Now = Fixed<Pass, Number>;

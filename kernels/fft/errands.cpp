@@ -8,7 +8,7 @@ namespace {
 
 constexpr Index longest_row = 8192;
 constexpr Index longest_column = 4096;
-constexpr Index most_lines = Index{1} << 29;  // lanes and blocks are counted in 31 bits
+constexpr Index most_lines = Index{1} << 29;  // batch columns and blocks are counted in 31 bits
 
 std::optional<std::pair<RealToRealKind, PassDirection>> form_of(Kind kind) {
   switch (kind) {
@@ -26,7 +26,7 @@ bool counts_any_points(const KernelConfig& config) {
   return std::ranges::any_of(config.accesses, &ArrayAccess::counts_points);
 }
 
-// Where a view counts points, only the lanes can be two dimensions in one.
+// Where a view counts points, only the batch columns can be two dimensions in one.
 void add_loop(PassProblem& problem, const Run& run, bool may_merge) {
   KernelConfig& config = problem.config;
   const auto runs_on = [&](Role role) {

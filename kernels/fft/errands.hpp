@@ -1,4 +1,4 @@
-// A step's tile as dimensions that passes can share out, and the errand of a pass over some of them.
+// A step's tile as dimensions that passes can share out, and the pass problem of a pass over some of them.
 #pragma once
 
 #include <algorithm>

@@ -109,7 +109,7 @@ void Launches::add(const LaunchPlan& launch_plan, const GpuLimits& gpu_limits) {
   if (designs.size() == 1) return;
   const FusedPasses& fused = binding.fused = make_fused_passes(launch_plan, resident_blocks, gpu_limits);
   launch.blocks = (fused.planes + fused.lag) * fused.period.value;
-  launch.shared_bytes = std::max(launch.shared_bytes, int{sizeof(unsigned)});  // for the ticket
+  launch.shared_bytes = std::max(launch.shared_bytes, int{sizeof(unsigned)});  // for the block index
   launch.count_bytes = (2 * Index{fused.planes} + 1) * Index{sizeof(unsigned)};
   scratch_bytes_ = std::max<Index>(
       scratch_bytes_, fft_plan_.scratch_bytes + fused.slots.value * fused.slot_bytes + launch.count_bytes);

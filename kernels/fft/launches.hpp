@@ -1,4 +1,4 @@
-// A route made ready to launch: its recipes, constants and parameters. There is no CUDA in it.
+// An FFT plan made ready to launch: its kernel configs, constants and parameters. There is no CUDA in it.
 #pragma once
 
 #include <cstddef>
@@ -15,7 +15,7 @@ namespace hyfft::fft {
 using AllParameters = Parameters<2 * max_subarrays>;
 
 struct Launch {
-  std::vector<KernelConfig> configs{};  ///< one, or a relay's two
+  std::vector<KernelConfig> configs{};  ///< one, or a fused launch's two
   unsigned blocks = 0;
   int shared_bytes = 0;
   Index count_bytes = 0;  ///< at `FusedPasses::counts`, which must be zeroed before each launch
@@ -23,7 +23,7 @@ struct Launch {
 
 class Launches {
  public:
-  /// The route has its designs.
+  /// The FFT plan has its designs.
   Launches(FftPlan fft_plan, const GpuLimits& gpu_limits);
 
   [[nodiscard]] const std::vector<Launch>& list() const { return launches_; }
@@ -34,7 +34,7 @@ class Launches {
   /// Fills in what a launch is given.
   void bind(std::size_t launch, const Operands& operands, const std::byte* constants,
             AllParameters& parameters) const;
-  /// What is left to do after the last launch, if the route has sums.
+  /// What is left to do after the last launch, if the FFT plan has sums.
   [[nodiscard]] std::optional<pme::PartialSums> partial_sums(const Operands& operands) const;
 
  private:

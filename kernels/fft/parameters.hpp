@@ -8,7 +8,7 @@
 
 namespace hyfft::fft {
 
-constexpr long long max_stride = 0xffffffff;  ///< within a tile or a cell, in bytes
+constexpr long long max_stride = 0xffffffff;  ///< within a tile or a subarray, in bytes
 constexpr int max_subarrays = 64;             ///< of one array
 
 /// A box of an array that is cut.
@@ -23,7 +23,7 @@ struct View {
   char* start = nullptr;
   long long loop_strides[max_loops] = {};
   unsigned span_strides[max_spans] = {};
-  /// Where it is cut: each point's cell is `first_subarray` plus an entry of the table for each axis.
+  /// Where it is cut: each point's subarray is `first_subarray` plus an entry of the table for each axis.
   unsigned first_subarray = 0;
   const unsigned char* subarray_tables[max_spans] = {};
 };
@@ -44,7 +44,7 @@ struct Solving {
 struct PassArguments {
   View views[roles] = {};
   const void* twiddles = nullptr;
-  /// The fastest first. Groups of lanes come first, and then a split axis's other factor.
+  /// The fastest first. Groups of batch columns come first, and then a split axis's other factor.
   Divisor loops[max_loops] = {};
   Divisor row{};  ///< see `KernelConfig::column_wrap_axis`
   unsigned tiles = 0;
@@ -75,7 +75,7 @@ struct Shifts {
   long long to = 0;
 };
 
-/// A kernel takes no more cells than it needs, so what it takes is the start of any longer kind.
+/// A kernel takes no more subarrays than it needs, so what it takes is the start of any longer kind.
 template <int Subarrays>
 struct Parameters {
   PassArguments passes[2] = {};

@@ -5,8 +5,8 @@
 namespace hyfft::fft {
 
 /// A pass is one trip through memory. Each block loads a tile, transforms it in shared memory and stores it.
-/// A tile has three spans, the first being contiguous in memory. Each is transformed, or holds lanes of a
-/// batch.
+/// A tile has three spans, the first being contiguous in memory. Each is transformed, or holds batch columns
+/// of a batch.
 constexpr int max_spans = 3;
 constexpr int max_loops = 3;  ///< over the tiles
 constexpr int max_digits = 8;
@@ -51,7 +51,7 @@ enum PassDirection : int {
 enum Role : int { source, target, multiplier, places, roles };
 
 struct ArrayAccess {
-  /// A bit for each axis along which the array is cut into cells, each with an address of its own.
+  /// A bit for each axis along which the array is cut into subarrays, each with an address of its own.
   int cut_axes = 0;
   int counts_points = 0;  ///< its view does, as it must if the array is cut
   int is_streamed = 0;    ///< the L2 cache may drop it first
@@ -113,7 +113,7 @@ struct KernelConfig {
   /// batch.
   int span_axes[max_spans] = {};
   int loop_axes[max_loops] = {};
-  /// If not 0, lanes run on from the end of a row to its neighbour along this axis.
+  /// If not 0, batch columns run on from the end of a row to its neighbour along this axis.
   int column_wrap_axis = 0;
   int has_batch = 0;
 };

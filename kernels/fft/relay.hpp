@@ -1,14 +1,14 @@
-// What each block of a relay does, and what it waits for.
+// What each block of a fused launch does, and what it waits for.
 #pragma once
 
 #include "kernels/fft/parameters.hpp"
 
 namespace hyfft::fft {
 
-/// How many blocks have drawn their ticket.
+/// How many blocks have drawn their block index.
 inline unsigned* block_counter_of(const FusedPasses& fused) { return fused.counts + 2 * fused.planes; }
 
-/// A block waits only for blocks with lower tickets. Those have started, and so are running or done, in
+/// A block waits only for blocks with lower block indices. Those have started, and so are running or done, in
 /// whatever order the GPU starts blocks.
 struct BlockWork {
   int pass = none;

@@ -1,4 +1,4 @@
-// From one way of sharing out a step's axes to a route: its trips, and the arrays between them.
+// From one way of sharing out a step's axes to an FFT plan: its launch plans, and the arrays between them.
 #pragma once
 
 #include <optional>
@@ -9,11 +9,13 @@
 
 namespace hyfft::fft {
 
-/// From the field towards the spectrum. Each trip has one group of dimensions, or a relay of two.
+/// From the field towards the spectrum. Each launch plan has one group of dimensions, or a fused launch of
+/// two.
 using Groups = std::vector<Group>;
 using Way = std::vector<Groups>;
 
-/// Where the tile lies between two trips. Without scratch, that is the step's own memory if it will do.
+/// Where the tile lies between two launch plans. Without scratch, that is the step's own memory if it will
+/// do.
 enum class Between { own_memory, scratch };
 
 /// Nothing if some pass cannot be done.

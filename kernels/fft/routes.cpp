@@ -57,7 +57,7 @@ class Ways {
  public:
   Ways(const StepShape& shape, const AxisOrder& order, const GpuLimits& gpu_limits)
       : shape_(shape), order_(order) {
-    // A relay pays only where the cache cannot hold all planes, but does hold several.
+    // A fused launch pays only where the cache cannot hold all planes, but does hold several.
     const Index bytes = shape.spectrum().volume() * size_of(shape.spectrum_element());
     may_fuse_ = bytes > gpu_limits.cache_bytes &&
                 bytes / (shape.size[order[2]] * shape.size[batch_axis]) <= gpu_limits.cache_bytes / 8;

@@ -19,14 +19,14 @@ struct ArrayLocation {
   bool operator==(const ArrayLocation&) const = default;
 };
 
-/// What one launch does: a pass, or a relay of two whose last loops run over the planes.
+/// What one launch does: a pass, or a fused launch of two whose last loops run over the planes.
 struct LaunchPlan {
   std::vector<PassProblem> problems{};
   ArrayLocation from{};
   ArrayLocation to{};
   std::optional<std::size_t> table{};  ///< among the loads
-  Index slot_bytes = 0;                ///< of a relay's ring
-  std::vector<Design> designs{};       ///< of the errands, once they are chosen
+  Index slot_bytes = 0;                ///< of a fused launch's ring
+  std::vector<Design> designs{};       ///< of the pass problems, once they are chosen
 };
 
 struct FftPlan {

@@ -1,4 +1,4 @@
-// Where one tile's points lie in an array, be it whole or cut into cells.
+// Where one tile's points lie in an array, be it whole or cut into subarrays.
 #pragma once
 
 #include "kernels/fft/access.hpp"
@@ -44,7 +44,7 @@ struct TilePoint {
   }
 };
 
-/// How a narrow cell holds an element: a real as half of a pair, and a complex number as a whole one.
+/// How a narrow subarray holds an element: a real as half of a pair, and a complex number as a whole one.
 template <class T>
 struct Narrow {
   static constexpr bool is_half = true;

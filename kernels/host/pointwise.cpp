@@ -20,7 +20,7 @@ class PrePostProcessKernel final : public Kernel {
   explicit PrePostProcessKernel(const PrePostProcessShape& shape)
       : table_(PrePostProcessor<Real>::table_of(shape)), pre_post_processor_(shape, table_.data()) {}
 
-  [[nodiscard]] std::string name() const override { return "mix"; }
+  [[nodiscard]] std::string name() const override { return "pre/post-process"; }
   void run(LaunchTarget /*target*/, const Operands& operands) override {
     for_each_point(pre_post_processor_, operands);
   }
@@ -35,7 +35,7 @@ class TwiddleKernel final : public Kernel {
  public:
   explicit TwiddleKernel(const TwiddleShape& shape) : twiddle_multiplier_(shape) {}
 
-  [[nodiscard]] std::string name() const override { return "twist"; }
+  [[nodiscard]] std::string name() const override { return "twiddle"; }
   void run(LaunchTarget /*target*/, const Operands& operands) override {
     for_each_point(twiddle_multiplier_, operands);
   }

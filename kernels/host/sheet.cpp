@@ -17,7 +17,7 @@ bool is_better_as_pairs(Index length) {
 }  // namespace
 
 // FFTW's estimated plans are good if they go out of place and store contiguous lines. So a transform of
-// columns turns the sheet, and a plane that starts with its columns ends as it began.
+// columns turns the cache block, and a plane that starts with its columns ends as it began.
 CacheBlock::CacheBlock(const StepShape& step, int axis, int across, Index width)
     : axis_(axis), across_(across) {
   StepShape cache_block = step;

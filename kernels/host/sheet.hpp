@@ -14,15 +14,15 @@ class CacheBlock {
  public:
   CacheBlock(const StepShape& step, int axis, int across, Index width);
 
-  /// As the step's load has it, or its store. The sheet is at zero.
+  /// As the step's load has it, or its store. The cache block is at zero.
   [[nodiscard]] const Piece& before() const { return before_; }
   [[nodiscard]] const Piece& after() const { return after_; }
 
   /// Of each of the two buffers that it moves between.
   [[nodiscard]] Index bytes() const { return bytes_; }
 
-  /// The buffers are a load and a store, and the load names the one that has the sheet, before and after.
-  /// Threads may call this at once.
+  /// The buffers are a load and a store, and the load names the one that has the cache block, before and
+  /// after. Threads may call this at once.
   void transform(Operands& buffers) const;
 
  private:

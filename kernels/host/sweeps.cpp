@@ -1,5 +1,5 @@
-// A Fourier transform in sweeps over its tile. In each, a thread gathers a sheet from the pieces of the load,
-// transforms it in its cache, and scatters it to the pieces of the store.
+// A Fourier transform in sweeps over its tile. In each, a thread gathers a cache block from the pieces of the
+// load, transforms it in its cache, and scatters it to the pieces of the store.
 #include <algorithm>
 #include <complex>
 #include <cstring>
@@ -15,11 +15,11 @@
 namespace hyfft::host {
 namespace {
 
-constexpr Index plane_bytes = Index{256} << 10;  // a sheet and its second buffer fit an L2 cache
+constexpr Index plane_bytes = Index{256} << 10;  // a cache block and its second buffer fit an L2 cache
 constexpr Index lines_bytes = plane_bytes / 2;
 constexpr Index fewest_lines = 4;
 
-// A sheet's transform must be too small to start threads of its own.
+// A cache block's transform must be too small to start threads of its own.
 constexpr Index longest_line = threaded_elements / fewest_lines;
 static_assert(plane_bytes / size_of(Element::real32) <= threaded_elements);
 
@@ -88,8 +88,8 @@ Index width_of(const StepShape& shape, int axis, int across) {
   return divide_up(lines, 2 * divide_up(lines, most)) * 2;
 }
 
-/// A step that transforms `axis`, and perhaps `across`. Its sheets do not depend on the number of threads, so
-/// neither do its bits.
+/// A step that transforms `axis`, and perhaps `across`. Its cache blocks do not depend on the number of
+/// threads, so neither do its bits.
 class Sweep final : public Kernel {
  public:
   Sweep(const StepShape& shape, int axis, int across)

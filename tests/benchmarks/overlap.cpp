@@ -35,7 +35,8 @@ class Overlap {
     Index bytes = -slow_link::bytes_sent();
     plan.forward(field_, spectrum_);
     bytes += slow_link::bytes_sent();
-    plan.backward(spectrum_, result_);  // both directions have now filled their mailboxes with real data
+    // Both directions have now filled their communication buffers with real data.
+    plan.backward(spectrum_, result_);
 
     for (const int direction : {0, 1}) {
       slow_link::set_rate(0);

@@ -122,7 +122,8 @@ bool try_fault(Trials& trials, Ledger& ledger, const Scenario& scenario, Fault f
 bool has_reached_all(const Ledger& ledger, int rank) {
   bool has_reached = ledger.has_struck_most_call_sites();
   if (!has_reached && rank == 0)
-    fmt::print("FAILED: in one kind of call, no more than half of the sites that were tried were struck\n");
+    fmt::print(
+        "FAILED: in one kind of call, no more than half of the call sites that were tried were struck\n");
   for (const Fault& fault : ledger.evasive_faults()) {
     has_reached = has_reached && fault.call.is_by_chance;
     if (fault.rank == rank)

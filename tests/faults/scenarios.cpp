@@ -201,7 +201,7 @@ std::vector<Scenario> list_scenarios(bool on_gpu) {
       {"alltoall",
        call_sequence_of<Transforms>({.ipc_ranks = 1, .exchange = Exchange::alltoall}),
        {heap, memory, communicators, datatypes}},
-      {"households", call_sequence_of<Transforms>({.chunks = 2, .peer = Peer::copy, .ipc_ranks = 2})},
+      {"ipc_groups", call_sequence_of<Transforms>({.chunks = 2, .peer = Peer::copy, .ipc_ranks = 2})},
       {"halo", call_sequence_of<Ghosts>({.ipc_ranks = 1})},
       {"pme", call_sequence_of<Solves>({.ipc_ranks = 0})},
       {.name = "tuning",

@@ -23,8 +23,9 @@ constexpr unsigned watchdog_seconds = 40;
 std::int64_t most_forfeited(Resource resource, std::int64_t parts) {
   constexpr std::int64_t rounds = 4;  // under way at once
   switch (resource) {
-    case Resource::heap: return 2 * parts + 13 * rounds;  // the mailboxes' owners, and each round's lists
-    case Resource::memory: return 2 * parts;              // mailboxes, on the device and pinned
+    // The communication buffers' owners, and each round's lists.
+    case Resource::heap: return 2 * parts + 13 * rounds;
+    case Resource::memory: return 2 * parts;  // communication buffers, on the device and pinned
     case Resource::files: return parts;
     case Resource::communicators: return 3;       // the context's, the plan's and the rounds'
     case Resource::datatypes: return 4 * rounds;  // to and from two other ranks
@@ -158,7 +159,7 @@ Outcome Trials::strike(const Scenario& scenario, const Fault& fault) {
               scenario.name, fault.call.function.data(), fault.call.ordinal, fault.lasts ? " for good" : "",
               step.name, fault.step, fault.rank);
   for (const ScenarioStep& earlier : std::span(steps).first(fault.step)) earlier.run();
-  world_.agree_on_errors();  // or the notice could end another rank's earlier call
+  world_.agree_on_errors();  // or the abort message could end another rank's earlier call
 
   is_victim = fault.rank == world_.rank();
   const std::string error = watch(step, nullptr, is_victim ? &fault : nullptr);

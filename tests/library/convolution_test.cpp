@@ -85,7 +85,7 @@ TEST(Convolution, IsForwardTimesATableThatMayChangeThenBackward) {
     plan.convolve(field, table, result);
     EXPECT_NEAR(result.distance(field) / field.norm(), std::abs(factor - 1), 1e-5);
   }
-  EXPECT_TRUE(says(plan.describe(), "a convolution with 1 multiplier turns at stage 1, by "));
+  EXPECT_TRUE(says(plan.describe(), "a convolution with 1 multiplier multiplies at stage 1, by "));
 }
 
 TEST(Convolution, TakesPointersListsAndStreams) {

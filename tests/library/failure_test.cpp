@@ -103,7 +103,7 @@ TEST(Failure, AContextThatTimedOutLeavesOtherCommunicatorsUsable) {
   }
 }
 
-// As after a failure of MPI in the last roll call of an earlier plan, which the other ranks had left.
+// As after a failure of MPI in the last error agreement of an earlier plan, which the other ranks had left.
 TEST(Failure, TheChecksOfCHearTheAbortMessageOfTheCore) {
   if (ranks() == 1) GTEST_SKIP() << "it needs several ranks";
   const Variable timeout("HYFFT_TIMEOUT", "20");

@@ -1,4 +1,4 @@
-// Ranks of one node that share their mailboxes.
+// Ranks of one node that share their communication buffers.
 #include <sys/resource.h>
 #include <sys/time.h>
 #include <unistd.h>

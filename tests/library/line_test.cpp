@@ -53,7 +53,8 @@ TEST(Line, AWaveIsOnePeakAtItsFrequencyInEitherOrder) {
 TEST(Line, SaysHowItIsSplitOrWhyNot) {
   const Context context(MPI_COMM_WORLD, devices(2));
   const auto describe = [&](const Problem& problem) { return Plan<Complex>(context, problem).describe(); };
-  EXPECT_TRUE(says(describe({{1, 96, 1}}), "folded into 1x8x12, and its spectrum is in natural order"));
+  EXPECT_TRUE(
+      says(describe({{1, 96, 1}}), "four-step split into 1x8x12, and its spectrum is in natural order"));
   EXPECT_TRUE(says(describe({{1, 97, 1}}), "on one device, because its length is prime"));
   EXPECT_TRUE(says(describe({.size = {1, 96, 1}, .kept = {0, 9, 0}}), "because it is pruned"));
   EXPECT_TRUE(says(describe({.size = {1, 96, 1}, .multipliers = {Multiplier::real}}),

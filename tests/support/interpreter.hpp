@@ -5,7 +5,7 @@
 
 namespace hyfft::test {
 
-/// Fails the test if a block of a relay would wait for a later one.
+/// Fails the test if a block of a fused launch would wait for a later one.
 void interpret(const fft::Launches& launches, const Operands& operands);
 
 }  // namespace hyfft::test

@@ -19,8 +19,8 @@ struct RoutedStep {
   fft::Launches launches;
 };
 
-/// Any shapes, routes and designs, for so small a GPU that little grids need relays whose rings go round. For
-/// each feature of the kernels there are `count` steps with a launch that has it.
+/// Any shapes, FFT plans and designs, for so small a GPU that little grids need fused launches whose rings go
+/// round. For each feature of the kernels there are `count` steps with a launch that has it.
 std::vector<RoutedStep> random_steps(int count);
 
 }  // namespace hyfft::test

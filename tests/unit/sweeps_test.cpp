@@ -1,4 +1,4 @@
-// The host's own kernel: transforms of sheets in the cache.
+// The host's own kernel: transforms of cache blocks in the cache.
 #include <omp.h>
 
 #include <algorithm>

@@ -1,24 +1,22 @@
 find_package(CLI11 2.1 REQUIRED)
 
 # Timing, and what hyfft is timed against. The benchmarks in tests/ use it too.
-add_library(hyfft_rig STATIC
-  timeout.cpp watchdog.cpp bench/bare_exchange.cpp bench/rig.cpp bench/host_rig.cpp bench/timing.cpp)
-target_include_directories(hyfft_rig PUBLIC .. ../include)
-target_link_libraries(hyfft_rig PUBLIC MPI::MPI_CXX OpenMP::OpenMP_CXX PRIVATE fmt::fmt)
+add_library(hyfft_harness STATIC
+  timeout.cpp watchdog.cpp bench/bare_exchange.cpp bench/harness.cpp bench/host_harness.cpp bench/timing.cpp)
+target_include_directories(hyfft_harness PUBLIC .. ../include)
+target_link_libraries(hyfft_harness PUBLIC MPI::MPI_CXX OpenMP::OpenMP_CXX PRIVATE fmt::fmt)
 if(HYFFT_WITH_FFTW)
-  target_compile_definitions(hyfft_rig PRIVATE HYFFT_WITH_FFTW)
-  target_sources(hyfft_rig PRIVATE bench/fftw_baseline.cpp)
-  target_link_libraries(hyfft_rig PRIVATE PkgConfig::fftw)
+  target_compile_definitions(hyfft_harness PRIVATE HYFFT_WITH_FFTW)
+  target_sources(hyfft_harness PRIVATE bench/fftw_baseline.cpp)
+  target_link_libraries(hyfft_harness PRIVATE PkgConfig::fftw)
 endif()
 if(HYFFT_WITH_CUDA)
-  target_compile_definitions(hyfft_rig PRIVATE HYFFT_WITH_CUDA)
-  target_sources(hyfft_rig PRIVATE bench/cuda_rig.cu)
-  target_link_libraries(hyfft_rig PRIVATE CUDA::cudart CUDA::cufft)
+  target_compile_definitions(hyfft_harness PRIVATE HYFFT_WITH_CUDA)
+  target_sources(hyfft_harness PRIVATE bench/cuda_harness.cu)
+  target_link_libraries(hyfft_harness PRIVATE CUDA::cudart CUDA::cufft)
 endif()
 
 add_executable(hyfft_program
-  ../kernels/files.cpp
-  ../kernels/temporary_name.cpp
   common.cpp
   grid.cpp
   info.cpp
@@ -26,6 +24,8 @@ add_executable(hyfft_program
   main.cpp
   output_file.cpp
   tune.cpp
+  ../kernels/files.cpp
+  ../kernels/temporary_name.cpp
   bench/axis.cpp
   bench/bench.cpp
   bench/case.cpp
@@ -58,7 +58,7 @@ add_executable(hyfft_program
   transform/transform.cpp)
 set_target_properties(hyfft_program PROPERTIES OUTPUT_NAME hyfft)
 target_compile_definitions(hyfft_program PRIVATE HYFFT_VERSION="${PROJECT_VERSION}")
-target_link_libraries(hyfft_program PRIVATE hyfft::hyfft hyfft_rig CLI11::CLI11 fmt::fmt nlohmann_json::nlohmann_json)
+target_link_libraries(hyfft_program PRIVATE hyfft::hyfft hyfft_harness CLI11::CLI11 fmt::fmt nlohmann_json::nlohmann_json)
 hyfft_join_sources(hyfft_program)
 # The library and the program each have a function `fail`.
 set_source_files_properties(../kernels/files.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)

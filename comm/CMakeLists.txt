@@ -1,19 +1,19 @@
 target_sources(hyfft_objects PRIVATE
   agreement.cpp
   all_to_all.cpp
-  carrier.cpp
   cause.cpp
   channel.cpp
+  collective_transport.cpp
   communicator.cpp
-  convoy.cpp
+  cpu_affinity.cpp
   datatype.cpp
-  households.cpp
+  deferred_free.cpp
+  ipc_groups.cpp
   link_test.cpp
   memory_check.cpp
-  messenger.cpp
   mpi_status.cpp
   nccl.cpp
-  remains.cpp
+  point_to_point.cpp
   route.cpp
   topology.cpp
-  vicinity.cpp)
+  transport.cpp)

@@ -5,9 +5,9 @@
 #include <list>
 #include <map>
 
-#include "comm/convoy.hpp"
+#include "comm/collective_transport.hpp"
 #include "comm/datatype.hpp"
-#include "comm/forsake.hpp"
+#include "comm/leak.hpp"
 
 namespace hyfft {
 namespace {

@@ -1,7 +1,7 @@
 // Each round as one of MPI's all-to-alls.
 #pragma once
 
-#include "comm/carrier.hpp"
+#include "comm/transport.hpp"
 
 namespace hyfft {
 

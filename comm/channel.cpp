@@ -9,8 +9,8 @@
 #include <thread>
 #include <utility>
 
+#include "comm/deferred_free.hpp"
 #include "comm/process_end.hpp"
-#include "comm/remains.hpp"
 #include "kernels/fail.hpp"
 
 namespace hyfft {

@@ -5,7 +5,7 @@
 #include <limits>
 #include <memory>
 
-#include "comm/forsake.hpp"
+#include "comm/leak.hpp"
 #include "kernels/fail.hpp"
 
 namespace hyfft {

@@ -12,7 +12,7 @@
 #include <vector>
 
 #include "comm/channel.hpp"
-#include "comm/forsake.hpp"
+#include "comm/leak.hpp"
 
 namespace hyfft {
 

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <vector>
 
-#include "comm/remains.hpp"
+#include "comm/deferred_free.hpp"
 
 namespace hyfft {
 namespace {

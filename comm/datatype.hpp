@@ -5,7 +5,7 @@
 
 #include <span>
 
-#include "comm/messenger.hpp"
+#include "comm/point_to_point.hpp"
 
 namespace hyfft {
 

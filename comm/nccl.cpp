@@ -7,7 +7,7 @@
 #include <sstream>
 #include <utility>
 
-#include "comm/convoy.hpp"
+#include "comm/collective_transport.hpp"
 #include "kernels/cuda/shared_library.hpp"
 #include "kernels/device/devices.hpp"
 

@@ -1,7 +1,7 @@
 // Each round as one group of NCCL's sends and receives. Every part is a rank of NCCL's.
 #pragma once
 
-#include "comm/carrier.hpp"
+#include "comm/transport.hpp"
 
 namespace hyfft {
 

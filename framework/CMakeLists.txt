@@ -1,66 +1,66 @@
 target_sources(hyfft_objects PRIVATE
-  arguments.cpp
-  c/context.cpp
-  c/field.cpp
-  c/plan.cpp
-  c/pme.cpp
-  c/problem.cpp
-  c/status.cpp
+  argument_checker.cpp
   context.cpp
   description.cpp
-  engine/commons.cpp
-  engine/courier.cpp
-  engine/device_cell.cpp
-  engine/engine.cpp
-  engine/program.cpp
-  engine/span.cpp
-  engine/timeline.cpp
-  engine/timings.cpp
-  engine/tracer.cpp
   field.cpp
   halo_placement.cpp
-  household_view.cpp
+  ipc_group_view.cpp
   layouts.cpp
   log.cpp
-  model/estimate.cpp
-  model/hardware.cpp
-  model/memory.cpp
-  model/simulation.cpp
   overlap.cpp
   placement.cpp
   plan.cpp
   plan_state.cpp
-  planner/block.cpp
-  planner/builder.cpp
-  planner/bundles.cpp
-  planner/checker.cpp
-  planner/chunks.cpp
-  planner/contents.cpp
-  planner/crew.cpp
-  planner/exchange.cpp
-  planner/folding.cpp
-  planner/grids.cpp
-  planner/halo.cpp
-  planner/history.cpp
-  planner/itinerary.cpp
-  planner/leg.cpp
-  planner/planner.cpp
-  planner/rehearsal.cpp
-  planner/schedule.cpp
-  planner/search.cpp
-  planner/shipment.cpp
-  planner/spread.cpp
-  planner/task.cpp
-  planner/tiles.cpp
   pme.cpp
   prediction.cpp
   problem.cpp
   record.cpp
   report.cpp
   settings.cpp
-  tuning/descent.cpp
+  c/context.cpp
+  c/field.cpp
+  c/plan.cpp
+  c/pme.cpp
+  c/problem.cpp
+  c/status.cpp
+  engine/control_block.cpp
+  engine/device_cell.cpp
+  engine/engine.cpp
+  engine/program.cpp
+  engine/progress_loop.cpp
+  engine/span.cpp
+  engine/timeline.cpp
+  engine/timings.cpp
+  engine/tracer.cpp
+  model/estimate.cpp
+  model/hardware.cpp
+  model/memory.cpp
+  model/simulation.cpp
+  planner/block.cpp
+  planner/builder.cpp
+  planner/checker.cpp
+  planner/chunk_exchange.cpp
+  planner/chunks.cpp
+  planner/computing_parts.cpp
+  planner/contents.cpp
+  planner/dataflow_check.cpp
+  planner/decomposition.cpp
+  planner/distribution.cpp
+  planner/exchange_round.cpp
+  planner/four_step.cpp
+  planner/grids.cpp
+  planner/halo.cpp
+  planner/history.cpp
+  planner/message_groups.cpp
+  planner/pipeline.cpp
+  planner/planner.cpp
+  planner/schedule.cpp
+  planner/search.cpp
+  planner/task.cpp
+  planner/tiles.cpp
+  tuning/coordinate_descent.cpp
   tuning/key.cpp
-  tuning/questions.cpp
+  tuning/parameters.cpp
   tuning/stopwatch.cpp
   tuning/tuner.cpp
   tuning/tuning_file.cpp)

@@ -8,7 +8,7 @@
 
 #include "comm/communicator.hpp"
 #include "comm/topology.hpp"
-#include "framework/household_view.hpp"
+#include "framework/ipc_group_view.hpp"
 #include "framework/model/hardware.hpp"
 #include "framework/settings.hpp"
 

@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <map>
 
-#include "framework/planner/folding.hpp"
+#include "framework/planner/four_step.hpp"
 #include "kernels/fail.hpp"
 
 namespace hyfft {

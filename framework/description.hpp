@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "framework/household_view.hpp"
+#include "framework/ipc_group_view.hpp"
 #include "framework/placement.hpp"
 #include "framework/planner/machine.hpp"
 

@@ -4,9 +4,9 @@
 #include <utility>
 
 #include "comm/agreement.hpp"
-#include "comm/forsake.hpp"
+#include "comm/leak.hpp"
 #include "comm/memory_check.hpp"
-#include "framework/engine/commons.hpp"
+#include "framework/engine/control_block.hpp"
 #include "framework/field_state.hpp"
 #include "framework/inherited.hpp"
 #include "framework/layouts.hpp"

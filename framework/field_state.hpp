@@ -7,7 +7,7 @@
 #include <vector>
 
 #include "framework/placement.hpp"
-#include "framework/site.hpp"
+#include "framework/plan_resources.hpp"
 
 namespace hyfft::detail {
 

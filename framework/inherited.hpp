@@ -3,7 +3,7 @@
 #pragma once
 
 #include "comm/mpi_status.hpp"
-#include "framework/site.hpp"
+#include "framework/plan_resources.hpp"
 #include "kernels/device/devices.hpp"
 
 namespace hyfft {

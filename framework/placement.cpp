@@ -8,7 +8,7 @@
 
 #include "framework/layouts.hpp"
 #include "framework/model/estimate.hpp"
-#include "framework/planner/crew.hpp"
+#include "framework/planner/computing_parts.hpp"
 #include "kernels/device/devices.hpp"
 #include "kernels/fail.hpp"
 

@@ -9,8 +9,8 @@
 
 #include "comm/communicator.hpp"
 #include "framework/model/hardware.hpp"
+#include "framework/planner/decomposition.hpp"
 #include "framework/planner/halo.hpp"
-#include "framework/planner/itinerary.hpp"
 #include "framework/problem.hpp"
 
 namespace hyfft {

@@ -1,7 +1,7 @@
 #include <hyfft/plan.hpp>
 #include <utility>
 
-#include "comm/forsake.hpp"
+#include "comm/leak.hpp"
 #include "framework/field_state.hpp"
 #include "framework/inherited.hpp"
 #include "framework/plan_state.hpp"

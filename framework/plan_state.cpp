@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <utility>
 
+#include "comm/deferred_free.hpp"
 #include "comm/memory_check.hpp"
-#include "comm/remains.hpp"
 #include "framework/description.hpp"
 #include "framework/inherited.hpp"
 #include "framework/log.hpp"

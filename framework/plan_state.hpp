@@ -8,12 +8,12 @@
 #include <optional>
 #include <string>
 
-#include "framework/arguments.hpp"
+#include "framework/argument_checker.hpp"
 #include "framework/context_state.hpp"
 #include "framework/engine/engine.hpp"
 #include "framework/model/estimate.hpp"
 #include "framework/placement.hpp"
-#include "framework/site.hpp"
+#include "framework/plan_resources.hpp"
 #include "kernels/fork.hpp"
 
 namespace hyfft::detail {

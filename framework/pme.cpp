@@ -3,7 +3,7 @@
 #include <optional>
 #include <utility>
 
-#include "comm/forsake.hpp"
+#include "comm/leak.hpp"
 #include "framework/field_state.hpp"
 #include "framework/inherited.hpp"
 #include "framework/plan_state.hpp"

@@ -9,7 +9,7 @@
 #include "framework/model/estimate.hpp"
 #include "framework/model/memory.hpp"
 #include "framework/model/simulation.hpp"
-#include "framework/planner/crew.hpp"
+#include "framework/planner/computing_parts.hpp"
 #include "kernels/fail.hpp"
 
 namespace hyfft::detail {

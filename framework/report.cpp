@@ -2,7 +2,7 @@
 #include <algorithm>
 #include <nlohmann/json.hpp>
 
-#include "comm/vicinity.hpp"
+#include "comm/cpu_affinity.hpp"
 #include "framework/context_state.hpp"
 #include "kernels/device/devices.hpp"
 #include "kernels/fail.hpp"

@@ -8,7 +8,7 @@
 #include <vector>
 
 #include "comm/agreement.hpp"
-#include "kernels/cache.hpp"
+#include "kernels/disk_cache.hpp"
 
 namespace hyfft {
 

@@ -1,5 +1,5 @@
 target_sources(hyfft_objects PRIVATE
-  cache.cpp
+  disk_cache.cpp
   files.cpp
   fork.cpp
   shape.cpp
@@ -21,30 +21,31 @@ target_sources(hyfft_objects PRIVATE
   device/host_queues.cpp
   device/part.cpp
   device/shared_pages.cpp
-  fft/cells.cpp
   fft/choice.cpp
   fft/cost.cpp
   fft/design.cpp
-  fft/errands.cpp
+  fft/fft_plan_builder.cpp
+  fft/fft_plans.cpp
   fft/launches.cpp
   fft/pass.cpp
-  fft/router.cpp
-  fft/routes.cpp
+  fft/pass_problem.cpp
   fft/source.cpp
+  fft/subarrays.cpp
+  host/cache_block.cpp
   host/conversion.cpp
   host/kernels.cpp
   host/pointwise.cpp
   host/real_as_pairs.cpp
-  host/sheet.cpp
   host/solve.cpp
   host/sweeps.cpp
   pme/influence.cpp)
 
 # The files that NVRTC compiles, as string literals.
 set(literals "")
-foreach(file anywhere.hpp divisor.hpp number.hpp pair.hpp unit_root.hpp fft/access.hpp fft/arrays.hpp
-             fft/block_sums.cuh fft/butterfly.hpp fft/entry.cuh fft/fourier_ends.hpp fft/parameters.hpp fft/real_butterfly.hpp
-             fft/recipe.hpp fft/relay.hpp fft/solve.hpp fft/tile.hpp fft/wave_ends.hpp fft/window.hpp pme/line.hpp)
+foreach(file anywhere.hpp divisor.hpp fft/access.hpp fft/arrays.hpp fft/block_sums.cuh fft/butterfly.hpp fft/entry.cuh
+             fft/fourier_load_store.hpp fft/fused_passes.hpp fft/kernel_config.hpp fft/parameters.hpp
+             fft/real_butterfly.hpp fft/real_to_real_load_store.hpp fft/solve.hpp fft/tile.hpp fft/window.hpp
+             narrow_pair.hpp number.hpp pme/line.hpp unit_root.hpp)
   file(READ ${file} text)
   string(APPEND literals "{\"kernels/${file}\", R\"source(${text})source\"},\n")
   set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${file})
@@ -67,6 +68,7 @@ if(HYFFT_WITH_CUDA)
     cuda/cufft.cpp
     cuda/graph.cpp
     cuda/hermitian.cu
+    cuda/kernel_cache.cpp
     cuda/multiply.cu
     cuda/own_kernel.cpp
     cuda/pointwise.cu
@@ -74,7 +76,6 @@ if(HYFFT_WITH_CUDA)
     cuda/signal_handlers.cpp
     cuda/solve.cu
     cuda/square_sum.cu
-    cuda/workshop.cpp
     device/cuda_capture.cpp
     device/cuda_driver.cpp
     device/cuda_part.cpp)

@@ -6,7 +6,7 @@
 #include <utility>
 
 #include "kernels/kernel.hpp"
-#include "kernels/pair.hpp"
+#include "kernels/narrow_pair.hpp"
 
 namespace hyfft {
 

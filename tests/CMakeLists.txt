@@ -19,23 +19,6 @@ endif()
 set_source_files_properties(support/interpreter.cpp PROPERTIES COMPILE_OPTIONS -O0)
 
 add_executable(hyfft_tests
-  unit/bundles_test.cpp
-  unit/binding_test.cpp
-  unit/cache_test.cpp
-  unit/checker_test.cpp
-  unit/comm_test.cpp
-  unit/compose_test.cpp
-  unit/crew_test.cpp
-  unit/device_test.cpp
-  unit/fft_test.cpp
-  unit/files_test.cpp
-  unit/model_test.cpp
-  unit/overlap_test.cpp
-  unit/planner_test.cpp
-  unit/settings_test.cpp
-  unit/sweeps_test.cpp
-  unit/timings_test.cpp
-  unit/tuning_test.cpp
   library/bad_input_test.cpp
   library/convolution_test.cpp
   library/decomposition_test.cpp
@@ -45,7 +28,7 @@ add_executable(hyfft_tests
   library/footprint_test.cpp
   library/halo_test.cpp
   library/helper_test.cpp
-  library/household_test.cpp
+  library/ipc_group_test.cpp
   library/isolation_test.cpp
   library/kernel_test.cpp
   library/kinds_test.cpp
@@ -62,7 +45,24 @@ add_executable(hyfft_tests
   library/transform_test.cpp
   library/transport_test.cpp
   library/tuning_test.cpp
-  library/wire_test.cpp)
+  library/wire_test.cpp
+  unit/binding_test.cpp
+  unit/cache_test.cpp
+  unit/checker_test.cpp
+  unit/comm_test.cpp
+  unit/compose_test.cpp
+  unit/computing_parts_test.cpp
+  unit/device_test.cpp
+  unit/fft_test.cpp
+  unit/files_test.cpp
+  unit/message_groups_test.cpp
+  unit/model_test.cpp
+  unit/overlap_test.cpp
+  unit/planner_test.cpp
+  unit/settings_test.cpp
+  unit/sweeps_test.cpp
+  unit/timings_test.cpp
+  unit/tuning_test.cpp)
 target_link_libraries(hyfft_tests PRIVATE hyfft_objects hyfft_test_support GTest::gtest nlohmann_json::nlohmann_json)
 target_compile_options(hyfft_tests PRIVATE $<$<CONFIG:Release>:-O1>)
 hyfft_join_sources(hyfft_tests)

@@ -5,7 +5,7 @@
 
 #include <vector>
 
-#include "apps/bench/rig.hpp"
+#include "apps/bench/harness.hpp"
 
 namespace app {
 

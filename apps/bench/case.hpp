@@ -5,7 +5,7 @@
 #include <optional>
 #include <string>
 
-#include "apps/bench/rig.hpp"
+#include "apps/bench/harness.hpp"
 #include "apps/commands.hpp"
 
 namespace app {

@@ -5,8 +5,8 @@
 #include <algorithm>
 #include <random>
 
+#include "apps/bench/harness.hpp"
 #include "apps/bench/influence.hpp"
-#include "apps/bench/rig.hpp"
 
 namespace app {
 namespace {

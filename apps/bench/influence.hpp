@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "apps/anywhere.hpp"
-#include "apps/bench/rig.hpp"
+#include "apps/bench/harness.hpp"
 #include "apps/cell.hpp"
 
 namespace app {

@@ -5,7 +5,7 @@
 #include <functional>
 #include <memory>
 
-#include "apps/bench/rig.hpp"
+#include "apps/bench/harness.hpp"
 #include "apps/commands.hpp"
 #include "apps/flow/pointwise.hpp"
 

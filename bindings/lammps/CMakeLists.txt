@@ -1,4 +1,4 @@
-add_library(hyfft_lammps SHARED conventions.cpp passage.cpp shim.cpp)
+add_library(hyfft_lammps SHARED conventions.cpp host_transform.cpp shim.cpp)
 set_target_properties(hyfft_lammps PROPERTIES
   CXX_VISIBILITY_PRESET hidden VISIBILITY_INLINES_HIDDEN ON SOVERSION ${PROJECT_VERSION_MAJOR})
 target_include_directories(hyfft_lammps PUBLIC ../..)

@@ -12,7 +12,7 @@
 #include <vector>
 
 #include "bindings/lammps/conventions.hpp"
-#include "bindings/lammps/passage.hpp"
+#include "bindings/lammps/host_transform.hpp"
 
 using namespace hyfft;
 using namespace hyfft::lammps;

@@ -1,5 +1,5 @@
 // Field, for C.
-#include "framework/arguments.hpp"
+#include "framework/argument_checker.hpp"
 #include "framework/c/handles.hpp"
 
 using namespace hyfft;

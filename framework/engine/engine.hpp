@@ -13,10 +13,10 @@
 #include <vector>
 
 #include "comm/communicator.hpp"
-#include "comm/vicinity.hpp"
-#include "framework/engine/courier.hpp"
+#include "comm/cpu_affinity.hpp"
 #include "framework/engine/device_cell.hpp"
 #include "framework/engine/program.hpp"
+#include "framework/engine/progress_loop.hpp"
 #include "framework/engine/tracer.hpp"
 
 namespace hyfft::engine {

@@ -8,7 +8,7 @@
 #include <string>
 #include <vector>
 
-#include "framework/engine/commons.hpp"
+#include "framework/engine/control_block.hpp"
 #include "framework/planner/schedule.hpp"
 #include "kernels/device/part.hpp"
 

@@ -6,7 +6,7 @@
 #include <string_view>
 #include <utility>
 
-#include "framework/planner/rehearsal.hpp"
+#include "framework/planner/dataflow_check.hpp"
 
 namespace hyfft::planner {
 namespace {

@@ -1,7 +1,7 @@
 // Which stages of a decomposition are cut into chunks, along which axis, and into how many.
 #pragma once
 
-#include "framework/planner/itinerary.hpp"
+#include "framework/planner/decomposition.hpp"
 
 namespace hyfft::planner {
 

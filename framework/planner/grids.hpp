@@ -4,7 +4,7 @@
 #include <vector>
 
 #include "framework/planner/builder.hpp"
-#include "framework/planner/itinerary.hpp"
+#include "framework/planner/decomposition.hpp"
 
 namespace hyfft::planner {
 

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <utility>
 
-#include "framework/planner/shipment.hpp"
+#include "framework/planner/exchange_round.hpp"
 
 namespace hyfft::planner {
 namespace {

@@ -5,7 +5,7 @@
 #include <utility>
 
 #include "framework/planner/builder.hpp"
-#include "framework/planner/leg.hpp"
+#include "framework/planner/pipeline.hpp"
 
 namespace hyfft::planner {
 namespace {

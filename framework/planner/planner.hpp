@@ -3,7 +3,7 @@
 
 #include <vector>
 
-#include "framework/planner/itinerary.hpp"
+#include "framework/planner/decomposition.hpp"
 #include "framework/planner/machine.hpp"
 #include "framework/planner/schedule.hpp"
 

@@ -4,7 +4,7 @@
 #include <vector>
 
 #include "framework/planner/builder.hpp"
-#include "framework/planner/leg.hpp"
+#include "framework/planner/pipeline.hpp"
 
 namespace hyfft::planner {
 

@@ -8,7 +8,7 @@
 #include "framework/log.hpp"
 #include "framework/record.hpp"
 #include "framework/tuning/key.hpp"
-#include "framework/tuning/questions.hpp"
+#include "framework/tuning/parameters.hpp"
 #include "framework/tuning/stopwatch.hpp"
 #include "kernels/fail.hpp"
 #include "kernels/files.hpp"

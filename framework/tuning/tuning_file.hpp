@@ -5,7 +5,7 @@
 #include <string>
 #include <string_view>
 
-#include "framework/tuning/descent.hpp"
+#include "framework/tuning/coordinate_descent.hpp"
 
 namespace hyfft::tuning {
 

@@ -8,9 +8,9 @@
 #include <mutex>
 #include <vector>
 
-#include "kernels/cache.hpp"
 #include "kernels/cuda/shared_library.hpp"
 #include "kernels/cuda/signal_handlers.hpp"
+#include "kernels/disk_cache.hpp"
 #include "kernels/fail.hpp"
 #include "kernels/fft/source.hpp"
 

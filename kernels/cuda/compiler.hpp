@@ -6,7 +6,7 @@
 #include <span>
 #include <string>
 
-#include "kernels/fft/recipe.hpp"
+#include "kernels/fft/kernel_config.hpp"
 #include "kernels/kernel.hpp"
 
 namespace hyfft::cuda {

@@ -7,8 +7,8 @@
 
 #include "kernels/cuda/check.hpp"
 #include "kernels/cuda/graph.hpp"
+#include "kernels/cuda/kernel_cache.hpp"
 #include "kernels/cuda/kernels.hpp"
-#include "kernels/cuda/workshop.hpp"
 #include "kernels/device/cuda_capture.hpp"
 #include "kernels/device/cuda_driver.hpp"
 #include "kernels/device/cuda_queue.hpp"

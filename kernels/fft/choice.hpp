@@ -5,7 +5,7 @@
 #include <optional>
 #include <vector>
 
-#include "kernels/fft/routes.hpp"
+#include "kernels/fft/fft_plans.hpp"
 
 namespace hyfft::fft {
 

@@ -4,7 +4,7 @@
 #include <array>
 #include <vector>
 
-#include "kernels/fft/recipe.hpp"
+#include "kernels/fft/kernel_config.hpp"
 #include "kernels/shape.hpp"
 
 namespace hyfft::fft {

@@ -1,7 +1,7 @@
 // The kernel that NVRTC compiles, with HYFFT_REAL and HYFFT_CONFIGS defined: one pass, or a fused launch of
 // two.
 #include "kernels/fft/block_sums.cuh"
-#include "kernels/fft/relay.hpp"
+#include "kernels/fft/fused_passes.hpp"
 #include "kernels/fft/tile.hpp"
 
 namespace hyfft::fft {

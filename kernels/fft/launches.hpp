@@ -5,8 +5,8 @@
 #include <optional>
 #include <vector>
 
+#include "kernels/fft/fft_plans.hpp"
 #include "kernels/fft/pass.hpp"
-#include "kernels/fft/routes.hpp"
 #include "kernels/kernel.hpp"
 #include "kernels/pme/influence.hpp"
 

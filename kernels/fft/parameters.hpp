@@ -2,7 +2,7 @@
 #pragma once
 
 #include "kernels/divisor.hpp"
-#include "kernels/fft/recipe.hpp"
+#include "kernels/fft/kernel_config.hpp"
 #include "kernels/number.hpp"
 #include "kernels/pme/line.hpp"
 

@@ -4,7 +4,7 @@
 #include <span>
 #include <string>
 
-#include "kernels/fft/recipe.hpp"
+#include "kernels/fft/kernel_config.hpp"
 
 namespace hyfft::fft {
 

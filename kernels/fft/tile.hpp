@@ -1,10 +1,10 @@
 // One thread's share of a phase of a pass.
 #pragma once
 
-#include "kernels/fft/fourier_ends.hpp"
+#include "kernels/fft/fourier_load_store.hpp"
 #include "kernels/fft/real_butterfly.hpp"
+#include "kernels/fft/real_to_real_load_store.hpp"
 #include "kernels/fft/solve.hpp"
-#include "kernels/fft/wave_ends.hpp"
 
 namespace hyfft::fft {
 

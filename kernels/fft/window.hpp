@@ -3,7 +3,7 @@
 
 #include "kernels/fft/access.hpp"
 #include "kernels/fft/parameters.hpp"
-#include "kernels/pair.hpp"
+#include "kernels/narrow_pair.hpp"
 
 namespace hyfft::fft {
 

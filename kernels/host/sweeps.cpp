@@ -8,8 +8,8 @@
 
 #include "kernels/compose/sequence.hpp"
 #include "kernels/conversion.hpp"
+#include "kernels/host/cache_block.hpp"
 #include "kernels/host/kernels.hpp"
-#include "kernels/host/sheet.hpp"
 #include "kernels/threads.hpp"
 
 namespace hyfft::host {

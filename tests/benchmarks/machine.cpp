@@ -6,7 +6,7 @@
 #include <hyfft/hyfft.hpp>
 
 #include "apps/bench/timing.hpp"
-#include "comm/messenger.hpp"
+#include "comm/point_to_point.hpp"
 #include "comm/route.hpp"
 #include "framework/model/hardware.hpp"
 #include "framework/settings.hpp"

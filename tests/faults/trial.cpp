@@ -10,8 +10,8 @@
 #include <regex>
 #include <span>
 
-#include "comm/remains.hpp"
-#include "framework/engine/commons.hpp"
+#include "comm/deferred_free.hpp"
+#include "framework/engine/control_block.hpp"
 
 namespace hyfft::faults {
 namespace {

@@ -5,11 +5,11 @@ set(parsers
   apps/pme/lines.cpp
   apps/transform/npy_header.cpp
   apps/transform/npy_reader.cpp
-  framework/model/hardware.cpp
   framework/record.cpp
   framework/settings.cpp
+  framework/model/hardware.cpp
   framework/tuning/tuning_file.cpp
-  kernels/cache.cpp
+  kernels/disk_cache.cpp
   kernels/files.cpp)
 list(TRANSFORM parsers PREPEND ${PROJECT_SOURCE_DIR}/)
 add_library(hyfft_parsers STATIC ${parsers})

@@ -12,7 +12,7 @@
 #include <numeric>
 #include <set>
 
-#include "comm/remains.hpp"
+#include "comm/deferred_free.hpp"
 #include "kernels/device/devices.hpp"
 #include "kernels/device/host_part.hpp"
 #include "tests/support/invented.hpp"

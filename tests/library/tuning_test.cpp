@@ -2,7 +2,7 @@
 #include <nlohmann/json.hpp>
 
 #include "comm/communicator.hpp"
-#include "framework/tuning/questions.hpp"
+#include "framework/tuning/parameters.hpp"
 #include "kernels/files.hpp"
 #include "tests/support/trial.hpp"
 

@@ -5,7 +5,7 @@
 #include <limits>
 
 #include "kernels/conversion.hpp"
-#include "kernels/fft/routes.hpp"
+#include "kernels/fft/fft_plans.hpp"
 #include "tests/support/invented.hpp"
 #include "tests/support/trial.hpp"
 

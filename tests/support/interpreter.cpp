@@ -6,7 +6,7 @@
 #include <cstring>
 #include <numeric>
 
-#include "kernels/fft/relay.hpp"
+#include "kernels/fft/fused_passes.hpp"
 #include "kernels/fft/tile.hpp"
 
 namespace hyfft::test {

@@ -7,7 +7,7 @@
 #include "framework/model/estimate.hpp"
 #include "framework/planner/checker.hpp"
 #include "framework/planner/chunks.hpp"
-#include "framework/planner/crew.hpp"
+#include "framework/planner/computing_parts.hpp"
 #include "framework/planner/planner.hpp"
 #include "tests/support/cases.hpp"
 

@@ -1,4 +1,4 @@
-#include "kernels/cache.hpp"
+#include "kernels/disk_cache.hpp"
 
 #include <fstream>
 #include <thread>

@@ -4,9 +4,9 @@
 #include <fstream>
 #include <thread>
 
-#include "comm/remains.hpp"
+#include "comm/cpu_affinity.hpp"
+#include "comm/deferred_free.hpp"
 #include "comm/route.hpp"
-#include "comm/vicinity.hpp"
 #include "framework/settings.hpp"
 #include "kernels/fail.hpp"
 #include "tests/support/testing.hpp"

@@ -1,0 +1,127 @@
+#include "framework/engine/control_block.hpp"
+
+#include <algorithm>
+#include <chrono>
+#include <functional>
+#include <mutex>
+#include <thread>
+#include <utility>
+
+#include "comm/mpi_status.hpp"
+#include "kernels/fork.hpp"
+
+namespace hyfft::engine {
+
+struct alignas(ControlBlock::Slot) ControlBlock::Member {
+  std::atomic<std::uint64_t> begun;
+  std::atomic<std::uint64_t> ended;
+  std::atomic<int> schedule;
+  std::atomic<bool> is_present;
+};
+
+/// What a rank leaves behind. The pages start with the members, and the slots follow.
+struct ControlBlock::DeferredFree {
+  SharedPages pages;
+  std::span<Member> members;
+  std::vector<std::unique_ptr<Owned>> things{};
+  std::shared_ptr<void> memory{};
+
+  [[nodiscard]] bool is_settled() const {
+    return std::ranges::none_of(members, [](const Member& member) { return member.is_present.load(); });
+  }
+
+  /// Takes over `newest`, frees those that are settled, and keeps the rest for a later look.
+  static void review(std::list<DeferredFree>& newest) {
+    static std::mutex mutex;
+    static auto& deferred_frees = *new std::list<DeferredFree>;  // at exit, CUDA may be gone
+    const std::scoped_lock lock(mutex);
+    deferred_frees.splice(deferred_frees.end(), newest);
+    deferred_frees.remove_if(std::mem_fn(&DeferredFree::is_settled));
+  }
+};
+
+ControlBlock::ControlBlock(SharedPages pages, const IpcGroups& ipc_groups, int rank, std::size_t slots)
+    : members_(reinterpret_cast<Member*>(pages.data()), ipc_groups.ranks()),
+      first_rank_(ipc_groups.first_rank()),
+      me_(rank - first_rank_),
+      next_slot_(reinterpret_cast<Slot*>(members_.data() + members_.size())) {
+  run_deferred_frees();
+  deferred_free_.emplace_back(std::move(pages), members_).things.reserve(slots);
+  members_[me_].is_present = true;
+}
+
+void ControlBlock::run_deferred_frees() {
+  if (is_mpi_inherited()) return;  // they are the parent's
+  const ForkGuard guard;
+  std::list<DeferredFree> none;
+  DeferredFree::review(none);
+}
+
+// Ranks most often destroy a plan together, and the caller may need its memory at once.
+ControlBlock::~ControlBlock() {
+  constexpr std::chrono::milliseconds patience{100};
+  members_[me_].is_present = false;
+  const auto deadline = std::chrono::steady_clock::now() + patience;
+  while (!deferred_free_.front().is_settled() && std::chrono::steady_clock::now() < deadline)
+    std::this_thread::yield();
+  DeferredFree::review(deferred_free_);
+}
+
+std::span<ControlBlock::Slot> ControlBlock::take(std::size_t count) {
+  return {std::exchange(next_slot_, next_slot_ + count), count};
+}
+
+void ControlBlock::free_after_peers_close(std::unique_ptr<Owned> thing) {
+  if (thing) deferred_free_.front().things.push_back(std::move(thing));
+}
+
+void ControlBlock::free_memory_after_peers_close(std::shared_ptr<void> memory) {
+  deferred_free_.front().memory = std::move(memory);
+}
+
+void ControlBlock::begin(std::uint64_t call, int schedule) {
+  members_[me_].schedule = schedule;
+  members_[me_].begun = call;
+}
+
+void ControlBlock::end(std::uint64_t call) { members_[me_].ended = call; }
+
+bool ControlBlock::have_all_ended(std::uint64_t call) const {
+  return std::ranges::all_of(members_, [&](const Member& member) { return member.ended >= call; });
+}
+
+std::set<int> ControlBlock::find_late(std::uint64_t call) const {
+  std::set<int> late;
+  for (const auto stage : {&Member::begun, &Member::ended}) {
+    for (int member = 0; member < std::ssize(members_); ++member) {
+      if (member != me_ && members_[member].*stage < call) late.insert(first_rank_ + member);
+    }
+    if (!late.empty()) break;
+  }
+  return late;
+}
+
+// A rank changes its schedule only after it has ended the call, so that is read last.
+std::optional<int> ControlBlock::find_mismatched_rank(std::uint64_t call) const {
+  const auto mismatched_rank = std::ranges::find_if(members_, [&](const Member& member) {
+    return member.begun == call && member.schedule != members_[me_].schedule && member.ended < call;
+  });
+  if (mismatched_rank == members_.end()) return std::nullopt;
+  return first_rank_ + static_cast<int>(mismatched_rank - members_.begin());
+}
+
+std::unique_ptr<ControlBlock> open_control_block(const Communicator& communicator,
+                                                 const IpcGroups& ipc_groups, std::size_t slots) {
+  if (ipc_groups.count() == communicator.size()) return nullptr;
+  const int rank = communicator.rank();
+  const bool is_first = rank == ipc_groups.first_rank();
+  std::optional<SharedPages> pages;
+  IpcHandle ipc_handle;
+  if (is_first && ipc_groups.ranks() > 1)
+    pages.emplace(static_cast<Index>((ipc_groups.ranks() + slots) * sizeof(ControlBlock::Slot)), ipc_handle);
+  ipc_handle = communicator.gather_values(ipc_handle)[ipc_groups.first_rank()];
+  if (!is_first) pages.emplace(SharedPages::open(ipc_handle));
+  return pages ? std::make_unique<ControlBlock>(std::move(*pages), ipc_groups, rank, slots) : nullptr;
+}
+
+}  // namespace hyfft::engine

@@ -1,0 +1,205 @@
+#include "framework/engine/progress_loop.hpp"
+
+#include <algorithm>
+#include <numeric>
+#include <set>
+#include <utility>
+
+namespace hyfft::engine {
+
+using planner::Step;
+
+ProgressLoop::ProgressLoop(const Communicator& communicator, const Parts& parts, Exchange transport_kind)
+    : communicator_(communicator), parts_(parts), transport_kind_(transport_kind) {}
+
+// MPI copies and maps a GPU's memory in any of its calls, and some MPIs do so in whatever context is current.
+std::optional<Part::Scope> ProgressLoop::enter_first_part() const {
+  if (parts_.empty()) return std::nullopt;
+  return std::optional<Part::Scope>(std::in_place, *parts_.front());
+}
+
+void ProgressLoop::give_up(const std::shared_ptr<void>& memory) noexcept {
+  try {
+    const std::optional<Part::Scope> scope = enter_first_part();
+    transport_->give_up(memory);
+  } catch (...) {  // the GPU's context is gone
+    transport_->give_up(memory);
+  }
+}
+
+void ProgressLoop::open(std::deque<Program>& programs) {
+  programs_ = static_cast<int>(programs.size());
+  const planner::Grouping grouping = agree_on_grouping(programs);
+  std::vector<MessageGroup> groups;
+  for (int number = 0; number < programs_; ++number) add_groups(programs[number], number, grouping, groups);
+  waiting_.reserve(groups.size());
+  transport_ = open_transport(transport_kind_, communicator_, parts_, std::move(groups));
+}
+
+// MPI would gather a merged message from a GPU's memory with a copy for each packed block, which gains
+// nothing.
+planner::Grouping ProgressLoop::agree_on_grouping(const std::deque<Program>& programs) const {
+  if (moves_rounds(transport_kind_)) return planner::Grouping::rounds;
+  bool uses_gpu_memory = false;
+  for (const Program& program : programs) {
+    for (const int index : program.messages()) {
+      const Step& step = program.schedule().steps[index];
+      uses_gpu_memory |=
+          parts_[step.part]->device().kind == Device::Kind::cuda &&
+          program.schedule().buffer_of(step.packed_block()).kind != planner::Buffer::Kind::pinned;
+    }
+  }
+  return std::ranges::max(
+      communicator_.gather_values(uses_gpu_memory ? planner::Grouping::apart : planner::Grouping::merged));
+}
+
+// Communication buffers never move, so a message is the same in every call.
+void ProgressLoop::add_groups(Program& program, int number, planner::Grouping grouping,
+                              std::vector<MessageGroup>& groups) {
+  const planner::Schedule& schedule = program.schedule();
+  for (std::vector<int>& group_steps : group_messages(schedule, program.messages(), grouping)) {
+    MessageGroup& group = groups.emplace_back();
+    for (const int index : group_steps) {
+      const Step& step = schedule.steps[index];
+      const bool sends = step.kind == Step::Kind::send;
+      const Operands& operands = program.operands_of(program.instruction(index));
+      group.push_back({sends ? Message::Way::out : Message::Way::in,
+                       (sends ? operands.loads : operands.stores)[0].pointer,
+                       schedule.bytes_of(step.packed_block()), step.peer, step.number * programs_ + number,
+                       step.part, step.peer_part});
+    }
+    group_steps_.push_back(std::move(group_steps));
+  }
+  first_groups_.push_back(static_cast<int>(groups.size()));
+  event_statuses_.resize(std::max(event_statuses_.size(), schedule.steps.size()));
+}
+
+void ProgressLoop::begin(Program& program, int number, std::uint64_t call,
+                         std::span<const std::unique_ptr<Event>> gate, Tracer* tracer) {
+  program_ = &program;
+  program_number_ = number;
+  call_ = call;
+  gate_ = gate;
+  tracer_ = tracer;
+  waiting_.resize(first_groups_[number + 1] - first_groups_[number]);
+  std::iota(waiting_.begin(), waiting_.end(), first_groups_[number]);
+  if (!waiting_.empty()) transport_->begin(number);
+  last_progress_ = last_look_ = Clock::now();
+}
+
+bool ProgressLoop::poll() {
+  const std::optional<Part::Scope> scope = enter_first_part();
+  bool has_moved = start_ready_groups();
+  for (const int group : transport_->poll()) {
+    for (const int index : group_steps_[group]) {
+      if (tracer_ != nullptr) tracer_->end_message(index);
+      program_->instruction(index).settle(call_);
+    }
+    --in_flight_;
+    has_moved = true;
+  }
+  if (has_moved) {
+    last_progress_ = Clock::now();
+  } else {
+    keep_watch();
+  }
+  return has_moved;
+}
+
+void ProgressLoop::keep_watch() {
+  look_for_trouble();
+  if (!parts_.empty() && parts_.front()->advance()) last_progress_ = Clock::now();
+}
+
+bool ProgressLoop::start_ready_groups() {
+  while (!gate_.empty() && gate_.front()->is_reached()) gate_ = gate_.subspan(1);
+  if (!transport_->is_ready() || !gate_.empty()) return false;
+  ++sweep_;
+  std::size_t kept = 0;
+  for (const int group : waiting_) {
+    const bool would_overtake = kept > 0 && moves_rounds(transport_kind_);
+    if (!would_overtake && can_start(group)) {
+      start(group);
+    } else {
+      waiting_[kept++] = group;
+    }
+  }
+  const bool has_started = kept < waiting_.size();
+  waiting_.resize(kept);
+  return has_started;
+}
+
+bool ProgressLoop::can_start(int group) {
+  return std::ranges::all_of(group_steps_[group], [&](int index) {
+    return std::ranges::all_of(program_->instruction(index).step->waits,
+                               [&](int wait) { return is_finished(wait); });
+  });
+}
+
+bool ProgressLoop::is_finished(int index) {
+  const Instruction& instruction = program_->instruction(index);
+  if (!instruction.is_settled(call_)) return false;
+  if (instruction.step->is_message()) return true;
+  EventStatus& event_status = event_statuses_[index];
+  if (event_status.finished_in != call_ && event_status.sweep != sweep_) {
+    event_status.sweep = sweep_;
+    if (instruction.finished->is_reached()) event_status.finished_in = call_;
+  }
+  return event_status.finished_in == call_;
+}
+
+void ProgressLoop::start(int group) {
+  std::optional<Part::Range> range;
+  for (const int index : group_steps_[group]) {
+    const Instruction& message = program_->instruction(index);
+    if (!range) range.emplace(*parts_[message.step->part], message.name.c_str());
+    if (tracer_ != nullptr) tracer_->begin_message(index);
+  }
+  transport_->start(group);
+  ++in_flight_;
+}
+
+void ProgressLoop::look_for_trouble() {
+  constexpr std::chrono::milliseconds interval{2};
+  const Clock::time_point now = Clock::now();
+  if (now - last_look_ < interval) return;
+  last_look_ = now;
+  communicator_.check_for_abort();
+
+  constexpr double suspicious_seconds = 1;
+  const double idle = std::chrono::duration<double>(now - last_progress_).count();
+  const bool is_late = communicator_.timeout() > 0 && idle >= communicator_.timeout();
+  if (!is_late && idle < suspicious_seconds) return;
+  std::set<int> peers;
+  if (control_ != nullptr) {
+    if (const std::optional mismatched_rank = control_->find_mismatched_rank(call_))
+      fail_for_mismatched_call(*mismatched_rank);
+    peers = control_->find_late(call_);
+  }
+  // Any rank can hold a round up, and it does not say which.
+  const bool awaits_all = moves_rounds(transport_kind_) && (in_flight_ > 0 || !transport_->is_ready());
+  if (const std::optional mismatched_rank =
+          moves_rounds(transport_kind_) ? std::nullopt : find_awaited_ranks(peers)) {
+    // It may only have gone on to its next call, while this one's messages have yet to be settled here.
+    if (mismatch_seen_ <= last_progress_) mismatch_seen_ = now;
+    if (is_late || now - mismatch_seen_ >= std::chrono::duration<double>(suspicious_seconds))
+      fail_for_mismatched_call(*mismatched_rank);
+  }
+  if (is_late && (awaits_all || !peers.empty())) communicator_.fail_for_timeout(peers);
+}
+
+std::optional<int> ProgressLoop::find_awaited_ranks(std::set<int>& ranks) {
+  std::optional<int> mismatched_rank;
+  for (int group = first_groups_[program_number_]; group < first_groups_[program_number_ + 1]; ++group) {
+    const Instruction& message = program_->instruction(group_steps_[group].front());
+    if (message.is_settled(call_) || std::ranges::binary_search(waiting_, group)) continue;
+    const int peer = message.step->peer;
+    ranks.insert(peer);
+    if (message.step->kind == Step::Kind::receive &&
+        transport_->peek(peer).value_or(program_number_) % programs_ != program_number_)
+      mismatched_rank = peer;
+  }
+  return mismatched_rank;
+}
+
+}  // namespace hyfft::engine

@@ -1,0 +1,89 @@
+// The messages of a call. MPI knows nothing of streams, so one thread watches events and requests in turn.
+#pragma once
+
+#include <chrono>
+#include <cstdint>
+#include <deque>
+#include <optional>
+#include <set>
+#include <span>
+#include <vector>
+
+#include "comm/transport.hpp"
+#include "framework/engine/program.hpp"
+#include "framework/engine/tracer.hpp"
+#include "framework/planner/message_groups.hpp"
+
+namespace hyfft::engine {
+
+class ProgressLoop {
+ public:
+  ProgressLoop(const Communicator& communicator, const Parts& parts, Exchange transport_kind);
+
+  /// Collective. Once, when the programs have their memory. Their messages never match each other.
+  void open(std::deque<Program>& programs);
+
+  /// No message starts before all of `gate` is reached. `tracer` may be null.
+  void begin(Program& program, int number, std::uint64_t call, std::span<const std::unique_ptr<Event>> gate,
+             Tracer* tracer);
+
+  [[nodiscard]] bool is_done() const { return waiting_.empty() && in_flight_ == 0; }
+
+  /// Starts what can start and settles what has arrived, without waiting. Returns whether there was either.
+  /// Throws if another rank has failed or is in another call, or if the timeout is over.
+  bool poll();
+
+  /// Throws as `poll` does, for a wait in which no message may start.
+  void keep_watch();
+  /// It watches the IPC group's other ranks too.
+  void watch_over(const ControlBlock* control) { control_ = control; }
+
+  /// As `Transport::give_up`.
+  void give_up(const std::shared_ptr<void>& memory) noexcept;
+
+ private:
+  using Clock = std::chrono::steady_clock;
+
+  void add_groups(Program& program, int number, planner::Grouping grouping,
+                  std::vector<MessageGroup>& groups);
+  [[nodiscard]] planner::Grouping agree_on_grouping(const std::deque<Program>& programs) const;
+  [[nodiscard]] bool start_ready_groups();
+  [[nodiscard]] bool can_start(int group);
+  [[nodiscard]] bool is_finished(int index);
+  void start(int group);
+  void look_for_trouble();
+  /// Adds those with which a lone message is under way. Returns one that has sent a message of another call.
+  [[nodiscard]] std::optional<int> find_awaited_ranks(std::set<int>& ranks);
+  [[nodiscard]] std::optional<Part::Scope> enter_first_part() const;
+
+  const Communicator& communicator_;
+  const Parts& parts_;
+  Exchange transport_kind_;
+  std::unique_ptr<Transport> transport_;
+  int programs_ = 0;
+  // Of each message group, as indices of its program's instructions.
+  std::vector<std::vector<int>> group_steps_;
+  std::vector<int> first_groups_{0};  // of each program, and then the number of message groups
+  const ControlBlock* control_ = nullptr;
+
+  Program* program_ = nullptr;
+  int program_number_ = 0;
+  std::uint64_t call_ = 0;
+  std::span<const std::unique_ptr<Event>> gate_;
+  Tracer* tracer_ = nullptr;
+  std::vector<int> waiting_;  // message groups
+  std::size_t in_flight_ = 0;
+  Clock::time_point last_progress_;
+  Clock::time_point last_look_;
+  Clock::time_point mismatch_seen_;  // it counts only if there has been no progress since
+
+  // Many messages wait for one event, and asking for it is slow. So it is asked at most once a sweep.
+  struct EventStatus {
+    std::uint64_t sweep = 0;
+    std::uint64_t finished_in = 0;  // a call
+  };
+  std::vector<EventStatus> event_statuses_;
+  std::uint64_t sweep_ = 0;
+};
+
+}  // namespace hyfft::engine

@@ -1,0 +1,148 @@
+#include "framework/planner/computing_parts.hpp"
+
+#include <algorithm>
+#include <utility>
+
+#include "kernels/fail.hpp"
+
+namespace hyfft::planner {
+namespace {
+
+// With fewer points, a part takes longer to launch and to wait for than to transform them.
+constexpr Index least_points_for_a_part = Index{1} << 17;
+// Sharing out a grid that lies on one part adds three exchanges, which only large shares pay for.
+constexpr Index least_points_for_a_helper = Index{1} << 22;
+
+struct Candidate {
+  /// In the order in which they are taken.
+  enum class Role { holder, named, near_helper, far_helper };
+
+  Role role;
+  int rank;
+  int part = 0;  ///< within the rank, unless it is a helper
+
+  [[nodiscard]] bool is_helper() const { return role >= Role::near_helper; }
+};
+
+using Role = Candidate::Role;
+using Candidates = std::vector<Candidate>;
+
+class PartSelector {
+ public:
+  PartSelector(const Task& task, const CandidateParts& candidate_parts)
+      : task_(task), named_(candidate_parts.named) {
+    for (int rank = 0; rank < named_.ranks(); ++rank) {
+      const int parts = named_.parts_of(rank);
+      for (int part = 0; part < parts; ++part)
+        all_.push_back({holds_data(named_.first_part(rank) + part) ? Role::holder : Role::named, rank, part});
+      all_.insert(all_.end(), candidate_parts.spare[rank],
+                  {parts > 0 ? Role::near_helper : Role::far_helper, rank});
+    }
+    std::ranges::stable_sort(all_, {}, &Candidate::role);
+  }
+
+  [[nodiscard]] PartSelection take(int wanted) const {
+    if (wanted < 1 || wanted > std::ssize(all_)) {
+      fail(
+          "Problem::computing_parts is {}, but the layouts and the context have {} parts between them; ask "
+          "for 1 to "
+          "that many, or for 0 to let the plan choose",
+          wanted, all_.size());
+    }
+    return selection_of(first(wanted), fmt::format("Problem::computing_parts is {}", wanted));
+  }
+
+  [[nodiscard]] PartSelection choose() const {
+    if (named_.parts() == 0)
+      return selection_of(all_, "both sides are open, which spreads them over the context");
+    if (std::ranges::count(all_, Role::holder, &Candidate::role) == 1) return choose_for_one_holder();
+
+    PartSelection everyone = selection_of(first(named_.parts()), "the layouts name them");
+    const Index enough = std::max<Index>(points() / least_points_for_a_part, 1);
+    if (enough >= named_.parts()) return everyone;
+    PartSelection few = selection_of(first(enough), "the grid is small");
+    return few.decomposition.stages.size() <= everyone.decomposition.stages.size() ? std::move(few)
+                                                                                   : std::move(everyone);
+  }
+
+ private:
+  [[nodiscard]] Index points() const { return Box{{}, task_.size}.volume() * task_.batch; }
+  [[nodiscard]] Candidates first(Index count) const { return {all_.begin(), all_.begin() + count}; }
+
+  [[nodiscard]] bool holds_data(int part) const {
+    const auto has_box = [&](const std::vector<Block>& side) { return !side.empty() && !side[part].empty(); };
+    return has_box(task_.field) || has_box(task_.spectrum);
+  }
+
+  [[nodiscard]] PartSelection choose_for_one_holder() const {
+    Candidates near = all_;
+    std::erase_if(near, [&](const Candidate& candidate) { return candidate.rank != all_.front().rank; });
+    if (near.size() == 1) return selection_of(near, "the grid lies on it");
+    return points() / std::ssize(near) >= least_points_for_a_helper
+               ? selection_of(near, "the grid lies on one part, and is large enough for all of its rank's")
+               : selection_of(first(1), "the grid lies on it, and is too small to share out");
+  }
+
+  // A helper that would stay idle is left out, since every part costs a call some time.
+  [[nodiscard]] PartSelection selection_of(const Candidates& chosen, const std::string& reason) const {
+    std::vector<int> counts(named_.ranks());
+    for (int rank = 0; rank < named_.ranks(); ++rank) counts[rank] = named_.parts_of(rank);
+    Candidates numbered = chosen;
+    for (Candidate& candidate : numbered) {
+      if (candidate.is_helper()) candidate.part = counts[candidate.rank]++;
+    }
+    PartSelection selection{.machine = Machine(counts), .reason = reason};
+    selection.task = task_for(numbered, selection.machine);
+    selection.decomposition = choose_decomposition(selection.task, selection.machine);
+
+    const auto is_idle = [&](const Candidate& candidate) {
+      return !may_keep_arrays(candidate) &&
+             !selection.decomposition.computes_on(number_of(candidate, selection.machine));
+    };
+    return std::erase_if(numbered, is_idle) == 0 ? std::move(selection) : selection_of(numbered, reason);
+  }
+
+  [[nodiscard]] Task task_for(const Candidates& chosen, const Machine& machine) const {
+    Task task = task_;
+    task.field = widened(task_.field, machine);
+    task.spectrum = widened(task_.spectrum, machine);
+    for (const Candidate& candidate : chosen) {
+      task.computing.push_back(number_of(candidate, machine));
+      if (may_keep_arrays(candidate)) task.owning_parts.push_back(task.computing.back());
+    }
+    std::ranges::sort(task.computing);
+    std::ranges::sort(task.owning_parts);
+    return task;
+  }
+
+  /// With empty boxes for the helpers.
+  [[nodiscard]] std::vector<Block> widened(const std::vector<Block>& side, const Machine& machine) const {
+    if (side.empty()) return {};
+    std::vector<Block> boxes(machine.parts());
+    for (int rank = 0; rank < machine.ranks(); ++rank)
+      std::copy_n(side.begin() + named_.first_part(rank), named_.parts_of(rank),
+                  boxes.begin() + machine.first_part(rank));
+    return boxes;
+  }
+
+  [[nodiscard]] bool may_keep_arrays(const Candidate& candidate) const {
+    return !candidate.is_helper() || named_.parts() == 0;
+  }
+
+  static int number_of(const Candidate& candidate, const Machine& machine) {
+    return machine.first_part(candidate.rank) + candidate.part;
+  }
+
+  const Task& task_;
+  const Machine& named_;
+  Candidates all_;  // by role
+};
+
+}  // namespace
+
+PartSelection choose_computing_parts(const Task& task, const CandidateParts& candidate_parts, int wanted) {
+  const PartSelector selector(task, candidate_parts);
+  return wanted == 0 ? selector.choose() : selector.take(wanted);
+}
+
+}  // namespace hyfft::planner

@@ -1,0 +1,49 @@
+#include "framework/planner/message_groups.hpp"
+
+#include <algorithm>
+#include <map>
+#include <tuple>
+
+namespace hyfft::planner {
+namespace {
+
+/// The messages of one round that go one way between two ranks. Both ends see the same ones.
+struct Flow {
+  Index count = 0;
+  Index bytes = 0;
+  int group = -1;
+
+  // MPI copies what it merges, and a message costs about as much as a copy of this many bytes.
+  [[nodiscard]] bool is_worth_merging() const { return bytes <= count * 16384; }
+};
+
+}  // namespace
+
+std::vector<std::vector<int>> group_messages(const Schedule& schedule, std::span<const int> messages,
+                                             Grouping grouping) {
+  std::map<std::tuple<int, int, Step::Kind>, Flow> flows;
+  const auto flow_of = [&](const Step& step) -> Flow& { return flows[{step.round, step.peer, step.kind}]; };
+  for (const int index : messages) {
+    const Step& step = schedule.steps[index];
+    ++flow_of(step).count;
+    flow_of(step).bytes += schedule.bytes_of(step.packed_block());
+  }
+
+  std::vector<std::vector<int>> groups(grouping == Grouping::rounds ? schedule.rounds : 0);
+  for (const int index : messages) {
+    const Step& step = schedule.steps[index];
+    Flow& flow = flow_of(step);
+    if (grouping == Grouping::rounds) {
+      flow.group = step.round;
+    } else if (flow.group < 0 || grouping == Grouping::apart || !flow.is_worth_merging()) {
+      flow.group = static_cast<int>(groups.size());
+      groups.emplace_back();
+    }
+    groups[flow.group].push_back(index);
+  }
+  for (std::vector<int>& group : groups)
+    std::ranges::sort(group, {}, [&](int index) { return schedule.steps[index].number; });
+  return groups;
+}
+
+}  // namespace hyfft::planner

@@ -1,0 +1,46 @@
+#include "kernels/cuda/kernel_cache.hpp"
+
+#include <algorithm>
+#include <utility>
+
+#include "kernels/fail.hpp"
+#include "kernels/fft/choice.hpp"
+
+namespace hyfft::cuda {
+namespace {
+
+bool is_wanted(const StepShape& shape, Kernels kernels) {
+  constexpr Index fewest_points = Index{1} << 15;  // below this, it is over before compiling could pay
+  return kernels == Kernels::own ||
+         (kernels == Kernels::automatic && Block{{}, shape.size}.volume() >= fewest_points);
+}
+
+std::shared_ptr<const CompiledPlan> draw_up(const StepShape& shape, const fft::GpuLimits& gpu_limits,
+                                            int architecture, const KernelChoice& choice) {
+  std::optional<fft::FftPlan> fft_plan = fft::choose_fft_plan(shape, gpu_limits);
+  if (!fft_plan) return nullptr;
+  return std::make_shared<const CompiledPlan>(fft::Launches(std::move(*fft_plan), gpu_limits), architecture,
+                                              choice);
+}
+
+}  // namespace
+
+void KernelCache::anticipate(const StepShape& shape, const KernelChoice& choice) {
+  if (!is_wanted(shape, choice.kernels) || std::ranges::count(requests_, shape, &Request::shape) > 0) return;
+  requests_.push_back({shape, std::async(std::launch::async, draw_up, shape, gpu_limits_of(ordinal_),
+                                         architecture_of(ordinal_), choice)});
+}
+
+std::unique_ptr<Kernel> KernelCache::make(const StepShape& shape, const KernelChoice& choice) {
+  anticipate(shape, choice);
+  const auto request = std::ranges::find(requests_, shape, &Request::shape);
+  if (request == requests_.end() || !request->compiled_plan.get()) return nullptr;
+  try {
+    return make_own_kernel(request->compiled_plan.get());
+  } catch (const Error& error) {
+    choice.warn(fmt::format("cuFFT takes the place of hyfft's faster kernels, because {}", error.what()));
+    return nullptr;
+  }
+}
+
+}  // namespace hyfft::cuda

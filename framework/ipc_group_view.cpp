@@ -177,8 +177,9 @@ IpcGroupView make_ipc_group_view(const PlanResources& resources, const Placement
 
   const int size = sizes[ipc_groups.mine];
   const Peer between = settings.peer == Peer::copy ? Peer::copy : Peer::store;
-  planner::Rank& rank = view.rank = {ipc_groups.mine, std::vector(size, std::vector(size, between)),
-                                     route.route, settings.streams == 0 ? usual_streams : settings.streams};
+  planner::Rank& rank =
+      view.rank = {ipc_groups.mine, std::vector(size, std::vector(size, between)), route.route,
+                   settings.streams == 0 ? planner::usual_streams : settings.streams};
   const std::vector<Peer> links = join_lists(communicator, ipc_groups, own_links);
   auto link = links.begin();
   const RankSettings mine{static_cast<int>(parts.size()), rank.streams, route.route};

@@ -12,11 +12,9 @@
 
 namespace hyfft {
 
-constexpr int usual_streams = 4;
-
 struct Settings {
   std::vector<Device> devices{};  ///< none: this rank's share of the node
-  int streams = 0;                ///< 0: `usual_streams`
+  int streams = 0;                ///< 0: `planner::usual_streams`
   int chunks = 0;                 ///< 0: by size
   Peer peer = Peer::automatic;
   int ipc_ranks = 0;  ///< 0: all of a node

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "kernels/device/part.hpp"
+#include "kernels/pme/influence.hpp"
 
 namespace hyfft::engine {
 

@@ -6,7 +6,6 @@
 #include "framework/model/memory.hpp"
 #include "framework/model/simulation.hpp"
 #include "framework/planner/planner.hpp"
-#include "framework/settings.hpp"
 
 namespace hyfft::model {
 namespace {
@@ -58,7 +57,7 @@ planner::Schedule Estimator::schedule(const Decomposition& decomposition, int ra
   planner::Rank like{.number = rank,
                      .links = std::vector(parts, std::vector(parts, chunking_.peer)),
                      .route = chunking_.route,
-                     .streams = usual_streams};  // no choice may change with that setting
+                     .streams = planner::usual_streams};  // no choice may change with that setting
   for (int part = 0; part < parts; ++part) like.links[part][part] = Peer::store;
   const auto dense = [&](const planner::Distribution& distribution) {
     std::vector<Coordinates> strides(parts);

@@ -8,6 +8,9 @@
 
 namespace hyfft::planner {
 
+/// Of a part, unless a setting says otherwise.
+constexpr int usual_streams = 4;
+
 /// What every rank knows. Parts are numbered rank by rank.
 class Machine {
  public:

@@ -8,11 +8,14 @@
 #include "kernels/device/owned.hpp"
 #include "kernels/device/shared_pages.hpp"
 #include "kernels/kernel.hpp"
-#include "kernels/pme/influence.hpp"
 #include "kernels/shape.hpp"
 #include "kernels/step.hpp"
 
 namespace hyfft {
+
+namespace pme {
+class CellWriter;
+}
 
 /// A point in a queue. One that was never recorded counts as reached. Any thread may ask about it.
 class Event : public Owned {

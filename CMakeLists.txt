@@ -22,6 +22,7 @@ target_link_libraries(hyfft_objects
   PUBLIC MPI::MPI_CXX OpenMP::OpenMP_CXX fmt::fmt
   PRIVATE PkgConfig::hwloc nlohmann_json::nlohmann_json ${CMAKE_DL_LIBS})
 hyfft_join_sources(hyfft_objects)
+add_subdirectory(base)
 add_subdirectory(kernels)
 add_subdirectory(comm)
 add_subdirectory(framework)

@@ -24,8 +24,8 @@ add_executable(hyfft_program
   main.cpp
   output_file.cpp
   tune.cpp
-  ../kernels/files.cpp
-  ../kernels/temporary_name.cpp
+  ../base/files.cpp
+  ../base/temporary_name.cpp
   bench/axis.cpp
   bench/bench.cpp
   bench/case.cpp
@@ -61,7 +61,7 @@ target_compile_definitions(hyfft_program PRIVATE HYFFT_VERSION="${PROJECT_VERSIO
 target_link_libraries(hyfft_program PRIVATE hyfft::hyfft hyfft_harness CLI11::CLI11 fmt::fmt nlohmann_json::nlohmann_json)
 hyfft_join_sources(hyfft_program)
 # The library and the program each have a function `fail`.
-set_source_files_properties(../kernels/files.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
+set_source_files_properties(../base/files.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 if(HYFFT_WITH_CUDA)
   set_source_files_properties(flow/solver.cpp pme/reciprocal.cpp PROPERTIES COMPILE_DEFINITIONS HYFFT_WITH_CUDA)
   target_sources(hyfft_program PRIVATE flow/cuda_launch.cu pme/cuda_domain.cu)

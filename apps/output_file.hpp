@@ -7,7 +7,7 @@
 #include <string_view>
 
 #include "apps/file.hpp"
-#include "kernels/files.hpp"
+#include "base/files.hpp"
 
 namespace app {
 

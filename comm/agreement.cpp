@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <string_view>
 
-#include "kernels/fail.hpp"
+#include "base/fail.hpp"
 
 namespace hyfft {
 

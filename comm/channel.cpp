@@ -9,9 +9,9 @@
 #include <thread>
 #include <utility>
 
+#include "base/fail.hpp"
 #include "comm/deferred_free.hpp"
 #include "comm/process_end.hpp"
-#include "kernels/fail.hpp"
 
 namespace hyfft {
 namespace {

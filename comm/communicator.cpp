@@ -5,8 +5,8 @@
 #include <limits>
 #include <memory>
 
+#include "base/fail.hpp"
 #include "comm/leak.hpp"
-#include "kernels/fail.hpp"
 
 namespace hyfft {
 namespace {

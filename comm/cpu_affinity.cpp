@@ -9,8 +9,8 @@
 #include <iterator>
 #include <utility>
 
+#include "base/fork.hpp"
 #include "kernels/device/devices.hpp"
-#include "kernels/fork.hpp"
 
 namespace hyfft {
 namespace {

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <numeric>
 
-#include "kernels/fail.hpp"
+#include "base/fail.hpp"
 
 namespace hyfft {
 namespace {

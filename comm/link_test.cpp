@@ -5,7 +5,7 @@
 #include <optional>
 #include <random>
 
-#include "kernels/fail.hpp"
+#include "base/fail.hpp"
 
 namespace hyfft {
 namespace {

@@ -4,10 +4,10 @@
 #include <map>
 #include <string>
 
+#include "base/fail.hpp"
+#include "base/host_memory.hpp"
 #include "comm/topology.hpp"
 #include "kernels/device/devices.hpp"
-#include "kernels/device/host_memory.hpp"
-#include "kernels/fail.hpp"
 
 namespace hyfft {
 namespace {

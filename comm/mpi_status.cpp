@@ -5,7 +5,7 @@
 #include <array>
 #include <atomic>
 
-#include "kernels/fail.hpp"
+#include "base/fail.hpp"
 
 namespace hyfft {
 namespace {

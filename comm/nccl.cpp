@@ -7,8 +7,8 @@
 #include <sstream>
 #include <utility>
 
+#include "base/shared_library.hpp"
 #include "comm/collective_transport.hpp"
-#include "kernels/cuda/shared_library.hpp"
 #include "kernels/device/devices.hpp"
 
 namespace hyfft {

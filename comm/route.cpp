@@ -11,7 +11,7 @@
 #include <string_view>
 #include <utility>
 
-#include "kernels/fail.hpp"
+#include "base/fail.hpp"
 
 namespace hyfft {
 namespace {

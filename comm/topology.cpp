@@ -12,8 +12,8 @@
 #include <fstream>
 #include <memory>
 
-#include "kernels/fail.hpp"
-#include "kernels/fork.hpp"
+#include "base/fail.hpp"
+#include "base/fork.hpp"
 
 namespace hyfft {
 namespace {

@@ -3,10 +3,10 @@
 #include <algorithm>
 #include <utility>
 
+#include "base/fail.hpp"
 #include "comm/all_to_all.hpp"
 #include "comm/datatype.hpp"
 #include "comm/nccl.hpp"
-#include "kernels/fail.hpp"
 
 namespace hyfft {
 namespace {

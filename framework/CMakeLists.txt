@@ -6,7 +6,6 @@ target_sources(hyfft_objects PRIVATE
   halo_placement.cpp
   ipc_group_view.cpp
   layouts.cpp
-  log.cpp
   overlap.cpp
   placement.cpp
   plan.cpp
@@ -14,7 +13,6 @@ target_sources(hyfft_objects PRIVATE
   pme.cpp
   prediction.cpp
   problem.cpp
-  record.cpp
   report.cpp
   settings.cpp
   c/context.cpp

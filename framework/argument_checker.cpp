@@ -6,10 +6,10 @@
 #include <cstring>
 #include <hyfft/pme.hpp>
 
+#include "base/fail.hpp"
 #include "framework/field_state.hpp"
 #include "framework/layouts.hpp"
 #include "kernels/cuda/gpu_memory.hpp"
-#include "kernels/fail.hpp"
 #include "kernels/pme/influence.hpp"
 
 namespace hyfft {

@@ -6,14 +6,14 @@
 #include <sstream>
 #include <utility>
 
+#include "base/fail.hpp"
+#include "base/log.hpp"
+#include "base/threads.hpp"
 #include "framework/context_state.hpp"
 #include "framework/layouts.hpp"
-#include "framework/log.hpp"
 #include "framework/planner/block.hpp"
 #include "framework/planner/machine.hpp"
 #include "kernels/device/devices.hpp"
-#include "kernels/fail.hpp"
-#include "kernels/threads.hpp"
 
 namespace hyfft {
 namespace {

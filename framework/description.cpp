@@ -5,8 +5,8 @@
 #include <algorithm>
 #include <map>
 
+#include "base/fail.hpp"
 #include "framework/planner/four_step.hpp"
-#include "kernels/fail.hpp"
 
 namespace hyfft {
 namespace {

@@ -3,6 +3,7 @@
 #include <hyfft/field.hpp>
 #include <utility>
 
+#include "base/fail.hpp"
 #include "comm/agreement.hpp"
 #include "comm/leak.hpp"
 #include "comm/memory_check.hpp"
@@ -11,8 +12,7 @@
 #include "framework/inherited.hpp"
 #include "framework/layouts.hpp"
 #include "kernels/cuda/gpu_memory.hpp"
-#include "kernels/device/host_part.hpp"
-#include "kernels/fail.hpp"
+#include "kernels/host/host_part.hpp"
 
 namespace hyfft::detail {
 namespace {

@@ -1,10 +1,10 @@
 // From each rank's HaloProblem to what all ranks share.
 #include <fmt/ranges.h>
 
+#include "base/fail.hpp"
 #include "framework/layouts.hpp"
 #include "framework/placement.hpp"
 #include "kernels/device/devices.hpp"
-#include "kernels/fail.hpp"
 
 namespace hyfft {
 namespace {

@@ -4,9 +4,9 @@
 #include <iterator>
 #include <utility>
 
+#include "base/fail.hpp"
 #include "comm/transport.hpp"
 #include "kernels/device/devices.hpp"
-#include "kernels/fail.hpp"
 
 namespace hyfft {
 namespace {

@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <array>
 
-#include "kernels/fail.hpp"
+#include "base/fail.hpp"
 
 namespace hyfft {
 namespace {

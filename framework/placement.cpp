@@ -6,11 +6,11 @@
 #include <array>
 #include <utility>
 
+#include "base/fail.hpp"
 #include "framework/layouts.hpp"
 #include "framework/model/estimate.hpp"
 #include "framework/planner/computing_parts.hpp"
 #include "kernels/device/devices.hpp"
-#include "kernels/fail.hpp"
 
 namespace hyfft {
 namespace {

@@ -1,13 +1,13 @@
 #include <hyfft/plan.hpp>
 #include <utility>
 
+#include "base/fail.hpp"
 #include "comm/leak.hpp"
 #include "framework/field_state.hpp"
 #include "framework/inherited.hpp"
 #include "framework/plan_state.hpp"
 #include "framework/prediction.hpp"
 #include "kernels/device/devices.hpp"
-#include "kernels/fail.hpp"
 
 namespace hyfft::detail {
 namespace {

@@ -3,16 +3,16 @@
 #include <algorithm>
 #include <utility>
 
+#include "base/fail.hpp"
+#include "base/log.hpp"
 #include "comm/deferred_free.hpp"
 #include "comm/memory_check.hpp"
 #include "framework/description.hpp"
 #include "framework/inherited.hpp"
-#include "framework/log.hpp"
 #include "framework/planner/chunks.hpp"
 #include "framework/planner/planner.hpp"
 #include "framework/tuning/tuner.hpp"
 #include "kernels/device/devices.hpp"
-#include "kernels/fail.hpp"
 
 namespace hyfft::detail {
 namespace {

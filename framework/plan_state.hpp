@@ -8,13 +8,13 @@
 #include <optional>
 #include <string>
 
+#include "base/fork.hpp"
 #include "framework/argument_checker.hpp"
 #include "framework/context_state.hpp"
 #include "framework/engine/engine.hpp"
 #include "framework/model/estimate.hpp"
 #include "framework/placement.hpp"
 #include "framework/plan_resources.hpp"
-#include "kernels/fork.hpp"
 
 namespace hyfft::detail {
 

@@ -3,11 +3,11 @@
 #include <optional>
 #include <utility>
 
+#include "base/fail.hpp"
 #include "comm/leak.hpp"
 #include "framework/field_state.hpp"
 #include "framework/inherited.hpp"
 #include "framework/plan_state.hpp"
-#include "kernels/fail.hpp"
 
 namespace hyfft::detail {
 

@@ -4,13 +4,13 @@
 #include <nlohmann/json.hpp>
 #include <utility>
 
+#include "base/fail.hpp"
 #include "framework/description.hpp"
 #include "framework/layouts.hpp"
 #include "framework/model/estimate.hpp"
 #include "framework/model/memory.hpp"
 #include "framework/model/simulation.hpp"
 #include "framework/planner/computing_parts.hpp"
-#include "kernels/fail.hpp"
 
 namespace hyfft::detail {
 namespace {

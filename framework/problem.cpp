@@ -6,8 +6,8 @@
 #include <array>
 #include <cmath>
 
+#include "base/fail.hpp"
 #include "framework/layouts.hpp"
-#include "kernels/fail.hpp"
 
 namespace hyfft {
 namespace {

@@ -2,11 +2,11 @@
 #include <algorithm>
 #include <nlohmann/json.hpp>
 
+#include "base/fail.hpp"
+#include "base/threads.hpp"
 #include "comm/cpu_affinity.hpp"
 #include "framework/context_state.hpp"
 #include "kernels/device/devices.hpp"
-#include "kernels/fail.hpp"
-#include "kernels/threads.hpp"
 
 namespace hyfft::detail {
 namespace {

@@ -13,8 +13,8 @@
 #include <span>
 #include <string_view>
 
+#include "base/fail.hpp"
 #include "framework/planner/chunks.hpp"
-#include "kernels/fail.hpp"
 
 namespace hyfft {
 namespace {

@@ -7,8 +7,8 @@
 #include <string_view>
 #include <vector>
 
+#include "base/disk_cache.hpp"
 #include "comm/agreement.hpp"
-#include "kernels/disk_cache.hpp"
 
 namespace hyfft {
 

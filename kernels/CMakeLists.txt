@@ -1,10 +1,5 @@
 target_sources(hyfft_objects PRIVATE
-  disk_cache.cpp
-  files.cpp
-  fork.cpp
-  shape.cpp
-  temporary_name.cpp
-  threads.cpp
+  devices.cpp
   compose/compose.cpp
   compose/composer.cpp
   compose/convolution.cpp
@@ -15,24 +10,23 @@ target_sources(hyfft_objects PRIVATE
   compose/slices.cpp
   cuda/copy_tiling.cpp
   cuda/gpu_memory.cpp
-  device/devices.cpp
-  device/host_memory.cpp
-  device/host_part.cpp
-  device/host_queues.cpp
   device/part.cpp
+  device/shape.cpp
   device/shared_pages.cpp
-  fft/choice.cpp
-  fft/cost.cpp
-  fft/design.cpp
-  fft/fft_plan_builder.cpp
-  fft/fft_plans.cpp
-  fft/launches.cpp
-  fft/pass.cpp
-  fft/pass_problem.cpp
-  fft/source.cpp
-  fft/subarrays.cpp
+  fft/plan/choice.cpp
+  fft/plan/cost.cpp
+  fft/plan/design.cpp
+  fft/plan/fft_plan_builder.cpp
+  fft/plan/fft_plans.cpp
+  fft/plan/launches.cpp
+  fft/plan/pass.cpp
+  fft/plan/pass_problem.cpp
+  fft/plan/source.cpp
+  fft/plan/subarrays.cpp
   host/cache_block.cpp
   host/conversion.cpp
+  host/host_part.cpp
+  host/host_queues.cpp
   host/kernels.cpp
   host/pointwise.cpp
   host/real_as_pairs.cpp
@@ -42,10 +36,12 @@ target_sources(hyfft_objects PRIVATE
 
 # The files that NVRTC compiles, as string literals.
 set(literals "")
-foreach(file anywhere.hpp divisor.hpp fft/access.hpp fft/arrays.hpp fft/block_sums.cuh fft/butterfly.hpp fft/entry.cuh
-             fft/fourier_load_store.hpp fft/fused_passes.hpp fft/kernel_config.hpp fft/parameters.hpp
-             fft/real_butterfly.hpp fft/real_to_real_load_store.hpp fft/solve.hpp fft/tile.hpp fft/window.hpp
-             narrow_pair.hpp number.hpp pme/line.hpp unit_root.hpp)
+foreach(file fft/device/access.hpp fft/device/arrays.hpp fft/device/block_sums.cuh fft/device/butterfly.hpp
+             fft/device/entry.cuh fft/device/fourier_load_store.hpp fft/device/fused_passes.hpp
+             fft/device/kernel_config.hpp fft/device/parameters.hpp fft/device/real_butterfly.hpp
+             fft/device/real_to_real_load_store.hpp fft/device/solve.hpp fft/device/tile.hpp fft/device/window.hpp
+             math/anywhere.hpp math/divisor.hpp math/narrow_pair.hpp math/number.hpp math/pme_line.hpp
+             math/unit_root.hpp)
   file(READ ${file} text)
   string(APPEND literals "{\"kernels/${file}\", R\"source(${text})source\"},\n")
   set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${file})
@@ -62,10 +58,13 @@ endif()
 
 if(HYFFT_WITH_CUDA)
   target_sources(hyfft_objects PRIVATE
+    cuda/capture.cpp
     cuda/compiler.cpp
     cuda/conversion.cu
     cuda/copy.cu
+    cuda/cuda_part.cpp
     cuda/cufft.cpp
+    cuda/driver.cpp
     cuda/graph.cpp
     cuda/hermitian.cu
     cuda/kernel_cache.cpp
@@ -75,10 +74,7 @@ if(HYFFT_WITH_CUDA)
     cuda/replay.cpp
     cuda/signal_handlers.cpp
     cuda/solve.cu
-    cuda/square_sum.cu
-    device/cuda_capture.cpp
-    device/cuda_driver.cpp
-    device/cuda_part.cpp)
+    cuda/square_sum.cu)
   target_compile_definitions(hyfft_objects PRIVATE HYFFT_WITH_CUDA)
   target_link_libraries(hyfft_objects PRIVATE CUDA::cudart CUDA::cufft)
 endif()

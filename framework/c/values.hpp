@@ -8,7 +8,7 @@
 #include <string>
 #include <vector>
 
-#include "kernels/fail.hpp"
+#include "base/fail.hpp"
 
 namespace hyfft::c {
 

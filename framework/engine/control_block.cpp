@@ -7,8 +7,8 @@
 #include <thread>
 #include <utility>
 
+#include "base/fork.hpp"
 #include "comm/mpi_status.hpp"
-#include "kernels/fork.hpp"
 
 namespace hyfft::engine {
 

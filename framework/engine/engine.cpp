@@ -6,10 +6,10 @@
 #include <thread>
 #include <utility>
 
+#include "base/fail.hpp"
+#include "base/threads.hpp"
 #include "comm/memory_check.hpp"
-#include "kernels/device/host_part.hpp"
-#include "kernels/fail.hpp"
-#include "kernels/threads.hpp"
+#include "kernels/host/host_part.hpp"
 
 namespace hyfft::engine {
 namespace {

@@ -5,10 +5,10 @@
 #include <nlohmann/json.hpp>
 #include <set>
 
-#include "framework/log.hpp"
-#include "kernels/fail.hpp"
-#include "kernels/files.hpp"
-#include "kernels/fork.hpp"
+#include "base/fail.hpp"
+#include "base/files.hpp"
+#include "base/fork.hpp"
+#include "base/log.hpp"
 
 namespace hyfft::engine {
 

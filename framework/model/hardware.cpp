@@ -4,9 +4,9 @@
 #include <array>
 #include <cmath>
 
-#include "framework/record.hpp"
-#include "kernels/fail.hpp"
-#include "kernels/files.hpp"
+#include "base/fail.hpp"
+#include "base/files.hpp"
+#include "base/record.hpp"
 
 namespace hyfft::model {
 namespace {

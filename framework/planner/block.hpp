@@ -5,7 +5,7 @@
 #include <string>
 #include <utility>
 
-#include "kernels/block.hpp"
+#include "base/block.hpp"
 
 namespace hyfft::planner {
 

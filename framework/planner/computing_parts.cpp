@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <utility>
 
-#include "kernels/fail.hpp"
+#include "base/fail.hpp"
 
 namespace hyfft::planner {
 namespace {

@@ -6,8 +6,8 @@
 #include <tuple>
 #include <utility>
 
+#include "base/fail.hpp"
 #include "framework/planner/contents.hpp"
-#include "kernels/fail.hpp"
 
 namespace hyfft::planner {
 namespace {

@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "framework/planner/task.hpp"
-#include "kernels/step.hpp"
+#include "kernels/device/step.hpp"
 
 namespace hyfft::planner {
 

@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "framework/planner/block.hpp"
-#include "kernels/shape.hpp"
+#include "kernels/device/shape.hpp"
 
 namespace hyfft::planner {
 

@@ -5,10 +5,10 @@
 #include <algorithm>
 #include <array>
 
+#include "base/digest.hpp"
+#include "base/fail.hpp"
+#include "base/threads.hpp"
 #include "kernels/device/devices.hpp"
-#include "kernels/digest.hpp"
-#include "kernels/fail.hpp"
-#include "kernels/threads.hpp"
 
 namespace hyfft::tuning {
 namespace {

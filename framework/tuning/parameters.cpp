@@ -5,8 +5,8 @@
 #include <charconv>
 #include <set>
 
+#include "base/fail.hpp"
 #include "framework/planner/chunks.hpp"
-#include "kernels/fail.hpp"
 
 namespace hyfft::tuning {
 namespace {

@@ -5,13 +5,13 @@
 #include <cmath>
 #include <utility>
 
-#include "framework/log.hpp"
-#include "framework/record.hpp"
+#include "base/fail.hpp"
+#include "base/files.hpp"
+#include "base/log.hpp"
+#include "base/record.hpp"
 #include "framework/tuning/key.hpp"
 #include "framework/tuning/parameters.hpp"
 #include "framework/tuning/stopwatch.hpp"
-#include "kernels/fail.hpp"
-#include "kernels/files.hpp"
 
 namespace hyfft::tuning {
 namespace {

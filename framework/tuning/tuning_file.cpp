@@ -2,9 +2,9 @@
 
 #include <array>
 
-#include "framework/record.hpp"
-#include "kernels/digest.hpp"
-#include "kernels/fail.hpp"
+#include "base/digest.hpp"
+#include "base/fail.hpp"
+#include "base/record.hpp"
 
 namespace hyfft::tuning {
 namespace {

@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "kernels/device/part.hpp"
-#include "kernels/step.hpp"
+#include "kernels/device/step.hpp"
 
 namespace hyfft {
 

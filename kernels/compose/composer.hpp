@@ -7,7 +7,7 @@
 
 #include "kernels/compose/sequence.hpp"
 #include "kernels/device/part.hpp"
-#include "kernels/step.hpp"
+#include "kernels/device/step.hpp"
 
 namespace hyfft::compose {
 

@@ -1,7 +1,7 @@
 // A cosine or sine transform as a complex Fourier transform, with points mixed before it and after it.
 #pragma once
 
-#include "kernels/shape.hpp"
+#include "kernels/device/shape.hpp"
 
 namespace hyfft {
 

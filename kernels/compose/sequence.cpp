@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <utility>
 
-#include "kernels/shape.hpp"
+#include "kernels/device/shape.hpp"
 
 namespace hyfft {
 

@@ -8,11 +8,11 @@
 #include <mutex>
 #include <vector>
 
-#include "kernels/cuda/shared_library.hpp"
+#include "base/disk_cache.hpp"
+#include "base/fail.hpp"
+#include "base/shared_library.hpp"
 #include "kernels/cuda/signal_handlers.hpp"
-#include "kernels/disk_cache.hpp"
-#include "kernels/fail.hpp"
-#include "kernels/fft/source.hpp"
+#include "kernels/fft/plan/source.hpp"
 
 namespace hyfft::cuda {
 namespace {

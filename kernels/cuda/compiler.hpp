@@ -6,8 +6,8 @@
 #include <span>
 #include <string>
 
-#include "kernels/fft/kernel_config.hpp"
-#include "kernels/kernel.hpp"
+#include "kernels/device/kernel.hpp"
+#include "kernels/fft/device/kernel_config.hpp"
 
 namespace hyfft::cuda {
 

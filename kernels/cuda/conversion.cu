@@ -1,10 +1,10 @@
 // Copies to and from narrow boxes: a run to a thread, and many boxes to a launch.
 #include <algorithm>
 
-#include "kernels/conversion.hpp"
 #include "kernels/cuda/check.hpp"
 #include "kernels/cuda/kernels.hpp"
 #include "kernels/cuda/launch.cuh"
+#include "kernels/elementwise/conversion.hpp"
 
 namespace hyfft::cuda {
 namespace {

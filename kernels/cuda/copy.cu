@@ -6,7 +6,7 @@
 #include "kernels/cuda/copy_tiling.hpp"
 #include "kernels/cuda/kernels.hpp"
 #include "kernels/cuda/launch.cuh"
-#include "kernels/divisor.hpp"
+#include "kernels/math/divisor.hpp"
 
 namespace hyfft::cuda {
 namespace {

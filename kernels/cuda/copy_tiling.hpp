@@ -4,7 +4,7 @@
 #include <array>
 #include <vector>
 
-#include "kernels/shape.hpp"
+#include "kernels/device/shape.hpp"
 
 namespace hyfft::cuda {
 

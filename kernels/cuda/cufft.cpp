@@ -6,9 +6,9 @@
 #include <cstdint>
 #include <optional>
 
+#include "base/fail.hpp"
+#include "kernels/cuda/driver.hpp"
 #include "kernels/cuda/kernels.hpp"
-#include "kernels/device/cuda_driver.hpp"
-#include "kernels/fail.hpp"
 
 namespace hyfft::cuda {
 namespace {

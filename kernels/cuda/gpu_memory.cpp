@@ -4,8 +4,8 @@
 
 #include <array>
 
+#include "base/fork.hpp"
 #include "kernels/device/devices.hpp"
-#include "kernels/fork.hpp"
 
 namespace hyfft::cuda {
 namespace {

@@ -1,7 +1,7 @@
 #include "kernels/cuda/graph.hpp"
 
 #include "kernels/cuda/check.hpp"
-#include "kernels/device/cuda_driver.hpp"
+#include "kernels/cuda/driver.hpp"
 
 namespace hyfft::cuda {
 namespace {

@@ -7,7 +7,7 @@
 
 #include <cstddef>
 
-#include "kernels/kernel.hpp"
+#include "kernels/device/kernel.hpp"
 
 namespace hyfft::cuda {
 

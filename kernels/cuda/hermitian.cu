@@ -4,7 +4,7 @@
 #include "kernels/cuda/check.hpp"
 #include "kernels/cuda/kernels.hpp"
 #include "kernels/cuda/launch.cuh"
-#include "kernels/hermitian.hpp"
+#include "kernels/elementwise/hermitian.hpp"
 
 namespace hyfft::cuda {
 namespace {

@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <utility>
 
-#include "kernels/fail.hpp"
-#include "kernels/fft/choice.hpp"
+#include "base/fail.hpp"
+#include "kernels/fft/plan/choice.hpp"
 
 namespace hyfft::cuda {
 namespace {

@@ -3,9 +3,9 @@
 
 #include <memory>
 
-#include "kernels/kernel.hpp"
+#include "kernels/device/kernel.hpp"
+#include "kernels/device/shape.hpp"
 #include "kernels/pme/influence.hpp"
-#include "kernels/shape.hpp"
 
 namespace hyfft::cuda {
 

@@ -5,7 +5,7 @@
 #include <cuda_runtime.h>
 
 #include "kernels/cuda/graph.hpp"
-#include "kernels/kernel.hpp"
+#include "kernels/device/kernel.hpp"
 
 namespace hyfft::cuda {
 

@@ -5,9 +5,9 @@
 #include <utility>
 
 #include "kernels/cuda/check.hpp"
+#include "kernels/cuda/driver.hpp"
 #include "kernels/cuda/graph.hpp"
 #include "kernels/cuda/kernels.hpp"
-#include "kernels/device/cuda_driver.hpp"
 
 namespace hyfft::cuda {
 namespace {

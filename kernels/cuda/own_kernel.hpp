@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "kernels/cuda/compiler.hpp"
-#include "kernels/fft/launches.hpp"
+#include "kernels/fft/plan/launches.hpp"
 
 namespace hyfft::cuda {
 

@@ -2,7 +2,7 @@
 #include "kernels/cuda/check.hpp"
 #include "kernels/cuda/kernels.hpp"
 #include "kernels/cuda/launch.cuh"
-#include "kernels/pointwise.hpp"
+#include "kernels/elementwise/pointwise.hpp"
 
 namespace hyfft::cuda {
 namespace {

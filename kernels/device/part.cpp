@@ -3,9 +3,9 @@
 #include <algorithm>
 #include <utility>
 
+#include "base/fail.hpp"
+#include "base/host_memory.hpp"
 #include "kernels/device/devices.hpp"
-#include "kernels/device/host_memory.hpp"
-#include "kernels/fail.hpp"
 
 namespace hyfft {
 namespace {

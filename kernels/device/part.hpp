@@ -5,11 +5,11 @@
 #include <memory>
 #include <vector>
 
+#include "kernels/device/kernel.hpp"
 #include "kernels/device/owned.hpp"
+#include "kernels/device/shape.hpp"
 #include "kernels/device/shared_pages.hpp"
-#include "kernels/kernel.hpp"
-#include "kernels/shape.hpp"
-#include "kernels/step.hpp"
+#include "kernels/device/step.hpp"
 
 namespace hyfft {
 

@@ -9,7 +9,7 @@
 #include <system_error>
 #include <utility>
 
-#include "kernels/fail.hpp"
+#include "base/fail.hpp"
 
 namespace hyfft {
 namespace {

@@ -1,8 +1,8 @@
 // Copies to and from narrow boxes, as threaded loops.
-#include "kernels/conversion.hpp"
+#include "kernels/elementwise/conversion.hpp"
 
+#include "base/threads.hpp"
 #include "kernels/host/kernels.hpp"
-#include "kernels/threads.hpp"
 
 namespace hyfft::host {
 namespace {

@@ -4,12 +4,12 @@
 #include <algorithm>
 #include <array>
 
-#include "kernels/device/host_memory.hpp"
-#include "kernels/fail.hpp"
-#include "kernels/hermitian.hpp"
+#include "base/fail.hpp"
+#include "base/host_memory.hpp"
+#include "base/threads.hpp"
+#include "kernels/elementwise/hermitian.hpp"
 #include "kernels/host/fftw_sharing.hpp"
 #include "kernels/host/kernels.hpp"
-#include "kernels/threads.hpp"
 
 namespace hyfft::host {
 namespace {

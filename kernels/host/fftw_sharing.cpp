@@ -5,8 +5,8 @@
 #include <cstddef>
 #include <mutex>
 
-#include "kernels/fork.hpp"
-#include "kernels/threads.hpp"
+#include "base/fork.hpp"
+#include "base/threads.hpp"
 
 // FFTW exports these for its libraries of threads, but fftw3.h does not declare them.
 extern "C" {

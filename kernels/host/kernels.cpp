@@ -6,7 +6,7 @@
 #include <tuple>
 #include <utility>
 
-#include "kernels/threads.hpp"
+#include "base/threads.hpp"
 
 namespace hyfft::host {
 namespace {

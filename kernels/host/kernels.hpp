@@ -3,10 +3,10 @@
 
 #include <memory>
 
-#include "kernels/kernel.hpp"
+#include "kernels/device/kernel.hpp"
+#include "kernels/device/shape.hpp"
+#include "kernels/device/step.hpp"
 #include "kernels/pme/influence.hpp"
-#include "kernels/shape.hpp"
-#include "kernels/step.hpp"
 
 namespace hyfft::host {
 

@@ -1,5 +1,5 @@
 // Takes the place of fftw.cpp in a build that must not link FFTW.
-#include "kernels/fail.hpp"
+#include "base/fail.hpp"
 #include "kernels/host/kernels.hpp"
 
 namespace hyfft::host {

@@ -1,8 +1,8 @@
 // Mixing and twisting, as threaded loops.
-#include "kernels/pointwise.hpp"
+#include "kernels/elementwise/pointwise.hpp"
 
+#include "base/threads.hpp"
 #include "kernels/host/kernels.hpp"
-#include "kernels/threads.hpp"
 
 namespace hyfft::host {
 namespace {

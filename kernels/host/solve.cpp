@@ -2,9 +2,9 @@
 #include <algorithm>
 #include <numeric>
 
+#include "base/threads.hpp"
 #include "kernels/host/kernels.hpp"
 #include "kernels/pme/solver.hpp"
-#include "kernels/threads.hpp"
 
 namespace hyfft::host {
 namespace {

@@ -6,11 +6,11 @@
 #include <functional>
 #include <utility>
 
+#include "base/threads.hpp"
 #include "kernels/compose/sequence.hpp"
-#include "kernels/conversion.hpp"
+#include "kernels/elementwise/conversion.hpp"
 #include "kernels/host/cache_block.hpp"
 #include "kernels/host/kernels.hpp"
-#include "kernels/threads.hpp"
 
 namespace hyfft::host {
 namespace {

@@ -8,7 +8,7 @@
 #include <numbers>
 #include <numeric>
 
-#include "kernels/fail.hpp"
+#include "base/fail.hpp"
 
 namespace hyfft::pme {
 namespace {

@@ -6,9 +6,9 @@
 #include <type_traits>
 #include <vector>
 
-#include "kernels/kernel.hpp"
-#include "kernels/pme/line.hpp"
-#include "kernels/shape.hpp"
+#include "kernels/device/kernel.hpp"
+#include "kernels/device/shape.hpp"
+#include "kernels/math/pme_line.hpp"
 
 namespace hyfft::pme {
 

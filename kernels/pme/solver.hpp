@@ -3,8 +3,8 @@
 
 #include <vector>
 
+#include "kernels/elementwise/pointwise.hpp"
 #include "kernels/pme/influence.hpp"
-#include "kernels/pointwise.hpp"
 
 namespace hyfft::pme {
 

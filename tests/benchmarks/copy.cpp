@@ -5,8 +5,8 @@
 #include <random>
 
 #include "apps/bench/timing.hpp"
+#include "base/fail.hpp"
 #include "kernels/device/devices.hpp"
-#include "kernels/fail.hpp"
 
 namespace hyfft {
 namespace {

@@ -6,13 +6,13 @@
 #include <hyfft/hyfft.hpp>
 
 #include "apps/bench/timing.hpp"
+#include "base/fail.hpp"
 #include "comm/point_to_point.hpp"
 #include "comm/route.hpp"
 #include "framework/model/hardware.hpp"
 #include "framework/settings.hpp"
 #include "kernels/compose/compose.hpp"
 #include "kernels/device/devices.hpp"
-#include "kernels/fail.hpp"
 
 namespace hyfft {
 namespace {

@@ -8,7 +8,7 @@
 #include <string_view>
 
 #include "kernels/device/devices.hpp"
-#include "kernels/device/host_part.hpp"
+#include "kernels/host/host_part.hpp"
 #include "tests/faults/ledger.hpp"
 #include "tests/faults/trial.hpp"
 

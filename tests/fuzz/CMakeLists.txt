@@ -5,12 +5,12 @@ set(parsers
   apps/pme/lines.cpp
   apps/transform/npy_header.cpp
   apps/transform/npy_reader.cpp
-  framework/record.cpp
+  base/disk_cache.cpp
+  base/files.cpp
+  base/record.cpp
   framework/settings.cpp
   framework/model/hardware.cpp
-  framework/tuning/tuning_file.cpp
-  kernels/disk_cache.cpp
-  kernels/files.cpp)
+  framework/tuning/tuning_file.cpp)
 list(TRANSFORM parsers PREPEND ${PROJECT_SOURCE_DIR}/)
 add_library(hyfft_parsers STATIC ${parsers})
 target_include_directories(hyfft_parsers PUBLIC ${PROJECT_SOURCE_DIR})

@@ -14,7 +14,7 @@
 
 #include "comm/deferred_free.hpp"
 #include "kernels/device/devices.hpp"
-#include "kernels/device/host_part.hpp"
+#include "kernels/host/host_part.hpp"
 #include "tests/support/invented.hpp"
 #include "tests/support/trial.hpp"
 

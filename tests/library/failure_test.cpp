@@ -6,10 +6,10 @@
 #include <future>
 #include <regex>
 
+#include "base/host_memory.hpp"
 #include "comm/communicator.hpp"
 #include "comm/datatype.hpp"
 #include "framework/c/handles.hpp"
-#include "kernels/device/host_memory.hpp"
 #include "tests/support/testing.hpp"
 
 namespace hyfft::test::failure_tests {

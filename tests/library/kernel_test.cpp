@@ -6,7 +6,7 @@
 
 #include "kernels/cuda/copy_tiling.hpp"
 #include "kernels/device/devices.hpp"
-#include "kernels/divisor.hpp"
+#include "kernels/math/divisor.hpp"
 #include "tests/support/trial.hpp"
 
 namespace hyfft::test::kernel_tests {

@@ -7,7 +7,7 @@
 #include <thread>
 
 #include "kernels/device/devices.hpp"
-#include "kernels/device/host_part.hpp"
+#include "kernels/host/host_part.hpp"
 #include "tests/support/trial.hpp"
 
 namespace hyfft::test::repetition_tests {

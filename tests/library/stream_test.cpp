@@ -5,8 +5,8 @@
 #include <fstream>
 #include <thread>
 
-#include "kernels/cuda/shared_library.hpp"
-#include "kernels/device/cuda_driver.hpp"
+#include "base/shared_library.hpp"
+#include "kernels/cuda/driver.hpp"
 #include "kernels/device/devices.hpp"
 #include "tests/support/trial.hpp"
 

@@ -1,9 +1,9 @@
 // Which plan wins depends on the clock, so these check only what must hold of any.
 #include <nlohmann/json.hpp>
 
+#include "base/files.hpp"
 #include "comm/communicator.hpp"
 #include "framework/tuning/parameters.hpp"
-#include "kernels/files.hpp"
 #include "tests/support/trial.hpp"
 
 namespace hyfft::test::tuning_tests {

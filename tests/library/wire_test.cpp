@@ -4,8 +4,8 @@
 #include <cmath>
 #include <limits>
 
-#include "kernels/conversion.hpp"
-#include "kernels/fft/fft_plans.hpp"
+#include "kernels/elementwise/conversion.hpp"
+#include "kernels/fft/plan/fft_plans.hpp"
 #include "tests/support/invented.hpp"
 #include "tests/support/trial.hpp"
 

@@ -6,7 +6,7 @@
 #include <array>
 
 #include "comm/topology.hpp"
-#include "kernels/device/host_part.hpp"
+#include "kernels/host/host_part.hpp"
 #include "tests/process/support.hpp"
 
 namespace hyfft::test::process::threads_tests {

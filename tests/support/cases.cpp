@@ -8,9 +8,9 @@
 #include <numeric>
 #include <random>
 
+#include "base/fail.hpp"
 #include "framework/planner/block.hpp"
 #include "framework/problem.hpp"
-#include "kernels/fail.hpp"
 #include "tests/support/reference.hpp"
 
 namespace hyfft::test {

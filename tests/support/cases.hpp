@@ -7,7 +7,7 @@
 #include <string>
 #include <vector>
 
-#include "kernels/shape.hpp"
+#include "kernels/device/shape.hpp"
 
 namespace hyfft::test {
 

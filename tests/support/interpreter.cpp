@@ -6,8 +6,8 @@
 #include <cstring>
 #include <numeric>
 
-#include "kernels/fft/fused_passes.hpp"
-#include "kernels/fft/tile.hpp"
+#include "kernels/fft/device/fused_passes.hpp"
+#include "kernels/fft/device/tile.hpp"
 
 namespace hyfft::test {
 namespace {

@@ -1,7 +1,7 @@
 // Runs hyfft's own FFT kernels on the host, one thread after another: the very code that NVRTC compiles.
 #pragma once
 
-#include "kernels/fft/launches.hpp"
+#include "kernels/fft/plan/launches.hpp"
 
 namespace hyfft::test {
 

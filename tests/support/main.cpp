@@ -8,7 +8,7 @@
 #include "comm/nccl.hpp"
 #include "comm/route.hpp"
 #include "kernels/device/devices.hpp"
-#include "kernels/device/host_part.hpp"
+#include "kernels/host/host_part.hpp"
 #include "tests/support/testing.hpp"
 
 namespace hyfft::test {

@@ -3,7 +3,7 @@
 
 #include <vector>
 
-#include "kernels/device/host_part.hpp"
+#include "kernels/host/host_part.hpp"
 #include "kernels/pme/influence.hpp"
 
 namespace hyfft::test {

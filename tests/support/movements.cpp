@@ -4,7 +4,7 @@
 #include <map>
 #include <random>
 
-#include "kernels/device/host_part.hpp"
+#include "kernels/host/host_part.hpp"
 #include "tests/support/callers_arrays.hpp"
 
 namespace hyfft::test {

@@ -7,7 +7,7 @@
 #include <cstring>
 #include <utility>
 
-#include "kernels/narrow_pair.hpp"
+#include "kernels/math/narrow_pair.hpp"
 #include "kernels/pme/influence.hpp"
 #include "tests/support/pme_reference.hpp"
 #include "tests/support/trial.hpp"

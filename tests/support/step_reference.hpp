@@ -4,8 +4,8 @@
 #include <functional>
 #include <span>
 
-#include "kernels/kernel.hpp"
-#include "kernels/step.hpp"
+#include "kernels/device/kernel.hpp"
+#include "kernels/device/step.hpp"
 
 namespace hyfft::test {
 

@@ -7,7 +7,7 @@
 #include <stdexcept>
 #include <utility>
 
-#include "kernels/fft/choice.hpp"
+#include "kernels/fft/plan/choice.hpp"
 
 namespace hyfft::test {
 namespace {

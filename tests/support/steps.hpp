@@ -3,7 +3,7 @@
 
 #include <vector>
 
-#include "kernels/fft/launches.hpp"
+#include "kernels/fft/plan/launches.hpp"
 #include "tests/support/step_reference.hpp"
 
 namespace hyfft::test {

@@ -11,7 +11,7 @@
 #include <string>
 #include <vector>
 
-#include "kernels/shape.hpp"
+#include "kernels/device/shape.hpp"
 
 namespace hyfft::test {
 

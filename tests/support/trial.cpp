@@ -8,7 +8,7 @@
 
 #include "framework/layouts.hpp"
 #include "kernels/device/devices.hpp"
-#include "kernels/device/host_part.hpp"
+#include "kernels/host/host_part.hpp"
 #include "tests/support/reference.hpp"
 
 namespace hyfft::test {

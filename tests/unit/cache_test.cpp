@@ -1,4 +1,4 @@
-#include "kernels/disk_cache.hpp"
+#include "base/disk_cache.hpp"
 
 #include <fstream>
 #include <thread>

@@ -4,11 +4,11 @@
 #include <fstream>
 #include <thread>
 
+#include "base/fail.hpp"
 #include "comm/cpu_affinity.hpp"
 #include "comm/deferred_free.hpp"
 #include "comm/route.hpp"
 #include "framework/settings.hpp"
-#include "kernels/fail.hpp"
 #include "tests/support/testing.hpp"
 
 namespace hyfft::test::comm_units {

@@ -5,7 +5,7 @@
 #include <csignal>
 #include <fstream>
 
-#include "kernels/fft/choice.hpp"
+#include "kernels/fft/plan/choice.hpp"
 #include "tests/support/steps.hpp"
 #include "tests/support/testing.hpp"
 

@@ -1,7 +1,7 @@
 // How many copies, and how much scratch, a step costs where a library does its transform.
 #include "kernels/compose/compose.hpp"
 
-#include "kernels/device/host_part.hpp"
+#include "kernels/host/host_part.hpp"
 #include "tests/support/testing.hpp"
 
 namespace hyfft::test::compose_units {

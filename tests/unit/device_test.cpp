@@ -1,7 +1,7 @@
 // The second and third safeguards: host queues that keep CUDA's rules, and handles that know their part.
 #include <set>
 
-#include "kernels/device/host_part.hpp"
+#include "kernels/host/host_part.hpp"
 #include "tests/support/testing.hpp"
 
 namespace hyfft::test::device_units {

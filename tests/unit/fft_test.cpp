@@ -2,7 +2,7 @@
 #include <algorithm>
 #include <ranges>
 
-#include "kernels/fft/choice.hpp"
+#include "kernels/fft/plan/choice.hpp"
 #include "tests/support/interpreter.hpp"
 #include "tests/support/steps.hpp"
 #include "tests/support/testing.hpp"

@@ -1,5 +1,5 @@
 // The one way in which files are written.
-#include "kernels/files.hpp"
+#include "base/files.hpp"
 
 #include <sys/stat.h>
 #include <sys/wait.h>

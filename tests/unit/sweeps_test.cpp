@@ -6,7 +6,7 @@
 #include <random>
 
 #include "kernels/compose/compose.hpp"
-#include "kernels/device/host_part.hpp"
+#include "kernels/host/host_part.hpp"
 #include "tests/support/steps.hpp"
 #include "tests/support/testing.hpp"
 

@@ -3,8 +3,8 @@
 #include <cmath>
 #include <set>
 
+#include "base/files.hpp"
 #include "framework/tuning/tuning_file.hpp"
-#include "kernels/files.hpp"
 #include "tests/support/testing.hpp"
 
 namespace hyfft::test::tuning_units {

@@ -1,0 +1,143 @@
+#include "kernels/cuda/capture.hpp"
+
+#include <algorithm>
+#include <list>
+#include <span>
+#include <vector>
+
+#include "kernels/cuda/cuda_queue.hpp"
+
+namespace hyfft::cuda {
+namespace {
+
+constexpr const char* capturing = "joining the caller's graph capture";
+
+// CUDA 13's headers give the next three functions' names to variants that older drivers lack.
+using GetCaptureInfo = CUresult(CUstream, CUstreamCaptureStatus*, cuuint64_t*, CUgraph*, const CUgraphNode**,
+                                std::size_t*);
+using ChangeEdges = CUresult(CUgraph, const CUgraphNode*, const CUgraphNode*, std::size_t);
+
+CUresult get_capture_info(Stream stream, CUstreamCaptureStatus* status, cuuint64_t* id, CUgraph* graph,
+                          const CUgraphNode** nodes, std::size_t* count) {
+  static auto* const get_info = driver().find<GetCaptureInfo>("cuStreamGetCaptureInfo_v2");
+  return get_info(stream, status, id, graph, nodes, count);
+}
+
+struct CaptureInfo {
+  cuuint64_t id = 0;
+  CUgraph graph = nullptr;  ///< null if the stream is not capturing
+};
+
+CaptureInfo look_at_capture(Stream stream) {
+  CaptureInfo info;
+  CUstreamCaptureStatus status = CU_STREAM_CAPTURE_STATUS_NONE;
+  get_capture_info(stream, &status, &info.id, &info.graph, nullptr,
+                   nullptr);  // a bad stream is not capturing
+  return status == CU_STREAM_CAPTURE_STATUS_ACTIVE ? info : CaptureInfo{};
+}
+
+/// The nodes that the next one will follow. None are listed if the caller has asked for special edges.
+std::span<const CUgraphNode> last_nodes_of(Stream stream) {
+  CUstreamCaptureStatus status = CU_STREAM_CAPTURE_STATUS_NONE;
+  const CUgraphNode* nodes = nullptr;
+  std::size_t count = 0;
+  if (get_capture_info(stream, &status, nullptr, nullptr, &nodes, &count) != CUDA_SUCCESS) return {};
+  return {nodes, count};
+}
+
+// The graph owns the only strong reference. CUDA drops it on a thread that may not call CUDA.
+std::weak_ptr<void> lifetime_of(CUgraph graph) {
+  using Owner = std::shared_ptr<int>;
+  auto owner = std::make_unique<Owner>(std::make_shared<int>());
+  const std::weak_ptr<void> lifetime = *owner;
+  const auto release = [](void* held) { delete static_cast<Owner*>(held); };
+  CUuserObject object = nullptr;
+  check(HYFFT_DRIVER(cuUserObjectCreate)(&object, owner.get(), release, 1, CU_USER_OBJECT_NO_DESTRUCTOR_SYNC),
+        capturing);
+  std::ignore = owner.release();
+  const CUresult status = HYFFT_DRIVER(cuGraphRetainUserObject)(graph, object, 1, 0);
+  HYFFT_DRIVER(cuUserObjectRelease)(object, 1);
+  check(status, capturing);
+  return lifetime;
+}
+
+/// However many calls a graph has, it gets one node that waits for the plan's event, before the first call,
+/// and one that records it, after the last. No other node depends on the latter, and at the ends of a graph
+/// the two cost the GPU nothing.
+class CudaCallersGraphs final : public CallersGraphs {
+ public:
+  void begin_call(Queue& queue, Event* end) override {
+    if (const Capture* capture = find(queue)) {
+      // A needless wait would keep the call's first kernel from starting early.
+      if (!std::ranges::equal(last_nodes_of(queue.stream()), capture->last_nodes))
+        queue.wait(capture->last_call);
+      return;
+    }
+    if (captures_.size() == most_open_captures) captures_.pop_front();
+    captures_.emplace_back(look_at_capture(queue.stream()).id);
+    if (end != nullptr)
+      check(cudaStreamWaitEvent(queue.stream(), handle_of(*end), cudaEventWaitExternal), capturing);
+  }
+
+  void end_call(Queue& queue, Event* end) override {
+    const CaptureInfo info = look_at_capture(queue.stream());
+    const auto capture = std::ranges::find(captures_, info.id, &Capture::id);
+    if (capture == captures_.end()) fail("the capture of a CUDA graph was invalidated during the call");
+    const std::span<const CUgraphNode> last_nodes = last_nodes_of(queue.stream());
+    if (end != nullptr) move_record_node(*capture, info.graph, last_nodes, handle_of(*end));
+    capture->last_nodes.assign(last_nodes.begin(), last_nodes.end());
+    queue.record(capture->last_call);
+  }
+
+  [[nodiscard]] bool has_call_in(const Queue& queue) const override { return find(queue) != nullptr; }
+
+ private:
+  /// CUDA does not say when a capture ends, so the latest are remembered.
+  static constexpr std::size_t most_open_captures = 64;
+
+  struct Capture {
+    explicit Capture(cuuint64_t capture_id) : id(capture_id) {}
+
+    cuuint64_t id;
+    CudaEvent last_call{cudaEventDisableTiming};  ///< recorded in the capture, so waiting for it adds an edge
+    std::vector<CUgraphNode> last_nodes;          ///< of that call
+    CUgraphNode record_node = nullptr;
+  };
+
+  static cudaEvent_t handle_of(const Event& event) { return static_cast<const CudaEvent&>(event).handle(); }
+
+  static void move_record_node(Capture& capture, CUgraph graph, std::span<const CUgraphNode> after,
+                               cudaEvent_t end) {
+    static auto* const add_edges = driver().find<ChangeEdges>("cuGraphAddDependencies");
+    static auto* const remove_edges = driver().find<ChangeEdges>("cuGraphRemoveDependencies");
+    if (capture.record_node == nullptr)
+      check(cudaGraphAddEventRecordNode(&capture.record_node, graph, nullptr, 0, end), capturing);
+    for (CUgraphNode node : capture.last_nodes)
+      check(remove_edges(graph, &node, &capture.record_node, 1), capturing);
+    for (CUgraphNode node : after) check(add_edges(graph, &node, &capture.record_node, 1), capturing);
+  }
+
+  [[nodiscard]] const Capture* find(const Queue& queue) const {
+    const auto found = std::ranges::find(captures_, look_at_capture(queue.stream()).id, &Capture::id);
+    return found == captures_.end() ? nullptr : &*found;
+  }
+
+  std::list<Capture> captures_;
+};
+
+}  // namespace
+
+std::weak_ptr<void> graph_lifetime(Stream stream) {
+  if (stream == nullptr || stream == cudaStreamLegacy) return {};  // it never captures
+  CUgraph graph = look_at_capture(stream).graph;
+  return graph == nullptr ? std::weak_ptr<void>() : lifetime_of(graph);
+}
+
+bool is_stream_0_barred() {
+  CUstreamCaptureStatus status = CU_STREAM_CAPTURE_STATUS_NONE;
+  return HYFFT_DRIVER(cuStreamIsCapturing)(nullptr, &status) == CUDA_ERROR_STREAM_CAPTURE_IMPLICIT;
+}
+
+std::unique_ptr<CallersGraphs> make_callers_graphs() { return std::make_unique<CudaCallersGraphs>(); }
+
+}  // namespace hyfft::cuda

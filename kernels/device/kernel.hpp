@@ -1,0 +1,99 @@
+// A piece of work for one device, prepared once and launched on any addresses.
+#pragma once
+
+#include <cstddef>
+#include <hyfft/options.hpp>
+#include <hyfft/types.hpp>
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "kernels/device/owned.hpp"
+#include "kernels/device/shape.hpp"
+
+namespace hyfft {
+
+namespace cuda {
+class Graph;
+}  // namespace cuda
+
+/// A pointer that knows whose memory it is.
+struct Address {
+  std::byte* pointer = nullptr;
+  const Part* owner = nullptr;  ///< null for host memory that belongs to no part
+  bool is_comm_buffer = false;  ///< allocated by hyfft, so that other parts may touch it
+
+  friend Address operator+(Address address, Index bytes) {
+    address.pointer += bytes;
+    return address;
+  }
+
+  template <class T>
+  [[nodiscard]] T* as() const {
+    return reinterpret_cast<T*>(pointer);
+  }
+};
+
+struct Operands {
+  std::vector<Address> loads{};
+  std::vector<Address> stores{};
+  Address scratch{};
+  Address cell{};  ///< the `pme::ReciprocalCell` that a PME solve reads
+  Address sums{};  ///< where it stores a `PmeSums`
+};
+
+/// Where a GPU's kernel puts its launches: on a stream, or at the end of a graph that is being built.
+class LaunchTarget {
+ public:
+  LaunchTarget(Stream stream) : stream_(stream) {}
+  explicit LaunchTarget(cuda::Graph& graph) : graph_(&graph) {}
+
+  /// Null if the target is a stream.
+  [[nodiscard]] cuda::Graph* graph() const { return graph_; }
+
+  /// Throws if the target is a graph. A library that launches by itself, as cuFFT does, cannot add nodes.
+  [[nodiscard]] Stream stream() const {
+    if (graph_ != nullptr) throw Error("this kernel can be launched only on a stream");
+    return stream_;
+  }
+
+ private:
+  Stream stream_ = nullptr;
+  cuda::Graph* graph_ = nullptr;
+};
+
+/// How transforms are made.
+struct KernelChoice {
+  Kernels kernels = Kernels::cufft;
+  std::string cache_folder{};  ///< empty: none
+  void (*warn)(const std::string&) = [](const std::string& /*text*/) {};
+  Index least_sliced_points = Index{1} << 21;  ///< where a step is done in slices to save scratch
+};
+
+class Kernel : public Owned {
+ public:
+  /// For people, in the description of a plan.
+  [[nodiscard]] virtual std::string name() const { return "kernel"; }
+
+  /// What `Operands::scratch` must hold. Kernels in one queue may share it.
+  [[nodiscard]] virtual Index scratch_bytes() const { return 0; }
+
+  /// Copy engines reach a peer's communication buffer, and plain host memory, without peer access.
+  [[nodiscard]] virtual bool uses_copy_engine() const { return false; }
+
+  /// A GPU's kernel enqueues itself on `target`; the host's runs now.
+  virtual void run(LaunchTarget target, const Operands& operands) = 0;
+
+ protected:
+  /// A copy in the memory of the kernel's part.
+  [[nodiscard]] std::shared_ptr<const std::byte> upload(const void* table, std::size_t bytes) const;
+};
+
+/// `Of<float>` or `Of<double>`, whichever `element` is made of.
+template <template <class> class Of, class... Arguments>
+std::unique_ptr<Kernel> make_in_precision(Element element, const Arguments&... arguments) {
+  if (is_single(element)) return std::make_unique<Of<float>>(arguments...);
+  return std::make_unique<Of<double>>(arguments...);
+}
+
+}  // namespace hyfft

@@ -1,0 +1,69 @@
+// The choices that a pass leaves open once its axes are settled: batch columns, radices and threads.
+#pragma once
+
+#include <array>
+#include <vector>
+
+#include "kernels/device/shape.hpp"
+#include "kernels/fft/device/kernel_config.hpp"
+
+namespace hyfft::fft {
+
+inline constexpr Index warp = 32;
+inline constexpr Index line_bytes = 128;
+
+/// The defaults are Hopper's.
+struct GpuLimits {
+  int multiprocessors = 132;
+  Index shared_bytes = 228 * 1024;  ///< of one multiprocessor
+  int threads = 2048;               ///< of one multiprocessor
+  Index cache_bytes = 50 << 20;     ///< L2
+};
+
+/// How an array has one dimension of a pass.
+struct Stride {
+  Index bytes = 0;   ///< in its largest piece
+  Index points = 0;  ///< along the grid's axis, which a dimension may be a factor of
+
+  bool operator==(const Stride&) const = default;
+};
+
+/// One dimension of a pass.
+struct Run {
+  Index extent = 1;
+  int axis = 0;
+  std::array<Stride, roles> strides{};
+};
+
+/// What a pass must do.
+struct PassProblem {
+  KernelConfig config{};  ///< with all that does not depend on the design
+  /// The transformed runs. With batch columns, the first or the last span is left for them.
+  std::array<Run, max_spans> spans{};
+  /// Over the tiles, the fastest first. The first gives the batch columns if there are any. Then comes the
+  /// other factor, if `is_split`.
+  std::vector<Run> loops{};
+  bool is_split = false;
+  Index row = 1;      ///< how many batch columns lie along the contiguous axis
+  int line_axis = 0;  ///< of a solve, among the grid's
+
+  /// The one that a real pass halves.
+  [[nodiscard]] const Run& real_span() const { return spans[config.column_span == 0 ? 1 : 0]; }
+
+  /// Of the whole pass, as complex numbers.
+  [[nodiscard]] Index bytes() const;
+};
+
+/// A kernel config with its digits, steps and threads, but neither twiddles nor padding.
+struct Design {
+  KernelConfig config{};
+  Index tiles = 0;
+};
+
+/// All that are worth a thought, and fit. With `threads` other than 0, they have that many.
+std::vector<Design> list_designs(const PassProblem& problem, const GpuLimits& gpu_limits, int threads = 0);
+
+/// How many blocks with that much shared memory a multiprocessor holds, if none is to spill registers.
+int count_resident_blocks(const KernelConfig& config, const GpuLimits& gpu_limits);
+
+}  // namespace hyfft::fft

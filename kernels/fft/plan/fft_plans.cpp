@@ -1,0 +1,134 @@
+#include "kernels/fft/plan/fft_plans.hpp"
+
+#include <algorithm>
+#include <utility>
+
+#include "kernels/fft/plan/fft_plan_builder.hpp"
+
+namespace hyfft::fft {
+namespace {
+
+constexpr Index longest_axis = 65536;
+
+// The contiguous axis, the one that shares a pass with it if any can, and the third.
+AxisOrder order_axes(const StepShape& shape) {
+  const Piece& largest = (is_real(shape.store.element) ? shape.load : shape.store).largest();
+  AxisOrder order{2, 1, 0};
+  std::ranges::stable_sort(order, {},
+                           [&](int axis) { return std::pair(shape.size[axis] == 1, largest.strides[axis]); });
+  if (shape.axes[order[0]] && !shape.axes[order[1]] && shape.axes[order[2]] && shape.size[order[2]] > 1)
+    std::swap(order[1], order[2]);
+  return order;
+}
+
+// To cosines and sines along a column, a row of complex numbers is one of twice as many reals.
+std::optional<StepShape> with_real_rows(StepShape shape) {
+  const int row_axis = order_axes(shape)[0];
+  if (shape.axes[row_axis]) return std::nullopt;
+  shape.size[row_axis] *= 2;
+  for (Pieces* side : {&shape.load, &shape.store}) {
+    side->element = real_of(side->element);
+    for (Piece& piece : side->list) {
+      if (piece.strides[row_axis] != 1) return std::nullopt;
+      piece.box.lower[row_axis] *= 2;
+      piece.box.upper[row_axis] *= 2;
+      piece.strides = padded_strides(piece.strides, row_axis);
+    }
+  }
+  return shape;
+}
+
+bool is_supported(const StepShape& shape, const AxisOrder& order) {
+  bool has_work = false;
+  for (int axis = 0; axis < grid_axes; ++axis) {
+    if (shape.axes[axis] && shape.size[axis] > longest_axis) return false;
+    has_work = has_work || (shape.axes[axis] && shape.size[axis] > 1);
+  }
+  if (shape.four_step_twiddle.length != 0 &&
+      order != AxisOrder{FourStepTwiddle::axis + 1, FourStepTwiddle::axis, 0})
+    return false;
+  if (shape.halves() && shape.size[shape.halved] == 1) return false;
+  if (shape.stores_pairs()) return false;
+  const bool needs_own_pass = shape.trigonometric_axis() || (shape.halves() && shape.halved != order[0]);
+  return has_work && (!needs_own_pass || (shape.axes.count() == 1 && shape.multipliers.empty()));
+}
+
+class Ways {
+ public:
+  Ways(const StepShape& shape, const AxisOrder& order, const GpuLimits& gpu_limits)
+      : shape_(shape), order_(order) {
+    // A fused launch pays only where the cache cannot hold all planes, but does hold several.
+    const Index bytes = shape.spectrum().volume() * size_of(shape.spectrum_element());
+    may_fuse_ = bytes > gpu_limits.cache_bytes &&
+                bytes / (shape.size[order[2]] * shape.size[batch_axis]) <= gpu_limits.cache_bytes / 8;
+    constexpr Index run_bytes = 128;
+    has_long_columns_ = shape.size[order[1]] * run_bytes > gpu_limits.shared_bytes / 2;
+  }
+
+  /// None unless the axis after the contiguous one may have that first factor.
+  [[nodiscard]] std::vector<Way> list(Index factor) const {
+    const int axis = order_[1];
+    const Index length = shape_.size[axis];
+    const Group row = only(order_[0], order_[0], shape_.size[order_[0]]);
+    const Group first = only(axis, axis, factor);
+    const Group middle = only(rest, axis, length / factor);
+    const Group outer = only(order_[2], order_[2], shape_.size[order_[2]]);
+    const bool is_split = first.any() && middle.any();
+    const bool is_plain = shape_.kinds[axis] == Kind::fourier && !shape_.is_halved(axis);
+    if (length % factor != 0 || (factor > 1 && first.none()) || (is_split && !is_plain)) return {};
+
+    std::vector<Way> ways;
+    if (row.any() || factor == 1) {
+      ways.push_back({{row | first}, {middle}, {outer}});
+      if (middle.any() && outer.any()) ways.push_back({{row | first}, {middle | outer}});
+      // Pruned, the second factor's pass is too slight to fill the blocks that it would share with the rows.
+      if (may_fuse_ && row.any() && middle.any() && !(is_split && shape_.prunes()))
+        ways.push_back({{row | first, middle}, {outer}});
+    }
+    if (is_split && has_long_columns_) ways.push_back({{row}, {first}, {middle}, {outer}});
+    for (Way& way : ways) std::erase(way, Groups{Group()});
+    return ways;
+  }
+
+ private:
+  [[nodiscard]] Group only(int dimension, int axis, Index extent) const {
+    return Group().set(dimension, shape_.axes[axis] && extent > 1);
+  }
+
+  const StepShape& shape_;
+  AxisOrder order_;
+  bool may_fuse_;
+  bool has_long_columns_;
+};
+
+}  // namespace
+
+std::vector<FftPlan> list_fft_plans(const StepShape& shape, const GpuLimits& gpu_limits) {
+  if (shape.trigonometric_axis() && !is_real(shape.load.element)) {
+    const std::optional<StepShape> reals = with_real_rows(shape);
+    return reals ? list_fft_plans(*reals, gpu_limits) : std::vector<FftPlan>{};
+  }
+  const AxisOrder order = order_axes(shape);
+  if (!is_supported(shape, order)) return {};
+  const std::optional<SubarrayGrid> load = cut_into_subarrays(shape.load, order);
+  const std::optional<SubarrayGrid> store = cut_into_subarrays(shape.result(0), order);
+  if (!load || !store) return {};
+  const std::array subarrays{*load, *store};
+
+  const Ways ways(shape, order, gpu_limits);
+  std::vector<FftPlan> fft_plans;
+  for (const Between between : {Between::own_memory, Between::scratch}) {
+    // Scratch is a last resort, but for a convolution, which it can spare a pass.
+    const bool has_choice = !shape.multipliers.empty() && !shape.halves();
+    if (!fft_plans.empty() && !has_choice) break;
+    for (Index factor = 1; factor <= shape.size[order[1]]; ++factor) {
+      for (const Way& way : ways.list(factor)) {
+        if (std::optional<FftPlan> fft_plan = follow(way, between, {shape, order, factor}, subarrays))
+          fft_plans.push_back(std::move(*fft_plan));
+      }
+    }
+  }
+  return fft_plans;
+}
+
+}  // namespace hyfft::fft

@@ -1,0 +1,20 @@
+// From a design to all that its kernel needs: the order of threads, padding, twiddles and arguments.
+#pragma once
+
+#include <complex>
+#include <vector>
+
+#include "kernels/fft/device/parameters.hpp"
+#include "kernels/fft/plan/design.hpp"
+
+namespace hyfft::fft {
+
+struct Pass {
+  KernelConfig config{};
+  PassArguments arguments{};  ///< all but the pointers and the scale
+  std::vector<std::complex<double>> twiddles{};
+};
+
+Pass make_pass(const PassProblem& problem, const Design& design);
+
+}  // namespace hyfft::fft

@@ -1,0 +1,77 @@
+// A step's tile as dimensions that passes can share out, and the pass problem of a pass over some of them.
+#pragma once
+
+#include <algorithm>
+#include <array>
+#include <bitset>
+#include <optional>
+
+#include "kernels/device/step.hpp"
+#include "kernels/fft/plan/design.hpp"
+#include "kernels/fft/plan/subarrays.hpp"
+
+namespace hyfft::fft {
+
+/// The axis after the contiguous one may be seen as factors P and Q, which two passes transform. P keeps the
+/// axis's number, and Q is `rest`. In the field, index i * Q + j is (i, j); in the spectrum, k + P * q is (k,
+/// q).
+constexpr int rest = dimensions;
+using Group = std::bitset<dimensions + 1>;
+using Strides = std::array<Stride, dimensions + 1>;
+
+/// An array, as passes address it.
+struct Addressing {
+  Strides strides{};
+  int cut_axes = 0;
+  int reals = 0;  ///< in an element of a multiplier
+  bool has_narrow_subarrays = false;
+};
+
+/// Dimensions are transformed from the fastest on.
+class Factoring {
+ public:
+  Factoring(const StepShape& shape, const AxisOrder& order, Index factor);
+
+  [[nodiscard]] const StepShape& shape() const { return shape_; }
+  /// The slowest axis of the grid, and with it the batch.
+  [[nodiscard]] int plane_axis() const { return order_[2]; }
+  [[nodiscard]] Index planes() const { return extents_[plane_axis()] * extents_[batch_axis]; }
+
+  /// Whether it has the extents of the spectrum once those dimensions are transformed.
+  [[nodiscard]] bool is_like_spectrum(Group done) const;
+
+  [[nodiscard]] Strides factored(const Coordinates& strides, Element element, bool is_field) const;
+  /// Dense once `done` are transformed, except that the columns along `aligned` start on lines. With its
+  /// bytes.
+  [[nodiscard]] std::pair<Strides, Index> lay_out(Group done, Group aligned) const;
+
+  /// Nothing if no kernel can do it. The arrays are by role, but for the places, which it knows.
+  [[nodiscard]] std::optional<PassProblem> make_pass_problem(Group group, PassDirection flow,
+                                                             std::array<Addressing, roles> arrays,
+                                                             bool is_fused = false) const;
+
+ private:
+  [[nodiscard]] KernelConfig start_config(Group group, PassDirection flow) const;
+  void add_span(PassProblem& problem, int span, int dimension, Run run) const;
+  void add_solve(PassProblem& problem) const;
+
+  [[nodiscard]] std::array<int, dimensions + 1> fastest_first() const {
+    return {order_[0], order_[1], rest, order_[2], 4, batch_axis};
+  }
+  /// Of one of the grid's axes among a pass's.
+  [[nodiscard]] int number_of(int axis) const {
+    return static_cast<int>(std::ranges::find(order_, axis) - order_.begin());
+  }
+  [[nodiscard]] int grid_axis(int dimension) const { return dimension == rest ? order_[1] : dimension; }
+  /// Once a pruned axis is transformed, its first factor stands for all of it.
+  [[nodiscard]] bool is_pruned_in_factors() const {
+    return shape_.kept[order_[1]] != 0 && extents_[order_[1]] > 1 && extents_[rest] > 1;
+  }
+  [[nodiscard]] Index extent(int dimension, Group done) const;
+
+  const StepShape& shape_;
+  AxisOrder order_;
+  std::array<Index, dimensions + 1> extents_{};
+};
+
+}  // namespace hyfft::fft

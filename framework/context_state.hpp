@@ -6,8 +6,8 @@
 #include <string>
 #include <vector>
 
-#include "comm/communicator.hpp"
-#include "comm/topology.hpp"
+#include "comm/bootstrap/communicator.hpp"
+#include "comm/topology/topology.hpp"
 #include "framework/ipc_group_view.hpp"
 #include "framework/model/hardware.hpp"
 #include "framework/settings.hpp"

@@ -4,9 +4,9 @@
 #include <utility>
 
 #include "base/fail.hpp"
-#include "comm/agreement.hpp"
-#include "comm/leak.hpp"
-#include "comm/memory_check.hpp"
+#include "comm/bootstrap/agreement.hpp"
+#include "comm/bootstrap/leak.hpp"
+#include "comm/topology/memory_check.hpp"
 #include "framework/engine/control_block.hpp"
 #include "framework/field_state.hpp"
 #include "framework/inherited.hpp"

@@ -2,7 +2,7 @@
 // must neither use nor destroy them: that could hang it, or tell the parent's peers that the parent has left.
 #pragma once
 
-#include "comm/mpi_status.hpp"
+#include "comm/bootstrap/mpi_status.hpp"
 #include "framework/plan_resources.hpp"
 #include "kernels/device/devices.hpp"
 

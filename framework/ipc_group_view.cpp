@@ -5,7 +5,7 @@
 #include <utility>
 
 #include "base/fail.hpp"
-#include "comm/transport.hpp"
+#include "comm/transport/transport.hpp"
 #include "kernels/device/devices.hpp"
 
 namespace hyfft {

@@ -5,9 +5,9 @@
 #include <string>
 #include <vector>
 
-#include "comm/ipc_groups.hpp"
-#include "comm/link_test.hpp"
-#include "comm/route.hpp"
+#include "comm/topology/ipc_groups.hpp"
+#include "comm/topology/link_test.hpp"
+#include "comm/transport/route.hpp"
 #include "framework/placement.hpp"
 #include "framework/plan_resources.hpp"
 #include "framework/planner/schedule.hpp"

@@ -7,7 +7,7 @@
 #include <string>
 #include <vector>
 
-#include "comm/communicator.hpp"
+#include "comm/bootstrap/communicator.hpp"
 #include "framework/model/hardware.hpp"
 #include "framework/planner/decomposition.hpp"
 #include "framework/planner/halo.hpp"

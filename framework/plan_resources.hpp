@@ -1,7 +1,7 @@
 // The ranks and parts of one plan, which its fields share and may keep alive.
 #pragma once
 
-#include "comm/communicator.hpp"
+#include "comm/bootstrap/communicator.hpp"
 #include "kernels/device/part.hpp"
 
 namespace hyfft {

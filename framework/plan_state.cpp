@@ -5,8 +5,8 @@
 
 #include "base/fail.hpp"
 #include "base/log.hpp"
-#include "comm/deferred_free.hpp"
-#include "comm/memory_check.hpp"
+#include "comm/bootstrap/deferred_free.hpp"
+#include "comm/topology/memory_check.hpp"
 #include "framework/description.hpp"
 #include "framework/inherited.hpp"
 #include "framework/planner/chunks.hpp"

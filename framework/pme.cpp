@@ -4,7 +4,7 @@
 #include <utility>
 
 #include "base/fail.hpp"
-#include "comm/leak.hpp"
+#include "comm/bootstrap/leak.hpp"
 #include "framework/field_state.hpp"
 #include "framework/inherited.hpp"
 #include "framework/plan_state.hpp"

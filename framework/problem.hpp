@@ -6,7 +6,7 @@
 #include <string>
 #include <vector>
 
-#include "comm/communicator.hpp"
+#include "comm/bootstrap/communicator.hpp"
 #include "framework/planner/task.hpp"
 #include "framework/settings.hpp"
 

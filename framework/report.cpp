@@ -4,7 +4,7 @@
 
 #include "base/fail.hpp"
 #include "base/threads.hpp"
-#include "comm/cpu_affinity.hpp"
+#include "comm/topology/cpu_affinity.hpp"
 #include "framework/context_state.hpp"
 #include "kernels/device/devices.hpp"
 

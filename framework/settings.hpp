@@ -8,7 +8,7 @@
 #include <vector>
 
 #include "base/disk_cache.hpp"
-#include "comm/agreement.hpp"
+#include "comm/bootstrap/agreement.hpp"
 
 namespace hyfft {
 

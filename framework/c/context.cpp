@@ -1,7 +1,7 @@
 // Context, for C.
 #include <optional>
 
-#include "comm/process_end.hpp"
+#include "comm/bootstrap/process_end.hpp"
 #include "framework/c/for_bindings.hpp"
 #include "framework/c/handles.hpp"
 

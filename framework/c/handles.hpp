@@ -10,7 +10,7 @@
 #include <type_traits>
 #include <utility>
 
-#include "comm/communicator.hpp"
+#include "comm/bootstrap/communicator.hpp"
 #include "framework/c/for_bindings.hpp"
 #include "framework/c/status.hpp"
 #include "framework/c/values.hpp"

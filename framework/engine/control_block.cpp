@@ -8,7 +8,7 @@
 #include <utility>
 
 #include "base/fork.hpp"
-#include "comm/mpi_status.hpp"
+#include "comm/bootstrap/mpi_status.hpp"
 
 namespace hyfft::engine {
 

@@ -10,7 +10,7 @@
 #include <span>
 #include <vector>
 
-#include "comm/ipc_groups.hpp"
+#include "comm/topology/ipc_groups.hpp"
 
 namespace hyfft::engine {
 

@@ -8,7 +8,7 @@
 
 #include "base/fail.hpp"
 #include "base/threads.hpp"
-#include "comm/memory_check.hpp"
+#include "comm/topology/memory_check.hpp"
 #include "kernels/host/host_part.hpp"
 
 namespace hyfft::engine {

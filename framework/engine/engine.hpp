@@ -12,8 +12,8 @@
 #include <string>
 #include <vector>
 
-#include "comm/communicator.hpp"
-#include "comm/cpu_affinity.hpp"
+#include "comm/bootstrap/communicator.hpp"
+#include "comm/topology/cpu_affinity.hpp"
 #include "framework/engine/device_cell.hpp"
 #include "framework/engine/program.hpp"
 #include "framework/engine/progress_loop.hpp"

@@ -9,7 +9,7 @@
 #include <span>
 #include <vector>
 
-#include "comm/transport.hpp"
+#include "comm/transport/transport.hpp"
 #include "framework/engine/program.hpp"
 #include "framework/engine/tracer.hpp"
 #include "framework/planner/message_groups.hpp"

@@ -6,7 +6,7 @@
 #include <string>
 #include <vector>
 
-#include "comm/communicator.hpp"
+#include "comm/bootstrap/communicator.hpp"
 #include "framework/engine/timeline.hpp"
 #include "framework/planner/schedule.hpp"
 #include "kernels/device/part.hpp"

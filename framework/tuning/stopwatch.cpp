@@ -5,7 +5,7 @@
 #include <cmath>
 #include <utility>
 
-#include "comm/memory_check.hpp"
+#include "comm/topology/memory_check.hpp"
 
 namespace hyfft::tuning {
 namespace {

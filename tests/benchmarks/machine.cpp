@@ -7,8 +7,8 @@
 
 #include "apps/bench/timing.hpp"
 #include "base/fail.hpp"
-#include "comm/point_to_point.hpp"
-#include "comm/route.hpp"
+#include "comm/transport/point_to_point.hpp"
+#include "comm/transport/route.hpp"
 #include "framework/model/hardware.hpp"
 #include "framework/settings.hpp"
 #include "kernels/compose/compose.hpp"

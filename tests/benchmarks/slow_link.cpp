@@ -7,7 +7,7 @@
 #include <optional>
 #include <vector>
 
-#include "comm/channel.hpp"
+#include "comm/bootstrap/channel.hpp"
 
 namespace slow_link {
 namespace {

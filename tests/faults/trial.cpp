@@ -10,7 +10,7 @@
 #include <regex>
 #include <span>
 
-#include "comm/deferred_free.hpp"
+#include "comm/bootstrap/deferred_free.hpp"
 #include "framework/engine/control_block.hpp"
 
 namespace hyfft::faults {

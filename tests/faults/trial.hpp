@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "comm/communicator.hpp"
+#include "comm/bootstrap/communicator.hpp"
 #include "kernels/device/shared_pages.hpp"
 #include "tests/faults/scenarios.hpp"
 

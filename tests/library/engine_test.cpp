@@ -12,7 +12,7 @@
 #include <numeric>
 #include <set>
 
-#include "comm/deferred_free.hpp"
+#include "comm/bootstrap/deferred_free.hpp"
 #include "kernels/device/devices.hpp"
 #include "kernels/host/host_part.hpp"
 #include "tests/support/invented.hpp"

@@ -7,8 +7,8 @@
 #include <regex>
 
 #include "base/host_memory.hpp"
-#include "comm/communicator.hpp"
-#include "comm/datatype.hpp"
+#include "comm/bootstrap/communicator.hpp"
+#include "comm/transport/datatype.hpp"
 #include "framework/c/handles.hpp"
 #include "tests/support/testing.hpp"
 

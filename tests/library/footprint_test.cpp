@@ -4,7 +4,7 @@
 
 #include <regex>
 
-#include "comm/communicator.hpp"
+#include "comm/bootstrap/communicator.hpp"
 #include "kernels/device/devices.hpp"
 #include "tests/support/invented.hpp"
 #include "tests/support/trial.hpp"

@@ -7,7 +7,7 @@
 #include <filesystem>
 #include <optional>
 
-#include "comm/link_test.hpp"
+#include "comm/topology/link_test.hpp"
 #include "kernels/device/devices.hpp"
 #include "tests/support/trial.hpp"
 

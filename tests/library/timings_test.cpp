@@ -2,7 +2,7 @@
 #include <algorithm>
 #include <nlohmann/json.hpp>
 
-#include "comm/communicator.hpp"
+#include "comm/bootstrap/communicator.hpp"
 #include "tests/support/testing.hpp"
 
 namespace hyfft::test::timings_tests {

@@ -1,8 +1,8 @@
 // The transports that move rounds. The random tests draw the all-to-all too.
 #include <numeric>
 
-#include "comm/all_to_all.hpp"
-#include "comm/nccl.hpp"
+#include "comm/transport/all_to_all.hpp"
+#include "comm/transport/nccl.hpp"
 #include "tests/support/trial.hpp"
 
 namespace hyfft::test::transport_tests {

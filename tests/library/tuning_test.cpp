@@ -2,7 +2,7 @@
 #include <nlohmann/json.hpp>
 
 #include "base/files.hpp"
-#include "comm/communicator.hpp"
+#include "comm/bootstrap/communicator.hpp"
 #include "framework/tuning/parameters.hpp"
 #include "tests/support/trial.hpp"
 

@@ -5,7 +5,7 @@
 
 #include <array>
 
-#include "comm/topology.hpp"
+#include "comm/topology/topology.hpp"
 #include "kernels/host/host_part.hpp"
 #include "tests/process/support.hpp"
 

@@ -6,7 +6,7 @@
 #include <cstring>
 #include <string_view>
 
-#include "comm/channel.hpp"
+#include "comm/bootstrap/channel.hpp"
 
 extern "C" int MPI_Isend(const void* data, int count, MPI_Datatype type, int rank, int tag,
                          MPI_Comm communicator, MPI_Request* request) {

@@ -4,9 +4,9 @@
 #include <string_view>
 #include <utility>
 
-#include "comm/communicator.hpp"
-#include "comm/nccl.hpp"
-#include "comm/route.hpp"
+#include "comm/bootstrap/communicator.hpp"
+#include "comm/transport/nccl.hpp"
+#include "comm/transport/route.hpp"
 #include "kernels/device/devices.hpp"
 #include "kernels/host/host_part.hpp"
 #include "tests/support/testing.hpp"

@@ -1,4 +1,4 @@
-#include "comm/topology.hpp"
+#include "comm/topology/topology.hpp"
 #include "tests/support/testing.hpp"
 
 namespace hyfft::test::binding_units {

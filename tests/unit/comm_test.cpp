@@ -5,9 +5,9 @@
 #include <thread>
 
 #include "base/fail.hpp"
-#include "comm/cpu_affinity.hpp"
-#include "comm/deferred_free.hpp"
-#include "comm/route.hpp"
+#include "comm/bootstrap/deferred_free.hpp"
+#include "comm/topology/cpu_affinity.hpp"
+#include "comm/transport/route.hpp"
 #include "framework/settings.hpp"
 #include "tests/support/testing.hpp"
 

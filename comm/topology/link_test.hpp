@@ -1,0 +1,58 @@
+// Tries the links between devices before data is trusted to them. Over PCIe with the IOMMU on, peer traffic
+// can be lost or garbled with no error at all.
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <memory>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "comm/bootstrap/communicator.hpp"
+#include "kernels/device/part.hpp"
+
+namespace hyfft {
+
+/// Memory of a part, into which each of several writers stores a pattern of its own.
+class Target {
+ public:
+  /// With an IPC handle, other processes can open it.
+  Target(const Part& part, int writers, IpcHandle* ipc_handle = nullptr);
+
+  [[nodiscard]] Address address() const { return memory_->address(); }
+  [[nodiscard]] bool holds_pattern_of(int writer) const;
+
+ private:
+  std::unique_ptr<Allocation> memory_;
+};
+
+/// Half by a kernel, and half by the copy engine. `target` is a target's address. Returns whether the writer
+/// can then load its pattern from there in the same ways.
+bool write_pattern(const Part& from, int writer, Address target);
+
+/// From one device to another.
+using Link = std::pair<Device, Device>;
+
+/// Those between two of the parts that claim peer access and fail the test.
+std::vector<Link> find_broken_links(const Parts& parts);
+
+/// What is wrong with one rank's links to other ranks of its node. An empty text means that nothing is.
+struct LinkFaults {
+  std::string garbled{};   ///< a link loses or changes data
+  std::string untested{};  ///< a link could not be tried, as without peer access or between containers
+
+  [[nodiscard]] const std::string& any() const { return garbled.empty() ? untested : garbled; }
+};
+
+/// This rank's results in one context, by the ranks and devices that were tested together. Links that passed
+/// are not tried again, and those that garbled data get no second chance.
+using LinkHistory = std::map<std::vector<std::uint64_t>, LinkFaults>;
+
+/// Collective. Every part writes to all parts of the other ranks of `group`, which are of one node and
+/// include this one. All of them name the same group. The results are by rank.
+std::vector<LinkFaults> test_links_between_ranks(const Communicator& communicator,
+                                                 const std::vector<int>& group, const Parts& parts,
+                                                 LinkHistory& history);
+
+}  // namespace hyfft

@@ -1,0 +1,57 @@
+// The interface behind which the transports between ranks stand.
+#pragma once
+
+#include <hyfft/options.hpp>
+#include <memory>
+#include <optional>
+#include <span>
+#include <vector>
+
+#include "comm/transport/point_to_point.hpp"
+#include "kernels/device/part.hpp"
+
+namespace hyfft {
+
+/// Messages that start and finish together, in the order of their numbers.
+using MessageGroup = std::vector<Message>;
+
+/// If so, a message group is a round: all ranks have the same rounds, and start them in the same order, empty
+/// or not. Otherwise a message group goes one way between two ranks, and starts at any time.
+constexpr bool moves_rounds(Exchange transport_kind) { return transport_kind != Exchange::p2p; }
+
+/// Moves message groups that it has known from the start, and calls by their places in that list. Only the
+/// thread that may call MPI uses it, and it neither waits nor allocates.
+class Transport {
+ public:
+  Transport() = default;
+  Transport(const Transport&) = delete;
+  Transport& operator=(const Transport&) = delete;
+  virtual ~Transport() = default;
+
+  /// Begins a call, which must be of the same kind on all ranks. No message group starts until it is ready.
+  virtual void begin(int /*kind*/) {}
+  /// Throws if a rank has begun another kind of call.
+  [[nodiscard]] virtual bool is_ready() { return true; }
+
+  virtual void start(int group) = 0;
+  /// Moves message groups along. Returns those that have just finished, valid until the next call.
+  virtual std::span<const int> poll() = 0;
+
+  /// As `PointToPoint::peek`, if messages have numbers on the way.
+  [[nodiscard]] virtual std::optional<int> peek(int /*rank*/) const { return std::nullopt; }
+
+  /// Drops all that is under way. The messages' `memory` is kept for as long as the transport may touch it.
+  virtual void give_up(std::shared_ptr<void> memory) noexcept = 0;
+};
+
+[[noreturn]] void fail_for_mismatched_call(int rank);
+
+/// Collective. Never `automatic`. Throws on all ranks if what was asked for cannot work with these devices.
+Exchange choose_transport(Exchange wanted, const Communicator& communicator,
+                          const std::vector<Device>& devices);
+
+/// Collective. It may leave anything in the memory of messages that come in.
+std::unique_ptr<Transport> open_transport(Exchange transport_kind, const Communicator& communicator,
+                                          const Parts& parts, std::vector<MessageGroup> groups);
+
+}  // namespace hyfft

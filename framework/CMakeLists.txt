@@ -1,20 +1,10 @@
 target_sources(hyfft_objects PRIVATE
-  argument_checker.cpp
-  context.cpp
-  description.cpp
-  field.cpp
-  halo_placement.cpp
-  ipc_group_view.cpp
-  layouts.cpp
-  overlap.cpp
-  placement.cpp
-  plan.cpp
-  plan_state.cpp
-  pme.cpp
-  prediction.cpp
-  problem.cpp
-  report.cpp
-  settings.cpp
+  api/context.cpp
+  api/field.cpp
+  api/plan.cpp
+  api/plan_state.cpp
+  api/pme.cpp
+  api/report.cpp
   c/context.cpp
   c/field.cpp
   c/plan.cpp
@@ -26,10 +16,6 @@ target_sources(hyfft_objects PRIVATE
   engine/engine.cpp
   engine/program.cpp
   engine/progress_loop.cpp
-  engine/span.cpp
-  engine/timeline.cpp
-  engine/timings.cpp
-  engine/tracer.cpp
   model/estimate.cpp
   model/hardware.cpp
   model/memory.cpp
@@ -56,6 +42,20 @@ target_sources(hyfft_objects PRIVATE
   planner/search.cpp
   planner/task.cpp
   planner/tiles.cpp
+  setup/argument_checker.cpp
+  setup/description.cpp
+  setup/halo_placement.cpp
+  setup/ipc_group_view.cpp
+  setup/layouts.cpp
+  setup/overlap.cpp
+  setup/placement.cpp
+  setup/prediction.cpp
+  setup/problem.cpp
+  setup/settings.cpp
+  trace/span.cpp
+  trace/timeline.cpp
+  trace/timings.cpp
+  trace/tracer.cpp
   tuning/coordinate_descent.cpp
   tuning/key.cpp
   tuning/parameters.cpp

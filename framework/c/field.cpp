@@ -1,6 +1,6 @@
 // Field, for C.
-#include "framework/argument_checker.hpp"
 #include "framework/c/handles.hpp"
+#include "framework/setup/argument_checker.hpp"
 
 using namespace hyfft;
 using namespace hyfft::c;

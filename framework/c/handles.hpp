@@ -14,8 +14,8 @@
 #include "framework/c/for_bindings.hpp"
 #include "framework/c/status.hpp"
 #include "framework/c/values.hpp"
-#include "framework/context_state.hpp"
-#include "framework/field_state.hpp"
+#include "framework/setup/context_state.hpp"
+#include "framework/setup/field_state.hpp"
 
 namespace hyfft::c {
 

@@ -1,7 +1,7 @@
 // The handles that C fills in with setters: options, and the four kinds of problem.
 #include "framework/c/for_bindings.hpp"
 #include "framework/c/handles.hpp"
-#include "framework/settings.hpp"
+#include "framework/setup/settings.hpp"
 
 using namespace hyfft;
 using namespace hyfft::c;

@@ -17,7 +17,7 @@
 #include "framework/engine/device_cell.hpp"
 #include "framework/engine/program.hpp"
 #include "framework/engine/progress_loop.hpp"
-#include "framework/engine/tracer.hpp"
+#include "framework/trace/tracer.hpp"
 
 namespace hyfft::engine {
 

@@ -11,8 +11,8 @@
 
 #include "comm/transport/transport.hpp"
 #include "framework/engine/program.hpp"
-#include "framework/engine/tracer.hpp"
 #include "framework/planner/message_groups.hpp"
+#include "framework/trace/tracer.hpp"
 
 namespace hyfft::engine {
 

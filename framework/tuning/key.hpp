@@ -1,7 +1,7 @@
 // Puts into words what a plan's timings depend on.
 #pragma once
 
-#include "framework/plan_state.hpp"
+#include "framework/setup/plan_state.hpp"
 #include "framework/tuning/tuning_file.hpp"
 
 namespace hyfft::tuning {

@@ -1,7 +1,7 @@
 // What there is to tune in a plan.
 #pragma once
 
-#include "framework/plan_state.hpp"
+#include "framework/setup/plan_state.hpp"
 #include "framework/tuning/coordinate_descent.hpp"
 
 namespace hyfft::tuning {

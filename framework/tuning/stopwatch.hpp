@@ -4,7 +4,7 @@
 #include <memory>
 #include <vector>
 
-#include "framework/plan_state.hpp"
+#include "framework/setup/plan_state.hpp"
 
 namespace hyfft::tuning {
 

@@ -1,7 +1,7 @@
 // HYFFT_EFFORT=measure: finds the fastest plan by timing, or remembers it.
 #pragma once
 
-#include "framework/plan_state.hpp"
+#include "framework/setup/plan_state.hpp"
 
 namespace hyfft::tuning {
 

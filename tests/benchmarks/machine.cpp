@@ -10,7 +10,7 @@
 #include "comm/transport/point_to_point.hpp"
 #include "comm/transport/route.hpp"
 #include "framework/model/hardware.hpp"
-#include "framework/settings.hpp"
+#include "framework/setup/settings.hpp"
 #include "kernels/compose/compose.hpp"
 #include "kernels/device/devices.hpp"
 

@@ -6,10 +6,10 @@
 #include <cstdlib>
 #include <ctime>
 
-#include "framework/layouts.hpp"
 #include "framework/model/estimate.hpp"
 #include "framework/planner/computing_parts.hpp"
 #include "framework/planner/halo.hpp"
+#include "framework/setup/layouts.hpp"
 
 namespace hyfft {
 namespace {

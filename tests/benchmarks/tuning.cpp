@@ -10,7 +10,7 @@
 #include <nlohmann/json.hpp>
 
 #include "apps/bench/timing.hpp"
-#include "framework/settings.hpp"
+#include "framework/setup/settings.hpp"
 
 namespace hyfft {
 namespace {

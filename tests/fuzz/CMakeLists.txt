@@ -8,8 +8,8 @@ set(parsers
   base/disk_cache.cpp
   base/files.cpp
   base/record.cpp
-  framework/settings.cpp
   framework/model/hardware.cpp
+  framework/setup/settings.cpp
   framework/tuning/tuning_file.cpp)
 list(TRANSFORM parsers PREPEND ${PROJECT_SOURCE_DIR}/)
 add_library(hyfft_parsers STATIC ${parsers})

@@ -1,5 +1,5 @@
 // Lines of NAME=VALUE: variables if the name is in capitals, and else options.
-#include "framework/settings.hpp"
+#include "framework/setup/settings.hpp"
 
 #include <unistd.h>
 

@@ -4,7 +4,7 @@
 #include <map>
 #include <random>
 
-#include "framework/settings.hpp"
+#include "framework/setup/settings.hpp"
 #include "tests/support/movements.hpp"
 #include "tests/support/trial.hpp"
 

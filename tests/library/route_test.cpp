@@ -1,5 +1,5 @@
 // The route between ranks keeps off links that are off, broken or untested. The GPUs here are mocks.
-#include "framework/ipc_group_view.hpp"
+#include "framework/setup/ipc_group_view.hpp"
 #include "tests/support/mock_gpu.hpp"
 #include "tests/support/testing.hpp"
 

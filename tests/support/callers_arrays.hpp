@@ -5,7 +5,7 @@
 #include <cstring>
 #include <vector>
 
-#include "framework/layouts.hpp"
+#include "framework/setup/layouts.hpp"
 #include "kernels/device/devices.hpp"
 #include "tests/support/reference.hpp"
 #include "tests/support/trial.hpp"

@@ -10,7 +10,7 @@
 
 #include "base/fail.hpp"
 #include "framework/planner/block.hpp"
-#include "framework/problem.hpp"
+#include "framework/setup/problem.hpp"
 #include "tests/support/reference.hpp"
 
 namespace hyfft::test {

@@ -6,7 +6,7 @@
 #include <deque>
 #include <numeric>
 
-#include "framework/layouts.hpp"
+#include "framework/setup/layouts.hpp"
 #include "kernels/device/devices.hpp"
 #include "kernels/host/host_part.hpp"
 #include "tests/support/reference.hpp"

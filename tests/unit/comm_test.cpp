@@ -8,7 +8,7 @@
 #include "comm/bootstrap/deferred_free.hpp"
 #include "comm/topology/cpu_affinity.hpp"
 #include "comm/transport/route.hpp"
-#include "framework/settings.hpp"
+#include "framework/setup/settings.hpp"
 #include "tests/support/testing.hpp"
 
 namespace hyfft::test::comm_units {

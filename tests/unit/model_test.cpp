@@ -6,8 +6,8 @@
 #include <nlohmann/json.hpp>
 
 #include "framework/model/simulation.hpp"
-#include "framework/plan_state.hpp"
 #include "framework/planner/history.hpp"
+#include "framework/setup/plan_state.hpp"
 #include "tests/support/invented.hpp"
 #include "tests/support/testing.hpp"
 

@@ -1,9 +1,9 @@
-#include "framework/overlap.hpp"
+#include "framework/setup/overlap.hpp"
 
 #include <algorithm>
 #include <random>
 
-#include "framework/layouts.hpp"
+#include "framework/setup/layouts.hpp"
 #include "tests/support/cases.hpp"
 #include "tests/support/reference.hpp"
 #include "tests/support/testing.hpp"

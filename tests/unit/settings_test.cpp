@@ -1,4 +1,4 @@
-#include "framework/settings.hpp"
+#include "framework/setup/settings.hpp"
 
 #include "tests/support/testing.hpp"
 

@@ -1,5 +1,5 @@
 // The summary of a call, from invented spans.
-#include "framework/engine/timings.hpp"
+#include "framework/trace/timings.hpp"
 
 #include <gtest/gtest.h>
 

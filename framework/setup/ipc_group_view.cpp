@@ -1,0 +1,215 @@
+#include "framework/setup/ipc_group_view.hpp"
+
+#include <algorithm>
+#include <iterator>
+#include <utility>
+
+#include "base/fail.hpp"
+#include "comm/transport/transport.hpp"
+#include "kernels/device/devices.hpp"
+
+namespace hyfft {
+namespace {
+
+std::vector<Device> devices_of(const Parts& parts) {
+  std::vector<Device> devices;
+  for (const auto& part : parts) devices.push_back(part->device());
+  return devices;
+}
+
+bool has_gpus(const Parts& parts) {
+  return !parts.empty() && parts.front()->device().kind == Device::Kind::cuda;
+}
+
+std::string describe_broken(const Link& link) {
+  return fmt::format("the link from {} to {} garbles data", name_of(link.first), name_of(link.second));
+}
+
+// A plan may have devices that its context has not, or a setting that turns their links on.
+std::vector<Link> broken_links_among(const Parts& parts, Peer peer, const NodeInfo& node_info) {
+  if (peer == Peer::off) return {};
+  const std::vector<Device> devices = devices_of(parts);
+  const auto has = [](const std::vector<Device>& list, Device device) {
+    return std::ranges::count(list, device) > 0;
+  };
+  std::vector<Link> broken = node_info.broken_links;
+  std::erase_if(broken,
+                [&](const Link& link) { return !has(devices, link.first) || !has(devices, link.second); });
+  if (!std::ranges::all_of(devices, [&](Device device) { return has(node_info.tested_devices, device); }))
+    std::ranges::copy(find_broken_links(parts), std::back_inserter(broken));
+  return broken;
+}
+
+// A part also loads from its peers, so data crosses a link in both directions.
+Peer connect(Part& from, const Part& to, Peer wanted, const std::vector<Link>& broken_links) {
+  if (&from == &to) return Peer::store;
+  if (wanted == Peer::off) return Peer::off;
+  for (const Link& link : {Link{from.device(), to.device()}, Link{to.device(), from.device()}}) {
+    if (std::ranges::count(broken_links, link) == 0) continue;
+    if (wanted == Peer::automatic) return Peer::off;
+    fail("HYFFT_PEER is {}, but {}; use auto or off", name_of(wanted), describe_broken(link));
+  }
+  // Copies work without peer access too, but with it they need not pass through the host.
+  if (from.connect(to)) return wanted == Peer::copy ? Peer::copy : Peer::store;
+  if (wanted == Peer::store) {
+    fail("HYFFT_PEER is store, but {} has no peer access to {}; use auto or copy", name_of(from.device()),
+         name_of(to.device()));
+  }
+  return Peer::copy;
+}
+
+/// Collective. The ranks of this node that have GPUs, if this is one and they send each other messages.
+std::vector<int> find_gpu_neighbours(const Communicator& communicator, int node, const Parts& parts,
+                                     const IpcGroups& ipc_groups) {
+  const std::vector<int> nodes = communicator.gather_values(has_gpus(parts) ? node : -1);
+  std::vector<int> ranks;
+  for (int rank = 0; has_gpus(parts) && rank < communicator.size(); ++rank) {
+    if (nodes[rank] == node) ranks.push_back(rank);
+  }
+  if (std::ssize(ranks) <= ipc_groups.ranks()) return {};
+  return ranks;
+}
+
+// Collective. The links between the IPC groups of a node are tested only if a rank would give its GPUs'
+// memory to MPI or NCCL.
+RouteChoice choose_tested_route(const Communicator& communicator, const Parts& parts,
+                                const Settings& settings, Exchange transport_kind, const NodeInfo& node_info,
+                                const std::vector<Link>& broken_links, const IpcGroups& ipc_groups) {
+  if (!node_info.mpi) return {};
+  const std::vector<Device> devices = devices_of(parts);
+  BarredLinks barred;
+  const auto choose = [&] {
+    return choose_route(settings.mpi_route, barred, *node_info.mpi, devices, transport_kind);
+  };
+  const char* off = "HYFFT_PEER is off";
+  if (settings.peer == Peer::off && parts.size() > 1) barred.within_rank = off;
+  if (!broken_links.empty()) barred.within_rank = describe_broken(broken_links.front());
+  if (ipc_groups.count() == 1) return choose();
+
+  const std::vector<int> neighbours = find_gpu_neighbours(communicator, node_info.node, parts, ipc_groups);
+  if (!neighbours.empty()) barred.between_ranks = settings.peer == Peer::off ? off : ipc_groups.garbled;
+  const bool needs_no_test =
+      neighbours.empty() || settings.peer == Peer::off || choose().route == MpiRoute::staged;
+  if (!communicator.holds_everywhere(needs_no_test)) {
+    const std::vector<LinkFaults> faults = test_links_between_ranks(
+        communicator, neighbours.empty() ? std::vector{communicator.rank()} : neighbours, parts,
+        node_info.link_history);
+    for (const int rank : neighbours) {
+      if (!faults[rank].garbled.empty()) barred.between_ranks = faults[rank].garbled;
+      if (!faults[rank].untested.empty())
+        barred.untested = fmt::format("rank {} cannot test its links to the node's other GPUs ({})", rank,
+                                      faults[rank].untested);
+    }
+  }
+  return choose();
+}
+
+/// Whether MPI may have the memory of this rank's GPUs, given those that it has had from earlier plans.
+bool claim_gpus(const Parts& parts, const MpiAbilities& mpi) {
+  return mpi.takes_several_gpus || !has_gpus(parts) || claim_gpu_for_mpi(parts.front()->device());
+}
+
+/// Collective. The members' lists, one after another.
+template <class T>
+std::vector<T> join_lists(const Communicator& communicator, const IpcGroups& ipc_groups,
+                          std::vector<T> mine) {
+  if (ipc_groups.count() == communicator.size()) return mine;
+  const std::vector<std::vector<T>> all = communicator.gather_lists(mine);
+  std::vector<T> joined;
+  for (const std::vector<T>& theirs : ipc_groups.members(all))
+    joined.insert(joined.end(), theirs.begin(), theirs.end());
+  return joined;
+}
+
+/// On what the members must agree.
+struct RankSettings {
+  int parts;
+  int streams;
+  MpiRoute route;
+};
+
+}  // namespace
+
+RouteChoice predict_route(const Communicator& communicator, const std::vector<Device>& devices,
+                          const Settings& settings, const NodeInfo& node_info) {
+  if (communicator.size() == 1)
+    return choose_route(settings.mpi_route, {}, node_info.mpi.value(), devices, settings.exchange);
+  const Parts parts = open_parts(devices);
+  const IpcGroups ipc_groups = form_ipc_groups(communicator, node_info.node, parts, settings.peer,
+                                               settings.ipc_ranks, node_info.link_history);
+  return choose_tested_route(communicator, parts, settings, settings.exchange, node_info,
+                             broken_links_among(parts, settings.peer, node_info), ipc_groups);
+}
+
+IpcGroupView make_ipc_group_view(const PlanResources& resources, const Placement& placement,
+                                 const Settings& settings, const NodeInfo& node_info) {
+  const auto& [communicator, parts] = resources;
+  const Exchange transport_kind = choose_transport(settings.exchange, communicator, placement.devices);
+  const std::vector<Link> broken_links = broken_links_among(parts, settings.peer, node_info);
+  std::vector<Peer> own_links;
+  for (const auto& from : parts) {
+    for (const auto& to : parts) own_links.push_back(connect(*from, *to, settings.peer, broken_links));
+  }
+
+  IpcGroupView view{form_ipc_groups(communicator, node_info.node, parts, settings.peer, settings.ipc_ranks,
+                                    node_info.link_history)};
+  const IpcGroups& ipc_groups = view.ipc_groups;
+  if (!ipc_groups.obstacle.empty() && (settings.peer == Peer::store || settings.ipc_ranks != 0))
+    fail("{}; set HYFFT_IPC_RANKS to 1, or leave it and HYFFT_PEER at auto", ipc_groups.obstacle);
+  RouteChoice route =
+      choose_tested_route(communicator, parts, settings, transport_kind, node_info, broken_links, ipc_groups);
+  const bool uses_mpi = ipc_groups.count() > 1 && transport_kind != Exchange::nccl;
+  if (uses_mpi && route.route != MpiRoute::staged && !claim_gpus(parts, node_info.mpi.value()) &&
+      settings.mpi_route == MpiRoute::automatic) {
+    route = {MpiRoute::staged, "MPI has had another GPU of this rank, and is not known to take several"};
+  }
+  const auto first_part_of = [&](int ipc_group) {
+    return placement.machine.first_part(ipc_groups.first_ranks[ipc_group]);
+  };
+  std::vector<int> sizes(ipc_groups.count());
+  for (int i = 0; i < ipc_groups.count(); ++i) sizes[i] = first_part_of(i + 1) - first_part_of(i);
+  view.machine = planner::Machine(sizes);
+  if (ipc_groups.count() > 1) view.transport_kind = transport_kind;
+  view.own_rank = communicator.rank();
+  view.first_part = placement.machine.first_part(communicator.rank()) - first_part_of(ipc_groups.mine);
+  view.field_strides = join_lists(communicator, ipc_groups, placement.strides(Side::field));
+  view.spectrum_strides = join_lists(communicator, ipc_groups, placement.strides(Side::spectrum));
+
+  const int size = sizes[ipc_groups.mine];
+  const Peer between = settings.peer == Peer::copy ? Peer::copy : Peer::store;
+  planner::Rank& rank =
+      view.rank = {ipc_groups.mine, std::vector(size, std::vector(size, between)), route.route,
+                   settings.streams == 0 ? planner::usual_streams : settings.streams};
+  const std::vector<Peer> links = join_lists(communicator, ipc_groups, own_links);
+  auto link = links.begin();
+  const RankSettings mine{static_cast<int>(parts.size()), rank.streams, route.route};
+  for (const RankSettings& member : join_lists(communicator, ipc_groups, std::vector{mine})) {
+    const auto first = static_cast<int>(rank.gateways.size());
+    for (int from = first; from < first + member.parts; ++from, link += member.parts)
+      std::copy_n(link, member.parts, rank.links[from].begin() + first);
+    rank.gateways.resize(first + member.parts, first);
+    rank.streams = std::min(rank.streams, member.streams);
+    rank.route = std::max(rank.route, member.route);  // each asks less of MPI than the one before
+  }
+  view.route_reason = rank.route == route.route ? route.reason : "another rank of the node needs that";
+  return view;
+}
+
+planner::Schedule as_member(planner::Schedule schedule, const IpcGroupView& view,
+                            const Placement& placement) {
+  const int all = view.rank.parts();
+  const auto own = static_cast<int>(placement.devices.size());
+  const auto renumber = [&](int& part) { part = (part - view.first_part + all) % all; };
+  for (planner::Buffer& buffer : schedule.buffers) {
+    renumber(buffer.part);
+    buffer.argument = buffer.argument / all * own + buffer.part;
+  }
+  for (planner::Step& step : schedule.steps) {
+    renumber(step.part);
+    if (step.is_message()) step.peer = placement.machine.rank_of(step.peer_part);
+  }
+  if (view.first_part != 0) schedule.exchanged_bytes = 0;  // the first member counts them all
+  return schedule;
+}
+
+}  // namespace hyfft

@@ -1,0 +1,51 @@
+// To the planner, an IPC group is one rank. Each of its members plans all of it, and carries out its own
+// share.
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "comm/topology/ipc_groups.hpp"
+#include "comm/topology/link_test.hpp"
+#include "comm/transport/route.hpp"
+#include "framework/planner/schedule.hpp"
+#include "framework/setup/placement.hpp"
+#include "framework/setup/plan_resources.hpp"
+
+namespace hyfft {
+
+struct IpcGroupView {
+  IpcGroups ipc_groups{};
+  planner::Machine machine{{}};  ///< whose ranks are the IPC groups
+  planner::Rank rank{};
+  std::string route_reason{};
+  Exchange transport_kind = Exchange::p2p;  ///< between IPC groups; never automatic
+  int own_rank = 0;
+  int first_part = 0;  ///< this rank's, in the IPC group
+  /// Of the caller's arrays, by part of the IPC group.
+  std::vector<Coordinates> field_strides{};
+  std::vector<Coordinates> spectrum_strides{};
+};
+
+/// What the context knows of this rank's surroundings.
+struct NodeInfo {
+  std::optional<MpiAbilities> mpi{};  ///< nothing in a context made without MPI
+  int node = 0;                       ///< its first rank
+  std::vector<Link> broken_links{};
+  std::vector<Device> tested_devices{};  ///< among which those were looked for
+  mutable LinkHistory link_history{};
+};
+
+/// Collective, and only under MPI. The route that a plan on those devices would have between ranks.
+RouteChoice predict_route(const Communicator& communicator, const std::vector<Device>& devices,
+                          const Settings& settings, const NodeInfo& node_info);
+
+/// Collective. It connects the site's parts.
+IpcGroupView make_ipc_group_view(const PlanResources& resources, const Placement& placement,
+                                 const Settings& settings, const NodeInfo& node_info);
+
+/// The IPC group's schedule as one member runs it. That rank's parts come first, and messages name true
+/// ranks.
+planner::Schedule as_member(planner::Schedule schedule, const IpcGroupView& view, const Placement& placement);
+
+}  // namespace hyfft

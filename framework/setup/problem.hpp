@@ -1,0 +1,33 @@
+// What a Problem asks for besides its layouts: checked, the same on all ranks, and in the planner's terms.
+#pragma once
+
+#include <hyfft/plan.hpp>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "comm/bootstrap/communicator.hpp"
+#include "framework/planner/task.hpp"
+#include "framework/setup/settings.hpp"
+
+namespace hyfft {
+
+enum class Operation { transform, reshape, halo, solve };
+
+/// The types that a plan is asked for.
+struct Signature {
+  Operation operation = Operation::transform;
+  Element field = Element::complex32;
+  Element spectrum = Element::complex32;
+  std::optional<int> spline_order{};  ///< of a solve that computes its influence function
+};
+
+/// Collective. It has no boxes yet. Throws on all ranks if the problem is wrong on any, or differs among
+/// them.
+planner::Task agree_on_task(const Communicator& communicator, const Signature& signature,
+                            const Problem& problem, const Settings& settings);
+
+/// As "fourier, fourier, dct2".
+std::string to_string(const Kinds& kinds);
+
+}  // namespace hyfft

@@ -1,0 +1,66 @@
+// Times every step of a call, for HYFFT_TRACE and for `timings()`.
+#pragma once
+
+#include <map>
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "comm/bootstrap/communicator.hpp"
+#include "framework/planner/schedule.hpp"
+#include "framework/trace/timeline.hpp"
+#include "kernels/device/part.hpp"
+
+namespace hyfft::engine {
+
+class Tracer {
+ public:
+  /// With an empty `path` there is no file. Throws on rank 0 if it cannot write to any other.
+  Tracer(const Communicator& communicator, const Parts& parts, const std::string& path);
+  Tracer(const Tracer&) = delete;
+  Tracer& operator=(const Tracer&) = delete;
+  /// Writes the file.
+  ~Tracer();
+
+  void begin_call(const planner::Schedule& schedule);
+  void begin_kernel(int step, Queue& queue) { queue.record(*(*watches_)[step].begin); }
+  void end_kernel(int step, Queue& queue) { queue.record(*(*watches_)[step].end); }
+  void begin_message(int step) { (*watches_)[step].began = now(); }
+  void end_message(int step) { (*watches_)[step].ended = now(); }
+
+  [[nodiscard]] bool writes_file() const { return writes_file_; }
+
+  // These are collective, and are about the last call, once all of its steps have finished.
+  void add_to_file();
+  [[nodiscard]] std::string timings() const;
+
+ private:
+  /// Kernels are timed by events, messages by the host's clock.
+  struct Watch {
+    std::unique_ptr<Event> begin;
+    std::unique_ptr<Event> end;
+    double began = 0;
+    double ended = 0;
+  };
+
+  /// Ties a part's events to the host's clock.
+  struct Origin {
+    std::unique_ptr<Queue> queue;
+    std::unique_ptr<Event> event;
+    double time = 0;
+  };
+
+  static double now();
+  [[nodiscard]] std::vector<Span> list_spans() const;
+
+  const Communicator& communicator_;
+  const Parts& parts_;
+  bool writes_file_;
+  Timeline* timeline_ = nullptr;  // on rank 0
+  std::vector<Origin> origins_;
+  std::map<const planner::Schedule*, std::vector<Watch>> all_watches_;
+  const planner::Schedule* schedule_ = nullptr;
+  std::vector<Watch>* watches_ = nullptr;
+};
+
+}  // namespace hyfft::engine

@@ -22,12 +22,9 @@ target_sources(hyfft_objects PRIVATE
   model/simulation.cpp
   planner/block.cpp
   planner/builder.cpp
-  planner/checker.cpp
   planner/chunk_exchange.cpp
   planner/chunks.cpp
   planner/computing_parts.cpp
-  planner/contents.cpp
-  planner/dataflow_check.cpp
   planner/decomposition.cpp
   planner/distribution.cpp
   planner/exchange_round.cpp

@@ -1,5 +1,13 @@
 find_package(GTest REQUIRED)
 
+# Proves schedules right. Only tests use it.
+add_library(hyfft_checker OBJECT checker/checker.cpp checker/contents.cpp checker/dataflow_check.cpp)
+target_link_libraries(hyfft_checker PRIVATE hyfft_objects)
+hyfft_join_sources(hyfft_checker)
+if(HYFFT_SANITIZE)
+  target_compile_options(hyfft_checker PRIVATE -O1)  # as the library is
+endif()
+
 add_library(hyfft_test_support OBJECT
   support/cases.cpp
   support/interpreter.cpp
@@ -63,7 +71,8 @@ add_executable(hyfft_tests
   unit/sweeps_test.cpp
   unit/timings_test.cpp
   unit/tuning_test.cpp)
-target_link_libraries(hyfft_tests PRIVATE hyfft_objects hyfft_test_support GTest::gtest nlohmann_json::nlohmann_json)
+target_link_libraries(hyfft_tests PRIVATE
+  hyfft_objects hyfft_checker hyfft_test_support GTest::gtest nlohmann_json::nlohmann_json)
 target_compile_options(hyfft_tests PRIVATE $<$<CONFIG:Release>:-O1>)
 hyfft_join_sources(hyfft_tests)
 target_compile_definitions(hyfft_tests PRIVATE HYFFT_MACHINES="${PROJECT_SOURCE_DIR}/machines")

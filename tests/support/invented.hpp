@@ -5,10 +5,10 @@
 #include <vector>
 
 #include "framework/model/estimate.hpp"
-#include "framework/planner/checker.hpp"
 #include "framework/planner/chunks.hpp"
 #include "framework/planner/computing_parts.hpp"
 #include "framework/planner/planner.hpp"
+#include "tests/checker/checker.hpp"
 #include "tests/support/cases.hpp"
 
 namespace hyfft::test {

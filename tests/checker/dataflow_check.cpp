@@ -1,4 +1,4 @@
-#include "framework/planner/dataflow_check.hpp"
+#include "tests/checker/dataflow_check.hpp"
 
 #include <algorithm>
 #include <map>
@@ -7,7 +7,7 @@
 #include <utility>
 
 #include "base/fail.hpp"
-#include "framework/planner/contents.hpp"
+#include "tests/checker/contents.hpp"
 
 namespace hyfft::planner {
 namespace {

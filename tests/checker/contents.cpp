@@ -1,4 +1,4 @@
-#include "framework/planner/contents.hpp"
+#include "tests/checker/contents.hpp"
 
 #include <algorithm>
 

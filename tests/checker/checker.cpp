@@ -1,4 +1,4 @@
-#include "framework/planner/checker.hpp"
+#include "tests/checker/checker.hpp"
 
 #include <algorithm>
 #include <cstdint>
@@ -6,7 +6,7 @@
 #include <string_view>
 #include <utility>
 
-#include "framework/planner/dataflow_check.hpp"
+#include "tests/checker/dataflow_check.hpp"
 
 namespace hyfft::planner {
 namespace {

@@ -8,9 +8,9 @@
 #include <sstream>
 #include <thread>
 
-#include "apps/commands.hpp"
-#include "apps/common.hpp"
-#include "apps/timeout.hpp"
+#include "apps/common/commands.hpp"
+#include "apps/common/common.hpp"
+#include "apps/common/timeout.hpp"
 
 namespace {
 

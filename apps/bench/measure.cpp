@@ -3,10 +3,10 @@
 #include <algorithm>
 #include <limits>
 
-#include "apps/bench/bare_exchange.hpp"
-#include "apps/bench/timing.hpp"
-#include "apps/json.hpp"
-#include "apps/timeout.hpp"
+#include "apps/bench/baselines/bare_exchange.hpp"
+#include "apps/bench/baselines/timing.hpp"
+#include "apps/common/json.hpp"
+#include "apps/common/timeout.hpp"
 
 namespace app {
 namespace {

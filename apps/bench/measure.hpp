@@ -1,7 +1,7 @@
 // From a request to its figures.
 #pragma once
 
-#include "apps/bench/case.hpp"
+#include "apps/bench/cases/case.hpp"
 
 namespace app {
 

@@ -3,8 +3,8 @@
 
 #include <string>
 
-#include "apps/bench/case.hpp"
-#include "apps/json.hpp"
+#include "apps/bench/cases/case.hpp"
+#include "apps/common/json.hpp"
 
 namespace app {
 

@@ -10,7 +10,7 @@
 
 #include "apps/bench/measure.hpp"
 #include "apps/bench/report.hpp"
-#include "apps/timeout.hpp"
+#include "apps/common/timeout.hpp"
 
 namespace app {
 namespace {

@@ -1,7 +1,7 @@
 // The suites strong and weak: one case on 1, 2, 4 and so on of the job's parts.
 #pragma once
 
-#include "apps/bench/case.hpp"
+#include "apps/bench/cases/case.hpp"
 
 namespace app {
 

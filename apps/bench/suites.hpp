@@ -3,7 +3,7 @@
 
 #include <vector>
 
-#include "apps/commands.hpp"
+#include "apps/common/commands.hpp"
 
 namespace app {
 

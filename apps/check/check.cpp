@@ -4,8 +4,8 @@
 
 #include "apps/bench/measure.hpp"
 #include "apps/check/paths.hpp"
-#include "apps/timeout.hpp"
-#include "apps/watchdog.hpp"
+#include "apps/common/timeout.hpp"
+#include "apps/common/watchdog.hpp"
 
 namespace app {
 namespace {

@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "apps/json.hpp"
+#include "apps/common/json.hpp"
 
 namespace app {
 

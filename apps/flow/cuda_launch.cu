@@ -1,5 +1,5 @@
 // The GPU side of launch.hpp, whose OpenMP loop nvcc would not take.
-#include "apps/cuda.cuh"
+#include "apps/common/cuda.cuh"
 #include "apps/flow/pointwise.hpp"
 
 namespace app {

@@ -3,9 +3,9 @@
 #include <cmath>
 #include <iostream>
 
+#include "apps/common/json.hpp"
+#include "apps/common/timeout.hpp"
 #include "apps/flow/solver.hpp"
-#include "apps/json.hpp"
-#include "apps/timeout.hpp"
 #include "apps/transform/npy_writer.hpp"
 
 namespace app {

@@ -5,7 +5,7 @@
 #include <cmath>
 #include <hyfft/types.hpp>
 
-#include "apps/anywhere.hpp"
+#include "apps/common/anywhere.hpp"
 
 namespace app {
 

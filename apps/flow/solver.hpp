@@ -5,8 +5,8 @@
 #include <functional>
 #include <memory>
 
-#include "apps/bench/harness.hpp"
-#include "apps/commands.hpp"
+#include "apps/bench/baselines/harness.hpp"
+#include "apps/common/commands.hpp"
 #include "apps/flow/pointwise.hpp"
 
 namespace app {

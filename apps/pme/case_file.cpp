@@ -7,7 +7,7 @@
 #include <cctype>
 #include <map>
 
-#include "apps/file.hpp"
+#include "apps/common/file.hpp"
 #include "apps/pme/lines.hpp"
 #include "apps/pme/splines.hpp"
 

@@ -1,4 +1,4 @@
-#include "apps/cuda.cuh"
+#include "apps/common/cuda.cuh"
 #include "apps/pme/domain.hpp"
 
 namespace app {

@@ -5,7 +5,7 @@
 #include <string_view>
 #include <vector>
 
-#include "apps/common.hpp"
+#include "apps/common/common.hpp"
 
 namespace app {
 

@@ -4,8 +4,8 @@
 #include <algorithm>
 #include <span>
 
-#include "apps/commands.hpp"
-#include "apps/json.hpp"
+#include "apps/common/commands.hpp"
+#include "apps/common/json.hpp"
 #include "apps/pme/case_file.hpp"
 #include "apps/pme/reciprocal.hpp"
 

@@ -6,8 +6,8 @@
 #include <cmath>
 #include <map>
 
+#include "apps/common/timeout.hpp"
 #include "apps/pme/domain.hpp"
-#include "apps/timeout.hpp"
 
 namespace app {
 namespace {

@@ -4,7 +4,7 @@
 #include <array>
 #include <vector>
 
-#include "apps/commands.hpp"
+#include "apps/common/commands.hpp"
 #include "apps/pme/system.hpp"
 
 namespace app {

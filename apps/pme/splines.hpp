@@ -4,7 +4,7 @@
 #include <hyfft/types.hpp>
 #include <type_traits>
 
-#include "apps/anywhere.hpp"
+#include "apps/common/anywhere.hpp"
 
 namespace app {
 

@@ -5,8 +5,8 @@
 #include <optional>
 #include <vector>
 
-#include "apps/cell.hpp"
-#include "apps/common.hpp"
+#include "apps/common/cell.hpp"
+#include "apps/common/common.hpp"
 
 namespace app {
 

@@ -5,7 +5,7 @@
 #include <string>
 #include <string_view>
 
-#include "apps/common.hpp"
+#include "apps/common/common.hpp"
 
 namespace app {
 

@@ -11,7 +11,7 @@
 #include <limits>
 #include <map>
 
-#include "apps/file.hpp"
+#include "apps/common/file.hpp"
 
 namespace app {
 namespace {

@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "apps/output_file.hpp"
+#include "apps/common/output_file.hpp"
 #include "apps/transform/npy_header.hpp"
 
 namespace app {

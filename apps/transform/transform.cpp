@@ -4,8 +4,8 @@
 #include <nlohmann/json.hpp>
 #include <optional>
 
-#include "apps/commands.hpp"
-#include "apps/layouts.hpp"
+#include "apps/common/commands.hpp"
+#include "apps/common/layouts.hpp"
 #include "apps/transform/npy_reader.hpp"
 #include "apps/transform/npy_writer.hpp"
 

@@ -4,7 +4,7 @@
 #include <hyfft/hyfft.hpp>
 #include <random>
 
-#include "apps/bench/timing.hpp"
+#include "apps/bench/baselines/timing.hpp"
 #include "base/fail.hpp"
 #include "kernels/device/devices.hpp"
 

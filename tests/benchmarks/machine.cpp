@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <hyfft/hyfft.hpp>
 
-#include "apps/bench/timing.hpp"
+#include "apps/bench/baselines/timing.hpp"
 #include "base/fail.hpp"
 #include "comm/transport/point_to_point.hpp"
 #include "comm/transport/route.hpp"

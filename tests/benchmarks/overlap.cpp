@@ -6,8 +6,8 @@
 #include <hyfft/hyfft.hpp>
 #include <random>
 
-#include "apps/bench/bare_exchange.hpp"
-#include "apps/bench/timing.hpp"
+#include "apps/bench/baselines/bare_exchange.hpp"
+#include "apps/bench/baselines/timing.hpp"
 #include "tests/benchmarks/slow_link.hpp"
 
 namespace hyfft {

@@ -9,7 +9,7 @@
 #include <map>
 #include <nlohmann/json.hpp>
 
-#include "apps/bench/timing.hpp"
+#include "apps/bench/baselines/timing.hpp"
 #include "framework/setup/settings.hpp"
 
 namespace hyfft {

@@ -1,6 +1,6 @@
 # The parsers are compiled once more, to tell libFuzzer what an input reached.
 set(parsers
-  apps/common.cpp
+  apps/common/common.cpp
   apps/pme/case_file.cpp
   apps/pme/lines.cpp
   apps/transform/npy_header.cpp

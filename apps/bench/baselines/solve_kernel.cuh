@@ -1,0 +1,113 @@
+// The kernel between cuFFT's transforms in the baseline of --op pme.
+#pragma once
+
+#include <algorithm>
+#include <cstdint>
+
+#include "apps/bench/baselines/influence.hpp"
+#include "apps/common/cuda.cuh"
+
+namespace app {
+
+constexpr int warp_threads = 32;
+
+/// Large blocks make for few atomics.
+template <bool Sums>
+constexpr int solve_threads = Sums ? 512 : 256;
+
+/// By a multiplication. The divisor is at least 2.
+struct Divisor {
+  explicit Divisor(hyfft::Index divisor)
+      : value(static_cast<unsigned>(divisor)), inverse(UINT64_MAX / value + 1) {}
+  [[nodiscard]] __device__ unsigned quotient(unsigned number) const {
+    return static_cast<unsigned>(__umul64hi(number, inverse));
+  }
+
+  unsigned value;
+  std::uint64_t inverse;
+};
+
+/// What a thread loads or stores in one instruction.
+template <class Real>
+struct alignas(sizeof(float4)) Modes {
+  static constexpr unsigned count = sizeof(float4) / (2 * sizeof(Real));
+  Real reals[count][2];
+};
+
+/// By shuffles within each warp, and then with one atomic for each sum.
+template <class Real>
+__device__ void add_up_block(Real (&mine)[sum_count], double* sums) {
+  __shared__ Real of_warps[solve_threads<true> / warp_threads][sum_count];
+#pragma unroll
+  for (int i = 0; i < sum_count; ++i) {
+    for (int distance = warp_threads / 2; distance > 0; distance /= 2)
+      mine[i] += __shfl_down_sync(whole_warp, mine[i], distance);
+    if (threadIdx.x % warp_threads == 0) of_warps[threadIdx.x / warp_threads][i] = mine[i];
+  }
+  __syncthreads();
+  if (threadIdx.x >= sum_count) return;
+  double sum = 0;
+  for (const auto& of_warp : of_warps) sum += of_warp[threadIdx.x];
+  atomicAdd(sums + threadIdx.x, sum);
+}
+
+/// It takes the spectrum as one run of words, so that rows of odd length cost no alignment and no idle
+/// threads.
+template <class Real, bool Sums>
+__global__ void __launch_bounds__(solve_threads<Sums>)
+    solve_words(Modes<Real>* spectrum, unsigned words, Divisor row, Divisor rows, Influence<Real> influence,
+                double* sums) {
+  const unsigned step = gridDim.x * solve_threads<Sums>;
+  Real mine[sum_count]{};
+  unsigned i = blockIdx.x * solve_threads<Sums> + threadIdx.x;
+  Modes<Real> next{};
+  if (i < words) next = spectrum[i];
+  for (; i < words; i += step) {
+    Modes<Real> word = next;
+    if (Sums && i + step < words) next = spectrum[i + step];  // in flight during the arithmetic
+#pragma unroll
+    for (unsigned in_word = 0; in_word < Modes<Real>::count; ++in_word) {
+      const unsigned mode = i * Modes<Real>::count + in_word;
+      const unsigned line = row.quotient(mode);
+      const unsigned x = rows.quotient(line);
+      influence.template solve<Sums>(x, line - x * rows.value, mode - line * row.value, word.reals[in_word],
+                                     mine);
+    }
+    spectrum[i] = word;
+    if (!Sums) break;
+  }
+  if constexpr (Sums) add_up_block(mine, sums);
+}
+
+/// On the current device. `spectrum` has one finite mode beyond its end. The tables give it the frequencies
+/// of the first, so it adds nothing.
+template <class Real, bool Sums>
+Work make_solve(const Baseline& baseline, Real* spectrum, cudaStream_t stream) {
+  const std::vector<AxisMode<Real>> list = list_axis_modes<Real>(baseline);
+  const auto table = device_array<AxisMode<Real>>(static_cast<hyfft::Index>(list.size()));
+  check(cudaMemcpyAsync(table.get(), list.data(), list.size() * sizeof(list[0]), cudaMemcpyDefault, stream));
+  check(cudaStreamSynchronize(stream));
+
+  // A thread for each word; but with sums, no more blocks than the device runs at one time.
+  const auto words = static_cast<unsigned>((baseline.modes() + Modes<Real>::count - 1) / Modes<Real>::count);
+  auto blocks = static_cast<int>((words - 1) / solve_threads<Sums> + 1);
+  if constexpr (Sums) {
+    int device = 0;
+    int processors = 0;
+    int resident = 0;
+    check(cudaGetDevice(&device));
+    check(cudaDeviceGetAttribute(&processors, cudaDevAttrMultiProcessorCount, device));
+    check(cudaOccupancyMaxActiveBlocksPerMultiprocessor(&resident, solve_words<Real, Sums>,
+                                                        solve_threads<Sums>, 0));
+    blocks = std::min(blocks, processors * resident);
+  }
+  return [=, owner = table, influence = Influence<Real>(baseline, table.get()),
+          row = Divisor(baseline.modes_per_row()), rows = Divisor(baseline.size[1]),
+          sums = baseline.pme.value().sums] {
+    solve_words<Real, Sums><<<blocks, solve_threads<Sums>, 0, stream>>>(
+        reinterpret_cast<Modes<Real>*>(spectrum), words, row, rows, influence, sums);
+    check(cudaGetLastError());
+  };
+}
+
+}  // namespace app

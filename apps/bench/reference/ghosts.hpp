@@ -1,0 +1,47 @@
+// What the arrays of a periodic halo hold at first, and what they must hold after it has run.
+#pragma once
+
+#include <complex>
+#include <vector>
+
+#include "apps/common/common.hpp"
+
+namespace app {
+
+/// The values are small whole numbers, so that sums are exact in any order. No ghost starts as its owner
+/// does.
+class Ghosts {
+ public:
+  /// Collective.
+  Ghosts(const hyfft::HaloProblem& problem, MPI_Comm communicator);
+
+  /// A point of one of this rank's arrays, in one field of the batch.
+  struct ArrayPoint {
+    std::size_t array;
+    Index batch_index;
+    Index3 point;
+  };
+
+  [[nodiscard]] std::complex<double> at_first(const ArrayPoint& array_point) const;
+  [[nodiscard]] std::complex<double> filled(const ArrayPoint& array_point) const;
+  [[nodiscard]] std::complex<double> added(const ArrayPoint& array_point) const;
+
+ private:
+  struct Array {
+    Box box;
+    Box owned;
+  };
+
+  /// `array` counts those of all ranks.
+  [[nodiscard]] std::complex<double> at_first(std::size_t array, Index batch_index,
+                                              const Index3& point) const;
+
+  /// The first of a point's periodic images that is nowhere below `lower`.
+  [[nodiscard]] Index3 image_from(const Index3& lower, Index3 point) const;
+
+  Index3 size_;
+  std::vector<Array> arrays_;
+  std::size_t first_own_ = 0;
+};
+
+}  // namespace app

@@ -7,6 +7,7 @@
 #include <atomic>
 
 #include "base/fail.hpp"
+#include "base/fork.hpp"
 #include "kernels/host/host_part.hpp"
 #ifdef HYFFT_WITH_CUDA
 #include "kernels/cuda/capture.hpp"
@@ -54,6 +55,7 @@ Gpus search_for_gpus() { return {{}, "hyfft was built without the CUDA toolkit"}
 
 const Gpus& find_gpus() {
   require_uninherited_cuda();
+  const ForkGuard guard;
   static const Gpus gpus = search_for_gpus();
   may_have_gpus = !gpus.visible.empty();
   return gpus;

@@ -85,6 +85,7 @@ void open_resources(PlanState& plan, const ContextState& context) {
 void require_capacity(const PlanState& plan) {
   for (const LocalArrays* arrays : {&plan.placement.field, &plan.placement.spectrum}) {
     std::vector<MemoryRequest> requests;
+    requests.reserve(arrays->layouts.size());
     for (std::size_t i = 0; i < arrays->layouts.size(); ++i) {
       requests.push_back({plan.resources->parts[arrays->parts[i]].get(), Memory::device,
                           arrays->layouts[i].box.volume() * arrays->batch * size_of(arrays->element)});

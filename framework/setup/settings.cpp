@@ -14,6 +14,7 @@
 #include <string_view>
 
 #include "base/fail.hpp"
+#include "base/fork.hpp"
 #include "framework/planner/chunks.hpp"
 
 namespace hyfft {
@@ -174,6 +175,7 @@ struct Setting {
 };
 
 const std::vector<Setting>& table() {
+  const ForkGuard guard;  // a child would wait for ever for a static that was half made
   static const std::vector<Setting> settings{
       {"HYFFT_DEVICES", Reach::own_rank, Tuned::no, &Settings::devices, nullptr, device_lists()},
       {"HYFFT_STREAMS", Reach::own_rank, Tuned::yes, &Settings::streams, &Options::streams,

@@ -12,9 +12,10 @@ namespace hyfft::cuda {
 template <class... Parameters>
 cudaError_t launch_kernel(void (*kernel)(Parameters...), unsigned blocks, unsigned threads,
                           LaunchTarget target, Parameters... arguments) {
-  if (Graph* graph = target.graph()) {
-    void* addresses[] = {static_cast<void*>(&arguments)...};
-    return graph->add_kernel({reinterpret_cast<void*>(kernel), blocks, threads, 0, addresses, nullptr});
+  if (target.graph() != nullptr) {
+    void* addresses[] = {static_cast<void*>(&arguments)...};  // NOLINT(misc-const-correctness): CUDA's type
+    return target.graph()->add_kernel(
+        {reinterpret_cast<void*>(kernel), blocks, threads, 0, addresses, nullptr});
   }
   cudaLaunchConfig_t configuration{};
   configuration.gridDim = blocks;

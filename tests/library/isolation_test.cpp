@@ -99,7 +99,7 @@ TEST(Isolation, HoldsOnANarrowWire) {
   const Context context(MPI_COMM_WORLD, devices(1));
   const Options options{.ipc_ranks = 1};
   for (Problem problem : problems_with_rows_of(15)) {
-    const int halved = problem.kinds[2] == fourier ? 2 : problem.kinds[1] == fourier ? 1 : 0;
+    const int halved = halved_axis_of(true, problem.kinds, {}).value();
     Index3 pieces{1, 1, 1};
     pieces[halved] = 0;
     problem.field = context.split(problem.size, pieces);

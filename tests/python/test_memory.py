@@ -7,7 +7,18 @@ import numpy as np
 
 import hyfft
 from hyfft import _plan_cache
-from support import TestCase, alone, each_library, gpu, one_rank, random, to_library, use_devices
+from support import (
+    DEVICE,
+    LIBRARIES,
+    TestCase,
+    alone,
+    each_library,
+    gpu,
+    one_rank,
+    random,
+    to_library,
+    use_devices,
+)
 
 
 def leave_all_memory_in_pool(library):
@@ -46,6 +57,11 @@ class Memory(TestCase):
 
         step()
         self.assertEqual(self.count_plans(step), 0)
+
+    def test_a_plan_without_helpers_is_the_one_that_a_capture_needs(self):
+        use_devices(self, 2)
+        hyfft.fftn(to_library(LIBRARIES[0], random((8, 131), complex)))
+        self.assertEqual([key.context for key in _plan_cache._entries], [_plan_cache.context_of(DEVICE)])
 
     @mock.patch.object(_plan_cache, "MAX_BYTES", 0)
     def test_large_plans_are_freed_until_they_recur(self):

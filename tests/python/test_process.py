@@ -111,6 +111,37 @@ class Process(unittest.TestCase):
             os._exit(0)
         """, OMP_NUM_THREADS="2")  # fmt: skip
 
+    def test_a_child_is_forked_during_the_first_call_of_its_process(self):
+        self.run_script("""
+            def fork_during_first_call(delay):
+                thread = threading.Thread(target=hyfft.fftn, args=(np.ones((8, 8)),))
+                thread.start()
+                children = []
+                while thread.is_alive() and len(children) < 3:
+                    time.sleep(delay)
+                    if (child := os.fork()) == 0:
+                        signal.alarm(20)
+                        os._exit(not np.allclose(hyfft.fftn([1, 2, 3, 5]), [11, -2 + 3j, -3, -2 - 3j]))
+                    children.append(child)
+                return any([os.waitpid(child, 0)[1] for child in children])
+
+            for trial in range(25):
+                if (process := os.fork()) == 0:
+                    os._exit(fork_during_first_call(trial * 4e-5))
+                assert os.waitpid(process, 0)[1] == 0, trial
+        """, HYFFT_DEVICES="auto", HYFFT_LOG="off")  # fmt: skip
+
+    @gpu
+    def test_a_child_transforms_on_the_host_after_its_parent_has_on_a_gpu(self):
+        self.run_script("""
+            a = np.random.default_rng().random((8, 9))
+            hyfft.fftn(a)
+            if (child := os.fork()) == 0:
+                signal.alarm(20)
+                os._exit(not np.allclose(hyfft.fftn(a), np.fft.fftn(a)))
+            assert os.waitpid(child, 0)[1] == 0
+        """)
+
     @gpu
     def test_an_interrupt_while_kernels_compile(self):
         output = self.run_script("""

@@ -2,8 +2,11 @@
 
 import ctypes
 import functools
+import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
+
+_thread = threading.local()
 
 
 @functools.cache
@@ -43,7 +46,13 @@ def relaxed_capture() -> Iterator[None]:
     """Lets a pool call `cudaMalloc` on this thread, which would end a capture in CUDA's default mode."""
     mode = ctypes.c_int(2)  # CU_STREAM_CAPTURE_MODE_RELAXED
     _driver().cuThreadExchangeStreamCaptureMode(ctypes.byref(mode))
+    _thread.is_capturing = True
     try:
         yield
     finally:
+        _thread.is_capturing = False
         _driver().cuThreadExchangeStreamCaptureMode(ctypes.byref(mode))
+
+
+def is_in_relaxed_capture() -> bool:
+    return getattr(_thread, "is_capturing", False)

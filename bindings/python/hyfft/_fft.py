@@ -9,7 +9,12 @@ from ._arguments import Axes, Lengths, Norm
 from ._transform import transform
 from ._types import Array
 
-if hasattr(sys.modules.get("torch"), "library"):  # a saved trace needs the operators before any call
+
+def _can_register_operators(torch: Any) -> bool:
+    return hasattr(getattr(torch, "library", None), "register_fake")
+
+
+if _can_register_operators(sys.modules.get("torch")):  # a saved trace needs them before any call
     from . import _torch  # noqa: F401
 
 
@@ -44,6 +49,8 @@ def irfftn(
 def _call(name: str, a: Any, s: Lengths, axes: Axes, norm: Norm, out: Any) -> Any:
     torch = sys.modules.get("torch")
     if torch is not None and isinstance(a, (torch.Tensor, torch.fx.Proxy)):
+        if not _can_register_operators(torch):
+            raise TypeError(f"hyfft.{name} needs PyTorch 2.4 or later for a tensor, not {torch.__version__}")
         from ._torch import call
 
         return call(name, a, s, axes, norm, out)

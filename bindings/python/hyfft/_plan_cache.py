@@ -11,6 +11,7 @@ from typing import NamedTuple
 
 from . import _core, _graphs
 from ._context import Context
+from ._layouts import HOST
 from ._plan import Plan, Problem
 
 MAX_PLANS = 64
@@ -37,13 +38,35 @@ _lock = threading.Lock()
 
 @functools.cache
 def default_context() -> Context:
-    return Context()
+    try:
+        return Context()
+    except _core.Error as error:
+        if "forked after CUDA" not in str(error):
+            raise
+        return context_of(HOST)  # an array on a GPU gets that error when its plan is made
 
 
 @functools.cache
 def context_of(device: int) -> Context:
     """One whose plans take no helpers."""
     return Context(devices=[device])
+
+
+@functools.lru_cache(maxsize=4 * MAX_PLANS)
+def with_helpers(problem: Problem, dtype: str) -> tuple[Context, Problem]:
+    """Asks for the other devices if a plan that owned its scratch would take them as helpers.
+
+    Otherwise the plan is that of the array's device alone, which a captured call of that shape then finds.
+    """
+    context, device = default_context(), problem.field[0].device
+    owning = dataclasses.replace(problem, borrows_scratch=False)
+    if (
+        len(context.devices) == 1
+        or Plan.dry_run(context, owning, dtype, effort="instant").exchanged_bytes == 0
+    ):
+        return context_of(device), problem
+    parts = len(context.devices) + (device not in context.devices)
+    return context, dataclasses.replace(problem, computing_parts=parts)
 
 
 @contextmanager
@@ -69,12 +92,6 @@ def borrow_plan(context: Context, problem: Problem, dtype: str) -> Iterator[Plan
 
 
 def _make_plan(context: Context, problem: Problem, dtype: str) -> Plan:
-    # A plan that borrows its scratch takes no helpers unasked, so it is told if another plan would.
-    if problem.borrows_scratch and len(context.devices) > 1:
-        owning = dataclasses.replace(problem, borrows_scratch=False)
-        if Plan.dry_run(context, owning, dtype, effort="instant").exchanged_bytes > 0:
-            parts = len(context.devices) + (problem.field[0].device not in context.devices)
-            problem = dataclasses.replace(problem, computing_parts=parts)
     # A plan that can be captured works only in scratch that is the call's own, so replays need no ordering.
     make = functools.partial(Plan, context, problem, dtype, graph_events=False)
     try:
@@ -117,13 +134,13 @@ def clear_cache() -> None:
 def _forget_contexts() -> None:
     default_context.cache_clear()
     context_of.cache_clear()
+    with_helpers.cache_clear()
 
 
 def _forget_what_other_threads_hold() -> None:
     """A forked child lacks those threads. Their frames still refer to the plans, so none is destroyed."""
     global _lock
-    if _lock.locked():
-        _forget_contexts()
+    _forget_contexts()  # the parent's may be on GPUs
     # Every lock is replaced, since a thread can hold one before it has the GIL back and `locked` says so.
     _lock = threading.Lock()
     for key, entry in list(_entries.items()):

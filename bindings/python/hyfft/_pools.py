@@ -9,12 +9,12 @@ from . import _core, _driver, _graphs
 
 Result = TypeVar("Result")
 
-# cuFFT reports a lack of memory under several statuses.
-_LACK_OF_MEMORY = re.compile("out of memory|are free|cuFFT failed")
-
 
 def lacks_memory(error: Exception) -> bool:
-    return isinstance(error, MemoryError) or _LACK_OF_MEMORY.search(str(error)) is not None
+    if isinstance(error, MemoryError) or re.search("out of memory|are free", str(error)):
+        return True
+    # cuFFT reports a lack of memory under several statuses, but during a capture they stand for the capture.
+    return "cuFFT failed" in str(error) and not _driver.is_in_relaxed_capture()
 
 
 def release_idle_memory() -> None:

@@ -9,7 +9,7 @@ from ._folding import Folding, fold, points
 from ._layouts import HOST, View
 from ._libraries import Library, library_of
 from ._plan import Kind, Plan, Problem
-from ._plan_cache import borrow_plan, context_of, default_context, free_plans
+from ._plan_cache import borrow_plan, context_of, default_context, free_plans, with_helpers
 from ._types import Shape
 
 SCRATCH_ALIGNMENT = 256
@@ -142,8 +142,10 @@ class Executor:
             spectrum=(folding.layout(spectrum),),
             borrows_scratch=True,
         )
-        is_alone = self.graph is not None or default_context().devices == (self.device,)
-        context = context_of(self.device) if is_alone else default_context()
+        if self.graph:
+            context = context_of(self.device)
+        else:
+            context, problem = with_helpers(problem, field.dtype)
         with borrow_plan(context, problem, field.dtype) as plan:
             if self.graph:
                 self.graph.kept.append(plan)

@@ -1,4 +1,4 @@
-// Boxes with room for more than the grid's three axes.
+// A block is a box with room for more dimensions than the grid's three axes.
 #pragma once
 
 #include <algorithm>
@@ -21,15 +21,16 @@ using Axes = std::bitset<dimensions>;
 using Order = std::array<int, dimensions>;
 constexpr Order c_order{3, 4, 0, 1, 2};
 
-/// A library transforms one batch, so the axes that it does not transform must lie side by side. Rows stay
-/// rows: long runs to peers.
+/// The axis order of an array that is transformed along `axes`. One call of cuFFT or FFTW has a single batch
+/// stride, so the axes that it does not transform must be adjacent. Axis 2 stays the fastest, which keeps the
+/// contiguous runs to peers long.
 inline Order order_for(Axes axes) {
   if (axes[2] || axes.none()) return axes[0] && !axes[1] ? Order{3, 4, 1, 0, 2} : c_order;
   if (axes[0] && axes[1]) return {0, 1, 3, 4, 2};
   return axes[0] ? Order{0, 3, 4, 1, 2} : Order{1, 3, 4, 0, 2};
 }
 
-/// Half-open. The default is empty.
+/// The bounds are half-open. A default block is empty.
 struct Block {
   Coordinates lower{};
   Coordinates upper{};
@@ -77,14 +78,14 @@ inline bool is_dense(const Block& block, const Coordinates& strides, const Order
   return true;
 }
 
-/// Elements from the corner of `block` to a point in it.
+/// The distance in elements from the lower corner of `block` to a point in it.
 inline Index offset_of(const Coordinates& point, const Block& block, const Coordinates& strides) {
   Index offset = 0;
   for (int axis = 0; axis < dimensions; ++axis) offset += (point[axis] - block.lower[axis]) * strides[axis];
   return offset;
 }
 
-/// The strides of a real array that shares its rows with a complex one, in which they are contiguous.
+/// The strides of a real array that is transformed in place, along contiguous rows, into a complex one.
 inline Coordinates padded_strides(Coordinates complex_strides, int row_axis) {
   for (Index& stride : complex_strides) stride *= 2;
   complex_strides[row_axis] = 1;

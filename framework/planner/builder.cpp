@@ -47,7 +47,9 @@ void Builder::add(Step step) {
   schedule_.steps.push_back(std::move(step));
 }
 
-// A stream runs in order: of its steps only the last needs waiting for, and a stream need not wait twice.
+// Drops the waits that stream order implies. A stream runs its steps in order, so only the last conflicting
+// step of each stream needs a wait, and not even that one if this stream has already waited for it or for a
+// later one.
 std::vector<int> Builder::fewest_waits(const Step& step, std::vector<int> conflicts) {
   std::ranges::sort(conflicts, std::greater{});
   conflicts.erase(std::ranges::unique(conflicts).begin(), conflicts.end());

@@ -1,4 +1,5 @@
-// Takes steps in an order that would be right on a single stream, and works out what each must wait for.
+// Dependency analysis. The builder takes steps in an order that would be correct on a single stream, and
+// derives what each must wait for from the reads and writes that conflict.
 #pragma once
 
 #include <map>
@@ -11,16 +12,17 @@
 
 namespace hyfft::planner {
 
-/// How many chunks have memory at one time: one being computed, one on the wire, and one ready to follow it.
+/// How many chunks hold memory at one time: one being computed, one being sent, and one ready to be sent
+/// next.
 constexpr int chunks_in_flight = 3;
 
-/// Of arrays that follow each other in a buffer, in bytes.
+/// The alignment in bytes of arrays that follow each other in a buffer.
 constexpr Index array_alignment = 256;
 
-/// What a buffer is for. Buffers of one part, use and slot are the same memory.
+/// What a buffer is for. `buffer_for` returns the same buffer for the same part, kind, use and slot.
 enum class Use { grid, send_buffer, receive_buffer, outgoing_staging, incoming_staging };
 
-/// Which way a step moves data. Each has streams of its own if there are enough.
+/// Which way a step moves data. Each direction has streams of its own, if there are enough streams.
 enum class Traffic { outgoing, local, incoming };
 
 class Builder {
@@ -30,7 +32,7 @@ class Builder {
   [[nodiscard]] const Machine& machine() const { return machine_; }
   [[nodiscard]] const Rank& rank() const { return rank_; }
   [[nodiscard]] int first_part() const { return machine_.first_part(rank_.number); }
-  /// From a number in the whole machine to one in this rank.
+  /// Converts a part's global number to its number within this rank.
   [[nodiscard]] int local(int part) const { return part - first_part(); }
   [[nodiscard]] bool is_mine(int part) const { return local(part) >= 0 && local(part) < rank_.parts(); }
   [[nodiscard]] Schedule& schedule() { return schedule_; }
@@ -39,17 +41,18 @@ class Builder {
   int add_buffer(int part, Buffer::Kind kind, int argument = 0);
   int buffer_for(int part, Buffer::Kind kind, Use use, int slot);
 
-  /// Grows the array's buffer to hold it. Returns all of it.
+  /// Adds an array, and grows its buffer to hold it. Returns the region of the whole array.
   Region add_array(const Array& array) { return add_array(array, array.box); }
-  /// The same for an array that ends in memory where the box `last` does.
+  /// The same for an array of which the buffer holds nothing beyond the box `last`.
   Region add_array(const Array& array, const Block& last);
 
   [[nodiscard]] int stream_for(Traffic traffic, int chunk) const;
 
-  /// Two ranks that count their messages in the same order give each the same number.
+  /// Numbers the sends to a rank, or the receives from it. Both ranks go through their messages in the same
+  /// order, so they give each message the same number.
   int next_number(Step::Kind kind, int peer) { return message_counts_[{kind, peer}]++; }
 
-  /// Ignores a step that touches nothing.
+  /// Appends a step and fills in its waits. A step that touches no memory is dropped.
   void add(Step step);
 
  private:
@@ -63,9 +66,9 @@ class Builder {
   Schedule schedule_;
   std::map<std::tuple<int, Buffer::Kind, Use, int>, int> buffers_;
   std::map<std::pair<Step::Kind, int>, int> message_counts_;
-  std::vector<History> history_;  // by buffer, tagged with steps
+  std::vector<History> history_;  // by buffer; the tags are indices of steps
   std::map<std::pair<int, int>, int>
-      awaited_;  // by two lanes: the last step of one that the other waited for
+      awaited_;  // by two streams: the last step of the second that the first has waited for
 };
 
 }  // namespace hyfft::planner

@@ -16,14 +16,14 @@ std::vector<PartPair> find_pairs(const Builder& builder, const Stage& from, cons
         pairs.push_back({sender, receiver});
     }
   }
-  // Each part starts with its right-hand neighbour, so that not all turn to part 0 at once.
+  // Each part sends to the next higher part first, so that they do not all send to part 0 at once.
   std::ranges::stable_sort(pairs, {},
                            [&](const PartPair& pair) { return (pair.to - pair.from + parts) % parts; });
   return pairs;
 }
 
-// The exchanges on the two sides of a stage run at the same time, so each has its own ring of slots. Packed
-// blocks have the order of the stage that is not cut, where they can then often stay in place.
+// The exchanges before and after a cut stage run at the same time, so each has its own ring of buffer slots.
+// Packed blocks have the axis order of the stage that is not cut, which then often needs no copy.
 ChunkExchange::ChunkExchange(Builder& builder, const Tiles& from, const Tiles& to,
                              const std::vector<PartPair>& pairs, int chunk)
     : builder_(builder),
@@ -91,7 +91,7 @@ void ChunkExchange::move_within_rank(const Overlap& overlap) {
   const int cut = is_from_cut_ ? from : to;
   if (links[cut][is_from_cut_ ? to : from] == Peer::store) {
     Region piece = in_whole(overlap);
-    if (from != to && builder_.schedule().buffer_of(piece).is_callers())  // which no peer may touch
+    if (from != to && builder_.schedule().buffer_of(piece).is_callers())  // no peer may touch those
       piece = is_from_cut_ ? incoming_packed_block(overlap) : outgoing_packed_block(overlap, local_packs_);
     pieces_[cut].push_back(piece);
     return;

@@ -1,4 +1,5 @@
-// One chunk of the exchange between two stages: intersect their tiles, and move the overlaps.
+// One chunk of the exchange between two stages. It intersects the tiles of one with those of the other, and
+// moves each overlap from the part that has it to the part that needs it.
 #pragma once
 
 #include <vector>
@@ -8,34 +9,37 @@
 
 namespace hyfft::planner {
 
-/// Two parts, numbered over the whole machine, whose boxes in two stages overlap.
+/// The global numbers of two parts whose boxes in consecutive stages overlap.
 struct PartPair {
   int from;
   int to;
 };
 
-/// Those with an end on this rank, in an order that is the same on all. Only this looks at every part, once
-/// for all chunks.
+/// Finds the pairs with at least one part on this rank, in an order on which all ranks agree. This is the
+/// only place where an exchange looks at every part, and its result serves all chunks.
 std::vector<PartPair> find_pairs(const Builder& builder, const Stage& from, const Stage& to);
 
-/// One stage is cut, and its tiles load or store the overlaps themselves: in the other stage's array if they
-/// can reach it, and otherwise in a packed block. The other stage packs or unpacks a packed block only if it
-/// cannot be its own array. The steps are added in two halves, so that other work can stand between them.
+/// Exactly one of the two stages is cut. Its steps load or store the overlaps themselves: directly in the
+/// other stage's array if they can reach it, and otherwise in a packed block. The other stage needs a step to
+/// pack or unpack a block only if the overlap cannot travel from, or to, where it lies in that stage's array.
+///
+/// The steps are added in two halves, `depart` and `arrive`, so that other work can be placed between them.
 class ChunkExchange {
  public:
   ChunkExchange(Builder& builder, const Tiles& from, const Tiles& to, const std::vector<PartPair>& pairs,
                 int chunk);
 
-  /// Where the tiles of the cut stage lie, by part.
+  /// For each part, the regions that the cut stage's step loads or stores in this chunk.
   [[nodiscard]] const std::vector<Regions>& pieces() const { return pieces_; }
 
-  /// Adds the steps that start the packed blocks on their way: first what feeds the network.
+  /// Adds the steps that pack, send and transfer. Those for other ranks come first, to start the network
+  /// early.
   void depart();
-  /// Adds the steps that wait for them.
+  /// Adds the steps that take in what has arrived, and unpack it.
   void arrive();
 
  private:
-  /// Parts are numbered over the whole machine.
+  /// A box that moves from one part to another. Both have global numbers.
   struct Overlap {
     int from;
     int to;
@@ -44,17 +48,18 @@ class ChunkExchange {
   };
 
   [[nodiscard]] std::vector<Overlap> find_overlaps(const std::vector<PartPair>& pairs);
-  /// Of the message between two parts, if they need one.
+  /// Takes the next number for a message between two parts. Within this rank they need no message, and it is
+  /// 0.
   int next_number(int from, int to);
 
   void move_within_rank(const Overlap& overlap);
 
-  /// The overlap in the stage that is not cut, where one array has all of it.
+  /// The region of the overlap in the stage that is not cut. It always lies within a single array.
   [[nodiscard]] Region in_whole(const Overlap& overlap) const;
-  /// The packed block on the sending part. If it must be packed, `packs` do that.
+  /// Returns the overlap's packed block on the sending part. If that needs packing, adds the copy to `packs`.
   Region outgoing_packed_block(const Overlap& overlap, std::vector<Step>& packs);
   Region incoming_packed_block(const Overlap& overlap);
-  /// Whether it can travel from, or to, where it lies in the stage that is not cut.
+  /// Whether the overlap's region in the stage that is not cut can itself serve as the packed block.
   [[nodiscard]] bool can_be_packed_block(const Overlap& overlap) const;
   [[nodiscard]] bool is_narrow(const Overlap& overlap) const;
   [[nodiscard]] std::vector<Step> make_copies(const char* name, Traffic traffic) const;

@@ -13,14 +13,14 @@ namespace {
 constexpr Index kibibyte = 1024;
 constexpr Index mebibyte = 1024 * kibibyte;
 
-// Smaller chunks cost more in launches, and smaller messages more in latency, than their overlap gains. In
-// one rank there is no network to overlap.
+// The most chunks that a box of that many bytes is worth. Smaller chunks lose more to kernel launches, and
+// smaller messages more to latency, than their overlap gains. Within one rank there is no network to overlap.
 Index chunks_for_speed(Index bytes, const Machine& machine) {
   const Index least = machine.ranks() == 1 ? 64 * mebibyte : mebibyte * std::max(16, machine.parts());
   return std::clamp<Index>(bytes / least, 1, 16);
 }
 
-// Of what a part exchanges, the most that is with other ranks.
+// The largest fraction of a part's exchanged data that goes to other ranks, if all parts exchange equally.
 double largest_far_share(const Machine& machine) {
   int fewest = machine.parts();
   for (int rank = 0; rank < machine.ranks(); ++rank) {
@@ -29,28 +29,31 @@ double largest_far_share(const Machine& machine) {
   return 1 - static_cast<double>(fewest) / machine.parts();
 }
 
-// How many tiles a part has memory for with each chunk that is in flight: the packed blocks of exchanges that
-// lead to a cut stage, and of those that leave one.
+// The memory that a part's packed blocks take for each chunk in flight, in units of one tile. It counts both
+// the exchange that leads to a cut stage and the one that leaves it.
 double packed_blocks_held(const std::vector<Stage>& stages, const Chunking& chunking,
                           const Machine& machine) {
   const double far = largest_far_share(machine);
   const double near = chunking.peer == Peer::store ? 0 : 1 - far;
   const bool ends_only_copy = stages.front().axes.none() || stages.back().axes.none();
-  // The whole side packs where its array is the caller's, and with several exchanges it may have gaps.
+  // The stage that is not cut must pack if its array is the caller's. With several exchanges it may also have
+  // to, because its overlaps can have gaps.
   const double packed = std::max(ends_only_copy ? 1.0 : 0.0, stages.size() > 2 ? far : 0);
   return (far * (chunking.route == MpiRoute::direct ? 1 : 3) + 2 * near + packed) *
          static_cast<double>(std::min<std::size_t>(stages.size() - 1, 2));
 }
 
-// Of the grid, in a part's workspace.
+// The target for a part's workspace, as a multiple of its share of the grid.
 double most_shares(const std::vector<Stage>& stages) { return stages.size() == 2 ? 1.28 : 2.28; }
 
-// So few bytes, beyond the `held` of whole grids, are not worth the time of more chunks.
+// A workspace that exceeds the `held` bytes of whole boxes by no more than this is not worth the time that
+// more chunks would cost.
 Index negligible_bytes(const Chunking& chunking, Index held) {
   return chunking.has_gpus ? std::max(32 * mebibyte, 128 * mebibyte - held) : mebibyte;
 }
 
-// Enough that the workspace stays within its shares, but memory is not worth tiny messages.
+// The number of chunks that keeps the workspace within `most_shares`, if stage `index` has boxes of `bytes`.
+// It gives fewer where the messages would become tiny.
 Index chunks_for_memory(Index bytes, const std::vector<Stage>& stages, std::size_t index,
                         const Chunking& chunking, const Machine& machine) {
   const Index grids = std::min<Index>(
@@ -74,9 +77,10 @@ Index thickness_of(const Distribution& distribution, int axis) {
       .extent(axis);
 }
 
-// An axis that is thick enough, or else the thickest. Along one that a neighbour cuts finer, each chunk would
-// go to only some of its parts. The batch comes last, because a slice of all fields lands in one stretch of
-// the next stage's array, which some whole fields would not.
+// Cuts a stage along an axis that it does not transform: one that is thick enough for all chunks, or else the
+// thickest. It avoids an axis along which a neighbouring stage has thinner boxes, since each chunk would go
+// to only some of that stage's parts. The batch comes last, because a slice of all fields is contiguous in
+// the next stage's array, and a subset of the fields is not.
 void cut_along_free_axis(std::vector<Stage>& stages, std::size_t index, Index chunks) {
   Stage& stage = stages[index];
   const auto fitness = [&](int axis) {
@@ -90,8 +94,9 @@ void cut_along_free_axis(std::vector<Stage>& stages, std::size_t index, Index ch
   stage.chunks = static_cast<int>(fitness(stage.cut_axis).first);
 }
 
-// Across ranks, the stages with more work are cut, to hide the network behind. Within one, a stage with a
-// single axis is better: its one pass goes straight between the peers, and needs no scratch.
+// Across ranks, the stages with more axes to transform are cut, since their work hides the network best.
+// Within one rank it is better to cut a stage with a single axis: its one pass loads or stores directly in
+// the peers' memory, and needs no scratch.
 int first_to_cut(const std::vector<Stage>& stages, const Chunking& chunking, const Machine& machine) {
   std::array<std::size_t, 2> work{};
   for (std::size_t i = 0; i < stages.size(); ++i) work[i % 2] += stages[i].axes.count();
@@ -146,7 +151,7 @@ void cut_into_chunks(Decomposition& decomposition, const Cut& cut, const Chunkin
     const Index bytes = largest_bytes(distribution);
     const Index for_memory = std::max<Index>(chunks_for_memory(bytes, stages, i, chunking, machine), 1);
     cut_along_free_axis(stages, i, std::max<Index>(cut.chunks, for_memory));
-    // It is the thickest slice that takes the memory.
+    // The thickest slice decides the memory, so add chunks until that one is thin enough.
     const Index thickness = thickness_of(distribution, stages[i].cut_axis);
     const Index thin_enough = divide_up(thickness, std::max<Index>(thickness / for_memory, 1));
     stages[i].chunks =

@@ -1,4 +1,5 @@
-// Which stages of a decomposition are cut into chunks, along which axis, and into how many.
+// Cuts every second stage of a decomposition into chunks, and chooses the axis and the number of chunks. One
+// chunk can then be transformed while others are exchanged, and only a few need packed blocks at a time.
 #pragma once
 
 #include "framework/planner/decomposition.hpp"
@@ -7,31 +8,33 @@ namespace hyfft::planner {
 
 constexpr int max_chunks = 64;
 
-/// The same on all ranks.
+/// The settings and hardware that the cut depends on. They must be the same on all ranks.
 struct Chunking {
-  int chunks = 0;                     ///< 0: left to the plan
-  bool has_gpus = true;               ///< on any rank. Chunks cost host parts next to nothing
+  int chunks = 0;                     ///< 0 lets the plan choose
+  bool has_gpus = true;               ///< on any rank; on the host, chunks cost almost nothing
   MpiRoute route = MpiRoute::direct;  ///< the slowest of any rank
   Peer peer = Peer::store;            ///< the slowest link within any rank
 };
 
 struct Cut {
-  int first = 0;   ///< stage 0 or 1, and every other one after it
-  int chunks = 1;  ///< for overlap. Memory may call for more, and a thin stage has fewer
+  int first = 0;   ///< the first stage that is cut, 0 or 1; every second one follows
+  int chunks = 1;  ///< for overlap; memory may call for more, and a thin stage has fewer
 
   bool operator==(const Cut&) const = default;
 };
 
-/// By rules of thumb. It is where the cost model starts.
+/// Chooses a cut by rules of thumb. The cost model starts from it.
 Cut usual_cut(const Decomposition& decomposition, const Chunking& chunking, const Machine& machine);
 
-/// Otherwise `Cut::first` has no say: a lone stage and a convolution's turn stay whole.
+/// Whether `Cut::first` may be either 0 or 1. If not it is ignored, since the only stage of a decomposition,
+/// and the convolution stage, are never cut.
 bool may_cut_either(const Decomposition& decomposition);
 
-/// The workspace of a part that chunks aim to stay within.
+/// The bytes of workspace for each part that the choice of chunks aims to stay within.
 Index workspace_bound(const Decomposition& decomposition, const Chunking& chunking);
 
-/// Whatever was cut before. Chunks that `chunking` sets take the place of those of `cut`, and of memory's.
+/// Applies `cut`, replacing any earlier one. If `chunking.chunks` is set, it overrides both `cut.chunks` and
+/// the number that memory calls for.
 void cut_into_chunks(Decomposition& decomposition, const Cut& cut, const Chunking& chunking,
                      const Machine& machine);
 

@@ -8,18 +8,19 @@
 namespace hyfft::planner {
 namespace {
 
-// With fewer points, a part takes longer to launch and to wait for than to transform them.
+// With fewer points, launching a part's kernels and waiting for them takes longer than the transform itself.
 constexpr Index least_points_for_a_part = Index{1} << 17;
-// Sharing out a grid that lies on one part adds three exchanges, which only large shares pay for.
+// Distributing a grid that lies on one part adds three exchanges, which only pay off if the shares are large.
 constexpr Index least_points_for_a_helper = Index{1} << 22;
 
 struct Candidate {
-  /// In the order in which they are taken.
+  /// In order of preference: parts that hold data, other named parts, helpers on ranks that have named parts,
+  /// and helpers on the other ranks.
   enum class Role { holder, named, near_helper, far_helper };
 
   Role role;
   int rank;
-  int part = 0;  ///< within the rank, unless it is a helper
+  int part = 0;  ///< its local number; a helper gets one when it is chosen
 
   [[nodiscard]] bool is_helper() const { return role >= Role::near_helper; }
 };
@@ -83,7 +84,8 @@ class PartSelector {
                : selection_of(first(1), "the grid lies on it, and is too small to share out");
   }
 
-  // A helper that would stay idle is left out, since every part costs a call some time.
+  // Numbers the chosen parts and finds their decomposition. If that leaves helpers idle, it tries again
+  // without them, since every part adds to the time of a call.
   [[nodiscard]] PartSelection selection_of(const Candidates& chosen, const std::string& reason) const {
     std::vector<int> counts(named_.ranks());
     for (int rank = 0; rank < named_.ranks(); ++rank) counts[rank] = named_.parts_of(rank);
@@ -115,7 +117,7 @@ class PartSelector {
     return task;
   }
 
-  /// With empty boxes for the helpers.
+  /// Renumbers the boxes of one side for `machine`, in which the helpers have empty boxes.
   [[nodiscard]] std::vector<Block> widened(const std::vector<Block>& side, const Machine& machine) const {
     if (side.empty()) return {};
     std::vector<Block> boxes(machine.parts());
@@ -135,7 +137,7 @@ class PartSelector {
 
   const Task& task_;
   const Machine& named_;
-  Candidates all_;  // by role
+  Candidates all_;  // sorted by role
 };
 
 }  // namespace

@@ -1,4 +1,5 @@
-// Which parts compute: fewer than hold the data if the grid is small, more if it lies on one.
+// Chooses the parts that compute. A small grid may use fewer parts than hold its data. A large grid that lies
+// on one part may also use helpers, which are devices that the caller's layouts do not name.
 #pragma once
 
 #include <string>
@@ -10,21 +11,21 @@ namespace hyfft::planner {
 
 /// The parts to choose from.
 struct CandidateParts {
-  Machine named;             ///< by the layouts
-  std::vector<int> spare{};  ///< by rank: its other devices, which could be helpers
+  Machine named;             ///< the parts that the caller's layouts name
+  std::vector<int> spare{};  ///< by rank: how many other devices it has, which could be helpers
 };
 
-/// Each rank has its named parts, and then the helpers that compute. With both sides open, no part is named,
-/// and any that is taken may keep arrays.
+/// In `machine`, each rank has its named parts first, and then the helpers that compute. If both sides are
+/// open, no part is named, and any part that is chosen may hold the caller's arrays.
 struct PartSelection {
   Machine machine{{}};
-  Task task{};  ///< for that machine
+  Task task{};  ///< with the part numbers of `machine`
   Decomposition decomposition{};
-  std::string reason{};  ///< for their number, in words that follow "because"
+  std::string reason{};  ///< why that many compute, in words that follow "because"
 };
 
-/// The task's boxes are by named part. With 0 for `wanted`, the number follows from the size; otherwise it
-/// throws unless the offer has so many.
+/// `task` has a box for each named part. If `wanted` is 0, the number of computing parts follows from the
+/// size of the grid. Otherwise it is `wanted`, and the function throws unless there are that many candidates.
 PartSelection choose_computing_parts(const Task& task, const CandidateParts& candidate_parts, int wanted);
 
 }  // namespace hyfft::planner

@@ -11,7 +11,7 @@
 namespace hyfft::planner {
 namespace {
 
-/// The visit's boxes, with the batch, in a grid of that size.
+/// A stage's boxes, extended by the batch, and with the lengths of `size` along the axes that it transforms.
 Distribution distribution_of(const Task& task, const StageBoxes& stage_boxes, Element element,
                              const Index3& size) {
   Distribution distribution{element, stage_boxes.boxes};
@@ -42,7 +42,8 @@ std::vector<Stage> make_stages(const Task& task, const StageBoxesList& stage_box
   return stages;
 }
 
-// An open side lies where it would if only the owning parts computed.
+// Gives each open side the boxes that it would have if only the owning parts computed. The search then treats
+// them like boxes that the caller gave, so helpers never hold the caller's arrays.
 Task with_sides_on_owning_parts(Task task, const Machine& machine) {
   if (task.owning_parts == task.computing) return task;
   Task unhelped = task;
@@ -91,7 +92,7 @@ Decomposition choose_decomposition(const Task& task, const Machine& machine) {
         make_stages(task, find_stage_boxes_list(with_sides_on_owning_parts(task, machine), machine)), task);
   Decomposition decomposition = through(four_step_stages(task, *four_step, machine), task);
   decomposition.four_step = four_step;
-  decomposition.transforms = {};  // the caller's kinds are about other axes
+  decomposition.transforms = {};  // the caller's kinds refer to the axes before the split
   decomposition.axes = four_step_axes;
   return decomposition;
 }

@@ -1,4 +1,5 @@
-// Where the grid lies at each stage of a transform. Every rank works out the same decomposition.
+// The domain decomposition: the stages of a transform, and the boxes that the parts hold in each. Between two
+// stages lies an exchange, which is a global transpose. Every rank works out the same decomposition.
 #pragma once
 
 #include <optional>
@@ -11,36 +12,39 @@
 
 namespace hyfft::planner {
 
-/// What happens between two exchanges: each part transforms its box along axes that are whole on every part.
+/// The work between two exchanges: each part transforms its box along `axes`, which no box divides. `before`
+/// and `after` differ only where the transform halves or prunes an axis.
 struct Stage {
   Distribution before{};
   Distribution after{};
   Axes axes{};
-  Order order = c_order;        ///< of the arrays that hyfft keeps for it
-  Index four_step_twiddle = 0;  ///< as that of its steps
+  Order order = c_order;        ///< the axis order of the arrays that hyfft allocates for it
+  Index four_step_twiddle = 0;  ///< see `Step::four_step_twiddle`
 
-  /// Every other stage is cut into chunks, and sets the pace of the exchanges on both of its sides.
+  /// Every second stage is cut into chunks along `cut_axis`. It works chunk by chunk, and so do the exchanges
+  /// before and after it. The other stages hold and transform their whole boxes at once.
   bool is_cut = false;
   int cut_axis = 0;
   int chunks = 1;
 
-  /// A part's box in one chunk; for a stage that is not cut, its whole box in any chunk.
+  /// A part's box in one chunk. If the stage is not cut, that is the whole box, whatever the chunk.
   [[nodiscard]] Block tile(const Distribution& distribution, int part, int chunk) const {
     return chunks == 1 ? distribution.boxes[part] : slice(distribution.boxes[part], cut_axis, chunks, chunk);
   }
-  /// The boxes that the part holds of that tile.
+  /// The boxes that the part really holds within that tile; see `Distribution::fragments`.
   [[nodiscard]] std::vector<Block> fragments(const Distribution& distribution, int part, int chunk) const;
 };
 
-/// A line seen as the grid 1 x n1 x n2. Its point `i * n2 + j` lies at (0, i, j), and so does its mode `i +
-/// n1 * j`.
+/// The four-step algorithm's view of a line as a grid of 1 x n1 x n2 points. Position (0, i, j) holds point
+/// `i * n2 + j` before the transform, and mode `i + n1 * j` after it.
 struct FourStepSplit {
   Index n1 = 1;
   Index n2 = 1;
 
   [[nodiscard]] Index length() const { return n1 * n2; }
   [[nodiscard]] Index3 size() const { return {1, n1, n2}; }
-  /// Those of the two axes add up to the mode, or to the mode less the length.
+  /// One axis's contribution to the wavenumber. Those of the two axes add up to the mode's number, or to that
+  /// number minus the length.
   [[nodiscard]] Index frequency(int axis, Index index) const {
     return axis == 2 ? n1 * (2 * index >= n2 ? index - n2 : index) : index;
   }
@@ -53,30 +57,35 @@ struct Decomposition {
   bool in_place = false;
   bool overwrite_input = false;
   bool has_narrow_wire = false;
-  bool has_narrow_grids = false;  ///< which spare that wire its packing, but can take more memory
-  /// With any, the grid multiplies at the last stage, and goes back through the others once for each.
+  /// Whether the stages' own arrays may hold narrow elements. That saves packing for a narrow wire, but can
+  /// take more memory.
+  bool has_narrow_grids = false;
+  /// If there are any, this is a convolution: the last stage multiplies the spectrum by each, and each
+  /// product goes back through the other stages.
   std::vector<Element> multipliers{};
   Transforms transforms{};
-  Axes axes{};  ///< that its stages must transform between them
+  Axes axes{};  ///< those that the stages must transform, taken together
   std::optional<FourStepSplit> four_step{};
 
-  /// Whether a part, numbered over the whole machine, transforms anything.
+  /// Whether the part with that global number transforms anything.
   [[nodiscard]] bool computes_on(int part) const;
 };
 
-/// Forward: the fewest exchanges, and then the fewest bytes, that keep the load spread. No stage is cut yet.
+/// Chooses the forward decomposition. Of those that keep the load balanced, it has the fewest exchanges, and
+/// then moves the fewest bytes. No stage is cut into chunks yet.
 Decomposition choose_decomposition(const Task& task, const Machine& machine);
 
-/// That one first, and then others that could be faster on a network.
+/// The candidates for the cost model: first that of `choose_decomposition`, then others that could be faster
+/// across a network.
 std::vector<Decomposition> list_decompositions(const Task& task, const Machine& machine);
 
-/// Each stage's axes and largest box, as "12:64x256x256 0:256x64x256". Tuning files hold it.
+/// Names each stage's axes and largest box, as in "12:64x256x256 0:256x64x256". Tuning files store this name.
 std::string name_of(const Decomposition& decomposition);
 
-/// Backward is the same stages in the other order.
+/// The backward decomposition, which has the same stages in reverse order.
 Decomposition reverse(Decomposition forward, double scale);
 
-/// A convolution goes forward only as far as the last stage that transforms.
+/// The decomposition of a convolution, which goes forward only as far as the last stage that transforms.
 Decomposition there_and_back(Decomposition forward, const Task& task);
 
 }  // namespace hyfft::planner

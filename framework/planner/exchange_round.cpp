@@ -6,8 +6,9 @@
 namespace hyfft::planner {
 namespace {
 
-// Two neighbours share a scale, so they must be of one field, and have one index along each axis of kind
-// `none`. Those dimensions become the slowest, and each of their indices starts a new pair.
+// The strides of a packed block of narrow reals. Two neighbours share an exponent, so they must belong to the
+// same field, and have the same index along each axis of kind `none`. Those independent dimensions therefore
+// become the slowest, and each of their indices starts a new pair.
 Coordinates strides_of_pairs(const Block& box, const Order& order, Axes independent) {
   Coordinates strides{};
   Index stride = 1;

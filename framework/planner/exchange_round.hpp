@@ -1,4 +1,5 @@
-// Contiguous packed blocks that travel between parts together, by MPI or by the copy engines.
+// One exchange round: the packed blocks that travel between parts together, by MPI or by the copy engines. A
+// packed block is one overlap of two boxes, contiguous in memory.
 #pragma once
 
 #include <map>
@@ -8,41 +9,42 @@
 
 namespace hyfft::planner {
 
-/// A packed block between ranks travels so:
+/// Between ranks, a packed block takes this path:
 ///
 ///     send buffer --> staging buffer --send-->   --receive--> staging buffer --> receive buffer
 ///
-/// A staging buffer is pinned memory or the gateway's. The steps are held back, so that other work can stand
-/// between them. An exchange round's messages are one round, so all ranks make the same exchange rounds in
-/// the same order.
+/// The staging buffer is pinned memory on the staged route, and the gateway's memory on the gateway route.
+/// The direct route has none. The steps are held back until an `add_` function is called, so that other work
+/// can be placed between them. Rounds are numbered as they are constructed, so all ranks must construct the
+/// same ones in the same order.
 class ExchangeRound {
  public:
   struct Label {
     int stage = 0;
     int chunk = 0;
-    int slot = 0;  ///< exchange rounds with the same one use the same memory
+    int slot = 0;  ///< rounds with the same slot use the same memory
     Element element = Element::complex32;
-    Order order = c_order;  ///< of every packed block, but see `lay_out`
+    Order order = c_order;  ///< the axis order of the packed blocks, except those of narrow reals
   };
 
   ExchangeRound(Builder& builder, const Label& label)
       : builder_(builder), label_(label), round_(builder.schedule().rounds++) {}
 
   [[nodiscard]] const Order& order() const { return label_.order; }
-  /// A packed block that is in no buffer yet.
+  /// Works out the layout of a packed block, without placing it in a buffer.
   [[nodiscard]] Array lay_out(const Block& box, bool is_narrow) const;
   Region new_packed_block(const Block& box, int part, Use use, Buffer::Kind kind = Buffer::Kind::device,
                           bool is_narrow = false);
-  /// With no boxes yet.
+  /// Makes a copy step that has no boxes yet; `add_box` gives it some.
   [[nodiscard]] Step make_copy(const char* name, int part, Traffic traffic) const;
 
-  /// To or from a part of another rank, numbered over the whole machine.
+  /// Sends to, or receives from, the part of another rank that has that global number.
   void send(const Region& packed_block, int to, int number);
   void receive(const Region& packed_block, int from, int number);
-  /// Between two parts of this rank.
+  /// Moves a packed block between two parts of this rank: directly, or else through pinned memory.
   void carry(const Region& outgoing, const Region& incoming);
 
-  /// Receives stand with the sends, so that a round never waits for a step that comes after it.
+  /// Adds the receives together with the sends, so that a round never waits for a step that comes after it.
   void add_sends() {
     add(sends_);
     add(receives_);
@@ -55,7 +57,7 @@ class ExchangeRound {
   [[nodiscard]] int part_of(const Region& packed_block) const {
     return builder_.schedule().buffer_of(packed_block).part;
   }
-  /// Where MPI sees a packed block: a new place, or the packed block itself.
+  /// Returns the memory in which MPI sees a packed block: a new staging buffer, or the packed block itself.
   Region staging_buffer(const Region& packed_block, Use use);
   [[nodiscard]] Step make_transfer(const char* name, int part, Traffic traffic, const Region& from,
                                    const Region& to) const;

@@ -24,7 +24,7 @@ class FourStepLayouts {
     return distribution;
   }
 
-  /// The given ranges, or else even ones of whole rows.
+  /// The ranges that the caller gave or, for an open side, nearly equal ranges of whole rows.
   [[nodiscard]] Distribution line(const std::vector<Block>& given, int row_axis) const {
     const Index row_length = four_step_.size()[row_axis];
     LineRanges line{axis_, row_axis, row_length, given.empty() ? whole_rows(row_length) : given};
@@ -75,8 +75,8 @@ std::optional<FourStepSplit> choose_four_step_split(const Task& task) {
   return squarest_split(task.size[*axis]);
 }
 
-// Neither end can transform: the field's rows run along the axis that comes second, and the spectrum's along
-// the one that comes first.
+// The stages at the two ends only copy. The field's ranges run along the axis that is transformed second, and
+// the spectrum's along the axis that is transformed first, so neither has the axis whole that it would need.
 std::vector<Stage> four_step_stages(const Task& task, const FourStepSplit& four_step,
                                     const Machine& machine) {
   const FourStepLayouts layouts(task, four_step, machine);

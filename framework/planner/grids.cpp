@@ -6,7 +6,8 @@
 namespace hyfft::planner {
 namespace {
 
-/// What the array exchanges within its rank. Nothing if that is no box, or if any message would have gaps.
+/// The box of `array` that is exchanged within this rank. Returns nothing if those points do not form a box,
+/// or if any message to another rank would have gaps.
 std::optional<Block> find_near_box(const Builder& builder, const Array& array, const Order& order,
                                    const Neighbour& neighbour) {
   Block near;

@@ -8,13 +8,13 @@
 namespace hyfft::planner {
 namespace {
 
-/// One end of a move. Parts are numbered over the whole machine.
+/// The source or the destination of a patch: a box in the array of the part with that global number.
 struct End {
   int part;
   Block box;
 };
 
-/// Ghosts of one array that have one owner, in one image of the grid.
+/// The ghost cells of one array that belong to one owner, in one periodic image of the grid.
 struct Patch {
   End ghosts;
   End owner;
@@ -28,7 +28,7 @@ Block shifted(Block box, const Index3& image, const Index3& size, Index sign) {
   return box;
 }
 
-// Those with an end on this rank, in an order that is the same on all.
+// Finds the patches with at least one end on this rank, in an order on which all ranks agree.
 std::vector<Patch> find_patches(const HaloTask& task, const Builder& builder) {
   std::vector<Patch> patches;
   const int parts = builder.machine().parts();
@@ -51,8 +51,8 @@ std::vector<Patch> find_patches(const HaloTask& task, const Builder& builder) {
   return patches;
 }
 
-/// Each part packs in one step, and unpacks in as few as it can. No peer may touch the caller's arrays, so
-/// all that leaves a part is a packed block.
+/// Each part packs in one step, and unpacks in as few steps as it can. No peer may touch the caller's arrays,
+/// so everything that leaves a part goes through a packed block.
 class HaloPlanner {
  public:
   HaloPlanner(Builder& builder, Element element, bool adds)
@@ -115,7 +115,8 @@ class HaloPlanner {
     return packed_block;
   }
 
-  // Patches that add to the same points go in separate steps, in the order in which they came.
+  // Patches that add to the same points go into separate steps, in the order of these calls. So the sums need
+  // no atomics, and are reproducible.
   void unpack(const Region& source, const End& to) {
     std::vector<Step>& rounds = unpacks_[builder_.local(to.part)];
     History& stores = stores_[builder_.local(to.part)];
@@ -135,7 +136,7 @@ class HaloPlanner {
   bool adds_;
   std::vector<Step> packs_;                 // by part
   std::vector<std::vector<Step>> unpacks_;  // by part
-  std::vector<History> stores_;             // by part: those of its unpacks, tagged with their rounds
+  std::vector<History> stores_;             // by part: what its unpacks store, tagged with their index
 };
 
 }  // namespace

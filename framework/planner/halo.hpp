@@ -1,4 +1,4 @@
-// The schedules that fill ghost cells, and that add them to their owners.
+// The schedules of a halo exchange, which fills ghost cells from their owners or adds them to their owners.
 #pragma once
 
 #include <array>
@@ -9,19 +9,20 @@
 
 namespace hyfft::planner {
 
-/// The whole of a halo, over all ranks.
+/// A halo as the planner sees it, with the boxes of all parts on all ranks.
 struct HaloTask {
   Index3 size{};
   Element element = Element::real32;
-  std::vector<Block> stored{};  ///< by part
-  std::vector<Block> owned{};
+  std::vector<Block> stored{};  ///< by part: the box of its array, ghost cells included
+  std::vector<Block> owned{};   ///< by part: the same without the ghost cells
   std::array<bool, grid_axes> periodic{};
 
   /// The periodic images of the grid that a box reaches into. The grid itself is image (0, 0, 0).
   [[nodiscard]] Box images_under(const Block& box) const;
 };
 
-/// Forward fills, and backward adds. The strides are those of the caller's arrays, by part of this rank.
+/// The forward schedule fills the ghost cells, and the backward one adds them to their owners. The strides
+/// are those of the caller's arrays, one entry for each part of this rank.
 Schedule make_halo_schedule(const HaloTask& task, Direction direction, const Machine& machine,
                             const Rank& rank, const std::vector<Coordinates>& strides);
 

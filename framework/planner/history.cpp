@@ -7,7 +7,7 @@ namespace {
 
 constexpr std::size_t fan_out = 8;
 
-// It conflicts with whatever either of them does.
+// An access that conflicts with everything that either `a` or `b` conflicts with.
 Access hull(const Access& a, const Access& b) {
   constexpr int several_arrays = -1;
   return {a.region.array == b.region.array ? Region{a.region.array, planner::hull(a.region.box, b.region.box)}

@@ -1,4 +1,4 @@
-// The accesses to one buffer so far, kept so that those which conflict with a new one are quick to find.
+// The accesses to one buffer so far, kept in a tree of bounding boxes so that conflicts are quick to find.
 #pragma once
 
 #include <vector>
@@ -7,14 +7,15 @@
 
 namespace hyfft::planner {
 
-/// Accesses that follow each other lie close together, so a tree of their hulls spares a search most of them.
+/// Consecutive accesses tend to lie close together. So each node of the tree bounds a run of them, and a
+/// search skips most of the nodes.
 class History {
  public:
-  /// `fills_array` says that the access is to all of its array.
+  /// Records an access under `tag`. `fills_array` says that it covers the whole of its array.
   void add(const Access& access, int tag, bool fills_array = false);
 
   /// Appends the tags of the accesses that conflict with this one, the latest first. It stops at a write that
-  /// covers it, since any conflict before that one is a conflict with that one too.
+  /// covers the whole access, since any earlier conflict is also a conflict with that write.
   void find_conflicts(const Access& access, std::vector<int>& tags) const;
 
  private:
@@ -23,11 +24,11 @@ class History {
     bool fills_array;
   };
 
-  /// Whether the search goes on.
+  /// Searches one subtree. Returns false once it has found a covering write, which ends the whole search.
   bool search(const Access& access, std::size_t level, std::size_t index, std::vector<int>& tags) const;
 
   std::vector<Entry> entries_;
-  std::vector<std::vector<Access>> levels_{1};  // the accesses, then their hulls, up to a level that has one
+  std::vector<std::vector<Access>> levels_{1};  // the accesses, then their bounds, up to the root
 };
 
 }  // namespace hyfft::planner

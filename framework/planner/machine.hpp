@@ -1,5 +1,5 @@
-// All that the planner knows of the hardware. Tests invent it. Where a schedule is written, a rank is an
-// IPC group.
+// All that the planner knows of the hardware, so tests can describe machines that they do not have. When a
+// schedule is written, a whole IPC group counts as one rank.
 #pragma once
 
 #include <algorithm>
@@ -8,10 +8,10 @@
 
 namespace hyfft::planner {
 
-/// Of a part, unless a setting says otherwise.
+/// The number of streams of a part, unless a setting says otherwise.
 constexpr int usual_streams = 4;
 
-/// What every rank knows. Parts are numbered rank by rank.
+/// How many parts each rank has, which every rank knows. Parts are numbered globally, rank by rank.
 class Machine {
  public:
   explicit Machine(const std::vector<int>& parts_per_rank) : first_parts_{0} {
@@ -20,7 +20,7 @@ class Machine {
 
   [[nodiscard]] int ranks() const { return static_cast<int>(first_parts_.size()) - 1; }
   [[nodiscard]] int parts() const { return first_parts_.back(); }
-  /// Also defined one past the last rank.
+  /// The global number of a rank's first part. `first_part(ranks())` is the number of all parts.
   [[nodiscard]] int first_part(int rank) const { return first_parts_[rank]; }
   [[nodiscard]] int parts_of(int rank) const { return first_part(rank + 1) - first_part(rank); }
   [[nodiscard]] int rank_of(int part) const {
@@ -31,14 +31,17 @@ class Machine {
   std::vector<int> first_parts_;
 };
 
-/// What only one rank knows. Its parts are numbered from 0.
+/// What a rank knows only of itself. Here its parts have local numbers, which start from 0.
 struct Rank {
   int number = 0;
-  /// How one of its parts reaches another, as `links[from][to]`. Never automatic; `store` to itself.
+  /// `links[from][to]` says how one of its parts reaches another. No link is `automatic`, and that of a part
+  /// to itself is `store`.
   std::vector<std::vector<Peer>> links{};
   MpiRoute route = MpiRoute::direct;
   int streams = 1;
-  std::vector<int> gateways{};  ///< of each part; none: part 0 is that of all
+  /// For each part, the part through whose memory its messages pass on the gateway route. If it is empty,
+  /// that is part 0 for all.
+  std::vector<int> gateways{};
 
   [[nodiscard]] int gateway_of(int part) const { return gateways.empty() ? 0 : gateways[part]; }
   [[nodiscard]] int parts() const { return static_cast<int>(links.size()); }

@@ -7,13 +7,14 @@
 namespace hyfft::planner {
 namespace {
 
-/// The messages of one round that go one way between two ranks. Both ends see the same ones.
+/// The messages of one round that go in one direction between two ranks. Both ranks see the same messages, so
+/// they make the same choice.
 struct Flow {
   Index count = 0;
   Index bytes = 0;
   int group = -1;
 
-  // MPI copies what it merges, and a message costs about as much as a copy of this many bytes.
+  // MPI copies the messages that it merges, and one more message costs about as much as copying 16 KiB.
   [[nodiscard]] bool is_worth_merging() const { return bytes <= count * 16384; }
 };
 

@@ -1,4 +1,4 @@
-// Which messages of a schedule travel together.
+// Sorts the messages of a schedule into groups, each of which the transport starts and finishes as a whole.
 #pragma once
 
 #include <span>
@@ -8,15 +8,15 @@
 
 namespace hyfft::planner {
 
-/// The same on all ranks.
+/// All ranks must use the same grouping.
 enum class Grouping {
-  merged,  ///< those of a round that go one way between two ranks, if they are small; the others apart
-  apart,
-  rounds,  ///< one message group for each round, even an empty one
+  merged,  ///< small messages with the same round, peer and direction form a group; others are apart
+  apart,   ///< each message is a group
+  rounds,  ///< each exchange round is a group, even an empty one
 };
 
-/// `messages` are steps of the schedule. Message groups come in the order of their first, and list theirs by
-/// number.
+/// `messages` and the result hold indices of the schedule's steps. The groups are in the order of their first
+/// messages, and each is sorted by `Step::number`.
 std::vector<std::vector<int>> group_messages(const Schedule& schedule, std::span<const int> messages,
                                              Grouping grouping);
 

@@ -9,8 +9,9 @@
 namespace hyfft::planner {
 namespace {
 
-// Chunks are called for ahead of the one being transformed, and waited for only when their memory is needed
-// again. So a part's steps can be enqueued in order, and still the links stay busy.
+// Adds the steps of a cut stage, and of the exchanges with the stages `before` and `after` it, if any.
+// Incoming chunks are started ahead of the one being transformed, and outgoing ones are waited for only when
+// their memory is needed again. So a part's steps can be enqueued in order, and the links still stay busy.
 void add_cut_stage(Builder& builder, const Tiles* before, Tiles& stage, const Tiles* after) {
   const int chunks = stage.stage().chunks;
   std::vector<PartPair> sources;

@@ -10,7 +10,8 @@
 namespace hyfft::planner {
 namespace {
 
-/// A part's box of `distribution`, in a buffer that starts with the first point that the part holds.
+/// Lays out a part's box of `distribution` in a buffer, which starts with the first point that the part
+/// holds.
 Region add_array(Builder& builder, const Distribution& distribution, int part, int buffer,
                  const Coordinates& strides) {
   const int number = builder.first_part() + part;
@@ -22,7 +23,7 @@ Region add_array(Builder& builder, const Distribution& distribution, int part, i
   return builder.add_array(array, held.back());
 }
 
-/// This rank's boxes of `distribution`, each in the buffer and with the strides that its part is given.
+/// Lays out the boxes of all of this rank's parts. `buffer_of(part)` gives the buffer of each.
 template <class BufferOf>
 Regions add_arrays(Builder& builder, const Distribution& distribution,
                    const std::vector<Coordinates>& strides, BufferOf buffer_of) {
@@ -32,7 +33,7 @@ Regions add_arrays(Builder& builder, const Distribution& distribution,
   return arrays;
 }
 
-/// Appends them to the schedule's multipliers or outputs.
+/// Adds one of the caller's arrays for each part, and appends them to the schedule's multipliers or outputs.
 Regions add_arguments(Builder& builder, Buffer::Kind kind, const Distribution& distribution,
                       const std::vector<Coordinates>& strides) {
   Regions& all = kind == Buffer::Kind::output ? builder.schedule().outputs : builder.schedule().multipliers;
@@ -55,7 +56,7 @@ void add_inputs(Builder& builder, const Decomposition& decomposition,
   });
 }
 
-/// Each part has one array.
+/// Wraps one array for each part as `Grids`, in which a part may have several.
 Grids as_grids(const Regions& arrays) {
   Grids grids;
   for (const Region& array : arrays) grids.push_back({array});
@@ -81,8 +82,9 @@ void add_convolution_stage(Builder& builder, const Decomposition& decomposition,
   }
 }
 
-// To the pipelines, the turn is an end with nothing to do: one leads to its first grid, and one leads back
-// from each of them.
+// A convolution is a forward pipeline, the convolution stage, and a backward pipeline for each output. To the
+// pipelines, the convolution stage is an end that transforms nothing. It has a grid for each output, and the
+// forward pipeline fills the first of them.
 void add_convolution(Builder& builder, const Decomposition& decomposition, const Grids& inputs,
                      const std::vector<Grids>& outputs) {
   const Stage& convolution_stage = decomposition.stages.back();

@@ -7,7 +7,8 @@
 namespace hyfft::planner {
 namespace {
 
-// No other step needs the region of a tile, so it is enough that the memory is near and may be written.
+// Whether a step may use its loads, or its stores, as workspace. No other step needs the region of a tile, so
+// it is enough that the memory belongs to the step's part and may be written.
 bool is_workspace(const Schedule& schedule, const Step& step, const Regions& side) {
   if (!step.has_operation() || (side.size() > 1 && step.multipliers.empty())) return false;
   return std::ranges::all_of(side, [&](const Region& region) {

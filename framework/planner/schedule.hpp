@@ -1,4 +1,5 @@
-// A plan as data: one rank's steps, the regions that each reads and writes, and what each waits for.
+// A schedule is a plan as data: one rank's steps, the regions that each reads and writes, and the steps that
+// each waits for.
 #pragma once
 
 #include <optional>
@@ -10,15 +11,16 @@
 
 namespace hyfft::planner {
 
+/// One allocation of a part.
 struct Buffer {
-  /// The first three are the caller's. The others are hyfft's own, and only they can be communication
-  /// buffers.
+  /// The first three kinds are the caller's memory. The others are hyfft's own, and only they can be
+  /// communication buffers, which peers and MPI may touch.
   enum class Kind { input, multiplier, output, device, pinned };
 
   int part = 0;
   Kind kind = Kind::device;
   Index bytes = 0;
-  int argument = 0;  ///< among the caller's arrays of its kind
+  int argument = 0;  ///< its index among the caller's arrays of that kind
 
   [[nodiscard]] bool is_callers() const { return kind != Kind::device && kind != Kind::pinned; }
 };
@@ -26,20 +28,22 @@ struct Buffer {
 /// A box of the grid laid out in a buffer. Arrays may reuse each other's bytes.
 struct Array {
   int buffer = 0;
-  /// Of the element at `box.lower`, in bytes. It is negative if the buffer holds only later points of the
-  /// box.
+  /// The byte offset of the element at `box.lower`. It is negative if the buffer holds only later points of
+  /// the box.
   Index offset = 0;
   Element element = Element::complex32;
   Block box{};
   Coordinates strides{};   ///< in elements
-  bool is_narrow = false;  ///< as a `Piece` may be
+  bool is_narrow = false;  ///< whether its elements take half their bytes; see `Piece`
 
-  /// Such an array is only touched whole. It may have a gap of one real wherever a pair would not be full.
+  /// Whether neighbouring reals are stored as pairs that share an exponent. Such an array is only accessed as
+  /// a whole. It may have a gap of one real wherever a pair would not be full.
   [[nodiscard]] bool has_paired_neighbours() const { return is_narrow && is_paired(element); }
-  /// That a message takes for some of its points.
+  /// The bytes that a message with those points of the array takes.
   [[nodiscard]] Index bytes_of(const Block& points) const;
 };
 
+/// A box within an array.
 struct Region {
   int array = 0;
   Block box{};
@@ -47,53 +51,53 @@ struct Region {
 
 using Regions = std::vector<Region>;
 
-/// The smallest box that holds them all.
+/// The bounding box of all regions.
 Block hull(const Regions& regions);
 
 struct Step {
   enum class Kind {
-    compute,   ///< loads, an operation, stores. With no operation it copies load i to store i
-    transfer,  ///< a contiguous load to a contiguous store, by a copy engine
-    send,      ///< a contiguous load to another rank
-    receive,   ///< a contiguous store from another rank
+    compute,   ///< a kernel that loads, operates and stores; with no operation, it copies load i to store i
+    transfer,  ///< a copy engine moves one contiguous load to one contiguous store
+    send,      ///< sends one contiguous load to another rank
+    receive,   ///< receives one contiguous store from another rank
   };
 
   Kind kind = Kind::compute;
-  const char* name = "";  ///< for people, like `stage` and `chunk`
+  const char* name = "";  ///< labels the step in traces and errors, as do `stage` and `chunk`
   int stage = 0;
   int chunk = 0;
 
   int part = 0;
-  int stream = 0;  ///< 0 is the caller's, and has all steps with operations. Messages have none
+  int stream = 0;  ///< 0 is the caller's stream, which runs all operations; messages use no stream
 
-  /// With an operation, each side covers the step's tile once; a convolution has a run of stores like its
-  /// loads for each multiplier.
+  /// If the step has an operation, the loads cover its tile exactly once, and so do the stores. A convolution
+  /// has one run of stores for each multiplier, with the same boxes as the loads.
   Regions loads{};
   Regions stores{};
-  Axes axes{};  ///< that it transforms, each as its schedule says
+  Axes axes{};  ///< those that it transforms, with the kinds in `Schedule::transforms`
   Direction direction = Direction::forward;
-  /// The length of a folded line, if this is the half of its transform that twists.
+  /// If the step multiplies by the twiddle factors of a four-step split, the whole line's length; else 0.
   Index four_step_twiddle = 0;
-  Regions multipliers{};  ///< they make it a convolution
-  double scale = 1;       ///< of what is stored
-  bool adds = false;      ///< a copy, to what its stores hold
-  bool shifts = false;    ///< a copy, whose stores may lie elsewhere in the grid than its loads
+  Regions multipliers{};  ///< if there are any, the step is a convolution
+  double scale = 1;       ///< multiplies what is stored
+  bool adds = false;      ///< for a copy: it adds to what its stores hold
+  bool shifts = false;    ///< for a copy: its stores may lie elsewhere in the grid than its loads
 
-  int peer = 0;       ///< a message's other rank
-  int peer_part = 0;  ///< for which it is, or from which, numbered over the whole machine
-  int number = 0;     ///< among the messages that go the same way between the two ranks
-  int round = 0;      ///< in which it travels, if the transport moves many together
+  int peer = 0;       ///< the rank at the other end of a message
+  int peer_part = 0;  ///< the global number of the part at the other end
+  int number = 0;     ///< counts the messages that go in the same direction between the two ranks
+  int round = 0;      ///< the exchange round, which a collective transport moves as a whole
 
   /// Earlier steps that must finish first, besides those before it on its stream.
   std::vector<int> waits{};
 
   [[nodiscard]] bool has_operation() const { return axes.any() || !multipliers.empty(); }
   [[nodiscard]] bool is_message() const { return kind == Kind::send || kind == Kind::receive; }
-  /// Of a message.
+  /// The region that a message sends or receives.
   [[nodiscard]] const Region& packed_block() const { return (kind == Kind::send ? loads : stores)[0]; }
 };
 
-/// A region as memory, which is how two steps can collide.
+/// A read or write of a region, with the bytes that it spans. It shows which steps conflict.
 struct Access {
   Region region;
   int buffer;
@@ -102,7 +106,8 @@ struct Access {
   bool writes;
 };
 
-/// Exact within one array. Between two, it errs towards yes.
+/// The answer is exact for two accesses to the same array. For different arrays it compares only the ranges
+/// of bytes, so it may report an overlap where there is none.
 inline bool may_overlap(const Access& a, const Access& b) {
   if (a.buffer != b.buffer || a.end <= b.begin || b.end <= a.begin) return false;
   return a.region.array != b.region.array || !intersect(a.region.box, b.region.box).empty();
@@ -110,24 +115,25 @@ inline bool may_overlap(const Access& a, const Access& b) {
 
 inline bool conflict(const Access& a, const Access& b) { return (a.writes || b.writes) && may_overlap(a, b); }
 
-/// Each part's steps are enqueued in the order they stand here. A message starts once its waits are over;
-/// or else with its round, once the round before has started and the waits of all its messages are over.
+/// Each part's steps are enqueued in the order of `steps`. A message starts once the steps that it waits for
+/// have finished. Under a collective transport it starts with its whole round instead, once the previous
+/// round has started and all messages of its own round are ready.
 struct Schedule {
   std::vector<Buffer> buffers{};
   std::vector<Array> arrays{};
   std::vector<Step> steps{};
-  /// The caller's arrays, by part. A convolution has such a run of multipliers, and of outputs, for each of
-  /// its results.
+  /// The caller's arrays, one for each part. A convolution has such a run of multipliers, and of outputs, for
+  /// each of its results.
   Regions inputs{};
   Regions multipliers{};
   Regions outputs{};
   Transforms transforms{};
-  std::optional<Influence> influence{};  ///< of its convolution, but for the corner
+  std::optional<Influence> influence{};  ///< of a PME solve; `shape` fills in each step's corner
   bool may_overwrite_input = false;
   bool has_narrow_wire = false;
   bool has_narrow_grids = false;
-  int rounds = 0;             ///< the same on all ranks, even those with no message in some
-  Index exchanged_bytes = 0;  ///< that leave this rank's parts
+  int rounds = 0;             ///< the same on all ranks, even if a rank has no message in some round
+  Index exchanged_bytes = 0;  ///< the bytes that this rank's parts send to other parts
 
   [[nodiscard]] const Array& array_of(const Region& region) const { return arrays[region.array]; }
   [[nodiscard]] const Buffer& buffer_of(const Region& region) const {
@@ -136,18 +142,19 @@ struct Schedule {
   [[nodiscard]] Index bytes_of(const Region& region) const { return array_of(region).bytes_of(region.box); }
 
   [[nodiscard]] Access access(const Region& region, bool writes) const;
-  /// Loads, multipliers, then stores. A load that its step may work in counts as written.
+  /// Lists the loads, then the multipliers, then the stores. A load that the step may use as workspace counts
+  /// as a write.
   [[nodiscard]] std::vector<Access> accesses(const Step& step) const;
 
   [[nodiscard]] bool is_contiguous(const Region& region, const Order& order) const {
     return is_dense(region.box, array_of(region).strides, order);
   }
 
-  /// What a step with an operation asks of its device.
+  /// Describes a step with an operation to its device, which makes a kernel for that shape.
   [[nodiscard]] StepShape shape(const Step& step) const;
 };
 
-/// As "pack (stage 0, chunk 3)".
+/// Formats a step as "pack (stage 0, chunk 3)".
 std::string to_string(const Step& step);
 
 }  // namespace hyfft::planner

@@ -8,12 +8,12 @@
 namespace hyfft::planner {
 namespace {
 
-/// Even boxes, of a grid of any size.
+/// A process grid: it cuts a grid of any size into `pieces[axis]` nearly equal slices along each axis.
 struct Cutting {
   Index3 pieces{};
   Order order = c_order;
 
-  /// One for each of `computing`, and an empty one for any other part.
+  /// The parts in `computing` get one box each, and any other part gets an empty one.
   [[nodiscard]] Block box(const Index3& size, const std::vector<int>& computing, int part) const {
     const auto found = std::ranges::lower_bound(computing, part);
     if (found == computing.end() || *found != part) return {};
@@ -21,16 +21,17 @@ struct Cutting {
   }
 };
 
-/// There are dozens, so none holds the boxes of all parts.
+/// A distribution that a stage could have: a process grid, or the boxes that the caller gave. There are
+/// dozens of candidates, so none stores the boxes of all parts.
 struct CandidateLayout {
   std::optional<Cutting> cutting;
-  const std::vector<Block>* given = nullptr;  ///< without a cutting
-  Axes whole = all_axes;                      ///< on every part that has a box
-  Index largest = 0;
+  const std::vector<Block>* given = nullptr;  ///< the caller's boxes, if there is no `cutting`
+  Axes whole = all_axes;                      ///< the axes that no part's box divides
+  Index largest = 0;                          ///< the volume of the largest box
   bool may_transform = true;
-  std::vector<Block> sample{};  ///< the boxes of some ranks
+  std::vector<Block> sample{};  ///< the boxes of the sampled ranks
 
-  /// Its first box is the largest along every axis.
+  /// Only the first box needs a look, since it is the largest along every axis.
   CandidateLayout(const Cutting& even, const Index3& size) : cutting(even) {
     take(grid_piece(block_of({{}, size}), even.pieces, 0), size);
   }
@@ -53,7 +54,7 @@ bool lie_on(const std::vector<Block>& boxes, const std::vector<int>& parts) {
          std::ranges::count(boxes, false, &Block::empty);
 }
 
-// In order of preference: slabs, then pencils from the squarest grid of parts on.
+// Lists the candidates in order of preference: slabs, then pencils, starting with the squarest process grid.
 std::vector<CandidateLayout> slabs_and_pencils(const Task& task) {
   const Index3 size = task.unpruned_size();
   const Index parts = std::ssize(task.computing);
@@ -79,7 +80,7 @@ std::vector<CandidateLayout> slabs_and_pencils(const Task& task) {
   return found;
 }
 
-// About how many boxes like `held` make up one like `wanted`.
+// Estimates how many boxes shaped like `held` it takes to cover one shaped like `wanted`.
 double count_sources(const Block& held, const Block& wanted) {
   Index count = 1;
   for (int axis = 0; axis < grid_axes; ++axis)
@@ -87,7 +88,8 @@ double count_sources(const Block& held, const Block& wanted) {
   return static_cast<double>(count);
 }
 
-// The largest box that the hardest of those axes makes unavoidable.
+// Each of `axes` must be whole in some stage. Returns the volume of the largest box that some part must
+// therefore hold, even with the best candidate for each axis.
 Index unavoidable_load(const std::vector<CandidateLayout>& candidates, Axes axes) {
   Index unavoidable = std::ranges::min(candidates, {}, &CandidateLayout::largest).largest;
   for (int axis = 0; axis < grid_axes; ++axis) {
@@ -101,17 +103,18 @@ Index unavoidable_load(const std::vector<CandidateLayout>& candidates, Axes axes
   return unavoidable;
 }
 
-/// What a path has little of.
+/// What the search minimises among paths of one length.
 enum class Objective { bytes, messages };
 
-/// The options that it visits, and the axes that it transforms in each.
+/// For each stage, the index of its layout in `options_` and the axes that it transforms.
 using Path = std::vector<std::pair<int, Axes>>;
 
 class Search {
  public:
   Search(const Task& task, const Machine& machine)
       : task_(task), machine_(machine), options_(slabs_and_pencils(task)) {
-    // Without these rules, everything on one part would always have the fewest exchanges.
+    // Drop the candidates that give a part at least twice the unavoidable load, or that put on one part what
+    // several could share. Otherwise the whole grid on one part would always win, with the fewest exchanges.
     const Index unavoidable = unavoidable_load(options_, task.axes());
     const bool can_share = unavoidable < Box{{}, task.unpruned_size()}.volume();
     std::erase_if(options_, [&](const CandidateLayout& candidate) {
@@ -137,7 +140,7 @@ class Search {
     return path;
   }
 
-  /// Empty if there is none of that length.
+  /// The cheapest path with that many stages, or an empty one if there is none.
   Path best(std::size_t length, Objective objective) {
     length_ = length;
     objective_ = objective;
@@ -170,7 +173,7 @@ class Search {
     return option.cutting ? option.cutting->box(size, task_.computing, part) : (*option.given)[part];
   }
 
-  // A sample of the ranks is enough to tell apart paths of one length.
+  // Costs are summed over a sample of the ranks, which is enough to compare paths of the same length.
   void take_samples() {
     constexpr int sampled_ranks = 16;
     for (int rank = 0; rank < machine_.ranks(); rank += machine_.ranks() / sampled_ranks + 1) {
@@ -182,9 +185,11 @@ class Search {
     }
   }
 
-  // Tries every way to make `path_` exactly `length_` long.
+  // Tries every way to extend `path_` to exactly `length_` stages, depth first. `done` are the axes that it
+  // has transformed so far, and `cost` is that of its exchanges.
   void extend(Axes done, double cost) {
-    // A later path must save a tenth, so that a slightly uneven grid still gets the usual layouts.
+    // A later path must be a tenth cheaper than the best so far, so that a slightly uneven grid still gets
+    // the preferred layouts.
     if (!best_.empty() && cost >= 0.9 * best_cost_) return;
     if (path_.size() == length_) {
       if (done == all_axes && (length_ > 1 || can_stand_alone(path_[0].second))) {
@@ -207,6 +212,8 @@ class Search {
     }
   }
 
+  /// The axes that a stage can transform in that layout. While the data is real, a Fourier axis can only be
+  /// transformed together with the halved one.
   [[nodiscard]] Axes transformable(const CandidateLayout& candidate_layout, Axes done) const {
     if (!candidate_layout.may_transform) return {};
     const int halved = task_.transforms.halved;
@@ -215,8 +222,9 @@ class Search {
     return stays_real ? axes & ~task_.transforms.fourier_axes() : axes;
   }
 
-  // A lone visit is both ends, so their boxes may differ only along its axes. In place it must transform,
-  // since a copy between two layouts of the same memory would race with itself.
+  // Whether a single stage that transforms `axes` can be the whole path. It has both the field's boxes and
+  // the spectrum's, so these may differ only along those axes. In place it must transform something, since a
+  // copy between two layouts of the same memory would race with itself.
   [[nodiscard]] bool can_stand_alone(Axes axes) const {
     if (task_.in_place && axes.none()) return false;
     const auto are_alike = [&](const Block& field, Block spectrum) {
@@ -228,7 +236,8 @@ class Search {
     return !field_ || !spectrum_ || std::ranges::equal(task_.field, task_.spectrum, are_alike);
   }
 
-  // Elements that change part, those that change rank counting more; and boxes that come from other ranks.
+  // Estimates the exchange between two options. `elements` counts those that move to another part, with a
+  // surcharge if they also move to another rank. `messages` counts the boxes that come from other ranks.
   Cost exchange_cost(int from, int to) {
     constexpr double network_surcharge = 3;
     std::optional<Cost>& cost = costs_[from * options_.size() + to];
@@ -255,11 +264,11 @@ class Search {
 
   const Task& task_;
   const Machine& machine_;
-  std::vector<CandidateLayout> options_;  // the candidates, then the given ends
+  std::vector<CandidateLayout> options_;  // the candidates, followed by the sides that the caller gave
   int candidates_ = 0;
   std::optional<int> field_;
   std::optional<int> spectrum_;
-  std::vector<int> sample_starts_{0};  // of each sampled rank, and of what would follow the last
+  std::vector<int> sample_starts_{0};  // where each sampled rank starts in `sample`, and the end
   std::vector<std::optional<Cost>> costs_;
 
   std::size_t length_ = 0;

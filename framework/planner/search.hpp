@@ -1,4 +1,4 @@
-// The search for slabs and pencils that lead from the field's boxes to the spectrum's.
+// A branch-and-bound search for the slabs and pencils that lead from the field's boxes to the spectrum's.
 #pragma once
 
 #include <vector>
@@ -7,20 +7,20 @@
 
 namespace hyfft::planner {
 
-/// Boxes by part, and the axes that are transformed while the grid lies in them.
+/// One stage as the search finds it: each part's box, and the axes that are transformed in those boxes.
 struct StageBoxes {
   std::vector<Block> boxes;
   Axes axes;
 };
 
-/// Along a visit's own axes, its boxes may have the field's length or the spectrum's.
+/// Along the axes that a stage transforms, its boxes may have either the field's length or the spectrum's.
 using StageBoxesList = std::vector<StageBoxes>;
 
-/// The fewest exchanges, and then the fewest bytes.
+/// Finds the stages with the fewest exchanges, and among those the ones that move the fewest bytes.
 StageBoxesList find_stage_boxes_list(const Task& task, const Machine& machine);
 
-/// Those first. Then, where they differ, the ones with the fewest messages, and both kinds with one exchange
-/// more.
+/// Lists the result of `find_stage_boxes_list` first. Across ranks it adds, where they differ, the stages
+/// with the fewest messages, and the best by bytes and by messages among those with one more exchange.
 std::vector<StageBoxesList> list_stage_boxes_list(const Task& task, const Machine& machine);
 
 }  // namespace hyfft::planner

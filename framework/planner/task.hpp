@@ -1,4 +1,4 @@
-// The whole of a problem, over all ranks.
+// A transform as the planner sees it: the whole problem, with the boxes of all parts on all ranks.
 #pragma once
 
 #include <optional>
@@ -11,18 +11,21 @@ namespace hyfft::planner {
 
 constexpr Axes all_axes{0b111};
 
-/// What is done along each axis. With all kinds none, the "spectrum" is the field itself, in other boxes.
+/// The kind of transform along each axis. If all kinds are none, the task only redistributes data: its
+/// "spectrum" is the field itself, in other boxes.
 struct Transforms {
   Kinds kinds{};
-  int halved = grid_axes - 1;  ///< if the field is real, and that is a Fourier axis
+  int halved = grid_axes - 1;  ///< the R2C axis, if the field is real and this is a Fourier axis
 
   [[nodiscard]] Axes fourier_axes() const;
 };
 
+/// The field and the spectrum are the task's two sides. A side with no boxes is open: the planner chooses
+/// them.
 struct Task {
   Index3 size{};
   Element element = Element::complex32;  ///< of the field
-  std::vector<Block> field{};            ///< by part; none if the planner is to choose
+  std::vector<Block> field{};            ///< by part; empty if the side is open
   std::vector<Block> spectrum{};
   double forward_scale = 1;
   double backward_scale = 1;
@@ -30,30 +33,31 @@ struct Task {
   bool overwrite_input = false;
   std::vector<Element> multipliers{};
   Index batch = 1;
-  Index3 kept{};  ///< modes of each axis; zero: all
+  Index3 kept{};  ///< how many modes of each axis pruning keeps; 0 keeps all
   Transforms transforms{};
   bool transposes_1d = false;
   bool has_narrow_wire = false;
-  std::vector<int> computing{};     ///< the parts that transform, in rising order
-  std::vector<int> owning_parts{};  ///< those of them on which an open side may lie
+  std::vector<int> computing{};     ///< the parts that transform, in ascending order
+  std::vector<int> owning_parts{};  ///< those of them that may hold the arrays of an open side
 
+  /// Whether the transform is real to complex, and so keeps only n / 2 + 1 modes along `transforms.halved`.
   [[nodiscard]] bool halves() const;
   [[nodiscard]] Element spectrum_element() const { return halves() ? complex_of(element) : element; }
-  /// Those along which a transform changes anything.
+  /// The axes along which the transform changes anything.
   [[nodiscard]] Axes axes() const;
-  /// Of a grid that is a line: the only one with more than one point.
+  /// If the grid is 1-D, its only axis with more than one point.
   [[nodiscard]] std::optional<int> long_axis() const;
 
   [[nodiscard]] Index3 unpruned_size() const;
   [[nodiscard]] Index3 spectrum_size() const { return size_after(all_axes); }
-  /// Of the grid, once those axes are transformed.
+  /// The size of the grid once the axes in `done` have been transformed.
   [[nodiscard]] Index3 size_after(Axes done) const;
 
-  /// The mode at an index of the spectrum.
+  /// The signed wavenumber of the mode at an index of the spectrum.
   [[nodiscard]] Index frequency(int axis, Index index) const;
 };
 
-/// The same problem, with that axis and the last one in each other's places.
+/// Returns the same problem with `axis` and the last axis swapped.
 Task swap_with_last(Task task, int axis);
 
 }  // namespace hyfft::planner

@@ -7,13 +7,15 @@
 namespace hyfft::planner {
 namespace {
 
-// Where a library transforms, a cut stage has a copy for its pieces anyway, and that scales for nothing.
+// Chooses the stage that applies the scale factor. If cuFFT or FFTW does the transform, a cut stage needs a
+// copy for its pieces anyway, and that copy scales at no cost.
 int scaling_stage(const std::vector<Stage>& stages) {
   const auto fitness = [](const Stage& stage) { return std::pair(stage.is_cut, stage.axes.any()); };
   return static_cast<int>(std::ranges::max_element(stages, {}, fitness) - stages.begin());
 }
 
-// A copy takes load i to store i.
+// A copy moves load i to store i, so this replaces its regions by their pairwise intersections. It drops
+// those that would change nothing.
 void pair_up(Step& copy) {
   const Regions loads = std::exchange(copy.loads, {});
   const Regions stores = std::exchange(copy.stores, {});
@@ -37,11 +39,12 @@ Tiles::Tiles(Builder& builder, const Pipeline& pipeline, int index)
       scale_(index == scaling_stage(pipeline.decomposition.stages) ? pipeline.decomposition.scale : 1) {
   const bool is_first = index == 0;
   const bool is_last = index + 1 == std::ssize(pipeline.decomposition.stages);
-  // In place, some stage must hold the whole grid in hyfft's memory, or early chunks would land on the input
-  // of later ones. One that is not cut does, and with four stages there is one in the middle.
+  // In place, some stage must hold the whole grid in hyfft's memory, or the output of early chunks would
+  // overwrite the input of later ones. A stage that is not cut can do that, and with four or more stages
+  // there is always one in the middle.
   const bool must_hold_grid = pipeline.decomposition.in_place && pipeline.decomposition.stages.size() < 4;
   if (!stage_.is_cut && is_first != is_last && stage_.axes.none() && !must_hold_grid) {
-    // The exchange works on the pipeline's end itself.
+    // This stage would only copy, so the exchange works directly on the arrays at the end of the pipeline.
     entries_ = exits_ = is_first ? pipeline.from : pipeline.to;
     return;
   }
@@ -65,7 +68,8 @@ Tiles::Tiles(Builder& builder, const Pipeline& pipeline, int index)
   }
 }
 
-// Exact grids are transformed in place, so a real one has room for its spectrum if that keeps all modes.
+// Full-precision grids are transformed in place, so a real array is padded to hold its spectrum, unless that
+// is pruned.
 std::vector<Array> Tiles::lay_out(int part, const Distribution& distribution, const Stage& neighbour) const {
   const bool is_entry = &distribution == &stage_.before;
   const Distribution& other = is_entry ? stage_.after : stage_.before;
@@ -78,7 +82,7 @@ std::vector<Array> Tiles::lay_out(int part, const Distribution& distribution, co
                     .strides = halves && halve(box, halved) == other.boxes[number]
                                    ? strides_in_place(box, halved, stage_.order)
                                    : dense_strides(box, stage_.order)};
-  if (distribution.line) return {exact};  // a part holds only some of its box
+  if (distribution.line) return {exact};  // the part holds only fragments of its box
   return split_by_format(builder_, exact, stage_.order,
                          {neighbour, is_entry ? neighbour.after : neighbour.before});
 }

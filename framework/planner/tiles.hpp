@@ -1,4 +1,4 @@
-// The steps of one stage on this rank: one for each tile, which is a part's box in one chunk.
+// Writes the steps of one stage on this rank. A tile is a part's box in one chunk, and each tile is one step.
 #pragma once
 
 #include <vector>
@@ -10,18 +10,20 @@ namespace hyfft::planner {
 
 class Tiles {
  public:
+  /// Lays out the arrays of stage `index` of the pipeline, but adds no steps yet.
   Tiles(Builder& builder, const Pipeline& pipeline, int index);
 
   [[nodiscard]] int number() const { return number_; }
   [[nodiscard]] const Stage& stage() const { return stage_; }
 
-  /// Of a stage that is not cut: the arrays that the exchange before it fills, and those that the next takes
-  /// from.
+  /// For a stage that is not cut: `entry` are the arrays that the preceding exchange fills, and `exit` are
+  /// those that the following exchange reads.
   [[nodiscard]] const Regions& entry(int part) const { return entries_[part]; }
   [[nodiscard]] const Regions& exit(int part) const { return exits_[part]; }
 
-  /// A cut stage has no arrays but the ends of its pipeline. On its other sides, exchanges give the pieces,
-  /// by part.
+  /// Adds each part's step for one chunk. A cut stage has no arrays of its own, except at an end of the
+  /// pipeline. So `loads` and `stores` give, by part, the pieces where its exchanges put or expect the data.
+  /// Where they are null, the steps use the stage's arrays.
   void add_steps(int chunk, const std::vector<Regions>* loads = nullptr,
                  const std::vector<Regions>* stores = nullptr);
 

@@ -18,7 +18,8 @@ fs::path path_of(const fs::path& folder, const std::string& key) {
   return folder / (digest(key) + ".kernel");
 }
 
-// An entry is this line, the key and the value. Holding the whole key, it cannot be taken for another.
+// An entry consists of this line, the key and the value. It holds the whole key, so two keys with the same
+// hash cannot be confused.
 std::string first_line(const std::string& key, std::string_view value) {
   return fmt::format("hyfft kernel, format 1, key of {} bytes, checksum {}\n", key.size(), digest(value));
 }

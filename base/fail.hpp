@@ -1,4 +1,4 @@
-// Throwing an Error, and the words that errors share.
+// Throws an Error with a formatted message, and names devices and element types for such messages.
 #pragma once
 
 #include <fmt/format.h>

@@ -27,7 +27,7 @@ bool is_open_as(int descriptor, const FileStatus& file) {
   return fstat(descriptor, &opened) == 0 && opened.st_dev == file.st_dev && opened.st_ino == file.st_ino;
 }
 
-/// Nothing if there is no such file yet. Throws if there is one that must not be replaced.
+/// Returns nothing if the file does not exist yet. Throws if it exists and must not be replaced.
 std::optional<FileStatus> status_of_replaced(const std::filesystem::path& path) {
   FileStatus file{};
   if (stat(path.c_str(), &file) != 0) {
@@ -35,7 +35,7 @@ std::optional<FileStatus> status_of_replaced(const std::filesystem::path& path) 
     return std::nullopt;
   }
   if (!S_ISREG(file.st_mode)) fail("it exists and is not a plain file");
-  // The system would let root write to any file, and anybody rename over one.
+  // Check the mode here, since the system lets root write to any file, and lets anybody rename over one.
   if ((file.st_mode & (S_IWUSR | S_IWGRP | S_IWOTH)) == 0) fail("it is write-protected");
   if (faccessat(AT_FDCWD, path.c_str(), W_OK, AT_EACCESS) != 0) {
     require_system_call(errno == EACCES);
@@ -46,7 +46,8 @@ std::optional<FileStatus> status_of_replaced(const std::filesystem::path& path) 
   return file;
 }
 
-// Only root can give a file away, and some file systems have no owners, modes or access control lists.
+// Failures are ignored: only root can change a file's owner, and some file systems have no owners, modes or
+// access control lists.
 void copy_permissions(const std::filesystem::path& from, const FileStatus& status, int to) {
   if (fchown(to, status.st_uid, status.st_gid) != 0)
     std::ignore = fchown(to, static_cast<uid_t>(-1), status.st_gid);

@@ -9,7 +9,8 @@
 namespace hyfft {
 namespace {
 
-// Together they are a lock for many readers and one writer which, unlike POSIX's, a child may reset.
+// These counters form a readers-writer lock, with guards as the readers and forks as the writers. Unlike a
+// POSIX lock, it may be reset in the child.
 std::atomic<int> guarded_threads = 0;
 std::atomic<int> waiting_forks = 0;
 thread_local int guard_depth = 0;

@@ -3,9 +3,9 @@
 
 namespace hyfft {
 
-/// While one lives, a fork() on another thread waits. So a child never inherits a lock that is held, or state
-/// that is half changed, from code that has a guard. That code must not wait for another rank, nor for a
-/// thread that has yet to make its own guard. Guards may nest.
+/// While a guard exists, a fork() on another thread waits. So a child never inherits a held lock, or
+/// half-changed state, from guarded code. Guarded code must not wait for another rank, nor for a thread that
+/// has yet to construct its own guard. Guards may nest.
 class ForkGuard {
  public:
   ForkGuard() noexcept { begin(); }
@@ -13,7 +13,7 @@ class ForkGuard {
   ForkGuard& operator=(const ForkGuard&) = delete;
   ~ForkGuard() { end(); }
 
-  /// For a stretch that is no scope.
+  /// These guard a stretch of code that is not a C++ scope.
   static void begin() noexcept;
   static void end() noexcept;
 };

@@ -21,7 +21,7 @@ namespace fs = std::filesystem;
 
 constexpr Index unlimited = Index{1} << 62;
 
-/// The number after the word `key` or, with no key, at the start.
+/// Reads the number that follows the word `key` in a file or, if there is no key, the one at its start.
 std::optional<Index> read_number(const fs::path& path, const std::string& key = "") {
   std::ifstream file(path);
   for (std::string word; word != key && file >> word;) {
@@ -30,7 +30,7 @@ std::optional<Index> read_number(const fs::path& path, const std::string& key = 
   return file >> number ? std::optional(number) : std::nullopt;
 }
 
-// In containers, different groups have the same path.
+// Uses the inode, since different control groups can have the same path in different containers.
 std::string identify_group(const fs::path& folder) {
   struct statx status{};
   statx(AT_FDCWD, folder.c_str(), 0, STATX_INO, &status);
@@ -69,7 +69,7 @@ std::vector<MemoryLimit> HostMemory::limits() const {
   std::vector<MemoryLimit> limits{{"machine", kibibytes ? *kibibytes * 1024 : unlimited, total_host_bytes()}};
   for (const Group& group : groups_) {
     Index used = read_number(group.usage).value_or(0);
-    for (const char* cache : {"active_file", "inactive_file"})  // it counts as used, but makes way
+    for (const char* cache : {"active_file", "inactive_file"})  // page cache, which can be reclaimed
       used -= read_number(group.usage.parent_path() / "memory.stat", std::string(group.cache_prefix) + cache)
                   .value_or(0);
     limits.push_back(
@@ -82,7 +82,7 @@ Index HostMemory::free_bytes() const { return std::ranges::min(limits(), {}, &Me
 
 const HostMemory& this_hosts_memory() {
   const ForkGuard guard;
-  static const HostMemory& memory = *new HostMemory("/");  // a static object's destructor may yet make a plan
+  static const HostMemory& memory = *new HostMemory("/");  // never destroyed: static destructors may plan
   return memory;
 }
 

@@ -10,24 +10,24 @@ namespace hyfft {
 
 /// The memory of the machine or of a control group, which all of its processes share.
 struct MemoryLimit {
-  std::string identity;  ///< on this machine
+  std::string identity;  ///< unique on this machine
   Index free;
-  Index capacity;  ///< with the machine's swap
+  Index capacity;  ///< including the machine's swap
 };
 
-/// What Linux says of the machine, and of the control groups in which Slurm or a container holds this
-/// process.
+/// Reads the memory limits of the machine, and of the control groups in which Slurm or a container has put
+/// this process.
 class HostMemory {
  public:
   /// `root` is the folder that holds `proc` and `sys`.
   explicit HostMemory(std::filesystem::path root);
 
   [[nodiscard]] std::vector<MemoryLimit> limits() const;
-  /// What the process can take without swapping or being killed.
+  /// The bytes that the process can allocate without swapping or being killed.
   [[nodiscard]] Index free_bytes() const;
 
  private:
-  /// One that has a limit.
+  /// A control group that has a memory limit.
   struct Group {
     std::string identity;
     Index limit;
@@ -41,14 +41,15 @@ class HostMemory {
 
 const HostMemory& this_hosts_memory();
 
-/// What `ulimit -v` and `ulimit -d` leave to this process. With neither, it costs next to nothing.
+/// The bytes that `ulimit -v` and `ulimit -d` leave to this process. If neither is set, the call is very
+/// cheap.
 Index free_address_space();
 void require_address_space(Index bytes);
 
-/// The least that any of those limits leaves.
+/// The bytes that are free under all limits: the machine's, the control groups' and those of `ulimit`.
 Index free_host_bytes();
 
-/// With its swap.
+/// The machine's memory, including its swap.
 Index total_host_bytes();
 
 }  // namespace hyfft

@@ -5,7 +5,7 @@
 
 namespace hyfft {
 
-/// To stderr, unless this process has already printed the same warning.
+/// Prints to stderr, unless this process has already printed the same warning.
 void warn_once(const std::string& text);
 
 void inform(const std::string& text);

@@ -10,7 +10,8 @@
 
 namespace hyfft {
 
-/// Gives out its keys one by one, and knows at the end which are valid. All errors name the bare cause.
+/// A parsed file. The reader takes the keys that it knows one by one, and `finish` then reports any that are
+/// unknown or missing. Errors give only the cause, to which the caller adds the path.
 class Record {
  public:
   using Json = nlohmann::ordered_json;
@@ -20,7 +21,7 @@ class Record {
   /// The key `format` must have the value `version`. The letter case of keys does not matter.
   Record(std::string_view text, const char* format, int version);
 
-  /// Null if it is absent.
+  /// Removes a key and returns its value, which is null if the key is absent.
   Json take(const char* key);
   double number(const char* key, double least, double most, std::optional<double> otherwise = {});
   int count(const char* key, int most, std::optional<double> otherwise = {});

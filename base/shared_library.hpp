@@ -10,7 +10,7 @@
 
 namespace hyfft::cuda {
 
-/// It stays loaded until the process ends.
+/// The library stays loaded until the process ends.
 class SharedLibrary {
  public:
   explicit SharedLibrary(std::string name)

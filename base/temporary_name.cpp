@@ -13,7 +13,8 @@
 
 namespace hyfft {
 
-/// A handler may read the list at any time, so it has no lock, and its entries are reused but never freed.
+/// A signal handler may read the list at any time, so it has no lock, and its entries are reused but never
+/// freed.
 struct TemporaryName::Entry {
   std::atomic<bool> is_taken = true;
   std::atomic<pid_t> owner = 0;  ///< set while `path` is valid; a forked child leaves the file alone
@@ -54,7 +55,7 @@ void remove_temporary_files_and_raise(int number) {
   std::raise(number);
 }
 
-/// Of each signal that ends a process by default, and whose handler is `from`.
+/// Installs `to` for each signal that ends a process by default, and whose handler is now `from`.
 void replace_fatal_signal_handlers(void (*from)(int), void (*to)(int)) {
   constexpr std::array harmless{SIGCHLD, SIGCONT, SIGTSTP, SIGTTIN, SIGTTOU, SIGURG, SIGWINCH};
   for (int number = 1; number < NSIG; ++number) {

@@ -5,9 +5,9 @@
 
 namespace hyfft {
 
-/// A file of this name is removed with the object, when the process exits, and when a signal ends the
-/// process. For that, signals that the program leaves at their default have a handler while any such object
-/// lives.
+/// The file with this name is removed when the object is destroyed, when the process exits, and when a signal
+/// ends the process. To that end, while any such object exists, a handler is installed for the fatal signals
+/// that the program has left at their default action.
 class TemporaryName {
  public:
   /// `folder` is an absolute path.
@@ -18,7 +18,7 @@ class TemporaryName {
 
   [[nodiscard]] const std::filesystem::path& path() const { return path_; }
 
-  /// Its place in the list that the handler reads.
+  /// The name's node in the list that the signal handler reads.
   struct Entry;
 
  private:

@@ -24,7 +24,7 @@ namespace hyfft {
 namespace {
 
 std::atomic<int> share_of_processors = std::numeric_limits<int>::max();
-std::atomic<int> default_team_size = 0;  // known once there is a share
+std::atomic<int> default_team_size = 0;  // OpenMP's default; set by `limit_host_threads`
 
 thread_local bool is_primary_thread = false;
 
@@ -44,10 +44,10 @@ std::chrono::microseconds polling_time() {
   return std::chrono::microseconds(policy != nullptr && strcasecmp(policy, "passive") == 0 ? 0 : 5000);
 }
 
-// A new thread inherits its maker's processors, or gets OpenMP's first place. If the caller's thread is
-// pinned, those are too few, so it takes all that the process has.
+// A new thread inherits the CPU affinity of the thread that created it, or gets OpenMP's first place. If the
+// caller's thread is pinned, that is too few processors for a team, so this takes all that the process has.
 void widen_affinity(int threads) noexcept try {
-  static_cast<void>(omp_get_place_num());  // which binds it now, and not in its first region
+  static_cast<void>(omp_get_place_num());  // makes OpenMP bind this thread now, not in its first region
   cpu_set_t all{};
   if (sched_getaffinity(0, sizeof all, &all) != 0 || CPU_COUNT(&all) >= threads) return;
   for (const auto& task : std::filesystem::directory_iterator("/proc/self/task")) {
@@ -61,10 +61,11 @@ void widen_affinity(int threads) noexcept try {
     for (const int processor : processors) CPU_SET(processor, &all);
   }
   sched_setaffinity(0, sizeof all, &all);
-} catch (const std::exception&) {  // NOLINT(bugprone-empty-catch): it runs where it is
+} catch (const std::exception&) {  // NOLINT(bugprone-empty-catch): the affinity stays as it is
 }
 
-// libgomp ends the process if it cannot start a thread. Half of the room is left for other uses.
+// How many more threads fit in the address space, if half of it is left for other uses. This matters because
+// libgomp ends the process if it cannot start a thread.
 Index count_stacks_that_fit() noexcept try {
   pthread_attr_t defaults;
   std::size_t stack_bytes = 0;
@@ -76,10 +77,11 @@ Index count_stacks_that_fit() noexcept try {
   return 0;
 }
 
-/// It starts when it is first taken, and lives until the process ends.
+/// The primary thread of one of hyfft's teams. It starts when it is first taken, and lives until the process
+/// ends.
 class PrimaryThread {
  public:
-  /// False if another thread has it, or it cannot be started.
+  /// Returns false if another caller has taken the thread, or if it cannot be started.
   bool try_take(int threads, bool polls) {
     if (is_taken_.exchange(true)) return false;
     const bool is_running = is_running_ = is_running_ || start(threads, polls);
@@ -87,7 +89,7 @@ class PrimaryThread {
     return is_running;
   }
 
-  /// The parallel regions of `work` have up to that many threads.
+  /// Starts `work` on this thread. Its parallel regions have up to `threads` threads.
   void begin(int threads, const std::function<void()>& work) {
     wanted_threads_ = threads;
     work_ = &work;
@@ -143,7 +145,7 @@ class PrimaryThread {
   sem_t ended_{};
 };
 
-/// One for each call that is under way. A call beyond those works alone.
+/// Each concurrent call takes one. If all are taken, a call runs on the caller's thread alone.
 using PrimaryThreads = std::array<PrimaryThread, 64>;
 constinit PrimaryThreads of_host_kernels;
 constinit PrimaryThreads of_teams;
@@ -155,7 +157,7 @@ constinit PrimaryThreads of_teams;
   });
 }
 
-/// Null if this call is to work alone.
+/// Returns null if this call must run on the caller's thread alone.
 PrimaryThread* take_primary_thread(PrimaryThreads& all, int threads, bool polls) {
   if (threads == 1 || omp_get_active_level() >= omp_get_max_active_levels()) return nullptr;
   for (PrimaryThread& thread : all) {
@@ -180,7 +182,7 @@ void limit_host_threads(int processors) {
   }
 }
 
-// The caller sleeps, since the team may need every core.
+// The caller sleeps rather than polls, since the team may need every core.
 void run_with_host_threads(const std::function<void()>& work) {
   if (is_primary_thread && omp_get_level() == 0) {
     work();
@@ -192,7 +194,8 @@ void run_with_host_threads(const std::function<void()>& work) {
     primary->finish();
     return;
   }
-  // A region of one thread leaves the caller's pool alone, and its settings end with it.
+  // A region of one thread does not touch the caller's pool, and the number of threads that is set inside it
+  // ends with it.
 #pragma omp parallel num_threads(1)
   {
     omp_set_num_threads(1);

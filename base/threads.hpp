@@ -1,6 +1,7 @@
-// hyfft's OpenMP teams. libgomp keeps one pool for each thread that opens parallel regions, ends those of its
-// threads that a region does not need, and hangs on a pool that a fork has emptied. So hyfft opens no region
-// of several threads on a caller's thread: persistent threads of its own are the teams' primary threads.
+// hyfft's OpenMP teams. libgomp keeps a pool of threads for each thread that opens parallel regions. It ends
+// the threads of a pool that a region does not need, and it hangs on a pool whose threads were lost in a
+// fork. So hyfft never opens a region of several threads on the caller's thread. Instead it keeps persistent
+// threads of its own, which are the primary threads of its teams.
 #pragma once
 
 #include <functional>
@@ -8,15 +9,15 @@
 
 namespace hyfft {
 
-/// How many threads a host kernel has: what the caller has asked of OpenMP, by OMP_NUM_THREADS or
-/// `omp_set_num_threads`, or else the least that `limit_host_threads` was given.
+/// The number of threads of a host kernel. It is what the caller has asked of OpenMP, through OMP_NUM_THREADS
+/// or `omp_set_num_threads`, or else the smallest number that `limit_host_threads` has been given.
 [[nodiscard]] int host_threads();
 
-/// Says how many of its processors are this process's share.
+/// Records how many processors are this process's share of the node.
 void limit_host_threads(int processors);
 
 /// Runs `work`, which must not throw, so that its parallel regions have `host_threads()` threads, and waits
-/// for it. Inside a parallel region that allows no nesting they have one.
+/// for it. If the caller is inside a parallel region that allows no nesting, they have one thread.
 void run_with_host_threads(const std::function<void()>& work);
 
 /// Calls `body` with each number below `count`.

@@ -21,7 +21,7 @@ bool covers_once(const Regions& pieces) {
   return !pieces.empty() && volume == hull(pieces).volume();
 }
 
-/// What can be said of one rank's schedule without looking at the others.
+/// The checks that need only one rank's schedule.
 class RankCheck {
  public:
   RankCheck(const Schedule& schedule, const Rank& rank, const Decomposition& decomposition)
@@ -106,8 +106,9 @@ class RankCheck {
     }
   }
 
-  // The threads of one kernel are in no order. So a copy may write only the very elements that it reads, or
-  // others; and an operation must know that it is in place.
+  // The threads of a kernel run in no particular order. So where a copy's store overlaps a load, each element
+  // must be written exactly where it was read, and an operation's overlap must be one that its shape reports
+  // as in place.
   void check_does_not_overlap(const Step& step) const {
     const std::vector<Access> accesses = schedule_.accesses(step);
     const std::size_t first_store = accesses.size() - step.stores.size();
@@ -159,7 +160,7 @@ class RankCheck {
     return false;
   }
 
-  // All that crosses a narrow wire is rounded, and nothing else is.
+  // Checks that everything that crosses a narrow wire is rounded, and that nothing else is.
   void check_wire() const {
     const auto is_narrow = [&](const Region& region) { return schedule_.array_of(region).is_narrow; };
     std::vector<std::vector<Block>> sent_later(schedule_.arrays.size());
@@ -190,7 +191,8 @@ class RankCheck {
     }
   }
 
-  // Only streams and waits order steps. The order in which a thread enqueues them does not.
+  // Builds the happens-before relation, and checks that it orders all conflicting accesses. Only streams and
+  // waits order steps; the order in which a thread enqueues them does not.
   void check_races() const {
     constexpr std::size_t word = 64;
     const std::vector<Step>& steps = schedule_.steps;
@@ -236,7 +238,7 @@ class RankCheck {
 void check(const std::vector<Schedule>& schedules, const std::vector<Rank>& ranks,
            const Decomposition& decomposition) {
   for (const Rank& rank : ranks) RankCheck(schedules[rank.number], rank, decomposition).run();
-  // With no races, every legal order computes the same, so one dataflow check speaks for all.
+  // Without races, every legal order of the steps computes the same, so it is enough to check one order.
   check_dataflow(schedules, decomposition);
 }
 

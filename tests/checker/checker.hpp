@@ -1,4 +1,4 @@
-// Proves the schedules of all ranks right, on any machine, real or invented.
+// The schedule checker, which verifies the schedules of all ranks without running them, for any machine.
 #pragma once
 
 #include <vector>
@@ -9,17 +9,17 @@
 
 namespace hyfft::planner {
 
-/// Throws an Error that names the first fault, unless:
-///  - every region lies in its array and buffer, and in memory that its step can reach;
-///  - the pieces of a tile cover it once;
-///  - steps whose accesses conflict are ordered, and none races with itself;
-///  - sends and receives match, and all finish even if each round waits for every rank and for the round
-///  before;
-///  - everything that is read was written, and not since overwritten;
-///  - each output is written, transformed once along each axis and scaled once, as `decomposition` asks;
-///  - a folded line is twisted once, between its two axes;
-///  - in a convolution, each output has met its own multiplier, between all of forward and all of backward;
-///  - multipliers are left intact, and so is the input unless it may be overwritten.
+/// Throws an Error that names the first fault, unless all of these hold:
+///  - Every region lies within its array and buffer, and in memory that its step can reach.
+///  - The pieces of a tile cover it exactly once.
+///  - Steps whose accesses conflict are ordered, and no step races with itself.
+///  - Sends and receives match, and finish even if each round waits for all ranks and for the previous round.
+///  - Everything that is read has been written, and has not been overwritten since.
+///  - Each output is written, transformed once along each axis and scaled once, as `decomposition` asks.
+///  - A four-step split is multiplied by its twiddle factors once, between the transforms of its two axes.
+///  - Each output of a convolution is multiplied by its own multiplier, after all forward transforms and
+///    before all backward ones.
+///  - The multipliers are left intact, and so is the input unless it may be overwritten.
 void check(const std::vector<Schedule>& schedules, const std::vector<Rank>& ranks,
            const Decomposition& decomposition);
 

@@ -8,9 +8,9 @@
 
 namespace hyfft::planner {
 
-/// What has been done to the input to get some data.
+/// What has been done to the input to produce some data.
 struct Provenance {
-  Axes transformed{};  ///< since it was multiplied, if it was
+  Axes transformed{};  ///< in a convolution, counted anew after the multiplication
   double scale = 1;
   std::optional<int> multiplier{};
 
@@ -21,10 +21,10 @@ class Contents {
  public:
   explicit Contents(const Schedule& schedule) : schedule_(schedule), buffers_(schedule.buffers.size()) {}
 
-  /// Nothing unless all of the region holds data, all of one provenance.
+  /// Returns nothing unless the whole region holds data, all with the same provenance.
   [[nodiscard]] std::optional<Provenance> read(const Region& region) const;
   void write(const Region& region, Provenance provenance);
-  /// Leaves that memory with no data.
+  /// Marks that memory as holding no valid data.
   void invalidate(const Access& written);
 
  private:

@@ -35,7 +35,8 @@ class DataflowCheck {
       if (nodes_[node].missing == 0) ready_.push_back(node);
     }
     compute_all_that_can_be();
-    // The least that any transport promises: rounds go one at a time, and only when all ranks are ready.
+    // Assume only what every transport guarantees: rounds run one at a time, and only when all ranks are
+    // ready.
     const auto is_ready = [&](int message) { return nodes_[message].missing == 0; };
     for (const std::vector<int>& round : rounds_) {
       if (!std::ranges::all_of(round, is_ready)) break;
@@ -58,7 +59,7 @@ class DataflowCheck {
     bool is_finished = false;
   };
 
-  /// Null where there are no stages.
+  /// Returns null if the decomposition has no stages.
   [[nodiscard]] const Distribution* input_distribution() const {
     return decomposition_.stages.empty() ? nullptr : &decomposition_.stages.front().before;
   }
@@ -68,7 +69,8 @@ class DataflowCheck {
                : &decomposition_.stages.back().after;
   }
 
-  /// What a rank's parts hold of the caller's arrays, which come in runs of one for each part.
+  /// The regions of the caller's arrays that a rank's parts really hold. `arrays` consists of runs that have
+  /// one array for each part.
   [[nodiscard]] Regions held(int rank, const Regions& arrays, const Distribution* distribution) const {
     const int parts = first_parts_[rank + 1] - first_parts_[rank];
     Regions regions;
@@ -82,7 +84,7 @@ class DataflowCheck {
     return regions;
   }
 
-  // The least that the engine promises: a part's steps one after another.
+  // Assumes only what the engine guarantees, so a part's steps run one after another.
   void add_nodes(int rank) {
     std::map<int, int> last_of_part;
     for (const Step& step : schedules_[rank].steps) {
@@ -214,8 +216,8 @@ class DataflowCheck {
     return true;
   }
 
-  // A folded line has axis 1 transformed by a step of its own, which twists: first going forward, last going
-  // back.
+  // In a four-step split, axis 1 is transformed by a step of its own, which also applies the twiddle factors.
+  // That step comes first in a forward transform, and last in a backward one.
   [[nodiscard]] bool suits_four_step(const Provenance& data, const Step& step) const {
     if (!decomposition_.four_step) return step.four_step_twiddle == 0;
     const bool has_four_step_twiddle = step.axes[1];

@@ -1,5 +1,5 @@
-// The checker's second half: runs the schedules of all ranks on paper, noting for each region of memory what
-// has been done to the data in it.
+// The checker's second half: it executes the schedules of all ranks symbolically, and records for each region
+// of memory what has been done to the data in it.
 #pragma once
 
 #include <string_view>

@@ -1,4 +1,4 @@
-// hyfft bench: which cases to run.
+// The command `hyfft bench`: checks its flags, and runs one case or a suite of them.
 #include <algorithm>
 #include <cmath>
 #include <numeric>

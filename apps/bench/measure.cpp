@@ -24,7 +24,8 @@ Figures run_case(const Team& team, const BenchRequest& request, RunMode run_mode
   return request.operation == "halo" ? measure_halo(setup) : measure_reshape(setup);
 }
 
-/// Those whose memory hyfft's own sends and receives would use, whichever transport the plan has.
+/// The devices whose memory hyfft's point-to-point transport would hand to MPI, whichever transport the plan
+/// has.
 std::vector<hyfft::Device> devices_for_mpi(const Team& team) {
   const hyfft::Context context(team.ranks, team.context.devices(), {.exchange = hyfft::Exchange::p2p});
   const Json route = report_of(context)["ranks"][context.rank()]["mpi_route"];
@@ -32,7 +33,7 @@ std::vector<hyfft::Device> devices_for_mpi(const Team& team) {
   return route == "direct" ? context.devices() : std::vector{context.devices().front()};
 }
 
-/// Of the fastest way to cut the messages. Nothing if there are none.
+/// Times several ways to cut the messages, and returns the fastest. Returns nothing if there are no messages.
 std::optional<double> time_bare_exchange(const Team& team, const Json& pairs) {
   if (pairs.is_null())
     fail("--vs exchange needs the bytes between each two ranks, and there are too many ranks");

@@ -1,4 +1,4 @@
-// From a request to its figures.
+// Runs the case that a request describes, and returns its figures.
 #pragma once
 
 #include "apps/bench/cases/case.hpp"

@@ -7,7 +7,7 @@
 namespace app {
 namespace {
 
-/// What `Figures::seconds` and `backward_seconds` are the times of.
+/// Names the calls whose times `Figures::seconds` and `backward_seconds` are.
 std::pair<std::string, std::string> names_of_calls(const BenchRequest& request) {
   if (request.operation == "convolve") return {"convolve", ""};
   if (request.operation == "pme") return {"solve", ""};
@@ -15,7 +15,7 @@ std::pair<std::string, std::string> names_of_calls(const BenchRequest& request) 
   return {"forward", "backward"};
 }
 
-/// How the baseline's work is not hyfft's.
+/// Lists the ways in which the baseline does other work than hyfft.
 std::vector<std::string> baseline_differences(const BenchRequest& request) {
   std::vector<std::string> differences;
   if (!request.has_rival_library()) return differences;

@@ -13,10 +13,10 @@ Json describe_request(const BenchRequest& request, bool is_on_gpus);
 /// The request, and its figures.
 Json to_json(const Figures& figures, const BenchRequest& request, bool is_on_gpus);
 
-/// Of a lone case.
+/// The text for a single case.
 std::string summarise(const Figures& figures, const BenchRequest& request, bool is_on_gpus);
 
-/// Of a suite.
+/// The heading and the rows of a suite's table.
 std::string table_heading(const BenchRequest& request);
 std::string table_row(const Figures& figures, const BenchRequest& request);
 

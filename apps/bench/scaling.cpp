@@ -24,7 +24,8 @@ bool parts_share_hardware(const Json& report) {
   });
 }
 
-/// Each prime factor of `parts` goes to the axis that is then the shortest, among those longer than 1.
+/// The grid for weak scaling. Each prime factor of `parts` multiplies the axis that is then the shortest,
+/// among those longer than 1.
 Extents grown(Extents size, int parts) {
   for (int factor = 2; parts > 1; ++factor) {
     for (; parts % factor == 0; parts /= factor)
@@ -34,8 +35,8 @@ Extents grown(Extents size, int parts) {
   return size;
 }
 
-/// What rank 0 tells the ranks that sleep through a row. A row may take longer than HYFFT_TIMEOUT, which
-/// limits only the time from one of these messages to the next.
+/// What rank 0 tells the ranks that have no part in a row of the table, and sleep. A row may take longer than
+/// HYFFT_TIMEOUT, which limits only the time from one of these messages to the next.
 enum class RowState : int { running, finished };
 
 void tell_sleepers(RowState state, int first_sleeper, MPI_Comm ranks) {
@@ -44,7 +45,7 @@ void tell_sleepers(RowState state, int first_sleeper, MPI_Comm ranks) {
   for (int rank = first_sleeper; rank < size; ++rank) MPI_Send(&state, 1, MPI_INT, rank, 0, ranks);
 }
 
-/// MPI_Recv would spin, on cores that the ranks at work may need.
+/// Polls and sleeps, since MPI_Recv would spin on cores that the working ranks may need.
 void sleep_until_row_is_finished(MPI_Comm ranks) {
   for (RowState state = RowState::running; state == RowState::running;) {
     MPI_Request request = MPI_REQUEST_NULL;
@@ -59,7 +60,7 @@ void sleep_until_row_is_finished(MPI_Comm ranks) {
 class ScalingTable {
  public:
   ScalingTable(const Team& all, BenchRequest request) : all_(all), request_(std::move(request)) {
-    request_.launch = "stream";  // as all rows but the first must
+    request_.launch = "stream";  // rows with several parts cannot use graphs, so none does
   }
 
   void run(const Common& common) {
@@ -76,7 +77,7 @@ class ScalingTable {
   }
 
  private:
-  /// The first row that fits, which all are compared with.
+  /// The first row that fits in memory. Speed-ups are relative to it.
   struct Base {
     int parts;
     double seconds;
@@ -84,7 +85,7 @@ class ScalingTable {
 
   [[nodiscard]] bool is_weak() const { return request_.suite == "weak"; }
 
-  /// On the job's first parts. Only their ranks get the row.
+  /// Measures one row on the job's first `parts` parts. Only their ranks get the row.
   Json run_on(int parts) {
     std::vector<hyfft::Device> devices;
     for (int part = 0; part < parts; ++part) {

@@ -5,7 +5,7 @@
 namespace app {
 namespace {
 
-// A product of 2, 3, 5 and 7 from 48 to 512.
+// Draws a length from 48 to 512 whose only prime factors are 2, 3, 5 and 7.
 Index random_side(std::mt19937& random) {
   for (;;) {
     const Index side = 48 + static_cast<Index>(random() % 465);

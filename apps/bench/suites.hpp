@@ -7,7 +7,7 @@
 
 namespace app {
 
-/// `request` once for each case of its suite.
+/// Returns a copy of `request` for each case of its suite.
 std::vector<BenchRequest> list_suite(const BenchRequest& request);
 
 }  // namespace app

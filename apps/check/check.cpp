@@ -1,4 +1,4 @@
-// hyfft check
+// The command `hyfft check`: runs a few checked transforms over each path that data can take between parts.
 #include <algorithm>
 #include <cstdio>
 
@@ -10,7 +10,8 @@
 namespace app {
 namespace {
 
-/// MPI treats short messages apart, so there is a small grid too. Few numbers of parts divide its sides.
+/// MPI has a different protocol for short messages, so there is a small grid too. Its sides are chosen so
+/// that most numbers of parts cut them unevenly.
 std::vector<BenchRequest> list_cases(const Extents& medium) {
   const Extents small{30, 28, 26};
   return {{.size = small, .layout = "slab", .kind = "r2c", .precision = "f64"},
@@ -98,7 +99,7 @@ void check(const Common& common, const CheckRequest& request) {
   for (const Path& path : list_paths(report)) {
     const Verdict verdict = checker.judge(all, path);
     if (paths.empty() && verdict.result == "unavailable")
-      throw hyfft::Error(verdict.reason);  // the user's own
+      throw hyfft::Error(verdict.reason);  // the user's own settings were refused
     paths.push_back({{"name", path.name},
                      {"result", verdict.result},
                      {"reason", or_null(verdict.reason)},

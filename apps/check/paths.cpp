@@ -28,7 +28,7 @@ bool has_rank_with_several_parts(const Json& report) {
   return report["parts"].size() > report["ranks"].size();
 }
 
-// The most consecutive ranks on one node: those that can share their communication buffers.
+// The longest run of consecutive ranks on one node, which could form an IPC group.
 int count_neighbours(const Json& report) {
   int most = 0;
   int run = 0;
@@ -39,7 +39,8 @@ int count_neighbours(const Json& report) {
   return most;
 }
 
-// A plan trusts whoever asks for a route, and an MPI that cannot take it crashes.
+// Returns why a route cannot be tried, if it cannot. A plan trusts the route that it is asked for, and an MPI
+// that does not support that route crashes.
 std::string obstacle_to(MpiRoute route, const Json& report) {
   const bool has_gpus =
       std::ranges::any_of(report["parts"], [](const Json& part) { return part.contains("uuid"); });
@@ -54,7 +55,8 @@ std::string obstacle_to(MpiRoute route, const Json& report) {
 
 std::vector<Path> list_paths_within_nodes(const Json& report) {
   const char* obstacle = report["parts"].size() == count_nodes(report) ? "no node has two parts" : "";
-  // Asked for by number, so that a plan is refused where it would otherwise leave them to MPI.
+  // Ask for IPC groups of an explicit size, so that a plan that cannot have them is refused instead of
+  // falling back to MPI.
   const int neighbours = report["settings"]["HYFFT_IPC_RANKS"] == "1" ? 1 : count_neighbours(report);
   const char* to_peers = neighbours == 1 && !has_rank_with_several_parts(report) && *obstacle == 0
                              ? "MPI carries all data, since no two parts share their communication buffers"
@@ -83,7 +85,7 @@ std::vector<Path> list_paths_between_ranks(const Json& report) {
       {"HYFFT_EXCHANGE=nccl", {.exchange = Exchange::nccl}}};
   for (Path& path : paths) {
     if (report["ranks"].size() == 1) path.obstacle = "there is one rank";
-    if (count_nodes(report) == 1) path.options.ipc_ranks = 1;  // or nothing would take it
+    if (count_nodes(report) == 1) path.options.ipc_ranks = 1;  // or no data would take this path
   }
   return paths;
 }

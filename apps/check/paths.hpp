@@ -15,7 +15,8 @@ struct Path {
   std::string obstacle{};  ///< why it cannot be tried, or would show nothing
 };
 
-/// From a context's report. The first is the one that the user's own settings choose.
+/// Lists the paths of the job that a context's report describes. The first is that of the user's own
+/// settings.
 std::vector<Path> list_paths(const Json& report);
 
 }  // namespace app

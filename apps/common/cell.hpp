@@ -19,7 +19,8 @@ inline Vector cross(const Vector& a, const Vector& b) {
 
 inline double volume_of(const Cell& cell) { return std::abs(dot(cell[0], cross(cell[1], cell[2]))); }
 
-/// With no 2 pi: a row times a position is the fraction of the way along that row's edge.
+/// The reciprocal vectors, without the factor 2 pi: a row times a position is the fractional coordinate along
+/// that row's edge.
 inline Cell reciprocal_of(const Cell& cell) {
   Cell rows{cross(cell[1], cell[2]), cross(cell[2], cell[0]), cross(cell[0], cell[1])};
   const double determinant = dot(cell[0], rows[0]);

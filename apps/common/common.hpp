@@ -20,7 +20,7 @@ using hyfft::Index3;
 /// One number for each of the user's axes, of which there are up to three.
 using Extents = std::vector<Index>;
 
-/// With `filler` on the axes that come before the user's.
+/// Extends to three axes, with `filler` on those that come before the user's.
 Index3 padded(const Extents& extents, Index filler);
 Extents last_axes(const Index3& extents, std::size_t count);
 
@@ -32,19 +32,20 @@ template <class... Arguments>
 bool is_root();
 bool is_on_gpus(const hyfft::Context& context);
 
-/// Collective. The text that rank `from` gives.
+/// Collective. Returns the text of rank `from` on every rank.
 std::string broadcast(std::string text, int from = 0, MPI_Comm ranks = MPI_COMM_WORLD);
 
-/// Collective. Runs `work`, which is not; if it throws on any rank, all throw that rank's message.
+/// Collective. Runs `work`, which must not be collective itself. If it throws on any rank, all ranks throw
+/// that rank's message.
 void on_all_ranks(const std::function<void()>& work, MPI_Comm ranks = MPI_COMM_WORLD);
 
-/// To stdout, on rank 0.
+/// Prints to stdout, on rank 0 only.
 void print(const std::string& text);
 
-/// Those of a context's report.
+/// Formats the warnings of a context's report.
 std::string describe_warnings(const std::vector<std::string>& warnings);
 
-/// Rounded to `T`; a real `T` takes the real part.
+/// Rounds to `T`. A real `T` takes the real part.
 template <class T>
 T narrow(std::complex<double> value) {
   if constexpr (std::is_floating_point_v<T>) {
@@ -54,7 +55,7 @@ T narrow(std::complex<double> value) {
   }
 }
 
-/// What `visitor` returns for a zero of the field's type.
+/// Calls `visitor` with a zero of the field's type, and returns its result.
 template <class Visitor>
 auto with_type(bool is_real, bool is_single, Visitor visitor) {
   if (is_real) return is_single ? visitor(float{}) : visitor(double{});

@@ -15,7 +15,7 @@ inline void check(cudaError_t status) {
   if (status != cudaSuccess) throw hyfft::Error(std::string("CUDA failed: ") + cudaGetErrorString(status));
 }
 
-/// On the current device.
+/// Allocates on the current device.
 template <class T>
 std::shared_ptr<T> device_array(hyfft::Index count) {
   T* memory = nullptr;

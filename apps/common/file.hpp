@@ -12,7 +12,7 @@
 
 namespace app {
 
-/// Throws the reason that a system call failed.
+/// If a system call has failed, throws the reason.
 inline void require(bool succeeded) {
   if (!succeeded) throw hyfft::Error(std::generic_category().message(errno));
 }

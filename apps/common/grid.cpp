@@ -34,7 +34,7 @@ std::optional<int> halved_axis_of(const Grid& grid, int axes, std::optional<int>
   return std::nullopt;
 }
 
-// The library would refuse these too, but it counts three axes.
+// The library would refuse these kinds too, but its messages would number three axes rather than the user's.
 void check_kinds(const Extents& size, const AxisFlags& flags) {
   for (std::size_t axis = 0; axis < flags.kinds.size(); ++axis) {
     if (flags.kinds[axis] == "dct1" && size[axis] == 1)

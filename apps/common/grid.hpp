@@ -1,4 +1,4 @@
-// From arrays of one to three axes, as users describe them, to the library's three.
+// Converts arrays of one to three axes, as users describe them, to the library's three axes.
 #pragma once
 
 #include <array>
@@ -14,7 +14,8 @@ namespace app {
 inline constexpr std::array kind_names{"fourier", "dct1", "dct2", "dct3", "dct4",
                                        "dst1",    "dst2", "dst3", "dst4", "none"};
 
-/// These count the user's axes. An empty list was not given.
+/// The flags that refer to axes, numbered as the user sees them. An empty list means that the flag was not
+/// given.
 struct AxisFlags {
   std::vector<std::string> kinds{};
   Extents kept{};
@@ -42,7 +43,7 @@ Grid make_grid(const Extents& size, bool is_real, const AxisFlags& flags);
 /// Throws unless a flag that was given has one entry for each axis.
 void check_count(const char* flag, std::size_t entries, const Extents& size);
 
-/// What `visitor` returns for zeros of the field's and the spectrum's types.
+/// Calls `visitor` with zeros of the field's and the spectrum's types, and returns its result.
 template <class Visitor>
 auto with_types(const Grid& grid, bool is_single, Visitor visitor) {
   return with_type(grid.is_real, is_single, [&]<class Value>(Value zero) {

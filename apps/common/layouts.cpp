@@ -7,14 +7,15 @@ namespace {
 
 using Axes = std::span<const int>;
 
-/// Cutting any other would leave everything on one part. There is at least one.
+/// The axes longer than 1, since cutting any other would leave everything on one part. If there is none, it
+/// returns axis 0.
 std::vector<int> axes_worth_cutting(const Index3& size) {
   std::vector<int> axes{0, 1, 2};
   std::erase_if(axes, [&](int axis) { return size[axis] == 1; });
   return axes.empty() ? std::vector{0} : axes;
 }
 
-/// For the field and for the spectrum.
+/// The axes that a layout cuts in the field, and those that it cuts in the spectrum.
 std::pair<Axes, Axes> cuts_of(const std::string& layout, Axes axes) {
   if (layout == "brick" || axes.size() == 1) return {axes, axes};
   if (layout == "slab") return {axes.first(1), axes.subspan(1, 1)};

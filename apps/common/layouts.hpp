@@ -1,4 +1,4 @@
-// What the names that --layout takes stand for.
+// The layouts that the flag --layout can name.
 #pragma once
 
 #include <string>
@@ -7,7 +7,8 @@
 
 namespace app {
 
-/// With slabs, pencils, bricks or one array on both sides; for an empty `layout`, with both left open.
+/// Makes a problem with slabs, pencils, bricks or a single array on both sides. An empty `layout` leaves both
+/// sides open.
 hyfft::Problem make_problem(const hyfft::Context& context, const Grid& grid, const std::string& layout);
 
 }  // namespace app

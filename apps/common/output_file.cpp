@@ -11,7 +11,8 @@
 namespace app {
 namespace {
 
-/// Two processes get the same text only if they run under one kernel, and their paths lead to one file.
+/// Two processes get the same text only if they run under the same Linux kernel, and their paths lead to the
+/// same file.
 std::string identify_file(const std::string& path) {
   std::string boot;
   std::ifstream("/proc/sys/kernel/random/boot_id") >> boot;
@@ -20,7 +21,7 @@ std::string identify_file(const std::string& path) {
   return fmt::format("{} {} {}", boot, file.st_dev, file.st_ino);
 }
 
-/// Collective. Whether the path leads every other rank to the file that it leads rank 0 to.
+/// Collective. Whether `path` leads to the same file on every rank.
 bool is_one_file_on_all_ranks(const std::string& path) {
   const std::string mine = identify_file(path);
   const std::string roots = broadcast(mine);

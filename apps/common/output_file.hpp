@@ -1,4 +1,4 @@
-// A file that the program writes. It takes its name only once it is whole.
+// A file that the program writes. It gets its name only once it is complete.
 #pragma once
 
 #include <functional>
@@ -20,7 +20,7 @@ class OutputFile {
 
   void write(std::string_view bytes, Index offset) const;
 
-  /// Collective. Without it, the file is as it was.
+  /// Collective. Puts the new contents in place. Without this call, any old file stays as it was.
   void finish();
 
  private:

@@ -13,8 +13,8 @@ namespace {
 
 std::function<void()> report_progress;
 
-/// Zero if there is none. It is needed before there is a context, which then refuses a value that is not
-/// valid.
+/// Returns 0 if there is no valid timeout. It is needed before a context exists; an invalid value is refused
+/// later, when one is made.
 double read_timeout() {
   constexpr double longest = 1e9;
   const char* text = std::getenv("HYFFT_TIMEOUT");

@@ -1,4 +1,4 @@
-// HYFFT_TIMEOUT for the program's own calls of MPI. The library applies it to its calls.
+// Applies HYFFT_TIMEOUT to the program's own calls of MPI. The library applies it to its own calls.
 #pragma once
 
 #include <exception>
@@ -7,14 +7,15 @@
 namespace app {
 
 /// Every call of MPI that waits for other ranks goes through this. It ends the process if `wait` outlasts
-/// HYFFT_TIMEOUT by `margin_seconds`. The margin lets a rank that waits in the library speak first, since
+/// HYFFT_TIMEOUT by `margin_seconds`. The margin lets a rank that waits in the library report first, since
 /// that one can name the late rank.
 void with_timeout(const std::function<void()>& wait, double margin_seconds = 3);
 
 /// Whether the library threw this because HYFFT_TIMEOUT ran out.
 bool is_timeout(const std::exception& error);
 
-/// While it lives, each `with_timeout` of this process starts by calling `report`, which must not use it.
+/// While one exists, each `with_timeout` of this process starts by calling `report`, which must not itself
+/// call `with_timeout`.
 class ProgressReporter {
  public:
   explicit ProgressReporter(std::function<void()> report);

@@ -9,7 +9,7 @@
 
 namespace app {
 
-/// It has one thread for all of its life, so that watching a short wait costs next to nothing.
+/// Keeps one thread for its whole lifetime, so that watching a short wait costs almost nothing.
 class Watchdog {
  public:
   explicit Watchdog(std::string message);

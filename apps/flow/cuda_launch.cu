@@ -1,4 +1,4 @@
-// The GPU side of launch.hpp, whose OpenMP loop nvcc would not take.
+// The GPU side of launch.hpp. It is a separate file because nvcc would not accept that header's OpenMP loop.
 #include "apps/common/cuda.cuh"
 #include "apps/flow/pointwise.hpp"
 

@@ -1,4 +1,4 @@
-// hyfft flow: runs the solver, and reports.
+// The command `hyfft flow`: runs the Navier-Stokes solver, and reports its energy, enstrophy and times.
 #include <algorithm>
 #include <cmath>
 #include <iostream>

@@ -11,7 +11,7 @@ namespace app {
 
 using hyfft::Index;
 
-/// Lies in memory as `std::complex` does, whose arithmetic a GPU cannot call.
+/// A complex number with the layout of `std::complex`, whose arithmetic device code cannot call.
 template <class Real>
 struct alignas(2 * sizeof(Real)) Amplitude {
   Real re;
@@ -74,8 +74,8 @@ struct StartVortex {
 
 constexpr int stress_components = 5;
 
-/// The tensor u_i u_j less w^2 times the identity. The pressure absorbs the difference, and five components
-/// are left to transform, not six (Basdevant's form).
+/// Forms the tensor u_i u_j minus w^2 times the identity. The pressure absorbs the difference, which leaves
+/// five components to transform instead of six (Basdevant's form).
 template <class Real>
 struct FormStress {
   Index points;
@@ -91,7 +91,7 @@ struct FormStress {
   }
 };
 
-/// One of the four substeps of the classical Runge-Kutta scheme. Lengths of time are in steps.
+/// One of the four substeps of the classical Runge-Kutta scheme. Times are in units of the time step.
 struct Substep {
   double time;    ///< at which it finds its slope
   double next;    ///< the same of the next substep, whose trial velocity follows that slope so far
@@ -100,9 +100,9 @@ struct Substep {
   bool is_last = false;
 };
 
-/// All of a substep that happens in the spectrum: the stress's divergence, the pressure, the viscosity and
-/// the scheme's sums. Viscosity is an integrating factor, so it is exact, and no trial velocity is read again
-/// after the transform that may overwrite it.
+/// The part of a substep that happens in spectral space: the divergence of the stress, the pressure, the
+/// viscosity and the Runge-Kutta sums. Viscosity is an integrating factor, so it is exact, and no trial
+/// velocity is read again after the transform that may overwrite it.
 template <class Real>
 struct Advance {
   Modes<Real> modes;
@@ -146,7 +146,7 @@ struct Advance {
     return value + value * loss;
   }
 
-  /// `dt` times -i k . stress, less its part along k, which the pressure cancels.
+  /// Computes `dt` times -i k . stress, minus its component along k, which the pressure cancels.
   APP_ANYWHERE void find_change(const Wave<Real>& wave, Index mode, Amplitude<Real>* change) const {
     const Real* k = wave.k;
     const Amplitude<Real> xx = stress[mode];

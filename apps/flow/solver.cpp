@@ -12,7 +12,7 @@ constexpr std::array<Substep, 4> runge_kutta{{{.time = 0, .next = 0.5, .weight =
                                               {.time = 0.5, .next = 1, .weight = 1.0 / 3},
                                               {.time = 1, .next = 1, .weight = 1.0 / 6, .is_last = true}}};
 
-/// The 2/3 rule: the product of two kept modes aliases to none that is kept.
+/// Dealiasing by the 2/3 rule: the product of two kept modes never aliases to a kept mode.
 int highest_wavenumber(Index size) { return static_cast<int>(size - 1) / 3; }
 
 hyfft::Problem velocity_problem(const FlowRequest& request) {
@@ -23,7 +23,7 @@ hyfft::Problem velocity_problem(const FlowRequest& request) {
   return problem;
 }
 
-/// In the layouts that the velocity's plan chose.
+/// The stress uses the layouts that the velocity's plan chose.
 hyfft::Problem stress_problem(hyfft::Problem problem) {
   problem.batch = stress_components;
   return problem;
@@ -98,7 +98,7 @@ void FlowSolver<Real>::advance(const Substep& substep, double dt) {
   });
 }
 
-// By Parseval's theorem. Between steps, `sum_` is free.
+// Uses Parseval's theorem. `sum_` serves as scratch, since it is unused between steps.
 template <class Real>
 double FlowSolver<Real>::mean_square(bool is_enstrophy) {
   for_each_mode([&](std::size_t part, const Modes<Real>& modes) {

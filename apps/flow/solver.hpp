@@ -11,7 +11,7 @@
 
 namespace app {
 
-/// Means over the cube, of |u|^2 / 2 and |curl u|^2 / 2.
+/// The means of |u|^2 / 2 and of |curl u|^2 / 2 over the cube.
 struct Diagnostics {
   double energy;
   double enstrophy;
@@ -42,7 +42,7 @@ class FlowSolver {
   void advance(const Substep& substep, double dt);
   [[nodiscard]] double mean_square(bool is_enstrophy);
 
-  /// `make_work` gets each part's number and its modes.
+  /// Launches pointwise work on every mode. `make_work` makes it from a part's number and its modes.
   template <class MakeWork>
   void for_each_mode(MakeWork make_work);
 

@@ -1,4 +1,4 @@
-// hyfft info
+// The command `hyfft info`: prints the ranks, devices and settings that a context finds.
 #include "apps/common/commands.hpp"
 #include "apps/common/common.hpp"
 #include "apps/common/json.hpp"

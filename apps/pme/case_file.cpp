@@ -16,7 +16,7 @@ namespace {
 
 constexpr std::size_t most_bytes = std::size_t{1} << 30;
 
-// In pieces, since a pipe has no size to ask for.
+// Reads in pieces, since the size of a pipe is not known in advance.
 std::string read_text(const std::string& path) try {
   const File file(path, O_RDONLY);
   std::string text;

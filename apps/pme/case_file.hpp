@@ -7,7 +7,7 @@
 
 namespace app {
 
-/// The path is for errors to name.
+/// `path` is used only in error messages.
 System parse_case(const std::string& path, std::string text);
 
 /// Collective. Every rank gets the whole system, or the same error.

@@ -6,7 +6,8 @@ namespace {
 
 constexpr int block_threads = 128;
 
-/// An atom has a thread for each z plane of its stencil, and idle ones up to a number that divides a warp.
+/// Each atom gets one thread for each z plane of its stencil, rounded up with idle threads to a number that
+/// divides a warp.
 template <int Order>
 constexpr int atom_threads = Order <= 4 ? 4 : 8;
 
@@ -95,7 +96,7 @@ class CudaDomain final : public Domain<Real> {
     check(cudaGetLastError());
   }
 
-  /// One `T` for each atom, to or from the host. It returns when it is done.
+  /// Copies one `T` for each atom to or from the host, and waits for the copy.
   template <class T>
   void copy(T* to, const T* from) const {
     if (count_ == 0) return;

@@ -1,5 +1,5 @@
-// What a molecular dynamics code has on each device before it meets hyfft: atoms, arrays, a stream, and
-// kernels that spread and gather.
+// What a molecular dynamics code has on each device before it uses hyfft: atoms, arrays, a stream, and the
+// kernels that spread charges and gather forces.
 #pragma once
 
 #include <hyfft/types.hpp>
@@ -31,13 +31,13 @@ class Domain {
   [[nodiscard]] virtual Real* charge() = 0;
   [[nodiscard]] virtual Real* potential() = 0;
 
-  /// Ordered on the stream. Spreading clears the charges first.
+  /// Both are enqueued on the stream. Spreading clears the grid of charges first.
   virtual void spread() = 0;
   virtual void gather() = 0;
 
   virtual void synchronize() const = 0;
 
-  /// Waits for those that were last gathered, in the order of the atoms.
+  /// Waits for the last `gather`, and returns its forces in the order of the atoms.
   [[nodiscard]] virtual std::vector<Force<Real>> forces() const = 0;
 };
 

@@ -30,7 +30,7 @@ class HostDomain final : public Domain<Real> {
   [[nodiscard]] std::vector<Force<Real>> forces() const override { return forces_; }
 
  private:
-  // On one thread, which needs no atomics and gives the same bits on every run.
+  // Runs on one thread, so it needs no atomics and gives the same bits on every run.
   template <int Order>
   void spread_all() {
     for (const Atom<Real>& atom : contents_.atoms) {

@@ -11,20 +11,21 @@ namespace app {
 
 class Lines {
  public:
-  /// The path is for errors to name.
+  /// `path` is used only in error messages.
   Lines(std::string path, std::string text);
 
-  /// Moves on to the next line that has words, if there is one. Comments, from a #, have none.
+  /// Moves on to the next line that has words, and returns false if there is none. A # starts a comment.
   bool advance();
 
   [[nodiscard]] Index line() const { return line_; }
   [[nodiscard]] const std::vector<std::string_view>& words() const { return words_; }
 
-  /// A word of this line. They throw unless it is a finite number, or a whole one within those bounds.
+  /// These parse a word of the current line. They throw unless it is a finite number, or a whole number
+  /// within the bounds.
   [[nodiscard]] double number(std::size_t word) const;
   [[nodiscard]] Index whole_number(std::size_t word, Index least, Index most, std::string_view what) const;
 
-  /// A word of this line, fit to be printed.
+  /// A word of the current line, made safe to print.
   [[nodiscard]] std::string quoted(std::size_t word) const;
 
   template <class... Arguments>

@@ -1,4 +1,4 @@
-// hyfft pme: from a case file to a report.
+// The command `hyfft pme`: reads a case file, computes its reciprocal sum, and reports.
 #include <fmt/ranges.h>
 
 #include <algorithm>
@@ -12,7 +12,7 @@
 namespace app {
 namespace {
 
-/// The largest difference, over the largest reference value unless that is zero.
+/// The largest difference, divided by the largest reference value unless that is zero.
 template <class Row>
 double difference(std::span<const Row> found, std::span<const Row> expected) {
   double error = 0;

@@ -1,5 +1,5 @@
-// How a molecular dynamics code embeds hyfft. It owns the atoms, the arrays and the streams, and tells a halo
-// and a solver how its arrays lie.
+// An example of how a molecular dynamics code embeds hyfft. It owns the atoms, the arrays and the streams,
+// and describes the layout of its arrays to a halo and a solver.
 #include "apps/pme/reciprocal.hpp"
 
 #include <algorithm>
@@ -40,7 +40,8 @@ hyfft::HaloProblem halo_around(const std::vector<Layout>& owned, const System& s
   return problem;
 }
 
-/// The atoms whose point, once wrapped into the cell, a part owns. `numbers` gets their places in the system.
+/// Selects the atoms whose grid point, once wrapped into the cell, belongs to a part. Their indices in the
+/// system go into `numbers`.
 template <class Real>
 std::vector<Atom<Real>> atoms_of(const Layout& owned, const System& system,
                                  std::vector<std::size_t>& numbers) {
@@ -93,7 +94,7 @@ class Pme {
     });
   }
 
-  /// Calls `end_stage` after each of `stage_names`. The streams alone keep the stages in order.
+  /// Calls `end_stage` after each of `stage_names`. Only the streams keep the stages in order.
   hyfft::PmeSums step(const std::function<void()>& end_stage) {
     for (const auto& domain : domains_) domain->spread();
     end_stage();
@@ -132,7 +133,7 @@ class Pme {
   }
 
  private:
-  // The ghosts lie above what a part owns, so the halo and the solver take the same pointers.
+  // The ghost cells lie above the box that a part owns, so the halo and the solver take the same pointers.
   void add_domain(const Layout& owned) {
     const Index planes = owned.box.volume() == 0 ? 0 : owned.box.extents()[0] + system_.order - 1;
     Domain<Real>& domain =
@@ -148,7 +149,7 @@ class Pme {
 
   const System& system_;
   std::vector<std::unique_ptr<Domain<Real>>> domains_;
-  std::vector<std::size_t> numbers_;  // of the atoms of one domain after another
+  std::vector<std::size_t> numbers_;  // the atoms' indices in the system, domain by domain
   std::vector<Real*> charge_;
   std::vector<Real*> potential_;
   std::vector<hyfft::Stream> streams_;

@@ -1,4 +1,5 @@
-// Between one atom and the grid, by cardinal B-splines. The host and the GPU run this same code.
+// Spreads one atom's charge and gathers its force, with cardinal B-splines. The host and the GPU run this
+// same code.
 #pragma once
 
 #include <hyfft/types.hpp>
@@ -21,9 +22,9 @@ void with_order(int order, Visitor visitor) {
   }
 }
 
-/// An atom reaches `order` points along each axis, upwards from the point just below it. That shifts the
-/// whole grid by whole points, which changes no energy or force, and puts all ghosts beyond an array's upper
-/// ends.
+/// An atom reaches `order` points along each axis, upwards from the point just below it. Compared with a
+/// centred stencil, that shifts the whole grid by whole points, which changes no energy or force, and puts
+/// all ghost cells beyond the upper ends of an array.
 template <class Real>
 struct Atom {
   hyfft::Index offset;  ///< of that point, in its part's array
@@ -36,7 +37,7 @@ struct Force {
   Real components[3];
 };
 
-/// A part's array, whose last axis is contiguous, and how it lies in space.
+/// The strides of a part's array, whose last axis is contiguous, and its orientation in space.
 template <class Real>
 struct Mesh {
   hyfft::Index plane_stride;
@@ -108,7 +109,7 @@ class Stencil {
   }
 
  private:
-  // `values[index]`. Any load by an index that only the thread knows would move the stencil out of a GPU's
+  // Returns `values[index]` without indexing by a variable, which would move the stencil out of a GPU's
   // registers.
   static APP_ANYWHERE Real pick(const Real (&values)[Order], int index) {
     Real value = 0;

@@ -1,4 +1,4 @@
-// Charges in a periodic cell, and how their Ewald sum is to be taken.
+// Charges in a periodic cell, and the parameters of their Ewald sum.
 #pragma once
 
 #include <array>
@@ -31,7 +31,8 @@ struct System {
   } reference{};
 };
 
-/// That many copies along each edge, in C order, with the grid's spacing kept. Throws beyond the limits.
+/// Replicates the cell `copies` times along each edge, in C order, and keeps the grid's spacing. Throws if
+/// the result has too many atoms or grid points.
 System replicated(const System& system, const Index3& copies);
 
 }  // namespace app

@@ -17,20 +17,20 @@ struct NpyHeader {
   Extents shape{};
   Index data_offset = 0;
 
-  /// Of one grid: the last three axes.
+  /// The size of one grid, which is the last three axes of the shape.
   [[nodiscard]] Index3 size() const {
     return padded({shape.end() - std::min<Index>(std::ssize(shape), 3), shape.end()}, 1);
   }
-  /// As NumPy's FFT: halves and floats give single precision, all else double.
+  /// As in NumPy's FFT, 16-bit and 32-bit floats give single precision, and all other types give double.
   [[nodiscard]] bool is_single() const {
     return (kind == 'f' && item_bytes <= 4) || (kind == 'c' && item_bytes == 8);
   }
 };
 
-/// Throws unless `file`, all of a file's bytes, holds a whole array that can be transformed.
+/// `file` is the whole contents of a file. Throws unless it holds a complete array that can be transformed.
 NpyHeader read_npy_header(std::string_view file);
 
-/// For an array in C order and this machine's byte order.
+/// Writes the header of an array in C order and this machine's byte order.
 std::string write_npy_header(const NpyHeader& header);
 
 }  // namespace app

@@ -38,7 +38,7 @@ double decode_half(const char* bytes, bool is_swapped) {
   return bits >> 15 == 0 ? size : -size;
 }
 
-/// Of an element or, for a complex one, of each half.
+/// Chooses the function that decodes a real element, or each half of a complex one.
 Decoder decoder_of(const NpyHeader& header) {
   static const std::map<std::pair<char, Index>, Decoder> decoders{
       {{'b', 1}, decode_bool},           {{'i', 1}, decode<std::int8_t>},   {{'i', 2}, decode<std::int16_t>},

@@ -17,7 +17,7 @@ class NpyReader {
 
   [[nodiscard]] const NpyHeader& header() const { return header_; }
 
-  /// Dense and in C order. `T` is a float, a double or a complex of either.
+  /// Reads a box into a dense array in C order. `T` is a float, a double or a complex of either.
   template <class T>
   [[nodiscard]] std::vector<T> read(const Box& box) const;
 

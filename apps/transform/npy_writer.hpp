@@ -1,4 +1,4 @@
-// Writes a .npy file from the boxes of all ranks. It takes its name only once it is whole.
+// Writes a .npy file from the boxes of all ranks. The file gets its name only once it is complete.
 #pragma once
 
 #include <string>
@@ -14,7 +14,8 @@ class NpyWriter {
   /// Collective. Throws on all ranks, naming the file, if any cannot write there.
   NpyWriter(std::string path, NpyHeader header);
 
-  /// Collective. A batch is the first of four axes. Without this call, the file is as it was.
+  /// Collective. If the shape has four axes, the first is the batch. Without this call, any old file stays as
+  /// it was.
   template <class T>
   void save(const hyfft::Field<T>& field) {
     const Index batch = header_.shape.size() > 3 ? header_.shape.front() : 1;

@@ -1,4 +1,4 @@
-// hyfft transform
+// The command `hyfft transform`: transforms the array in one .npy file into another.
 #include <fmt/ranges.h>
 
 #include <nlohmann/json.hpp>

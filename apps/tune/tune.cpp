@@ -1,4 +1,4 @@
-// hyfft tune
+// The command `hyfft tune`: tunes one problem, and saves the result for later plans.
 #include "apps/bench/measure.hpp"
 #include "apps/bench/report.hpp"
 #include "apps/bench/suites.hpp"

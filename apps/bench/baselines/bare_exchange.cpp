@@ -13,7 +13,7 @@ using hyfft::Index;
 
 Index divide_up(Index count, Index divisor) { return (count + divisor - 1) / divisor; }
 
-/// A round is one piece of each flow. All ranks start them in order, so none waits for ever.
+/// A round moves one piece of each flow. All ranks start the rounds in the same order, so none can deadlock.
 class BareExchange {
  public:
   BareExchange(MPI_Comm ranks, const std::vector<Flow>& flows, int pieces, const Harness& harness, int parts)
@@ -26,14 +26,15 @@ class BareExchange {
       rounds_ = std::max(rounds_, divide_up(flow.bytes, longest_message));
       if (flow.from == rank_ || flow.to == rank_) flows_.push_back(flow);
     }
-    // Receives come first, and each rank starts with its neighbour, so that not all turn to rank 0 at once.
+    // Receives come first, and each rank starts with its neighbour, so that they do not all send to rank 0 at
+    // once.
     std::ranges::sort(flows_, {}, [&](const Flow& flow) {
       return std::pair(flow.from == rank_, (flow.to - flow.from + size) % size);
     });
     for (const Flow& flow : flows_) round_bytes_ += room_for(flow);
 
-    // MPI maps a GPU's memory in whole pages. The first GPU comes last, and so stays current, as MPI may
-    // need.
+    // MPI maps a GPU's memory in whole pages. The first GPU allocates last, so it stays the current device,
+    // which MPI may need.
     constexpr Index page = Index{2} << 20;
     const Index bytes = divide_up(divide_up(rounds_, parts) * round_bytes_, page) * page;
     for (int part = parts - 1; part >= 0; --part) memory_[part] = harness.allocate(part, bytes);
@@ -68,7 +69,7 @@ class BareExchange {
     }
   }
 
-  // By polling, as hyfft does.
+  // Waits by polling, as hyfft does.
   static void finish(std::vector<MPI_Request>& requests) {
     const auto count = static_cast<int>(requests.size());
     std::vector<int> indices(count);

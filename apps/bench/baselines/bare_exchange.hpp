@@ -1,4 +1,4 @@
-// Messages with no transform: the time that the wire alone needs.
+// A plan's messages without its transforms, to measure the time that the network alone needs.
 #pragma once
 
 #include <mpi.h>
@@ -16,9 +16,10 @@ struct Flow {
   hyfft::Index bytes;
 };
 
-/// Collective work that moves `flows`, which are those of all `ranks`, by MPI's sends and receives. Each is
-/// cut into at least `pieces` messages, of which a few are under way at a time. The pieces lie in memory of
-/// their own, on the harness's first `parts` parts in turn. Making it is not collective.
+/// Returns collective work that moves `flows` with MPI's sends and receives. `flows` lists those of all
+/// `ranks`. Each is cut into at least `pieces` messages, of which a few are in flight at a time. Every
+/// message has memory of its own, allocated round-robin on the harness's first `parts` parts. This call
+/// itself is not collective.
 Work make_bare_exchange(MPI_Comm ranks, const std::vector<Flow>& flows, int pieces, const Harness& harness,
                         int parts);
 

@@ -59,7 +59,7 @@ __global__ void multiply_words(Real* __restrict__ spectra, const Real* __restric
   }
 }
 
-/// It may go one mode beyond the end of both arrays.
+/// May access one mode beyond the end of both arrays.
 template <class Real>
 void multiply(Real* spectra, const Real* table, Index modes, Index batch, cudaStream_t stream) {
   constexpr int widest = sizeof(float4) / (2 * sizeof(Real));
@@ -175,7 +175,7 @@ class CudaHarness final : public Harness {
 
   [[nodiscard]] Work capture(const Work& work, int calls) const override {
     select(0);
-    work();  // whatever it does only once must not be captured
+    work();  // keeps one-time set-up out of the graph
     synchronize();
     cudaGraph_t graph = nullptr;
     check(cudaStreamBeginCapture(streams_[0], cudaStreamCaptureModeThreadLocal));
@@ -184,7 +184,7 @@ class CudaHarness final : public Harness {
     const std::shared_ptr<CUgraph_st> graph_owner(graph, cudaGraphDestroy);
     cudaGraphExec_t executable = nullptr;
     check(cudaGraphInstantiateWithFlags(&executable, graph, 0));
-    // It holds `work`, which may own the arrays that the graph points to.
+    // The closure keeps `work` alive, since that may own the arrays that the graph points to.
     return [work, replay = std::shared_ptr<CUgraphExec_st>(executable, cudaGraphExecDestroy),
             stream = streams_[0]] { check(cudaGraphLaunch(replay.get(), stream)); };
   }

@@ -1,4 +1,4 @@
-// FFTW at its best: measured, on all of the rank's threads.
+// The FFTW baseline at its best: with plans chosen by measurement, and on all of the rank's threads.
 #include <fftw3.h>
 #include <omp.h>
 
@@ -14,7 +14,7 @@ namespace {
 using hyfft::Index;
 using Loop = fftw_iodim64;
 
-/// FFTW in one precision.
+/// FFTW's functions for one precision.
 template <class Real, class Complex, class Plan>
 struct Fftw {
   int (*init_threads)();
@@ -40,7 +40,7 @@ void fill_randomly(const Array<Real>& values, Index count) {
   std::generate_n(values.get(), count, [&] { return std::uniform_real_distribution<Real>(-1, 1)(random); });
 }
 
-/// Over the batch, then over each axis.
+/// The loop over the batch, followed by one for each axis.
 std::vector<Loop> loops_of(const Baseline& baseline, int sign) {
   std::vector<Loop> loops(1 + baseline.size.size());
   Index points = 1;
@@ -131,7 +131,7 @@ Work make_work(const Fftw<Real, Complex, Plan>& fftw, const Baseline& baseline) 
 
   const Array<Real> input = make_array<Real>(reals);
   Work forward = make_transform(fftw, baseline, FFTW_FORWARD, input, spectrum);
-  fill_randomly(input, reals);  // only now, since measuring overwrites it
+  fill_randomly(input, reals);  // only now, since planning overwrites it
   if (!baseline.convolves) return forward;
 
   const Work backward = make_transform(fftw, baseline, FFTW_BACKWARD, spectrum, make_array<Real>(reals));

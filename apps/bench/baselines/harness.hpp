@@ -13,7 +13,7 @@
 
 namespace app {
 
-/// Enqueues something on a harness's streams or, on the host, does it.
+/// Enqueues something on a harness's streams. On the host, it runs it at once.
 using Work = std::function<void()>;
 
 /// A PME solve of order 4, between arrays that the harness allocated on its first device.
@@ -21,22 +21,22 @@ struct PmeBaseline {
   hyfft::Ewald ewald;
   void* charge;  ///< to be filled once the baseline is made
   void* potential;
-  /// Null, or the energy and the virial. They are added to, since a simulation clears them with its other
-  /// results.
+  /// The energy and the virial, or null if they are not wanted. The solve adds to them without clearing them,
+  /// since a simulation clears them together with its other results.
   double* sums;
 };
 
-/// A forward Fourier transform of undivided grids of random numbers, out of place.
+/// Describes another library's forward Fourier transform: out of place, on one device, of random numbers.
 struct Baseline {
   std::string library;
   std::vector<hyfft::Index> size;  ///< of one to three axes
   hyfft::Index batch;
   bool is_real;
   bool is_single;
-  bool convolves;                    ///< then times a real table in place, and backward into a third array
-  std::optional<PmeBaseline> pme{};  ///< then that solve in place, and backward
+  bool convolves;  ///< then multiplies by a real table, and goes backward into a third array
+  std::optional<PmeBaseline> pme{};  ///< then does that solve in place, and goes backward
 
-  /// Of one field.
+  /// The number of points in one field of the batch.
   [[nodiscard]] hyfft::Index points() const {
     return std::reduce(size.begin(), size.end(), hyfft::Index{1}, std::multiplies());
   }
@@ -57,22 +57,23 @@ class Harness {
 
   [[nodiscard]] virtual std::shared_ptr<void> allocate(std::size_t part, hyfft::Index bytes) const = 0;
 
-  /// Between the host and a part's memory, either way. It returns when it is done.
+  /// Copies between the host and a part's memory, in either direction, and waits for the copy.
   virtual void transfer(std::size_t part, const void* from, void* to, hyfft::Index bytes) const = 0;
 
-  /// The simplest copy that reaches the memory's speed: a pass. Pointers are aligned to 16 bytes.
+  /// The simplest copy that reaches the memory bandwidth; its time is the unit called a pass. The pointers
+  /// must be aligned to 16 bytes.
   virtual void copy(std::size_t part, const void* from, void* to, hyfft::Index bytes) const = 0;
 
-  /// Work that replays a CUDA graph of that many calls of `work`, which uses only the first stream.
+  /// Returns work that replays a CUDA graph of `calls` calls of `work`, which must use only the first stream.
   [[nodiscard]] virtual Work capture(const Work& work, int calls) const = 0;
 
-  /// On the first device. Throws if that library does not run there.
+  /// Plans the baseline on the first device. Throws if its library does not run there.
   [[nodiscard]] virtual Work make_baseline(const Baseline& baseline) const = 0;
 };
 
 std::unique_ptr<Harness> make_harness(const std::vector<hyfft::Device>& devices);
 
-// What it is made of.
+// The implementations from which `make_harness` chooses.
 std::unique_ptr<Harness> make_cuda_harness(const std::vector<hyfft::Device>& devices);
 std::unique_ptr<Harness> make_host_harness(std::size_t parts, Work (*make_fftw)(const Baseline&));
 Work make_fftw_baseline(const Baseline& baseline);

@@ -1,5 +1,5 @@
-// The solve that the baselines of --op pme do between their transforms, as a tuned molecular dynamics code
-// has it: computed from the cell, with only a small table for each axis.
+// The PME solve that the baselines of --op pme do between their transforms. As in a tuned molecular dynamics
+// code, the influence function is computed from the cell, with only a small table for each axis.
 #pragma once
 
 #include <cmath>
@@ -20,7 +20,7 @@ struct alignas(2 * sizeof(Real)) AxisMode {
   Real factor;  ///< 1 over the squared modulus of a spline of order 4
 };
 
-/// For one whole axis after another.
+/// Lists all modes of the first axis, then those of the second and of the third.
 template <class Real>
 std::vector<AxisMode<Real>> list_axis_modes(const Baseline& baseline) {
   std::vector<AxisMode<Real>> modes;
@@ -38,7 +38,7 @@ std::vector<AxisMode<Real>> list_axis_modes(const Baseline& baseline) {
 template <class Real>
 class Influence {
  public:
-  /// `modes` are those of `list_axis_modes`, where `solve` will run.
+  /// `modes` is the result of `list_axis_modes`, in the memory of the device on which `solve` will run.
   Influence(const Baseline& baseline, const AxisMode<Real>* modes)
       : modes_{modes, modes + baseline.size[0], modes + baseline.size[0] + baseline.size[1]},
         last_size_(static_cast<unsigned>(baseline.size[2])) {
@@ -79,7 +79,7 @@ class Influence {
   }
 
  private:
-  // In single precision, a GPU has an instruction for each.
+  // In single precision, these two use the GPU's fast intrinsics.
   static APP_ANYWHERE Real inverse_of(Real value) {
 #ifdef __CUDA_ARCH__
     if constexpr (sizeof(Real) == sizeof(float)) return __fdividef(1, value);

@@ -11,11 +11,11 @@ namespace app {
 
 constexpr int warp_threads = 32;
 
-/// Large blocks make for few atomics.
+/// Each block adds its sums atomically, so larger blocks mean fewer atomics.
 template <bool Sums>
 constexpr int solve_threads = Sums ? 512 : 256;
 
-/// By a multiplication. The divisor is at least 2.
+/// Divides by multiplying with a precomputed inverse. The divisor must be at least 2.
 struct Divisor {
   explicit Divisor(hyfft::Index divisor)
       : value(static_cast<unsigned>(divisor)), inverse(UINT64_MAX / value + 1) {}
@@ -34,7 +34,7 @@ struct alignas(sizeof(float4)) Modes {
   Real reals[count][2];
 };
 
-/// By shuffles within each warp, and then with one atomic for each sum.
+/// Reduces a block's sums by shuffles within each warp, and then adds each to `sums` with one atomic.
 template <class Real>
 __device__ void add_up_block(Real (&mine)[sum_count], double* sums) {
   __shared__ Real of_warps[solve_threads<true> / warp_threads][sum_count];
@@ -51,8 +51,8 @@ __device__ void add_up_block(Real (&mine)[sum_count], double* sums) {
   atomicAdd(sums + threadIdx.x, sum);
 }
 
-/// It takes the spectrum as one run of words, so that rows of odd length cost no alignment and no idle
-/// threads.
+/// Treats the spectrum as one flat run of 16-byte words, so that rows of odd length cause neither misaligned
+/// accesses nor idle threads.
 template <class Real, bool Sums>
 __global__ void __launch_bounds__(solve_threads<Sums>)
     solve_words(Modes<Real>* spectrum, unsigned words, Divisor row, Divisor rows, Influence<Real> influence,
@@ -79,8 +79,8 @@ __global__ void __launch_bounds__(solve_threads<Sums>)
   if constexpr (Sums) add_up_block(mine, sums);
 }
 
-/// On the current device. `spectrum` has one finite mode beyond its end. The tables give it the frequencies
-/// of the first, so it adds nothing.
+/// Sets up the solve on the current device. `spectrum` must have one finite mode beyond its end. The tables
+/// give that mode the frequencies of the first one, so it adds nothing to the sums.
 template <class Real, bool Sums>
 Work make_solve(const Baseline& baseline, Real* spectrum, cudaStream_t stream) {
   const std::vector<AxisMode<Real>> list = list_axis_modes<Real>(baseline);
@@ -88,7 +88,7 @@ Work make_solve(const Baseline& baseline, Real* spectrum, cudaStream_t stream) {
   check(cudaMemcpyAsync(table.get(), list.data(), list.size() * sizeof(list[0]), cudaMemcpyDefault, stream));
   check(cudaStreamSynchronize(stream));
 
-  // A thread for each word; but with sums, no more blocks than the device runs at one time.
+  // Launch one thread for each word; but with sums, no more blocks than the device runs at one time.
   const auto words = static_cast<unsigned>((baseline.modes() + Modes<Real>::count - 1) / Modes<Real>::count);
   auto blocks = static_cast<int>((words - 1) / solve_threads<Sums> + 1);
   if constexpr (Sums) {

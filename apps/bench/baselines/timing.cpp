@@ -9,7 +9,7 @@ namespace {
 
 constexpr int most_batches = 11;
 constexpr int fewest_batches = 3;
-constexpr double seconds_in_all = 2;  // slow works, which vary little, get fewer batches
+constexpr double seconds_in_all = 2;  // slow calls vary little, and get fewer batches
 constexpr double batch_seconds = 0.01;
 constexpr double most_calls = 1000;
 

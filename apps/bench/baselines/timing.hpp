@@ -1,4 +1,4 @@
-// How every figure is timed.
+// The timing method behind every figure that the benchmarks report.
 #pragma once
 
 #include <mpi.h>
@@ -9,9 +9,9 @@
 
 namespace app {
 
-/// Collective. The seconds that each work takes when called back to back: the median of
-/// batches, each timed on the host from a barrier until the slowest rank's streams are idle. The works take
-/// turns, so that a drift in the clocks' speed meets all alike.
+/// Collective. Returns the seconds that one call of each work takes when it is called back to back. That is
+/// the median over several batches, each timed on the host from a barrier until the slowest rank's streams
+/// are idle. The batches of the works are interleaved, so that a drift in clock speed affects all alike.
 std::vector<double> time_in_turns(const Harness& harness, const std::vector<Work>& works,
                                   MPI_Comm ranks = MPI_COMM_WORLD);
 

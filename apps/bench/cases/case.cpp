@@ -9,7 +9,7 @@
 namespace app {
 namespace {
 
-/// Enough that the launch of a graph does not show in small grids' times.
+/// A graph holds enough calls that the cost of launching it does not show in the times of small grids.
 int calls_per_graph(const BenchRequest& request) {
   constexpr Index huge = Index{1} << 29;
   return Box{{}, request.grid().size}.volume() * request.batch < huge ? 5 : 1;
@@ -17,7 +17,7 @@ int calls_per_graph(const BenchRequest& request) {
 
 }  // namespace
 
-// Without the axes of one point, which could keep that library from its best plan.
+// Drops the axes of one point, which could keep the other library from finding its best plan.
 Baseline baseline_of(const BenchRequest& request) {
   Extents size = request.size;
   std::erase(size, 1);

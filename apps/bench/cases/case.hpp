@@ -10,22 +10,21 @@
 
 namespace app {
 
-/// The ranks that run a case, of which the first is the job's rank 0, and their context.
+/// The ranks that run a case, and their context. The first of them is the job's rank 0.
 struct Team {
   MPI_Comm ranks;
   hyfft::Context context;
 };
 
-/// How far a case goes.
+/// How much of a case is run.
 enum class RunMode {
   plan,     ///< makes the plan of a transform, a convolution or a solve, and no more
-  repeat,   ///< checks a transform or a convolution, and then that calls with no wait between give the same
-            ///< bits
+  repeat,   ///< checks a transform or a convolution, then that back-to-back calls give the same bits
   time,     ///< checks, then times
   profile,  ///< checks, then takes a call's `timings()`
 };
 
-/// All of a team's ranks throw it together.
+/// A failed check. All ranks of a team throw it together.
 class WrongResult : public hyfft::Error {
  public:
   explicit WrongResult(const std::string& mismatch)
@@ -38,7 +37,7 @@ class WrongResult : public hyfft::Error {
   hyfft::Error mismatch_;  // unlike a string, it is copied without throwing
 };
 
-/// A figure that was not measured is empty. Times are of one call.
+/// A figure that was not measured is empty. Each time is that of one call.
 struct Figures {
   hyfft::Footprint footprint{};
   std::string description{};
@@ -49,7 +48,7 @@ struct Figures {
   std::optional<double> baseline_seconds{};
   std::optional<double> passes{};
   std::string timings{};     ///< the JSON of `Plan::timings`
-  std::string prediction{};  ///< the JSON of `Plan::predict`, in place of all else
+  std::string prediction{};  ///< the JSON of `Plan::predict`; if it is set, nothing else is
 };
 
 Baseline baseline_of(const BenchRequest& request);
@@ -79,23 +78,23 @@ class Case {
 
   [[nodiscard]] MPI_Comm ranks() const { return team_.ranks; }
   [[nodiscard]] const Harness& harness() const { return *harness_; }
-  /// Those measured so far.
+  /// The figures that have been measured so far.
   [[nodiscard]] const Figures& figures() const { return figures_; }
 
-  /// `on_all_ranks` of the team.
+  /// Runs `work` through `on_all_ranks`, so that if it throws on one of the team's ranks, it throws on all.
   void agree(const std::function<void()>& work) const { on_all_ranks(work, ranks()); }
 
-  /// Whether rounding explains a relative error. It does not explain a NaN.
+  /// Whether a relative error is small enough to be due to rounding. A NaN is not.
   [[nodiscard]] bool is_rounding(double error) const;
 
-  /// Throws if it does not.
+  /// Throws a `WrongResult` if the error is too large for that, and records it otherwise.
   void check(const char* what, double error);
   template <class T>
   void check(const char* what, const hyfft::Field<T>& result, const hyfft::Field<T>& expected) {
     check(what, result.distance(expected) / expected.norm());
   }
 
-  /// One pass over the grid.
+  /// Returns work that copies the grid once. Its time is the unit of `Figures::passes`.
   template <class T>
   [[nodiscard]] Work plain_copy(const hyfft::Field<T>& from, hyfft::Field<T>& to) const {
     return [this, &from, &to] {
@@ -109,7 +108,7 @@ class Case {
     Work forward{};
     Work backward{};  ///< a convolution has none
     Work copy{};
-    Work baseline{};  ///< in place of the plain one that the request names
+    Work baseline{};  ///< if it is set, it replaces the plain transform that the request names
   };
 
   /// Times the operation's calls and any baseline, or else profiles them. Returns all that was measured.

@@ -1,4 +1,4 @@
-// Halos: periodic, and equally wide on each axis that is longer than 1.
+// The benchmark of halos, which are periodic and equally wide along each axis that is longer than 1.
 #include <array>
 #include <cmath>
 
@@ -24,7 +24,7 @@ hyfft::HaloProblem halo_problem_of(const hyfft::Context& context, const BenchReq
   return problem;
 }
 
-/// One dense array for each of the problem's, holding what `Ghosts` has at first. Its functions are
+/// A dense array for each of the problem's arrays, with the initial values of `Ghosts`. Its functions are
 /// collective.
 template <class Value>
 class HaloArrays {
@@ -97,7 +97,7 @@ Figures run_halo_case(const Case::Setup& setup) {
   Case one(setup);
   auto halo = one.make<hyfft::Halo<Value>>(problem);
 
-  // Each call has arrays of its own: to fill and add in turns would make the values overflow.
+  // Each kind of call has its own arrays, since filling and adding alternately would overflow the values.
   const Ghosts ghosts(problem, one.ranks());
   const HaloArrays<Value> filled(problem, ghosts, one);
   const HaloArrays<Value> added(problem, ghosts, one);

@@ -1,4 +1,5 @@
-// Transforms and convolutions. To time them, no more than three arrays of the grid's size are held at once.
+// The benchmark of transforms and convolutions. To time them, it holds no more than three arrays of the
+// grid's size at once.
 #include <algorithm>
 #include <cmath>
 #include <map>
@@ -11,7 +12,7 @@
 namespace app {
 namespace {
 
-/// Each direction is divided by a power of the period.
+/// A scaling, and the powers of `Reference::period` by which it divides each direction.
 struct Scaling {
   hyfft::Scaling name;
   double forward_power;
@@ -56,7 +57,7 @@ class PlanCase {
     filler_.fill(spectrum, as_stored(reference_.spectrum()).scaled(forward_scale_), request_.batch);
     check_forward(field, spectrum);
 
-    // With the same modes, what the forward call has left in the plan's buffers could be right.
+    // Use other values, or stale data that the forward call left in the plan's buffers could pass the check.
     constexpr double factor = -0.7;
     filler_.fill(spectrum, as_stored(reference_.spectrum()).scaled(factor * forward_scale_), request_.batch);
     auto result = plan_.make_field();
@@ -65,7 +66,7 @@ class PlanCase {
     case_.check("backward", result, field);
     if (run_mode_ == RunMode::repeat) return repeat_transforms(field, result);
 
-    // Backward must not feed forward, or unscaled values would overflow.
+    // The backward call must not write the forward call's input, or unscaled values would overflow.
     return case_.finish(plan_,
                         {.forward = [&] { plan_.forward(field, spectrum, case_.harness().streams()); },
                          .backward = [&] { plan_.backward(spectrum, result, case_.harness().streams()); },
@@ -117,13 +118,15 @@ class PlanCase {
     return case_.figures();
   }
 
-  // So that what one call leaves in a communication buffer is wrong for the next.
+  // Gives the two inputs different values, so that what one call leaves in a communication buffer is wrong
+  // for the next.
   void fill_apart(hyfft::Field<Value>& first, hyfft::Field<Value>& second) {
     filler_.fill(first, reference_.field().scaled(1.3), request_.batch);
     filler_.fill(second, reference_.field().scaled(-0.4), request_.batch);
   }
 
-  /// Calls with the two inputs in turn, and waits only for the first call with each. Returns the outputs.
+  /// Calls with the two inputs alternately, and throws unless each always gives the same result. Only the
+  /// first call with each input is waited for before the next starts. Returns the outputs.
   template <class Input, class Make, class Call>
   auto repeat(const char* what, const Input& first, const Input& second, Make make_output, Call call) {
     constexpr int calls = 8;

@@ -1,4 +1,4 @@
-// PME solves of order 4 in a triclinic cell, out of place. Rank 0 holds the whole reference.
+// The benchmark of PME solves: order 4, a triclinic cell, out of place. Rank 0 holds the whole reference.
 #include <algorithm>
 #include <cmath>
 
@@ -10,8 +10,8 @@
 namespace app {
 namespace {
 
-/// The grid's points are about 0.1 nm apart. Alpha is three times what that would go with, so that no mode is
-/// too weak for the check to see.
+/// The grid's points are about 0.1 nm apart. Alpha is three times the usual value for that spacing, so that
+/// no mode is too weak for the check to see.
 hyfft::Ewald ewald_for(const Index3& size) {
   hyfft::Ewald ewald{
       .cell = {{{0.1, 0, 0}, {0.02, 0.1, 0}, {-0.03, 0.04, 0.09}}}, .alpha = 9, .coulomb = 138.935};
@@ -36,7 +36,7 @@ std::vector<double> as_list(const hyfft::PmeSums& sums) {
   return {sums.energy, xx, yy, zz, xy, xz, yz};
 }
 
-/// Collective. What rank 0 finds.
+/// Collective. Returns on every rank the relative error that rank 0 finds.
 template <class Real>
 double error_at_root(const std::vector<Real>& found, const std::vector<double>& expected, MPI_Comm ranks) {
   double difference = 0;

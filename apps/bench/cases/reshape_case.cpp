@@ -1,4 +1,4 @@
-// Reshapes. No more than three arrays of the grid's size are held at a time.
+// The benchmark of reshapes. It holds no more than three arrays of the grid's size at a time.
 #include "apps/bench/cases/case.hpp"
 #include "apps/bench/reference/filler.hpp"
 #include "apps/bench/reference/reference.hpp"
@@ -27,7 +27,7 @@ Figures run_reshape_case(const Case::Setup& setup) {
     reshape.forward(source, moved);
     one.check("forward", moved, target);
   }
-  // With the same values, what the forward call has left in the plan's buffers would be right.
+  // Use other values, or stale data that the forward call left in the plan's buffers would pass the check.
   const Signal other = reference.field().scaled(-0.7);
   filler.fill(source, other, request.batch);
   filler.fill(target, other, request.batch);

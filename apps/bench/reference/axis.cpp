@@ -10,7 +10,7 @@ namespace {
 
 constexpr Index fine_steps = 8192;
 
-/// Every `step`-th of the `order` roots of unity, clockwise.
+/// Lists the first `count` of every `step`-th root of unity of that `order`, clockwise from 1.
 std::vector<Complex> list_roots(Index order, Index step, Index count) {
   const long double angle = -2 * std::numbers::pi_v<long double> / static_cast<long double>(order);
   std::vector<Complex> roots(count);

@@ -12,8 +12,8 @@ namespace app {
 /// Values along one axis, of a field or of a spectrum.
 using Factor = std::function<Complex(Index)>;
 
-/// Every kind but `none` has waves of the angle 2 pi (j + p / 2) (k + q / 2) / period, at point j and mode k.
-/// An `index` is a place in the spectrum, which may be pruned.
+/// Every kind but `none` has basis functions of the angle 2 pi (j + p / 2) (k + q / 2) / period, at point j
+/// and mode k. An `index` is a position in the spectrum, which may be pruned.
 class Axis {
  public:
   Axis(const Grid& grid, int axis);
@@ -23,19 +23,20 @@ class Axis {
   [[nodiscard]] bool is_halved() const { return is_halved_; }
   [[nodiscard]] bool is_pruned() const { return is_pruned_; }
 
-  /// What forward and then backward multiply by.
+  /// The factor by which a forward and a backward transform together multiply the field.
   [[nodiscard]] Index period() const { return period_; }
 
   [[nodiscard]] Complex forward(const Sequence& field, Index index) const;
 
-  /// Of any kind but `none`. On a halved axis, the field is the real part of this, taken when all axes are
-  /// done.
+  /// The kind must not be `none`. If the axis is halved, the field is the real part of the result, taken once
+  /// all axes have been transformed.
   [[nodiscard]] Complex backward(const Factor& spectrum, Index point) const;
 
-  /// The field at any point, continued beyond its ends as the waves are: repeated or mirrored.
+  /// The field at any point, continued beyond its ends like the basis functions: repeated or mirrored.
   [[nodiscard]] Complex continued(const Factor& field, Index point) const;
 
-  /// What a mode is multiplied by when the field becomes the sum of its two shifts by that distance.
+  /// The factor by which a mode is multiplied if the field is replaced by the sum of its shifts by
+  /// +-`distance`.
   [[nodiscard]] double response(Index distance, Index index) const;
 
  private:
@@ -44,17 +45,18 @@ class Axis {
     Wave wave;
     Index p;
     Index q;
-    Index surplus = 0;  ///< of half the period over the number of points
+    Index surplus = 0;  ///< half the period, minus the number of points
   };
 
   static Definition definition_of(hyfft::Kind kind);
   [[nodiscard]] Index find_period() const;
 
-  /// j + p / 2 and k + q / 2, doubled to make them whole.
+  /// These return j + p / 2 and k + q / 2, doubled to make them whole numbers.
   [[nodiscard]] Index position(Index point) const { return 2 * point + kind_.p; }
   [[nodiscard]] Index frequency(Index index) const;
 
-  /// exp(-i angle), for a doubled position and frequency; and the part of that which this kind's wave is.
+  /// `root` is exp(-i angle) for a doubled position and frequency. The other takes this kind's basis function
+  /// from it: all of it, its cosine or its sine.
   [[nodiscard]] Complex root(Index position, Index frequency) const;
   [[nodiscard]] Complex wave_of(Complex root) const;
 
@@ -67,7 +69,7 @@ class Axis {
   bool is_halved_;
   bool is_pruned_;
   Index period_ = find_period();
-  std::vector<Complex> coarse_roots_;  // any root is one of these times a fine one
+  std::vector<Complex> coarse_roots_;  // every root is a coarse root times a fine one
   std::vector<Complex> fine_roots_;
 };
 

@@ -1,4 +1,4 @@
-// Puts signals into fields.
+// Fills fields with the values of a `Signal`.
 #pragma once
 
 #include <cstddef>
@@ -8,7 +8,8 @@
 
 namespace app {
 
-/// It keeps one buffer on the host and never clears it: to touch new memory takes longer than to fill it.
+/// Reuses one buffer on the host, and never clears it, since touching new memory takes longer than filling
+/// it.
 class Filler {
  public:
   explicit Filler(MPI_Comm ranks) : ranks_(ranks) {}

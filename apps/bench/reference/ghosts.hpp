@@ -8,8 +8,8 @@
 
 namespace app {
 
-/// The values are small whole numbers, so that sums are exact in any order. No ghost starts as its owner
-/// does.
+/// The values are small whole numbers, so that sums are exact in any order. No ghost cell starts with the
+/// value of its owner.
 class Ghosts {
  public:
   /// Collective.
@@ -32,11 +32,11 @@ class Ghosts {
     Box owned;
   };
 
-  /// `array` counts those of all ranks.
+  /// Here `array` is an index among the arrays of all ranks.
   [[nodiscard]] std::complex<double> at_first(std::size_t array, Index batch_index,
                                               const Index3& point) const;
 
-  /// The first of a point's periodic images that is nowhere below `lower`.
+  /// The lowest of a point's periodic images that is not below `lower` along any axis.
   [[nodiscard]] Index3 image_from(const Index3& lower, Index3 point) const;
 
   Index3 size_;

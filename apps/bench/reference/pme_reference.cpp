@@ -13,7 +13,7 @@ namespace {
 using std::numbers::pi;
 using Spectrum = std::vector<std::complex<double>>;
 
-/// Unscaled, between whole grids on the host.
+/// Unscaled transforms between whole grids in host memory.
 class Transform {
  public:
   Transform(const Index3& size, hyfft::Device device)
@@ -54,7 +54,7 @@ void for_each_mode(const Index3& size, Spectrum& spectrum, Visitor visitor) {
   }
 }
 
-/// Of the spline's values at its knots.
+/// The squared moduli of the Fourier transform of the spline's values at its knots.
 std::vector<double> squared_moduli(Index points) {
   std::vector<double> moduli(points);
   for (Index i = 0; i < points; ++i) {
@@ -65,7 +65,7 @@ std::vector<double> squared_moduli(Index points) {
   return moduli;
 }
 
-/// Of a spectrum that has no Nyquist modes.
+/// Solves in place, and returns the sums. The spectrum must have no Nyquist modes.
 hyfft::PmeSums solve(const Index3& size, const hyfft::Ewald& ewald, Spectrum& spectrum) {
   constexpr std::array<std::array<int, 2>, 6> pairs{{{0, 0}, {1, 1}, {2, 2}, {0, 1}, {0, 2}, {1, 2}}};
   const std::array moduli{squared_moduli(size[0]), squared_moduli(size[1]), squared_moduli(size[2])};
@@ -118,8 +118,8 @@ PmeReference make_pme_reference(const Index3& size, const hyfft::Ewald& ewald, h
   std::mt19937_64 random(1);
   std::ranges::generate(reference.charge, [&] { return static_cast<double>(random()) * 0x1p-63 - 1; });
 
-  // A Nyquist frequency has no sign, but in a triclinic cell its influence depends on one. Solvers differ
-  // there.
+  // A Nyquist frequency has no sign, but in a triclinic cell its influence function depends on the sign.
+  // Solvers differ there, so the charges get no such modes.
   Spectrum spectrum = transform.forward(reference.charge);
   for_each_mode(size, spectrum, [&](const Index3& index, std::complex<double>& mode) {
     if (2 * index[0] == size[0] || 2 * index[1] == size[1] || 2 * index[2] == size[2]) mode = 0;

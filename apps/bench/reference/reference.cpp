@@ -21,8 +21,8 @@ Reference::Reference(const Grid& grid) : sides_{{{{grid, 0}}, {{grid, 1}}, {{gri
     weights_[term] = grid.is_real ? 1 : std::polar<double>(1, term + small(random));
     for (Side& side : sides_) side.sequences.emplace_back(side.axis.points(), random);
   }
-  // The stencil's points lie far apart, so that neighbouring modes differ and a table that is read amiss
-  // shows.
+  // The stencil's points lie far apart, so that the multiplier differs between neighbouring modes, and
+  // reading it at a wrong index shows.
   for (Side& side : sides_) {
     std::uniform_int_distribution<Index> distance(0, std::min(side.axis.points(), side.axis.period()) - 1);
     for (StencilPair& pair : side.stencil) pair = {distance(random), small(random)};
@@ -91,7 +91,8 @@ Signal Reference::assemble(const std::function<Factor(const Side&, const Sequenc
 }
 
 Factor Reference::there_and_back(const Axis& axis, const Sequence& field) const {
-  // Pruning may keep a mode without its opposite, and then it matters which half of a real field's is stored.
+  // Pruning may keep a mode without its opposite, and then it matters which half of a real field's spectrum
+  // is stored.
   const bool any_is_pruned = std::ranges::any_of(sides_, &Axis::is_pruned, &Side::axis);
   if (!axis.is_pruned() && !(axis.is_halved() && any_is_pruned))
     return [&axis, &field](Index point) { return static_cast<double>(axis.period()) * field[point]; };

@@ -1,4 +1,4 @@
-// A random field, and what a plan must make of it, known without any FFT.
+// A random field and the results that a plan must give for it, computed without any FFT.
 #pragma once
 
 #include <array>
@@ -9,18 +9,19 @@
 
 namespace app {
 
-/// The same on every rank. Nothing is scaled. The signals refer to this object, and must not outlive it.
+/// It is the same on every rank, and nothing is scaled. The signals refer to it, and must not outlive it.
 class Reference {
  public:
   explicit Reference(const Grid& grid);
 
-  /// What forward and then backward multiply by.
+  /// The factor by which a forward and a backward transform together multiply the field.
   [[nodiscard]] double period() const;
 
   [[nodiscard]] Signal field() const;
   [[nodiscard]] Signal spectrum() const;
 
-  /// Backward from that spectrum. Throws if it is pruned and its direct sums would take too long.
+  /// The backward transform of `spectrum()`. Throws if that is pruned and the direct sums would take too
+  /// long.
   [[nodiscard]] Signal round_trip() const;
 
   /// The spectrum of a sparse stencil, and the round trip with that multiplier.
@@ -28,7 +29,7 @@ class Reference {
   [[nodiscard]] Signal convolved() const;
 
  private:
-  /// Two points of the stencil, one on each side of its centre. As it is even, its spectrum is real.
+  /// Two points of the stencil, one on each side of its centre. The stencil is even, so its spectrum is real.
   struct StencilPair {
     Index distance;
     double weight;
@@ -43,7 +44,7 @@ class Reference {
   [[nodiscard]] Factor there_and_back(const Axis& axis, const Sequence& field) const;
 
   std::array<Side, 3> sides_;
-  std::array<Complex, Signal::term_count> weights_{};  // the sequences are real
+  std::array<Complex, Signal::term_count> weights_{};  // complex, since the sequences are real
 };
 
 }  // namespace app

@@ -39,7 +39,8 @@ Complex Sequence::polynomial(const std::function<Complex(Index)>& power) const {
     const std::vector<double>& entries = digits_.front().weights;
     return careful_sum(std::ssize(entries), [&](Index j) { return entries[j] * power(j); });
   }
-  // Sums over the digits so far: of all their values, and of those up to the last index's.
+  // Two sums over the digits so far: one over all of their values, and one over the values up to those of the
+  // last index.
   Complex all = 1;
   Complex up_to_last = 1;
   for (const Digit& digit : digits_) {

@@ -1,4 +1,4 @@
-// Random reals whose sum against any wave is cheap, however many there are.
+// A sequence of random reals whose Fourier coefficients are cheap to compute, however long it is.
 #pragma once
 
 #include <complex>
@@ -12,7 +12,7 @@ namespace app {
 
 using Complex = std::complex<double>;
 
-/// Of `term(0)` to `term(count - 1)`, in long double, so that its error does not grow with its length.
+/// Sums `term(0)` to `term(count - 1)` in long double, so that the error does not grow with the count.
 template <class Term>
 Complex careful_sum(Index count, const Term& term) {
   std::complex<long double> sum;

@@ -7,7 +7,8 @@
 namespace app {
 namespace {
 
-/// From 1 to 2, and far from those of its neighbours.
+/// The factor of one field of a batch. It lies between 1 and 2, and far from those of the neighbouring
+/// fields.
 double multiple_for(Index batch_index) {
   return 1 + std::fmod(static_cast<double>(batch_index) * std::numbers::phi, 1);
 }

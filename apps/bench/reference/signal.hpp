@@ -24,17 +24,18 @@ class Signal {
 
   [[nodiscard]] Signal scaled(double scale) const;
 
-  /// Of a signal whose only axis longer than 1 is `axis`: the grid with point i + rows * j at (0, i, j).
+  /// For a signal whose only axis longer than 1 is `axis`, returns the grid that has point `i + rows * j` at
+  /// (0, i, j).
   [[nodiscard]] Signal transposed(int axis, Index rows) const;
 
-  /// Dense and in C order. `T` is a float, a double or a complex of either.
+  /// Writes the values of a box, dense and in C order. `T` is a float, a double or a complex of either.
   template <class T>
   void sample(const Box& box, Index batch, T* values) const;
 
  private:
   using Values = std::array<Complex, term_count>;
 
-  /// Pieces that are products of their three sides, and whose sides' tables are small.
+  /// Cuts a box into pieces in which each factor depends on only one axis, and is short enough to tabulate.
   [[nodiscard]] std::vector<Box> cut(const Box& box) const;
   [[nodiscard]] std::vector<Values> tabulate(const Box& piece, int axis) const;
 

@@ -36,7 +36,7 @@ staged=(HYFFT_MPI_ROUTE=staged "${by_mpi[@]}")
 over_tcp=('UCX_TLS=self,tcp,cuda_copy' UCX_TCP_TX_SEG_SIZE=1M UCX_TCP_RX_SEG_SIZE=1M "${by_mpi[@]}")
 bench=(hyfft bench --json)
 
-# A failure costs one figure, not the rest of the run.
+# Goes on after a failure, which then costs only one figure.
 run() {
   local start=$SECONDS status=0
   echo "\$ $*"

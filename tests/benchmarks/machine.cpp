@@ -32,14 +32,15 @@ class Probes {
     for (const auto& part : parts_) {
       const Part::Scope scope(*part);
       memory_.push_back(part->allocate(2 * large_, Memory::device));
-      // The kernel of a transfer with no load stores zeros, which makes the host's pages real.
+      // A transfer with no load stores zeros, which makes the host commit the pages.
       run_once(*part->make_transfer(2 * large_), {{}, {memory_.back()->address()}});
     }
     const Part::Scope scope(*parts_[0]);
     pinned_ = parts_[0]->allocate(large_ / 4, Memory::pinned);
   }
 
-  /// The cache is the largest of a doubling series of copies that is clearly faster than memory.
+  /// Finds the size of the cache as the largest of a doubling series of copies that is clearly faster than
+  /// memory.
   void measure_memory(model::Hardware& hardware) const {
     hardware.kernel_seconds = copy_seconds(tiny);
     const auto rate = [&](Index bytes) {
@@ -56,8 +57,8 @@ class Probes {
     }
   }
 
-  /// Each ratio is the mean over the axes of a cube. A complex one's rows fill their lines, but not a real
-  /// one's.
+  /// Each ratio is the mean over the axes of a cube. The rows of a complex cube fill whole cache lines, but
+  /// those of a real cube's spectrum do not.
   void measure_passes(model::Hardware& hardware) const {
     const Index side = is_gpu_ ? 400 : 160;
     const Block cube{{}, {side, side, side, 1, 1}};
@@ -86,14 +87,15 @@ class Probes {
     const Part::Scope scope(part);
     const std::array queues{part.make_queue(), part.make_queue()};
     const auto event = part.make_event(false);
-    // With few arguments, as a transform's has.
+    // A kernel with few arguments, like that of a transform.
     const auto kernel = part.make_multiply({.count = 1});
     const Operands operands{{address(0), address(0)}, {address(0) + tiny}};
     const auto hand_over = [&](int from) {
       queues[from]->record(*event);
       queues[1 - from]->wait(*event);
     };
-    // The least of many tries: the seconds of the host, and those until all has run, for each `enqueue`.
+    // Returns the host's seconds for each `enqueue`, and the seconds for each until all have run. Both are
+    // the least of many tries.
     const auto time = [&](const auto& enqueue) {
       std::array<double, 2> least{1, 1};
       for (int attempt = 0; attempt < 50 && is_measuring(); ++attempt) {
@@ -117,7 +119,8 @@ class Probes {
   [[nodiscard]] Index free_bytes() const { return parts_[0]->free_bytes(Memory::device); }
   [[nodiscard]] double host_rate() const { return transfer_rate(pinned_->address()); }
 
-  /// Zero unless the first two parts are GPUs with peer access. Without a switch, other peers may add to it.
+  /// Returns 0 unless the first two parts are GPUs with peer access. Without a switch, links to other peers
+  /// may add to this rate.
   [[nodiscard]] double peer_rate() {
     const bool has_peer = parts_.size() > 1 && parts_[0]->connect(*parts_[1]);
     const double rate = transfer_rate(address(has_peer ? 1 : 0) + large_);
@@ -145,7 +148,8 @@ class Probes {
     constexpr int few = 8;
     const Index bytes = large_ / 8 / few;
     const double bulk_seconds = app::time_in_turns(*harness_, {exchange(few, bytes)})[0];
-    // MPIs treat small messages apart. A transform's are worth at least a microsecond of the link.
+    // MPI has a different protocol for tiny messages. Those of a transform take at least a microsecond on the
+    // link, so time that size.
     const Index small = std::clamp<Index>(
         static_cast<Index>(1e-6 * static_cast<double>(few * bytes) / bulk_seconds) / tiny * tiny, 16384,
         bytes / few);
@@ -158,7 +162,7 @@ class Probes {
   }
 
  private:
-  // The others stay off the devices, which they may share with it.
+  // Only rank 0 measures. The other ranks stay off the devices, which they may share with it.
   static bool is_measuring() {
     int rank = 0;
     MPI_Comm_rank(MPI_COMM_WORLD, &rank);
@@ -171,7 +175,7 @@ class Probes {
     return app::time_in_turns(*harness_, {is_measuring() ? work : app::Work([] {})})[0];
   }
 
-  // From a graph, so that the host's part in a launch is left out.
+  // Replays a graph, so that the host's cost of a launch is left out.
   [[nodiscard]] double copy_seconds(Index bytes) const {
     const app::Work copy = [&] { harness_->copy(0, address(0).pointer, address(0).pointer + large_, bytes); };
     return is_gpu_ ? seconds_of(harness_->capture(copy, repeats)) / repeats : seconds_of(copy);

@@ -1,6 +1,6 @@
-// How much of a slow exchange is hidden: mpirun -n 2 hyfft_overlap_benchmark [SIDE [TRACE]]
-// The link is slowed until the bare exchange takes as long as the computing. Perfect overlap is 0.5 of
-// twice that. GPUs need a CUDA-aware MPI.
+// Measures how much of a slow exchange is hidden: mpirun -n 2 hyfft_overlap_benchmark [SIDE [TRACE]]
+// The link is slowed until the bare exchange takes as long as the computing. With perfect overlap, a
+// transform takes 0.5 of the sum of the two. GPUs need a CUDA-aware MPI.
 #include <fmt/format.h>
 
 #include <hyfft/hyfft.hpp>
@@ -59,7 +59,7 @@ class Overlap {
   }
 
  private:
-  // In many messages, so that the real MPI's own time hides behind the slow link's.
+  // Uses many messages, so that the real MPI's own time is hidden behind that of the slow link.
   [[nodiscard]] app::Work exchange(Index bytes) const {
     return app::make_bare_exchange(MPI_COMM_WORLD, {{0, 1, bytes}, {1, 0, bytes}}, 32, *harness_, 1);
   }

@@ -16,7 +16,7 @@ struct Flight {
   double* link_free_at;
   int bytes;
   MPI_Request real = MPI_REQUEST_NULL;
-  MPI_Request shown = MPI_REQUEST_NULL;  // to the caller
+  MPI_Request shown = MPI_REQUEST_NULL;  // the request that the caller sees
   std::optional<double> arrives_at{};
 };
 
@@ -32,7 +32,7 @@ int bytes_in(int count, MPI_Datatype type) {
   return count * size;
 }
 
-/// Returns where the real request goes.
+/// Gives the caller a generalised request, and returns the place for the real one.
 MPI_Request* add_flight(double& link_free_at, int bytes, MPI_Request* shown) {
   MPI_Grequest_start([](void* /*state*/, MPI_Status* status) { return status->MPI_ERROR = MPI_SUCCESS; },
                      [](void* /*state*/) { return MPI_SUCCESS; },
@@ -57,7 +57,7 @@ void advance() {
   });
 }
 
-// The bare exchange uses the world itself, with any tag.
+// The bare exchange uses MPI_COMM_WORLD itself, where any tag is data.
 bool is_control(MPI_Comm communicator, int tag) {
   return communicator != MPI_COMM_WORLD && tag < hyfft::Channel::first_free_tag;
 }

@@ -37,7 +37,7 @@ static void test_null_handles(void) {
 static void test_contexts(const Team* team, bool errs) {
   hyfft_context* context = NULL;
   FAILS(hyfft_context_create(MPI_COMM_NULL, 0, NULL, NULL, &context), "MPI_COMM_NULL");
-#ifdef OPEN_MPI  // others cannot tell
+#ifdef OPEN_MPI  // other MPIs cannot detect a bad handle
   FAILS(hyfft_context_create_fortran(12345, 0, NULL, NULL, &context), "12345 is not the Fortran handle");
 #endif
   FAILS(hyfft_context_create(MPI_COMM_WORLD, 1, errs ? NULL : &team->device, NULL, &context),
@@ -90,7 +90,7 @@ static void test_making_plans(const Team* team, bool errs) {
   FAILS(hyfft_plan_create(context, HYFFT_FLOAT, errs ? NULL : problem, NULL, &plan), "'problem' is null");
   FAILS(hyfft_plan_create(context, HYFFT_FLOAT, problem, NULL, errs ? NULL : &plan), "result is null");
 
-  // Each mistake is found before those made earlier.
+  // The mistakes add up, in an order such that each new one is the first that the library finds.
   SUCCEEDS(hyfft_problem_set_overwrite_input(problem, errs));
   if (team->ranks > 1)
     FAILS(hyfft_plan_create(context, HYFFT_FLOAT, problem, NULL, &plan),
@@ -117,7 +117,7 @@ static void test_making_plans(const Team* team, bool errs) {
   hyfft_pme_problem_destroy(pme);
 }
 
-// Every part of it exchanges with every other.
+// In this plan, every part exchanges with every other.
 static hyfft_plan* new_plan(const Team* team, hyfft_type type) {
   hyfft_problem* problem = NULL;
   hyfft_plan* plan = NULL;
@@ -145,7 +145,7 @@ static void test_fields(const Team* team, bool errs, const hyfft_field* doubles)
   hyfft_plan_destroy(plan);
 }
 
-// Across ranks, a plan serves for one failure only.
+// Across ranks, a plan cannot be used after a failure, so each mistake gets a new one.
 static void test_calls(const Team* team, bool errs, const hyfft_field* doubles) {
   enum { no_list, wrong_type, one_stream, no_products, wrong_table, mistakes };
   const char* const words[mistakes] = {"field array 0 is null", "or another type", "the call has 1 streams",

@@ -19,14 +19,14 @@ hyfft_arrays all_of(const hyfft_field* field);
 /// The same as plain pointers, which go into `list`.
 hyfft_arrays pointers_of(const hyfft_field* field, void* list[most_parts]);
 
-/// Collective. Writes the whole grid of `count` points, or fills it with NaN.
+/// Collective. These write the whole grid of `count` points, or fill it with NaN.
 void scatter(hyfft_field* field, hyfft_type type, hyfft_index count, const Number* grid);
 void poison(hyfft_field* field, hyfft_type type);
-/// Collective. False on the last rank unless the field holds that grid.
+/// Collective. Returns false on the last rank unless the field holds that grid.
 bool holds(const Team* team, const hyfft_field* field, hyfft_type type, hyfft_index count,
            const Number* expected);
 
-/// Collective. Memory on each part: an array of that many doubles.
+/// Collective. Allocates an array of that many doubles on each part.
 hyfft_field* allocate(const Team* team, hyfft_index doubles);
 
 void test_transforms(const Team* team);

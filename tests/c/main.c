@@ -74,7 +74,7 @@ static void test_tuning_and_timings(const Team* team) {
   hyfft_options_destroy(options);
 }
 
-// The communicator has the ranks in reverse, so that it cannot pass for MPI_COMM_WORLD.
+// The communicator has the ranks in reverse order, so that it cannot be mistaken for MPI_COMM_WORLD.
 static void test_fortran_communicator(const Team* world, const hyfft_device devices[parts]) {
   MPI_Comm reversed = MPI_COMM_NULL;
   MPI_Comm_split(MPI_COMM_WORLD, 0, -world->rank, &reversed);

@@ -83,7 +83,7 @@ static bool has_reached(const hyfft_field* memory, const hyfft_layout* stored, c
     SUCCEEDS(hyfft_field_download(memory, part, found));
     write_array(&stored[part].box, &owned[part], grid, stage, expected);
     for (hyfft_index i = 0; i < batch * box_volume(&stored[part].box); ++i) {
-      if (found[i] != expected[i]) return false;  // the numbers are short enough to add exactly
+      if (found[i] != expected[i]) return false;  // sums of these numbers are exact
     }
   }
   return true;

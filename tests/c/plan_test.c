@@ -23,7 +23,7 @@ typedef struct {
   Number grid[most_points];
 } Trial;
 
-// It destroys the problem, which a plan does not need.
+// Destroys the problem, since a plan does not need it once it is made.
 static Trial begin(const Team* team, hyfft_problem* problem, hyfft_type type, hyfft_type mode_type) {
   Trial trial = {.type = type, .mode_type = mode_type};
   SUCCEEDS(hyfft_plan_create(team->context, type, problem, NULL, &trial.plan));

@@ -14,7 +14,8 @@ static const double cell_volume = 8;
 static const double alpha = 2.5;
 static const double coulomb = 3;
 
-// The influence function at an index of the full spectrum, for splines of order 5; and its vector.
+// Returns the influence function at an index of the full spectrum, for splines of order 5, and puts that
+// mode's reciprocal vector in `m`.
 static double influence(hyfft_index index, double m[3]) {
   hyfft_index mode[3];
   find_point(&(hyfft_box){{0, 0, 0}, {size[0], size[1], size[2]}}, index, mode);
@@ -65,7 +66,7 @@ static bool are_right(const hyfft_pme_sums* sums, const Answer* answer) {
   return are_close(HYFFT_DOUBLE, 7, found, answer->sums);
 }
 
-// It destroys the problem.
+// Destroys the problem once the solver is made.
 static hyfft_pme_solver* new_solver(const Team* team, hyfft_pme_problem* problem) {
   hyfft_pme_solver* solver = NULL;
   SUCCEEDS(hyfft_pme_solver_create(team->context, HYFFT_DOUBLE, problem, NULL, &solver));
@@ -74,7 +75,7 @@ static hyfft_pme_solver* new_solver(const Team* team, hyfft_pme_problem* problem
   return solver;
 }
 
-// Collective. A solve that leaves a share on each part, and the sum of those.
+// Collective. Runs a solve that leaves a share of the sums on each part, and adds up those shares.
 static hyfft_pme_sums add_up_shares(const Team* team, hyfft_pme_solver* solver, hyfft_field* charge,
                                     hyfft_field* potential) {
   hyfft_field* memory = allocate(team, 7);

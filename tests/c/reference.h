@@ -1,4 +1,5 @@
-// What tests in C compare with, and how they fail. Grids are dense, in C order and the same on all ranks.
+// The reference results and the assertions of the tests in C. Grids are dense, in C order and the same on all
+// ranks.
 #pragma once
 
 #include <complex.h>

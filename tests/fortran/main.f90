@@ -54,7 +54,7 @@ contains
     call check(size(devices) == parts .and. all(devices == device), 'the devices of the context')
   end subroutine
 
-  ! Its ranks are in reverse, so that it cannot pass for MPI_COMM_WORLD.
+  ! The communicator has the ranks in reverse order, so that it cannot be mistaken for MPI_COMM_WORLD.
   subroutine test_integer_communicator()
     type(MPI_Comm) :: reversed
     integer :: world_rank

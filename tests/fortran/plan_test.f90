@@ -40,7 +40,7 @@ contains
     call plan%destroy()
   end subroutine
 
-  ! It has more GPUs than a real rank can have.
+  ! The described machine has more GPUs than a real rank can have.
   subroutine test_prediction()
     type(hyfft_context) :: machine
     type(hyfft_plan) :: plan

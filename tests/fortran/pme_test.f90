@@ -85,7 +85,7 @@ contains
         do i = 1, mesh(1)
           if (all([i, j, k] == 1)) cycle
           waves = [i, j, k] - 1 - merge(mesh, 0, 2 * [i, j, k] > mesh + 1)
-          ! The reciprocal vector has these products with the edges, of which the matrix is triangular.
+          ! Find the reciprocal vector from its products with the edges, whose matrix is triangular.
           m(1) = waves(1) / cell(1, 1)
           m(2) = (waves(2) - cell(1, 2) * m(1)) / cell(2, 2)
           m(3) = (waves(3) - dot_product(cell(:2, 3), m(:2))) / cell(3, 3)

@@ -111,7 +111,7 @@ contains
     type(hyfft_field), intent(in) :: field
     integer(int64), target :: bits(4096)
 
-    bits = -1  ! no number in either precision
+    bits = -1  ! a NaN in either precision
     call field%scatter_from(hyfft_arrays(c_loc(bits)))
   end subroutine
 
@@ -154,7 +154,7 @@ contains
     end do
   end function
 
-  !> Plain memory on each part, got with no call of CUDA.
+  !> Allocates plain memory on each part without calling CUDA.
   subroutine allocate_doubles(memory, count)
     type(hyfft_field), intent(out) :: memory
     integer, intent(in) :: count

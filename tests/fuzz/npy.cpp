@@ -6,7 +6,7 @@
 #include "tests/fuzz/target.hpp"
 
 void parse(std::string_view input) {
-  // First on the heap, where a read past the end is seen.
+  // First parse the input where it lies on the heap, so that a read past its end is detected.
   const app::NpyHeader header = app::read_npy_header(input);
   const hyfft::Box box{{}, header.size()};
   expect(header.data_offset + box.volume() * header.item_bytes <= std::ssize(input),

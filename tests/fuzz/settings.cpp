@@ -10,7 +10,7 @@
 
 namespace {
 
-/// Stands in for the process's, since setenv never frees a value.
+/// Replaces the process's environment, since setenv never frees a value.
 class Environment {
  public:
   explicit Environment(std::vector<std::string> assignments) : assignments_(std::move(assignments)) {

@@ -1,4 +1,5 @@
-// What libFuzzer calls. A parser may refuse an input with a hyfft::Error; any other exception is a finding.
+// The entry point of libFuzzer. A parser may refuse an input with a hyfft::Error; any other exception is a
+// bug.
 #pragma once
 
 #include <cstdio>

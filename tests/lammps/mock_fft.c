@@ -1,5 +1,5 @@
-// Stands for the functions of LAMMPS that the shim replaces. They can do only what the shim asks of them to
-// learn the sign: mode 1 of a line of four points.
+// Mocks of the functions of LAMMPS that the shim replaces. They compute only what the shim asks of them to
+// learn the sign convention: mode 1 of a line of four points.
 #include <stdlib.h>
 
 #pragma GCC visibility push(default)

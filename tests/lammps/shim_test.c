@@ -78,7 +78,7 @@ static void test_transforms(hyfft_box in, hyfft_box out, int scaled, int permute
   fft_3d_destroy_plan(plan);
 }
 
-// The counts hold whole lines and a rest, and too few numbers for any but the shortest line.
+// One count holds whole lines and a remainder; another is too small for any but the shortest line.
 static void test_lines(void) {
   const hyfft_box box = slab_along(0);
   struct fft_plan_3d* plan = new_plan(&box, &box, 0, 0);

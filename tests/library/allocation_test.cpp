@@ -106,13 +106,13 @@ int count_allocations(const std::function<void()>& work) {
   return own_allocations;
 }
 
-/// The first call counts too.
+/// Checks the first call too.
 void expect_no_allocation(const char* name, const std::function<void()>& call) {
   for (int repeat = 0; repeat < 3; ++repeat)
     EXPECT_EQ(count_allocations(call), 0) << name << ", call " << repeat;
 }
 
-/// With one part and with three on each rank, and over each kind of link.
+/// Runs `test` with one part and with three on each rank, and over each kind of link.
 void for_each_setting(const std::function<void(const Context&, int parts)>& test) {
   const std::vector<Options> settings{{},
                                       {.streams = 4, .chunks = 8, .peer = Peer::copy},

@@ -13,7 +13,7 @@ bool is_last() { return rank() == ranks() - 1; }
 
 class BadInput : public ::testing::Test {
  protected:
-  /// Spoils the last rank's problem.
+  /// Breaks the last rank's problem, and expects every rank to throw those words.
   ::testing::AssertionResult refuses(const std::function<void(Problem&)>& spoil, const std::string& words) {
     Problem problem{size, context_.split(size, {0, 1, 1}), context_.split(size, {1, 0, 1})};
     if (is_last()) spoil(problem);

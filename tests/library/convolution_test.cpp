@@ -120,7 +120,7 @@ class BadConvolution : public ::testing::Test {
     return fails_alike_everywhere([&] { const Plan<float> plan(context_, problem_); }, words);
   }
 
-  /// Spoils the last rank's call.
+  /// Breaks the last rank's call, and expects every rank to throw those words.
   ::testing::AssertionResult refuses(const std::function<void(Given&, Products&)>& spoil,
                                      const std::string& words) {
     Plan<float> plan(context_, problem_);

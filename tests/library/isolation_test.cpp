@@ -10,7 +10,7 @@ namespace {
 constexpr Kind fourier = Kind::fourier;
 constexpr Kind none = Kind::none;
 
-/// Whether each element of a batch of such grids is in a field or a line that is to be spoilt.
+/// Marks the elements of a batch of such grids that lie in a field or a line that the test will corrupt.
 std::vector<bool> mark_spoilt(const Problem& problem, const Index3& size) {
   std::vector<bool> marks;
   for (Index field = 0; field < problem.batch; ++field) {
@@ -74,7 +74,7 @@ std::vector<Problem> problems_with_rows_of(Index n) {
           {.size = {n, 3, 3}, .kinds = {fourier, none, Kind::dst1}}};
 }
 
-// cuFFT pairs the real lines of these odd lengths, of which hyfft's own kernels take 39.
+// cuFFT transforms real lines of these lengths in pairs. Of them, hyfft's own kernels support 39.
 TEST(Isolation, HoldsAtOddAndEvenLengths) {
   if (ranks() > 2) GTEST_SKIP() << "two ranks are enough";
   const Context context(MPI_COMM_WORLD, devices(1));

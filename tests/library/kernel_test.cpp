@@ -12,7 +12,7 @@
 namespace hyfft::test::kernel_tests {
 namespace {
 
-/// Up to five loops, in any order on each side, with and without padding.
+/// Draws up to five loops, in any order on each side, with and without padding.
 Nest random_nest(std::mt19937& random) {
   Nest nest(1 + random() % 5);
   const Index longest = std::array{150, 150, 40, 8, 8}[nest.size() - 1];

@@ -1,4 +1,4 @@
-// Before MPI_Init and after MPI_Finalize, so a program of its own with one test.
+// Uses the library before MPI_Init and after MPI_Finalize, so this is a program of its own with one test.
 #include <gtest/gtest.h>
 #include <malloc.h>
 
@@ -37,7 +37,7 @@ void expect_works(hyfft::Plan<double>& plan) {
   EXPECT_EQ(modes, (std::vector<std::complex<double>>{11, -3, -5, 1}));
 }
 
-/// One of each kind of object, and of each way between ranks.
+/// One object of each kind, which between them use each way of moving data between ranks.
 class Survivors {
  public:
   explicit Survivors(const hyfft::Context& context)

@@ -1,4 +1,4 @@
-// Calls that would race or write wild are refused by every kind of operation, which then still works.
+// Every kind of operation refuses calls that would race or write out of bounds, and still works afterwards.
 #include <atomic>
 #include <thread>
 
@@ -17,11 +17,11 @@ constexpr Index3 size{8, 6, 4};
 /// Two parts on one device, and poisoned memory there.
 class Misuse : public ::testing::Test {
  protected:
-  /// In floats. A slab has 96.
+  /// The offset counts floats, of which a slab has 96.
   [[nodiscard]] float* at(Index offset) const { return memory_.address().as<float>() + offset; }
   [[nodiscard]] Complex* modes_at(Index offset) const { return reinterpret_cast<Complex*>(at(offset)); }
 
-  /// And nothing was launched.
+  /// Checks that the call throws those words, and that it has written nothing.
   ::testing::AssertionResult refuses(const std::function<void()>& call, const std::string& words) {
     const Bytes before = memory_.host();
     const std::string error = error_of(call);
@@ -56,7 +56,7 @@ class Misuse : public ::testing::Test {
   Mirror memory_{*parts_[0], 2000 * sizeof(float)};
 };
 
-/// Two threads call until one is refused, which must be all that goes wrong.
+/// Two threads call until one of them is refused. Nothing else may go wrong.
 void expect_one_thread_at_a_time(const std::function<void()>& call) {
   std::atomic<bool> has_failed = false;
   const auto work = [&] {

@@ -34,7 +34,7 @@ TEST_F(OwnKernel, RandomFftPlansAndDesigns) {
   for (const auto& [shape, compiled_plan] : steps) expect_right(shape, *cuda::make_own_kernel(compiled_plan));
 }
 
-/// Moves one byte in two hops, and counts how often it is asked to.
+/// Moves one byte in two copies, and counts how often it is launched.
 class TwoHops final : public Kernel {
  public:
   explicit TwoHops(int& runs) : runs_(runs), hop_(owner().make_transfer(1)) {}

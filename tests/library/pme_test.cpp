@@ -133,14 +133,14 @@ TEST(Pme, TheVirialIsHowTheEnergyFallsWithStrain) {
   }
 }
 
-// As a code does that tunes its grid. The first round leaves what CUDA and FFTW keep for good.
+// This is what a code does that tunes its grid. The first round allocates what CUDA and FFTW never free.
 TEST(Pme, FiftySolversOfChangingSizeLeaveMemoryFlat) {
   if (ranks() > 1) GTEST_SKIP() << "other ranks would use the GPU's memory too";
   const Context context(devices(1));
   const Parts parts = open_parts(devices(1));
   const auto free_bytes_after = [&](int solvers) {
     for (int i = 0; i < solvers; ++i) {
-      const Index3 size{32 + 8 * (i % 5), i % 2 == 0 ? 32 : 34, 36};  // hyfft's kernels and cuFFT's in turn
+      const Index3 size{32 + 8 * (i % 5), i % 2 == 0 ? 32 : 34, 36};  // alternately own kernels and cuFFT
       PmeSolver<float> solver(context, {.size = size, .in_place = true});
       auto grid = solver.make_grid();
       solver.set_ewald(random_ewald(size, i));

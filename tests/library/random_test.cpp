@@ -17,7 +17,7 @@ class RandomProblems {
   /// Collective.
   void run(unsigned seed) {
     SCOPED_TRACE(fmt::format("run it again with --seed={} --count=1", seed));
-    random_.seed(seed ^ 0x9e3779b9);  // or it would repeat the throws that draw the problem
+    random_.seed(seed ^ 0x9e3779b9);  // or it would repeat the numbers that drew the problem
     const bool is_large = random_() % 8 == 0;
     switch (random_() % 8) {
       case 0: run_halo_trial(equip(HaloCase(seed, ranks()), "halos")); break;

@@ -84,7 +84,7 @@ TEST(RealTransform, OneSpectrumServesTwiceAndKeepsItsBits) {
   }
 }
 
-// At the long lengths, cuFFT on its own does not.
+// At the long lengths, cuFFT on its own does not ignore them.
 TEST(RealTransform, IgnoresImaginaryPartsAtZeroAndNyquist) {
   if (ranks() > 2) GTEST_SKIP() << "two ranks are enough";
   for (const Index3& size : {Index3{2, 2, 8192}, {2, 2, 16384}, {64, 64, 64}}) {
@@ -103,7 +103,7 @@ TEST(RealTransform, IgnoresImaginaryPartsAtZeroAndNyquist) {
   }
 }
 
-// Times ik, the Nyquist modes of an even grid are those of no real field.
+// Multiplied by ik, the Nyquist modes of an even grid are not those of any real field.
 TEST(RealTransform, ADerivativeOnAnEvenGridIsNumPys) {
   const Grid values = random_grid({8, 6, 16}, true, 1);
   for (const Kernels kernels : {Kernels::cufft, Kernels::own}) {

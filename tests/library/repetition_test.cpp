@@ -25,8 +25,8 @@ Bytes bits_of(const Field<T>& field) {
   return bits;
 }
 
-/// Takes two random fields in turn there and back, through the same outputs. So whatever a call reads too
-/// early or leaves unwritten belongs to the other field.
+/// Transforms two random fields alternately, forward and back, through the same outputs. So whatever a call
+/// reads too early or leaves unwritten belongs to the other field.
 template <class Value>
 class Alternation {
   using Mode = typename detail::Traits<Value>::Complex;

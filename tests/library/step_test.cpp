@@ -1,4 +1,4 @@
-// Any step, as a library's calls with what it takes around them.
+// Steps of any shape, composed of calls of cuFFT or FFTW and the kernels that they need around them.
 #include "kernels/compose/compose.hpp"
 #include "kernels/device/devices.hpp"
 #include "tests/support/steps.hpp"

@@ -43,7 +43,7 @@ TEST(Timings, EachByteIsOnItsLink) {
   EXPECT_EQ(stored["busiest_rank_bytes"]["network"], between_ranks / ranks());
   EXPECT_EQ(stored["network_pairs"].size(), ranks() * (ranks() - 1));
   for (const json& pair : stored["network_pairs"]) EXPECT_EQ(pair[2], 4 * between_two_parts);
-  if (!on_gpu()) {  // whose peers might have no access
+  if (!on_gpu()) {  // GPUs might have no peer access
     EXPECT_EQ(stored["bytes"]["fused"], within_ranks);
   }
 

@@ -11,7 +11,7 @@ namespace {
 
 constexpr std::array elements{Element::real32, Element::real64, Element::complex32, Element::complex64};
 
-/// The parts to a rank that are worth trying on this many ranks.
+/// The numbers of parts for each rank that are worth trying on this many ranks.
 std::vector<int> part_counts() {
   if (ranks() == 1) return {1, 4};
   return {ranks() < 4 ? 2 : 1};

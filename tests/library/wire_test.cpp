@@ -12,7 +12,8 @@
 namespace hyfft::test::wire_tests {
 namespace {
 
-/// Of the larger of the two, down to the least normal number.
+/// Expects pairs of any magnitude to keep that many bits of the larger of the two, down to the smallest
+/// normal number.
 template <class Real>
 void expect_any_size_to_keep(int bits) {
   using Limits = std::numeric_limits<Real>;
@@ -222,7 +223,7 @@ TEST_F(NarrowWire, ChangesNoBitWithinAnIpcGroup) {
   }
 }
 
-// A narrow grid has no room for the spectrum, so the turn would take as much again in scratch.
+// A narrow grid has no room for the spectrum, so the convolution stage would take as much again in scratch.
 TEST_F(NarrowWire, NeedsAboutTheExactOnesWorkspaceIfThatIsLimited) {
   Case problem = open_case({64, 48, 16}, Element::complex64, 1);
   problem.options = {.kernels = Kernels::cufft, .ipc_ranks = 1};

@@ -26,7 +26,7 @@ add_executable(hyfft_ranks_test ranks_test.cpp)
 target_link_libraries(hyfft_ranks_test PRIVATE hyfft::hyfft hyfft_process_support nlohmann_json::nlohmann_json)
 hyfft_test(process_2_ranks COMMAND ${launcher} 2 $<TARGET_FILE:hyfft_ranks_test>)
 
-# Of FFTW's two libraries of threads, the first that the program links serves hyfft too.
+# FFTW has two threading libraries. The first that the program links serves hyfft too.
 if(HYFFT_WITH_FFTW)
   add_library(hyfft_fftw_test OBJECT fftw_test.cpp)
   target_include_directories(hyfft_fftw_test PRIVATE ${fftw_INCLUDE_DIRS})

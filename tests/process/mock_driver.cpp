@@ -1,4 +1,5 @@
-// Of CUDA's driver, only the habit that it does not start in the child of a process in which it has started.
+// A mock of CUDA's driver, with only one of its behaviours: it refuses to initialise in the child of a
+// process that has initialised it.
 #include <unistd.h>
 
 // NOLINTNEXTLINE(readability-identifier-naming): CUDA's name

@@ -32,7 +32,7 @@ namespace {
 
 constexpr const char* both_ranks = "for the 2 ranks that share it";
 
-/// For as long as it lives, the node seems to have that much memory free.
+/// While one exists, the node appears to have that much memory free.
 class FreeMemory {
  public:
   explicit FreeMemory(int mebibytes) {
@@ -56,7 +56,7 @@ int threads_of(const Context& context) {
   return nlohmann::json::parse(context.report())["ranks"][context.rank()]["threads"];
 }
 
-// It comes first, since a process keeps the least share of any of its contexts.
+// This test must come first, since a process keeps the smallest share of cores that any of its contexts had.
 TEST(Ranks, ShareTheCoresUnlessTheCallerChoosesItsThreads) {
   const int processors = omp_get_num_procs();
   if (std::getenv("OMP_NUM_THREADS") != nullptr || omp_get_num_places() > 0)

@@ -30,7 +30,7 @@ void expect_error(const std::function<void()>& work, const std::string& words);
 /// A figure in /proc/self/status, such as "VmHWM:".
 Index status_bytes(const std::string& key);
 
-/// It asks in a child, so that this process does not initialise CUDA.
+/// Asks in a child process, so that this one does not initialise CUDA.
 bool has_gpu();
 
 }  // namespace hyfft::test::process

@@ -14,7 +14,7 @@ namespace {
 
 constexpr int callers_threads = 12;
 
-/// Of each thread of the caller's team: its id, and on how many processors it may run.
+/// For each thread of the caller's team: its id, and on how many processors it may run.
 using Team = std::array<std::pair<pid_t, int>, callers_threads>;
 
 Team look_at_team() {

@@ -26,7 +26,7 @@ def curl(modes):
 
 
 def coarse_velocity(steps=50):
-    """By other means than the program's: the rotational form, with explicit viscosity."""
+    """Computed differently from the program: in rotational form, with explicit viscosity."""
     square = (WAVES**2).sum(0)
     is_kept = (3 * abs(WAVES) < SIZE).all(0)
 

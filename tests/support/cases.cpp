@@ -72,7 +72,7 @@ class Dice {
   std::mt19937 random_;
 };
 
-// All but what is transformed: the parts, the layouts and the settings.
+// Draws everything but the transform itself: the parts, the layouts and the settings.
 void place_at_random(Case& problem, Dice& dice, int ranks) {
   const bool gives_field = !dice.one_in(4);
   const bool gives_spectrum = !problem.transposes_1d && !dice.one_in(4);

@@ -55,12 +55,12 @@ std::vector<Layout> even_boxes(const Index3& size, const Index3& pieces);
 /// Any boxes that tile a grid, with any strides.
 std::vector<Layout> random_tiling(unsigned seed, const Index3& size, int parts, Index batch);
 
-/// Any size up to `longest`, any kinds, batch, pruning, tiling, strides and settings. Some ranks may have no
-/// part.
+/// Draws any size up to `longest`, and any kinds, batch, pruning, tiling, strides and settings. Some ranks
+/// may have no part.
 Case random_case(unsigned seed, int ranks, Index longest);
 /// The same, with one to three multipliers of the types that its spectrum takes.
 Case random_convolution(unsigned seed, int ranks, Index longest);
-/// A grid with one long axis, most often of a kind that can be folded. Some have multipliers.
+/// A grid with one long axis, which most often allows a four-step split. Some have multipliers.
 Case random_line(unsigned seed, int ranks, Index longest);
 
 }  // namespace hyfft::test

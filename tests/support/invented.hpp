@@ -35,7 +35,7 @@ struct Invented {
   std::vector<planner::Rank> ranks;
   std::vector<planner::Schedule> schedules;
 
-  /// Forward, a case with multipliers is a convolution.
+  /// In the forward direction, a case with multipliers gives the schedules of a convolution.
   Invented(Case problem, Direction direction, const std::optional<model::DecompositionChoice>& forced = {}) {
     const planner::Machine named(problem.parts_per_rank);
     planner::PartSelection selection = choose_computing_parts(

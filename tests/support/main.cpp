@@ -84,7 +84,7 @@ bool on_gpu() { return uses_gpu; }
 std::vector<Device> devices(int parts) {
   std::vector<Device> list(parts);
   if (!uses_gpu) return list;
-  // Backwards, so that a part's number is never taken for its ordinal.
+  // Assign GPUs in reverse order, so that a bug that takes a part's number for its ordinal shows.
   const auto gpus = static_cast<int>(find_gpus().visible.size());
   for (int part = 0; part < parts; ++part)
     list[part] = Device::cuda(gpus - 1 - (rank() * parts + part) % gpus);

@@ -12,7 +12,7 @@ class MockGpu final : public Part {
  public:
   explicit MockGpu(int ordinal, int number = 0) : Part(Device::cuda(ordinal), number) {}
 
-  /// Its kernels change what they copy, so all links from it garble data, and none to it.
+  /// Its kernels change what they copy, so all links from it garble data, and none of the links to it do.
   bool garbles_copies = false;
   /// What it stores in other processes is lost.
   bool drops_stores_to_other_ranks = false;

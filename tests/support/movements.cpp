@@ -54,7 +54,7 @@ void expect_halo(const HaloCase& problem) {
     return owner ? owners.at({field, *owner}) : initial(i, field, point);
   }));
 
-  // With the same values, what the first call has left in the plan's buffers could be right.
+  // Use other values, or stale data that the first call left in the plan's buffers could pass the check.
   const auto negated = [&](std::size_t i, Index field, const Index3& point) {
     return -initial(i, field, point);
   };
@@ -92,7 +92,7 @@ void expect_reshaped(const Case& problem) {
   reshape.forward(source.pointers(), target.pointers());
   for (auto* arrays : {&source, &target}) EXPECT_TRUE(arrays->holds(tag));
 
-  first_number = 1;  // or what the first call has left in the plan's buffers would be right
+  first_number = 1;  // or stale data in the plan's buffers would pass the check
   target.fill(tag);
   reshape.backward(target.pointers(), again.pointers());
   for (auto* arrays : {&target, &again}) EXPECT_TRUE(arrays->holds(tag));

@@ -7,7 +7,8 @@
 
 namespace hyfft::test {
 
-/// A slanted cell that lies along no axis, of either hand, whose Gaussian leaves some of every mode.
+/// Draws a triclinic cell, left- or right-handed and aligned with no axis, whose Gaussian leaves some of
+/// every mode.
 Ewald random_ewald(const Index3& size, unsigned seed);
 
 /// A box of the half spectrum of a grid.
@@ -17,7 +18,8 @@ struct PmeModes {
   Box box;
 
   [[nodiscard]] Grid influence(int order) const;
-  /// Fails the test unless `sums` are the box's, to that share of the sum of the modes' energies' sizes.
+  /// Fails the test unless `sums` are those of the box. The tolerance is relative to the sum of the
+  /// magnitudes of the modes' energies.
   void expect_sums(const PmeSums& sums, const Grid& influence, const Grid& charge, double tolerance) const;
 };
 

@@ -7,8 +7,8 @@
 namespace hyfft::test {
 namespace {
 
-// The n sums over points that lie `stride` apart, of a line as long as `roots`. Where n has a factor, they
-// are put together from the sums over every so manyth point. `spare` is as long as `sums`.
+// The n Fourier sums over points that lie `stride` apart, of a line as long as `roots`. If n has a factor p,
+// they are combined from the sums over every p-th point (Cooley-Tukey). `spare` is as long as `sums`.
 void sum_line(const Precise* points, Index stride, const std::vector<Precise>& roots, Precise* sums,
               Precise* spare) {
   const Index length = std::ssize(roots);

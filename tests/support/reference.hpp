@@ -60,10 +60,10 @@ Grid reference_forward(const Grid& field, bool is_real, const Kinds& kinds = {},
 Grid reference_backward(const Grid& spectrum, const Index3& size, bool is_real, const Kinds& kinds = {},
                         std::optional<int> halved = {});
 
-/// The lowest modes of a spectrum, in a grid of extents `kept`. `is_real` is about its field.
+/// The lowest modes of a spectrum, in a grid of extents `kept`. `is_real` says whether its field is real.
 Grid prune(const Grid& spectrum, const Index3& kept, bool is_real, const Kinds& kinds = {},
            std::optional<int> halved = {});
-/// The other way: zeros for the modes that were dropped.
+/// The reverse of `prune`, with zeros for the modes that were dropped.
 Grid unprune(const Grid& kept, const Index3& size, bool is_real, const Kinds& kinds = {},
              std::optional<int> halved = {});
 

@@ -36,7 +36,7 @@ long double trigonometric_weight(Kind kind, Index n, Index k, Index j) {
   }
 }
 
-// Going to reals, a mode also stands for its mirror image.
+// In a transform to reals, a mode also stands for its mirror image.
 Grid sum_along(const Grid& grid, const StepShape& shape, int axis) {
   const bool is_forward = shape.direction == Direction::forward;
   const Index n = shape.size[axis];
@@ -231,7 +231,7 @@ void expect_right_in(const StepShape& shape, Index scratch_bytes, const Runner& 
   if (!shape.in_place) std::ranges::for_each(loads, &Stored<Real>::widen);
   std::ranges::for_each(stores, &Stored<Real>::widen);
 
-  // Rounding follows the size of all modes, of which the few that are kept may by chance be small.
+  // Rounding errors scale with the size of all modes, and the few that are kept may by chance be small.
   const double chance = shape.prunes() ? 1 + 200 / static_cast<double>(shape.table().volume()) : 1;
   const bool rounds_load = shape.load.has_narrow();
   const double of_wire = sizeof(Real) == 4 ? 6e-4 : 6e-8;

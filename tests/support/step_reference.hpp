@@ -1,4 +1,4 @@
-// How to tell whether a single step was done right.
+// Checks the result of a single step against direct sums.
 #pragma once
 
 #include <functional>
@@ -9,13 +9,14 @@
 
 namespace hyfft::test {
 
-/// What the pieces of the shape's load, or of its store, cover.
+/// The box that the pieces of the shape's load, or of its store, cover together.
 Block tile_of(const StepShape& shape, const Pieces& side);
 
-/// Does a step on operands that all lie in `memory`, of the host.
+/// Runs a step on operands that all lie in `memory`, which is on the host.
 using Runner = std::function<void(Operands operands, std::span<std::byte> memory)>;
 
-/// On random data, against direct sums in long double. Nothing outside the pieces may be written.
+/// Runs the step on random data, and compares with direct sums in long double. Nothing outside the pieces may
+/// be written.
 void expect_right(const StepShape& shape, Index scratch_bytes, const Runner& run);
 /// The same for a kernel of the current part.
 void expect_right(const StepShape& shape, Kernel& kernel);

@@ -20,7 +20,7 @@ int ranks();
 
 /// Whether the program was started with --device=gpu.
 bool on_gpu();
-/// Host parts, or the visible GPUs in turn.
+/// Host parts, or the visible GPUs round-robin.
 std::vector<Device> devices(int parts);
 /// How many seeds a random test tries: `usual` times the value of --effort.
 int seeds(int usual);
@@ -34,8 +34,8 @@ std::vector<MpiRoute> usable_routes();
 /// Collective. Whether NCCL is there, and would take `devices(parts)` of every rank.
 bool can_use_nccl(int parts);
 
-/// One of them by the seed, a link within the rank and a transport that go with it, and how many ranks share
-/// memory.
+/// Chooses by the seed one of the usable routes, a link within the rank and a transport that go with it, and
+/// the size of the IPC groups.
 void choose_route(Options& options, int seed);
 
 /// The message of the Error that `work` throws, or "no error".

@@ -206,8 +206,8 @@ class Trial {
             .wire = case_.wire};
   }
 
-  /// Every call has other values, so whatever an earlier one has left in a buffer is wrong. Those of the last
-  /// repeat do not depend on the number of repeats.
+  /// Every call has different values, so whatever an earlier one left in a buffer is wrong. The values of the
+  /// last repeat do not depend on the number of repeats.
   template <class T>
   [[nodiscard]] Batch random_batch(const Index3& size, int repeat, bool is_spectrum = false) const {
     const auto call = static_cast<unsigned>(2 * (repeats_ - 1 - repeat) + (is_spectrum ? 1 : 0));
@@ -297,7 +297,7 @@ class Trial {
     MPI_Allreduce(MPI_IN_PLACE, sums.data(), sums.size(), MPI_DOUBLE, MPI_SUM, MPI_COMM_WORLD);
     EXPECT_EQ(sums[2], static_cast<double>(expected.size() * expected[0].values.size()))
         << "the layouts do not cover the grid";
-    // Rounding follows the size of all modes, of which the few that are kept may by chance be small.
+    // Rounding errors scale with the size of all modes, and the few that are kept may by chance be small.
     const double chance = case_.spectrum_size() == case_.unpruned_size()
                               ? 1
                               : 1 + 200 / static_cast<double>(Box{{}, case_.spectrum_size()}.volume());

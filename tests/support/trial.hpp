@@ -30,7 +30,7 @@ class Mirror {
   std::unique_ptr<Allocation> memory_;
 };
 
-/// This rank's share of a list that is by part of the whole machine, on its devices.
+/// This rank's entries of a list that has one for each part of the whole machine, placed on its devices.
 std::vector<Layout> my_layouts(const Case& problem, const std::vector<Layout>& all);
 
 struct Outcome {
@@ -48,7 +48,8 @@ Outcome run_trial(const Case& problem, int repeats = 1);
 /// has a new input and new tables at the same addresses.
 Outcome run_convolution_trial(const Case& problem, int repeats = 1);
 
-/// Collective. Relative, in the L2 norm. Only the field's rank 0 gets the figure; the others get rounding's.
+/// Collective. The relative error in the L2 norm. Only the field's rank 0 gets the true figure; the others
+/// get one of the size of rounding.
 template <class T>
 double error_in(const Field<T>& field, const Grid& expected) {
   std::vector<T> found = narrow<T>(expected);
@@ -62,7 +63,7 @@ double error_in(const Field<T>& field, const Grid& expected) {
   return static_cast<double>(std::sqrt(errors / values));
 }
 
-/// Each rank with that many parts, and both sides open.
+/// A case in which each rank has that many parts, and both sides are open.
 Case open_case(const Index3& size, Element element, int parts);
 
 }  // namespace hyfft::test

@@ -1,4 +1,4 @@
-// The first safeguard: each kind of fault, planted in right schedules, is caught by the checker.
+// The checker catches each kind of fault when it is planted in correct schedules.
 #include <algorithm>
 #include <string_view>
 
@@ -126,7 +126,7 @@ TEST_F(UnitChecker, CatchesADeadlock) {
   EXPECT_TRUE(says(verdict(), "deadlock"));
 }
 
-// Each message alone could still go: only as rounds do they wait for each other.
+// Each message on its own could still be delivered. They deadlock only when they travel as whole rounds.
 TEST_F(UnitChecker, CatchesRoundsInAnOrderThatDeadlocks) {
   for (planner::Schedule& schedule : plan_.schedules) {
     for (Step& step : schedule.steps) step.round = schedule.rounds - 1 - step.round;

@@ -1,4 +1,4 @@
-// The second and third safeguards: host queues that keep CUDA's rules, and handles that know their part.
+// Host queues follow CUDA's rules of order, and queues, events and memory refuse to be used by another part.
 #include <set>
 
 #include "kernels/host/host_part.hpp"

@@ -1,4 +1,4 @@
-// The one way in which files are written.
+// The atomic writing of files, which the library and the program share.
 #include "base/files.hpp"
 
 #include <sys/stat.h>

@@ -1,4 +1,4 @@
-// The host's own kernel: transforms of cache blocks in the cache.
+// The host's own kernel, which transforms a tile one cache block at a time.
 #include <omp.h>
 
 #include <algorithm>

@@ -67,7 +67,7 @@ HostMemory::HostMemory(fs::path root) : root_(std::move(root)) {
 std::vector<MemoryLimit> HostMemory::limits() const {
   const std::optional kibibytes = read_number(root_ / "proc/meminfo", "MemAvailable:");
   std::vector<MemoryLimit> limits{{"machine", kibibytes ? *kibibytes * 1024 : unlimited, total_host_bytes()}};
-  for (const Group& group : groups_) {
+  for (const ControlGroup& group : groups_) {
     Index used = read_number(group.usage).value_or(0);
     for (const char* cache : {"active_file", "inactive_file"})  // page cache, which can be reclaimed
       used -= read_number(group.usage.parent_path() / "memory.stat", std::string(group.cache_prefix) + cache)

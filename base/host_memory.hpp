@@ -28,7 +28,7 @@ class HostMemory {
 
  private:
   /// A control group that has a memory limit.
-  struct Group {
+  struct ControlGroup {
     std::string identity;
     Index limit;
     std::filesystem::path usage;
@@ -36,7 +36,7 @@ class HostMemory {
   };
 
   std::filesystem::path root_;
-  std::vector<Group> groups_;
+  std::vector<ControlGroup> groups_;
 };
 
 const HostMemory& this_hosts_memory();

@@ -15,36 +15,36 @@ namespace hyfft {
 
 /// A signal handler may read the list at any time, so it has no lock, and its entries are reused but never
 /// freed.
-struct TemporaryName::Entry {
+struct TemporaryName::ListNode {
   std::atomic<bool> is_taken = true;
   std::atomic<pid_t> owner = 0;  ///< set while `path` is valid; a forked child leaves the file alone
   std::array<char, PATH_MAX> path{};
-  Entry* next = nullptr;
+  ListNode* next = nullptr;
 };
 
 namespace {
 
-std::atomic<TemporaryName::Entry*> temporary_names = nullptr;
+std::atomic<TemporaryName::ListNode*> temporary_names = nullptr;
 
-TemporaryName::Entry* take_name_entry() {
-  for (TemporaryName::Entry* entry = temporary_names; entry != nullptr; entry = entry->next) {
+TemporaryName::ListNode* take_name_entry() {
+  for (TemporaryName::ListNode* entry = temporary_names; entry != nullptr; entry = entry->next) {
     if (!entry->is_taken.exchange(true)) return entry;
   }
-  auto* entry = new TemporaryName::Entry;
+  auto* entry = new TemporaryName::ListNode;
   while (!temporary_names.compare_exchange_weak(entry->next, entry)) {
   }
   return entry;
 }
 
 bool has_temporary_names() {
-  for (const TemporaryName::Entry* entry = temporary_names; entry != nullptr; entry = entry->next) {
+  for (const TemporaryName::ListNode* entry = temporary_names; entry != nullptr; entry = entry->next) {
     if (entry->owner == getpid()) return true;
   }
   return false;
 }
 
 void remove_temporary_files() {
-  for (const TemporaryName::Entry* entry = temporary_names; entry != nullptr; entry = entry->next) {
+  for (const TemporaryName::ListNode* entry = temporary_names; entry != nullptr; entry = entry->next) {
     if (entry->owner == getpid()) unlink(entry->path.data());
   }
 }

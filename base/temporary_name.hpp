@@ -19,11 +19,11 @@ class TemporaryName {
   [[nodiscard]] const std::filesystem::path& path() const { return path_; }
 
   /// The name's node in the list that the signal handler reads.
-  struct Entry;
+  struct ListNode;
 
  private:
   std::filesystem::path path_;
-  Entry* entry_;
+  ListNode* entry_;
 };
 
 }  // namespace hyfft

@@ -78,7 +78,7 @@ class ScalingTable {
 
  private:
   /// The first row that fits in memory. Speed-ups are relative to it.
-  struct Base {
+  struct BaseRow {
     int parts;
     double seconds;
   };
@@ -166,7 +166,7 @@ class ScalingTable {
   const Team& all_;
   BenchRequest request_;
   const Json report_ = report_of(all_.context);
-  std::optional<Base> base_;
+  std::optional<BaseRow> base_;
 };
 
 }  // namespace

@@ -33,7 +33,7 @@ class Checker {
   explicit Checker(const CheckRequest& request) : request_(request) {}
 
   /// Collective. `all` has the user's own settings.
-  [[nodiscard]] Verdict judge(const Team& all, const Path& path) const {
+  [[nodiscard]] Verdict judge(const Team& all, const DataPath& path) const {
     if (!path.obstacle.empty()) return {"unavailable", path.obstacle};
     if (is_root()) fmt::print(stderr, "hyfft: checking {}\n", path.name);
     Watchdog watchdog(
@@ -46,7 +46,7 @@ class Checker {
   }
 
  private:
-  [[nodiscard]] Verdict try_path(const Team& all, const Path& path) const {
+  [[nodiscard]] Verdict try_path(const Team& all, const DataPath& path) const {
     std::optional<Team> team;
     try {
       team = Team{all.ranks, hyfft::Context(all.ranks, all.context.devices(), path.options)};
@@ -80,7 +80,7 @@ std::string heading(const Json& report) {
          fmt::format("{:25}{:13}{:>7}{:>11}\n", "path", "result", "error", "time/ms");
 }
 
-std::string row(const Path& path, const Verdict& verdict) {
+std::string row(const DataPath& path, const Verdict& verdict) {
   const std::string rest = verdict.result == "ok" ? fmt::format("{:.1e}{:11.4f}", verdict.error.value(),
                                                                 1e3 * verdict.seconds.value())
                                                   : verdict.reason;
@@ -96,7 +96,7 @@ void check(const Common& common, const CheckRequest& request) {
   if (!common.json) print(heading(report));
 
   Json paths = Json::array();
-  for (const Path& path : list_paths(report)) {
+  for (const DataPath& path : list_paths(report)) {
     const Verdict verdict = checker.judge(all, path);
     if (paths.empty() && verdict.result == "unavailable")
       throw hyfft::Error(verdict.reason);  // the user's own settings were refused

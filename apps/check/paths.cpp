@@ -53,7 +53,7 @@ std::string obstacle_to(MpiRoute route, const Json& report) {
   return "";
 }
 
-std::vector<Path> list_paths_within_nodes(const Json& report) {
+std::vector<DataPath> list_paths_within_nodes(const Json& report) {
   const char* obstacle = report["parts"].size() == count_nodes(report) ? "no node has two parts" : "";
   // Ask for IPC groups of an explicit size, so that a plan that cannot have them is refused instead of
   // falling back to MPI.
@@ -62,7 +62,7 @@ std::vector<Path> list_paths_within_nodes(const Json& report) {
                              ? "MPI carries all data, since no two parts share their communication buffers"
                              : obstacle;
   const auto by_peers = [&](const std::string& name, Peer peer) {
-    Path path{"HYFFT_PEER=" + name, {.peer = peer}, to_peers};
+    DataPath path{"HYFFT_PEER=" + name, {.peer = peer}, to_peers};
     if (report["settings"]["HYFFT_IPC_RANKS"] == "auto") path.options.ipc_ranks = neighbours;
     return path;
   };
@@ -71,19 +71,19 @@ std::vector<Path> list_paths_within_nodes(const Json& report) {
           {"HYFFT_PEER=off", {.peer = Peer::off, .mpi_route = MpiRoute::automatic}, obstacle}};
 }
 
-std::vector<Path> list_paths_between_ranks(const Json& report) {
+std::vector<DataPath> list_paths_between_ranks(const Json& report) {
   const auto by_route = [&](const std::string& name, MpiRoute route) {
-    return Path{"HYFFT_MPI_ROUTE=" + name,
-                {.mpi_route = route, .exchange = Exchange::p2p},
-                obstacle_to(route, report)};
+    return DataPath{"HYFFT_MPI_ROUTE=" + name,
+                    {.mpi_route = route, .exchange = Exchange::p2p},
+                    obstacle_to(route, report)};
   };
-  std::vector<Path> paths{
+  std::vector<DataPath> paths{
       by_route("direct", MpiRoute::direct),
       by_route("gateway", MpiRoute::gateway),
       by_route("staged", MpiRoute::staged),
       {"HYFFT_EXCHANGE=alltoall", {.mpi_route = MpiRoute::automatic, .exchange = Exchange::alltoall}},
       {"HYFFT_EXCHANGE=nccl", {.exchange = Exchange::nccl}}};
-  for (Path& path : paths) {
+  for (DataPath& path : paths) {
     if (report["ranks"].size() == 1) path.obstacle = "there is one rank";
     if (count_nodes(report) == 1) path.options.ipc_ranks = 1;  // or no data would take this path
   }
@@ -92,8 +92,8 @@ std::vector<Path> list_paths_between_ranks(const Json& report) {
 
 }  // namespace
 
-std::vector<Path> list_paths(const Json& report) {
-  std::vector<Path> paths{{"your settings"}};
+std::vector<DataPath> list_paths(const Json& report) {
+  std::vector<DataPath> paths{{"your settings"}};
   std::ranges::copy(list_paths_within_nodes(report), std::back_inserter(paths));
   std::ranges::copy(list_paths_between_ranks(report), std::back_inserter(paths));
   return paths;

@@ -9,7 +9,7 @@
 
 namespace app {
 
-struct Path {
+struct DataPath {
   std::string name;  ///< the settings that choose it
   hyfft::Options options{};
   std::string obstacle{};  ///< why it cannot be tried, or would show nothing
@@ -17,6 +17,6 @@ struct Path {
 
 /// Lists the paths of the job that a context's report describes. The first is that of the user's own
 /// settings.
-std::vector<Path> list_paths(const Json& report);
+std::vector<DataPath> list_paths(const Json& report);
 
 }  // namespace app

@@ -5,7 +5,7 @@
 namespace app {
 namespace {
 
-using Axes = std::span<const int>;
+using AxisList = std::span<const int>;
 
 /// The axes longer than 1, since cutting any other would leave everything on one part. If there is none, it
 /// returns axis 0.
@@ -16,13 +16,13 @@ std::vector<int> axes_worth_cutting(const Index3& size) {
 }
 
 /// The axes that a layout cuts in the field, and those that it cuts in the spectrum.
-std::pair<Axes, Axes> cuts_of(const std::string& layout, Axes axes) {
+std::pair<AxisList, AxisList> cuts_of(const std::string& layout, AxisList axes) {
   if (layout == "brick" || axes.size() == 1) return {axes, axes};
   if (layout == "slab") return {axes.first(1), axes.subspan(1, 1)};
   return {axes.first(axes.size() - 1), axes.subspan(1)};
 }
 
-std::vector<hyfft::Layout> split(const hyfft::Context& context, const Index3& size, Axes cuts) {
+std::vector<hyfft::Layout> split(const hyfft::Context& context, const Index3& size, AxisList cuts) {
   Index3 pieces{1, 1, 1};
   for (const int axis : cuts) pieces[axis] = 0;
   return context.split(size, pieces);

@@ -11,13 +11,13 @@
 namespace app {
 namespace {
 
-struct Record {
+struct HistoryPoint {
   double time;
   Diagnostics found;
 };
 
-struct Run {
-  std::vector<Record> history;
+struct FlowRun {
+  std::vector<HistoryPoint> history;
   Json seconds;
 };
 
@@ -31,7 +31,7 @@ Index count_steps(const FlowRequest& request) {
 }
 
 // With no forcing the energy can only fall, so a rise shows an instability long before the numbers overflow.
-void check_stable(const std::vector<Record>& history, const FlowRequest& request) {
+void check_stable(const std::vector<HistoryPoint>& history, const FlowRequest& request) {
   constexpr double tolerated_rise = 1.01;
   if (history.back().found.energy <= tolerated_rise * history.front().found.energy) return;
   fail("the solution blew up at time {:g}, where its energy is {:g}; lower --dt, to {:.2g} or less",
@@ -39,7 +39,7 @@ void check_stable(const std::vector<Record>& history, const FlowRequest& request
        std::min(request.dt / 2, 2 / static_cast<double>(request.size)));
 }
 
-void show_progress(const Record& record, Index step, Index steps) {
+void show_progress(const HistoryPoint& record, Index step, Index steps) {
   constexpr Index lines = 20;
   if (!is_root() || step * lines / steps == (step - 1) * lines / steps) return;
   std::cerr << fmt::format("step {} of {}: time {:g}, energy {:.8f}, enstrophy {:.6f}\n", step, steps,
@@ -47,8 +47,8 @@ void show_progress(const Record& record, Index step, Index steps) {
 }
 
 template <class Real>
-Run simulate(FlowSolver<Real>& solver, const FlowRequest& request, Index steps) {
-  Run run{.history = {{0, solver.diagnose()}}, .seconds = Json::object()};
+FlowRun simulate(FlowSolver<Real>& solver, const FlowRequest& request, Index steps) {
+  FlowRun run{.history = {{0, solver.diagnose()}}, .seconds = Json::object()};
   std::vector<double> step_seconds;
   for (Index step = 1; step <= steps; ++step) {
     const bool is_last = step == steps;
@@ -76,15 +76,16 @@ Run simulate(FlowSolver<Real>& solver, const FlowRequest& request, Index steps) 
 }
 
 template <class Real>
-Run compute(const hyfft::Context& context, const FlowRequest& request, std::optional<NpyWriter>& velocity) {
+FlowRun compute(const hyfft::Context& context, const FlowRequest& request,
+                std::optional<NpyWriter>& velocity) {
   const Index steps = count_steps(request);
   FlowSolver<Real> solver(context, request);
-  Run run = simulate(solver, request, steps);
+  FlowRun run = simulate(solver, request, steps);
   if (velocity) velocity->save(std::move(solver).finish());
   return run;
 }
 
-void save(const std::vector<Record>& history, OutputFile& file) {
+void save(const std::vector<HistoryPoint>& history, OutputFile& file) {
   on_all_ranks([&] {
     if (!is_root()) return;
     std::string text = "time,energy,enstrophy\n";
@@ -95,7 +96,7 @@ void save(const std::vector<Record>& history, OutputFile& file) {
   file.finish();
 }
 
-Json to_json(const Run& run, const FlowRequest& request, bool is_on_gpus) {
+Json to_json(const FlowRun& run, const FlowRequest& request, bool is_on_gpus) {
   Json history;
   for (const auto& [time, found] : run.history)
     history.push_back({{"time", time}, {"energy", found.energy}, {"enstrophy", found.enstrophy}});
@@ -105,7 +106,7 @@ Json to_json(const Run& run, const FlowRequest& request, bool is_on_gpus) {
           {"seconds", run.seconds}, {"history", history}};
 }
 
-std::string summarise(const Run& run, const FlowRequest& request, bool is_on_gpus) {
+std::string summarise(const FlowRun& run, const FlowRequest& request, bool is_on_gpus) {
   const int digits = request.precision == "f32" ? 7 : 13;
   const auto& [time, found] = run.history.back();
   std::string text =
@@ -137,7 +138,7 @@ void flow(const Common& common, const FlowRequest& request) {
   });
 
   const hyfft::Context context(MPI_COMM_WORLD);
-  const Run run =
+  const FlowRun run =
       is_single ? compute<float>(context, request, velocity) : compute<double>(context, request, velocity);
   if (history) save(run.history, *history);
   if (!is_root()) return;

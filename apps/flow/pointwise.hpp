@@ -24,7 +24,7 @@ struct alignas(2 * sizeof(Real)) Amplitude {
 };
 
 template <class Real>
-struct Wave {
+struct WaveVector {
   Real k[3];
   Real square;
   bool is_kept;  ///< by the 2/3 rule. In a pruned spectrum, all are
@@ -39,10 +39,10 @@ struct Modes {
   int period;   ///< the whole spectrum's extent on axes 0 and 1, which are in the order of `fftfreq`
   int highest;  ///< wavenumber that is kept on each axis
 
-  [[nodiscard]] APP_ANYWHERE Wave<Real> wave(Index mode) const {
+  [[nodiscard]] APP_ANYWHERE WaveVector<Real> wave(Index mode) const {
     const Index row = mode / extents[2];
     const Index at[3] = {row / extents[1], row % extents[1], mode % extents[2]};
-    Wave<Real> result{{}, 0, true};
+    WaveVector<Real> result{{}, 0, true};
     for (int axis = 0; axis < 3; ++axis) {
       const int index = lower[axis] + static_cast<int>(at[axis]);
       const int k = 2 * index < period ? index : index - period;
@@ -62,7 +62,7 @@ struct StartVortex {
   Amplitude<Real>* trial;
 
   APP_ANYWHERE void operator()(Index mode) const {
-    const Wave<Real> wave = modes.wave(mode);
+    const WaveVector<Real> wave = modes.wave(mode);
     const Real amplitude = wave.square == 3 ? Real{0.125} : 0;  // only (±1, ±1, ±1) have that square
     const Real sines[3] = {wave.k[0] * amplitude, -wave.k[1] * amplitude, 0};
     for (int axis = 0; axis < 3; ++axis) {
@@ -116,7 +116,7 @@ struct Advance {
   Amplitude<Real>* trial;     ///< where the next slope is found
 
   APP_ANYWHERE void operator()(Index mode) const {
-    const Wave<Real> wave = modes.wave(mode);
+    const WaveVector<Real> wave = modes.wave(mode);
     if (!wave.is_kept) {
       for (int axis = 0; axis < 3; ++axis) trial[axis * modes.count + mode] = {};
       return;
@@ -147,7 +147,7 @@ struct Advance {
   }
 
   /// Computes `dt` times -i k . stress, minus its component along k, which the pressure cancels.
-  APP_ANYWHERE void find_change(const Wave<Real>& wave, Index mode, Amplitude<Real>* change) const {
+  APP_ANYWHERE void find_change(const WaveVector<Real>& wave, Index mode, Amplitude<Real>* change) const {
     const Real* k = wave.k;
     const Amplitude<Real> xx = stress[mode];
     const Amplitude<Real> yy = stress[modes.count + mode];
@@ -172,7 +172,7 @@ struct Weigh {
   Amplitude<Real>* weighted;
 
   APP_ANYWHERE void operator()(Index mode) const {
-    const Wave<Real> wave = modes.wave(mode);
+    const WaveVector<Real> wave = modes.wave(mode);
     const Real share = wave.k[2] == 0 ? Real{0.5} : 1;  // the other planes stand for their mirror images too
     const Real weight = std::sqrt(is_enstrophy ? share * wave.square : share);  // |k x u| = |k| |u|
     for (int axis = 0; axis < 3; ++axis) {

@@ -45,7 +45,7 @@ class CaseReader {
   }
 
  private:
-  struct Key {
+  struct CaseKey {
     std::string_view name;
     std::size_t numbers;
     void (CaseReader::*read)();
@@ -53,14 +53,17 @@ class CaseReader {
   };
 
   void read_header() {
-    static constexpr std::array keys{
-        Key{"cell", 9, &CaseReader::read_cell},           Key{"alpha", 1, &CaseReader::read_alpha},
-        Key{"grid", 3, &CaseReader::read_grid},           Key{"order", 1, &CaseReader::read_order},
-        Key{"coulomb", 1, &CaseReader::read_coulomb},     Key{"energy", 1, &CaseReader::read_energy, true},
-        Key{"virial", 6, &CaseReader::read_virial, true}, Key{"atoms", 1, &CaseReader::read_count}};
+    static constexpr std::array keys{CaseKey{"cell", 9, &CaseReader::read_cell},
+                                     CaseKey{"alpha", 1, &CaseReader::read_alpha},
+                                     CaseKey{"grid", 3, &CaseReader::read_grid},
+                                     CaseKey{"order", 1, &CaseReader::read_order},
+                                     CaseKey{"coulomb", 1, &CaseReader::read_coulomb},
+                                     CaseKey{"energy", 1, &CaseReader::read_energy, true},
+                                     CaseKey{"virial", 6, &CaseReader::read_virial, true},
+                                     CaseKey{"atoms", 1, &CaseReader::read_count}};
     while (!line_of_.contains("atoms")) {
       if (!lines_.advance()) lines_.fail("the file ends with no line 'atoms N'");
-      const auto* const key = std::ranges::find(keys, first_word(), &Key::name);
+      const auto* const key = std::ranges::find(keys, first_word(), &CaseKey::name);
       if (key == keys.end()) {
         lines_.fail(
             "{} is not cell, alpha, grid, order, coulomb, energy, virial or atoms; comments start with #",
@@ -73,7 +76,7 @@ class CaseReader {
                     given);
       (this->*key->read)();
     }
-    for (const Key& key : keys) {
+    for (const CaseKey& key : keys) {
       if (!key.is_optional && !line_of_.contains(key.name))
         lines_.fail("a line '{}' must come before the atoms", key.name);
     }

@@ -28,7 +28,7 @@ Region Builder::add_array(const Array& array, const Block& last) {
   return whole;
 }
 
-int Builder::stream_for(Traffic traffic, int chunk) const {
+int Builder::stream_for(TrafficDirection traffic, int chunk) const {
   constexpr int kinds_of_traffic = 3;
   if (rank_.streams == 1) return 0;
   return 1 + (static_cast<int>(traffic) + kinds_of_traffic * chunk) % (rank_.streams - 1);

@@ -23,7 +23,7 @@ constexpr Index array_alignment = 256;
 enum class Use { grid, send_buffer, receive_buffer, outgoing_staging, incoming_staging };
 
 /// Which way a step moves data. Each direction has streams of its own, if there are enough streams.
-enum class Traffic { outgoing, local, incoming };
+enum class TrafficDirection { outgoing, local, incoming };
 
 class Builder {
  public:
@@ -46,7 +46,7 @@ class Builder {
   /// The same for an array of which the buffer holds nothing beyond the box `last`.
   Region add_array(const Array& array, const Block& last);
 
-  [[nodiscard]] int stream_for(Traffic traffic, int chunk) const;
+  [[nodiscard]] int stream_for(TrafficDirection traffic, int chunk) const;
 
   /// Numbers the sends to a rank, or the receives from it. Both ranks go through their messages in the same
   /// order, so they give each message the same number.

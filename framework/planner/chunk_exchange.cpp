@@ -35,9 +35,9 @@ ChunkExchange::ChunkExchange(Builder& builder, const Tiles& from, const Tiles& t
                       {from.number(), chunk, chunk % chunks_in_flight + (is_from_cut_ ? chunks_in_flight : 0),
                        from.stage().after.element, (is_from_cut_ ? to : from).stage().order}),
       pieces_(builder.rank().parts()),
-      network_packs_(make_copies("pack", Traffic::outgoing)),
-      local_packs_(make_copies("pack for peers", Traffic::local)),
-      unpacks_(make_copies("unpack", Traffic::incoming)) {
+      network_packs_(make_copies("pack", TrafficDirection::outgoing)),
+      local_packs_(make_copies("pack for peers", TrafficDirection::local)),
+      unpacks_(make_copies("unpack", TrafficDirection::incoming)) {
   for (const Overlap& overlap : find_overlaps(pairs)) {
     if (!builder_.is_mine(overlap.from)) {
       exchange_round_.receive(incoming_packed_block(overlap), overlap.from, overlap.number);
@@ -139,7 +139,7 @@ bool ChunkExchange::is_narrow(const Overlap& overlap) const {
          builder_.is_mine(overlap.from) != builder_.is_mine(overlap.to);
 }
 
-std::vector<Step> ChunkExchange::make_copies(const char* name, Traffic traffic) const {
+std::vector<Step> ChunkExchange::make_copies(const char* name, TrafficDirection traffic) const {
   std::vector<Step> copies(builder_.rank().parts());
   for (int part = 0; part < std::ssize(copies); ++part)
     copies[part] = exchange_round_.make_copy(name, part, traffic);

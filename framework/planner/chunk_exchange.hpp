@@ -62,7 +62,7 @@ class ChunkExchange {
   /// Whether the overlap's region in the stage that is not cut can itself serve as the packed block.
   [[nodiscard]] bool can_be_packed_block(const Overlap& overlap) const;
   [[nodiscard]] bool is_narrow(const Overlap& overlap) const;
-  [[nodiscard]] std::vector<Step> make_copies(const char* name, Traffic traffic) const;
+  [[nodiscard]] std::vector<Step> make_copies(const char* name, TrafficDirection traffic) const;
 
   Builder& builder_;
   const Tiles& from_;

@@ -13,20 +13,19 @@ constexpr Index least_points_for_a_part = Index{1} << 17;
 // Distributing a grid that lies on one part adds three exchanges, which only pay off if the shares are large.
 constexpr Index least_points_for_a_helper = Index{1} << 22;
 
-struct Candidate {
-  /// In order of preference: parts that hold data, other named parts, helpers on ranks that have named parts,
-  /// and helpers on the other ranks.
-  enum class Role { holder, named, near_helper, far_helper };
+/// In order of preference: parts that hold data, other named parts, helpers on ranks that have named parts,
+/// and helpers on the other ranks.
+enum class PartRole { holder, named, near_helper, far_helper };
 
-  Role role;
+struct EligiblePart {
+  PartRole role;
   int rank;
   int part = 0;  ///< its local number; a helper gets one when it is chosen
 
-  [[nodiscard]] bool is_helper() const { return role >= Role::near_helper; }
+  [[nodiscard]] bool is_helper() const { return role >= PartRole::near_helper; }
 };
 
-using Role = Candidate::Role;
-using Candidates = std::vector<Candidate>;
+using EligibleParts = std::vector<EligiblePart>;
 
 class PartSelector {
  public:
@@ -35,11 +34,12 @@ class PartSelector {
     for (int rank = 0; rank < named_.ranks(); ++rank) {
       const int parts = named_.parts_of(rank);
       for (int part = 0; part < parts; ++part)
-        all_.push_back({holds_data(named_.first_part(rank) + part) ? Role::holder : Role::named, rank, part});
+        all_.push_back(
+            {holds_data(named_.first_part(rank) + part) ? PartRole::holder : PartRole::named, rank, part});
       all_.insert(all_.end(), candidate_parts.spare[rank],
-                  {parts > 0 ? Role::near_helper : Role::far_helper, rank});
+                  {parts > 0 ? PartRole::near_helper : PartRole::far_helper, rank});
     }
-    std::ranges::stable_sort(all_, {}, &Candidate::role);
+    std::ranges::stable_sort(all_, {}, &EligiblePart::role);
   }
 
   [[nodiscard]] PartSelection take(int wanted) const {
@@ -56,7 +56,7 @@ class PartSelector {
   [[nodiscard]] PartSelection choose() const {
     if (named_.parts() == 0)
       return selection_of(all_, "both sides are open, which spreads them over the context");
-    if (std::ranges::count(all_, Role::holder, &Candidate::role) == 1) return choose_for_one_holder();
+    if (std::ranges::count(all_, PartRole::holder, &EligiblePart::role) == 1) return choose_for_one_holder();
 
     PartSelection everyone = selection_of(first(named_.parts()), "the layouts name them");
     const Index enough = std::max<Index>(points() / least_points_for_a_part, 1);
@@ -68,7 +68,7 @@ class PartSelector {
 
  private:
   [[nodiscard]] Index points() const { return Box{{}, task_.size}.volume() * task_.batch; }
-  [[nodiscard]] Candidates first(Index count) const { return {all_.begin(), all_.begin() + count}; }
+  [[nodiscard]] EligibleParts first(Index count) const { return {all_.begin(), all_.begin() + count}; }
 
   [[nodiscard]] bool holds_data(int part) const {
     const auto has_box = [&](const std::vector<Block>& side) { return !side.empty() && !side[part].empty(); };
@@ -76,8 +76,8 @@ class PartSelector {
   }
 
   [[nodiscard]] PartSelection choose_for_one_holder() const {
-    Candidates near = all_;
-    std::erase_if(near, [&](const Candidate& candidate) { return candidate.rank != all_.front().rank; });
+    EligibleParts near = all_;
+    std::erase_if(near, [&](const EligiblePart& candidate) { return candidate.rank != all_.front().rank; });
     if (near.size() == 1) return selection_of(near, "the grid lies on it");
     return points() / std::ssize(near) >= least_points_for_a_helper
                ? selection_of(near, "the grid lies on one part, and is large enough for all of its rank's")
@@ -86,29 +86,29 @@ class PartSelector {
 
   // Numbers the chosen parts and finds their decomposition. If that leaves helpers idle, it tries again
   // without them, since every part adds to the time of a call.
-  [[nodiscard]] PartSelection selection_of(const Candidates& chosen, const std::string& reason) const {
+  [[nodiscard]] PartSelection selection_of(const EligibleParts& chosen, const std::string& reason) const {
     std::vector<int> counts(named_.ranks());
     for (int rank = 0; rank < named_.ranks(); ++rank) counts[rank] = named_.parts_of(rank);
-    Candidates numbered = chosen;
-    for (Candidate& candidate : numbered) {
+    EligibleParts numbered = chosen;
+    for (EligiblePart& candidate : numbered) {
       if (candidate.is_helper()) candidate.part = counts[candidate.rank]++;
     }
     PartSelection selection{.machine = Machine(counts), .reason = reason};
     selection.task = task_for(numbered, selection.machine);
     selection.decomposition = choose_decomposition(selection.task, selection.machine);
 
-    const auto is_idle = [&](const Candidate& candidate) {
+    const auto is_idle = [&](const EligiblePart& candidate) {
       return !may_keep_arrays(candidate) &&
              !selection.decomposition.computes_on(number_of(candidate, selection.machine));
     };
     return std::erase_if(numbered, is_idle) == 0 ? std::move(selection) : selection_of(numbered, reason);
   }
 
-  [[nodiscard]] Task task_for(const Candidates& chosen, const Machine& machine) const {
+  [[nodiscard]] Task task_for(const EligibleParts& chosen, const Machine& machine) const {
     Task task = task_;
     task.field = widened(task_.field, machine);
     task.spectrum = widened(task_.spectrum, machine);
-    for (const Candidate& candidate : chosen) {
+    for (const EligiblePart& candidate : chosen) {
       task.computing.push_back(number_of(candidate, machine));
       if (may_keep_arrays(candidate)) task.owning_parts.push_back(task.computing.back());
     }
@@ -127,17 +127,17 @@ class PartSelector {
     return boxes;
   }
 
-  [[nodiscard]] bool may_keep_arrays(const Candidate& candidate) const {
+  [[nodiscard]] bool may_keep_arrays(const EligiblePart& candidate) const {
     return !candidate.is_helper() || named_.parts() == 0;
   }
 
-  static int number_of(const Candidate& candidate, const Machine& machine) {
+  static int number_of(const EligiblePart& candidate, const Machine& machine) {
     return machine.first_part(candidate.rank) + candidate.part;
   }
 
   const Task& task_;
   const Machine& named_;
-  Candidates all_;  // sorted by role
+  EligibleParts all_;  // sorted by role
 };
 
 }  // namespace

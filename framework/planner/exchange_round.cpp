@@ -43,7 +43,7 @@ Region ExchangeRound::new_packed_block(const Block& box, int part, Use use, Buff
   return builder_.add_array(packed_block);
 }
 
-Step ExchangeRound::make_copy(const char* name, int part, Traffic traffic) const {
+Step ExchangeRound::make_copy(const char* name, int part, TrafficDirection traffic) const {
   return {.name = name,
           .stage = label_.stage,
           .chunk = label_.chunk,
@@ -55,7 +55,7 @@ void ExchangeRound::send(const Region& packed_block, int to, int number) {
   const Region sent = staging_buffer(packed_block, Use::outgoing_staging);
   if (sent.array != packed_block.array)
     sends_.push_back(
-        make_transfer("to staging", part_of(packed_block), Traffic::outgoing, packed_block, sent));
+        make_transfer("to staging", part_of(packed_block), TrafficDirection::outgoing, packed_block, sent));
   sends_.push_back(make_message(Step::Kind::send, sent, to, number));
 }
 
@@ -63,20 +63,20 @@ void ExchangeRound::receive(const Region& packed_block, int from, int number) {
   const Region received = staging_buffer(packed_block, Use::incoming_staging);
   receives_.push_back(make_message(Step::Kind::receive, received, from, number));
   if (received.array != packed_block.array)
-    arrivals_.push_back(
-        make_transfer("from staging", part_of(packed_block), Traffic::incoming, received, packed_block));
+    arrivals_.push_back(make_transfer("from staging", part_of(packed_block), TrafficDirection::incoming,
+                                      received, packed_block));
 }
 
 void ExchangeRound::carry(const Region& outgoing, const Region& incoming) {
   const int from = part_of(outgoing);
   const int to = part_of(incoming);
   if (builder_.rank().links[from][to] != Peer::off) {
-    transfers_.push_back(make_transfer("copy to peer", from, Traffic::local, outgoing, incoming));
+    transfers_.push_back(make_transfer("copy to peer", from, TrafficDirection::local, outgoing, incoming));
     return;
   }
   const Region pinned = new_packed_block(outgoing.box, from, Use::outgoing_staging, Buffer::Kind::pinned);
-  transfers_.push_back(make_transfer("to staging", from, Traffic::local, outgoing, pinned));
-  arrivals_.push_back(make_transfer("from staging", to, Traffic::incoming, pinned, incoming));
+  transfers_.push_back(make_transfer("to staging", from, TrafficDirection::local, outgoing, pinned));
+  arrivals_.push_back(make_transfer("from staging", to, TrafficDirection::incoming, pinned, incoming));
 }
 
 void ExchangeRound::add(std::vector<Step>& steps) {
@@ -94,7 +94,7 @@ Region ExchangeRound::staging_buffer(const Region& packed_block, Use use) {
   return packed_block;
 }
 
-Step ExchangeRound::make_transfer(const char* name, int part, Traffic traffic, const Region& from,
+Step ExchangeRound::make_transfer(const char* name, int part, TrafficDirection traffic, const Region& from,
                                   const Region& to) const {
   Step step = make_copy(name, part, traffic);
   step.kind = Step::Kind::transfer;

@@ -36,7 +36,7 @@ class ExchangeRound {
   Region new_packed_block(const Block& box, int part, Use use, Buffer::Kind kind = Buffer::Kind::device,
                           bool is_narrow = false);
   /// Makes a copy step that has no boxes yet; `add_box` gives it some.
-  [[nodiscard]] Step make_copy(const char* name, int part, Traffic traffic) const;
+  [[nodiscard]] Step make_copy(const char* name, int part, TrafficDirection traffic) const;
 
   /// Sends to, or receives from, the part of another rank that has that global number.
   void send(const Region& packed_block, int to, int number);
@@ -59,7 +59,7 @@ class ExchangeRound {
   }
   /// Returns the memory in which MPI sees a packed block: a new staging buffer, or the packed block itself.
   Region staging_buffer(const Region& packed_block, Use use);
-  [[nodiscard]] Step make_transfer(const char* name, int part, Traffic traffic, const Region& from,
+  [[nodiscard]] Step make_transfer(const char* name, int part, TrafficDirection traffic, const Region& from,
                                    const Region& to) const;
   [[nodiscard]] Step make_message(Step::Kind kind, const Region& packed_block, int other_part,
                                   int number) const;

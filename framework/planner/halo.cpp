@@ -9,15 +9,15 @@ namespace hyfft::planner {
 namespace {
 
 /// The source or the destination of a patch: a box in the array of the part with that global number.
-struct End {
+struct PatchEnd {
   int part;
   Block box;
 };
 
 /// The ghost cells of one array that belong to one owner, in one periodic image of the grid.
-struct Patch {
-  End ghosts;
-  End owner;
+struct HaloPatch {
+  PatchEnd ghosts;
+  PatchEnd owner;
 };
 
 Block shifted(Block box, const Index3& image, const Index3& size, Index sign) {
@@ -29,8 +29,8 @@ Block shifted(Block box, const Index3& image, const Index3& size, Index sign) {
 }
 
 // Finds the patches with at least one end on this rank, in an order on which all ranks agree.
-std::vector<Patch> find_patches(const HaloTask& task, const Builder& builder) {
-  std::vector<Patch> patches;
+std::vector<HaloPatch> find_patches(const HaloTask& task, const Builder& builder) {
+  std::vector<HaloPatch> patches;
   const int parts = builder.machine().parts();
   for (int holder = 0; holder < parts; ++holder) {
     const int first = builder.is_mine(holder) ? 0 : builder.first_part();
@@ -65,17 +65,17 @@ class HaloPlanner {
       packs_.push_back({.name = "pack", .part = part, .shifts = true});
   }
 
-  void move(const Patch& patch) {
-    const End& from = adds_ ? patch.ghosts : patch.owner;
-    const End& to = adds_ ? patch.owner : patch.ghosts;
+  void move(const HaloPatch& patch) {
+    const PatchEnd& from = adds_ ? patch.ghosts : patch.owner;
+    const PatchEnd& to = adds_ ? patch.owner : patch.ghosts;
     if (from.part == to.part) {
       unpack(in_array(from), to);
       return;
     }
-    const auto packed_block = [&](const End& end, Use use) {
+    const auto packed_block = [&](const PatchEnd& end, Use use) {
       return exchange_round_.new_packed_block(patch.owner.box, builder_.local(end.part), use);
     };
-    const auto number = [&](Step::Kind kind, const End& other) {
+    const auto number = [&](Step::Kind kind, const PatchEnd& other) {
       return builder_.next_number(kind, builder_.machine().rank_of(other.part));
     };
     if (!builder_.is_mine(to.part)) {
@@ -105,11 +105,11 @@ class HaloPlanner {
   }
 
  private:
-  [[nodiscard]] Region in_array(const End& end) const {
+  [[nodiscard]] Region in_array(const PatchEnd& end) const {
     return {builder_.schedule().inputs[builder_.local(end.part)].array, end.box};
   }
 
-  Region pack(const End& from, const Region& packed_block) {
+  Region pack(const PatchEnd& from, const Region& packed_block) {
     add_box(packs_[builder_.local(from.part)], in_array(from), packed_block);
     builder_.schedule().exchanged_bytes += builder_.schedule().bytes_of(packed_block);
     return packed_block;
@@ -117,7 +117,7 @@ class HaloPlanner {
 
   // Patches that add to the same points go into separate steps, in the order of these calls. So the sums need
   // no atomics, and are reproducible.
-  void unpack(const Region& source, const End& to) {
+  void unpack(const Region& source, const PatchEnd& to) {
     std::vector<Step>& rounds = unpacks_[builder_.local(to.part)];
     History& stores = stores_[builder_.local(to.part)];
     const Access store = builder_.schedule().access(in_array(to), true);
@@ -165,7 +165,7 @@ Schedule make_halo_schedule(const HaloTask& task, Direction direction, const Mac
     builder.schedule().inputs.push_back(array);
   }
   HaloPlanner planner(builder, task.element, direction == Direction::backward);
-  for (const Patch& patch : find_patches(task, builder)) planner.move(patch);
+  for (const HaloPatch& patch : find_patches(task, builder)) planner.move(patch);
   planner.add_steps();
   return std::move(builder.schedule());
 }

@@ -19,7 +19,7 @@ class History {
   void find_conflicts(const Access& access, std::vector<int>& tags) const;
 
  private:
-  struct Entry {
+  struct AccessInfo {
     int tag;
     bool fills_array;
   };
@@ -27,7 +27,7 @@ class History {
   /// Searches one subtree. Returns false once it has found a covering write, which ends the whole search.
   bool search(const Access& access, std::size_t level, std::size_t index, std::vector<int>& tags) const;
 
-  std::vector<Entry> entries_;
+  std::vector<AccessInfo> entries_;
   std::vector<std::vector<Access>> levels_{1};  // the accesses, then their bounds, up to the root
 };
 

@@ -9,7 +9,7 @@ namespace hyfft::planner {
 namespace {
 
 /// A process grid: it cuts a grid of any size into `pieces[axis]` nearly equal slices along each axis.
-struct Cutting {
+struct ProcessGrid {
   Index3 pieces{};
   Order order = c_order;
 
@@ -24,15 +24,15 @@ struct Cutting {
 /// A distribution that a stage could have: a process grid, or the boxes that the caller gave. There are
 /// dozens of candidates, so none stores the boxes of all parts.
 struct CandidateLayout {
-  std::optional<Cutting> cutting;
-  const std::vector<Block>* given = nullptr;  ///< the caller's boxes, if there is no `cutting`
+  std::optional<ProcessGrid> process_grid;
+  const std::vector<Block>* given = nullptr;  ///< the caller's boxes, if there is no `process_grid`
   Axes whole = all_axes;                      ///< the axes that no part's box divides
   Index largest = 0;                          ///< the volume of the largest box
   bool may_transform = true;
   std::vector<Block> sample{};  ///< the boxes of the sampled ranks
 
   /// Only the first box needs a look, since it is the largest along every axis.
-  CandidateLayout(const Cutting& even, const Index3& size) : cutting(even) {
+  CandidateLayout(const ProcessGrid& even, const Index3& size) : process_grid(even) {
     take(grid_piece(block_of({{}, size}), even.pieces, 0), size);
   }
   CandidateLayout(const std::vector<Block>& boxes, const Index3& size) : given(&boxes) {
@@ -60,7 +60,7 @@ std::vector<CandidateLayout> slabs_and_pencils(const Task& task) {
   const Index parts = std::ssize(task.computing);
   std::vector<CandidateLayout> found;
   for (const Index3& pieces : {Index3{parts, 1, 1}, Index3{1, parts, 1}, Index3{1, 1, parts}})
-    found.emplace_back(Cutting{pieces}, size);
+    found.emplace_back(ProcessGrid{pieces}, size);
 
   std::vector<std::pair<Index, Index>> grids;
   for (Index rows = 2; rows < parts; ++rows) {
@@ -73,7 +73,7 @@ std::vector<CandidateLayout> slabs_and_pencils(const Task& task) {
         // Pencils that cut an axis of one point are only slabs on fewer parts.
         if (std::ranges::equal(pieces, size,
                                [](Index cuts, Index points) { return cuts == 1 || points > 1; }))
-          found.emplace_back(Cutting{pieces, order}, size);
+          found.emplace_back(ProcessGrid{pieces, order}, size);
       }
     }
   }
@@ -107,7 +107,7 @@ Index unavoidable_load(const std::vector<CandidateLayout>& candidates, Axes axes
 enum class Objective { bytes, messages };
 
 /// For each stage, the index of its layout in `options_` and the axes that it transforms.
-using Path = std::vector<std::pair<int, Axes>>;
+using StagePath = std::vector<std::pair<int, Axes>>;
 
 class Search {
  public:
@@ -134,21 +134,21 @@ class Search {
     take_samples();
   }
 
-  Path shortest() {
-    Path path;
+  StagePath shortest() {
+    StagePath path;
     for (std::size_t length = 1; path.empty(); ++length) path = best(length, Objective::bytes);
     return path;
   }
 
   /// The cheapest path with that many stages, or an empty one if there is none.
-  Path best(std::size_t length, Objective objective) {
+  StagePath best(std::size_t length, Objective objective) {
     length_ = length;
     objective_ = objective;
     extend(trivial_axes(), 0);
     return std::exchange(best_, {});
   }
 
-  [[nodiscard]] StageBoxesList stage_boxes_list(const Path& path) const {
+  [[nodiscard]] StageBoxesList stage_boxes_list(const StagePath& path) const {
     StageBoxesList stage_boxes_list;
     Axes done = trivial_axes();
     for (const auto& [option, axes] : path) {
@@ -162,7 +162,7 @@ class Search {
   }
 
  private:
-  struct Cost {
+  struct ExchangeCost {
     double elements = 0;
     double messages = 0;
   };
@@ -170,7 +170,8 @@ class Search {
   [[nodiscard]] Axes trivial_axes() const { return all_axes & ~task_.axes(); }
 
   [[nodiscard]] Block box(const CandidateLayout& option, const Index3& size, int part) const {
-    return option.cutting ? option.cutting->box(size, task_.computing, part) : (*option.given)[part];
+    return option.process_grid ? option.process_grid->box(size, task_.computing, part)
+                               : (*option.given)[part];
   }
 
   // Costs are summed over a sample of the ranks, which is enough to compare paths of the same length.
@@ -205,7 +206,7 @@ class Search {
       const Axes axes = transformable(options_[option], done);
       if (!forced && axes.none() && task_.axes().any()) continue;
       if (is_last && (done | axes) != all_axes) continue;
-      const Cost added = path_.empty() ? Cost{} : exchange_cost(path_.back().first, option);
+      const ExchangeCost added = path_.empty() ? ExchangeCost{} : exchange_cost(path_.back().first, option);
       path_.emplace_back(option, axes);
       extend(done | axes, cost + (objective_ == Objective::bytes ? added.elements : added.messages));
       path_.pop_back();
@@ -238,11 +239,11 @@ class Search {
 
   // Estimates the exchange between two options. `elements` counts those that move to another part, with a
   // surcharge if they also move to another rank. `messages` counts the boxes that come from other ranks.
-  Cost exchange_cost(int from, int to) {
+  ExchangeCost exchange_cost(int from, int to) {
     constexpr double network_surcharge = 3;
-    std::optional<Cost>& cost = costs_[from * options_.size() + to];
+    std::optional<ExchangeCost>& cost = costs_[from * options_.size() + to];
     if (cost) return *cost;
-    Cost sum;
+    ExchangeCost sum;
     const std::vector<Block>& held = options_[from].sample;
     for (std::size_t rank = 0; rank + 1 < sample_starts_.size(); ++rank) {
       const int first = sample_starts_[rank];
@@ -269,12 +270,12 @@ class Search {
   std::optional<int> field_;
   std::optional<int> spectrum_;
   std::vector<int> sample_starts_{0};  // where each sampled rank starts in `sample`, and the end
-  std::vector<std::optional<Cost>> costs_;
+  std::vector<std::optional<ExchangeCost>> costs_;
 
   std::size_t length_ = 0;
   Objective objective_ = Objective::bytes;
-  Path path_;
-  Path best_;
+  StagePath path_;
+  StagePath best_;
   double best_cost_ = 0;
 };
 
@@ -287,18 +288,19 @@ StageBoxesList find_stage_boxes_list(const Task& task, const Machine& machine) {
 
 std::vector<StageBoxesList> list_stage_boxes_list(const Task& task, const Machine& machine) {
   Search search(task, machine);
-  std::vector<Path> paths{search.shortest()};
+  std::vector<StagePath> paths{search.shortest()};
   // An exchange more can only pay by sparing the network.
   if (const std::size_t least = paths[0].size(); least > 1 && machine.ranks() > 1 && task.axes().any()) {
     for (const std::size_t length : {least, least + 1}) {
       for (const Objective objective : {Objective::bytes, Objective::messages}) {
-        Path path = search.best(length, objective);
+        StagePath path = search.best(length, objective);
         if (!path.empty() && std::ranges::count(paths, path) == 0) paths.push_back(std::move(path));
       }
     }
   }
   std::vector<StageBoxesList> all(paths.size());
-  std::ranges::transform(paths, all.begin(), [&](const Path& path) { return search.stage_boxes_list(path); });
+  std::ranges::transform(paths, all.begin(),
+                         [&](const StagePath& path) { return search.stage_boxes_list(path); });
   return all;
 }
 

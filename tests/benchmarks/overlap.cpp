@@ -15,9 +15,9 @@ namespace {
 
 using Complex = std::complex<float>;
 
-class Overlap {
+class OverlapBenchmark {
  public:
-  explicit Overlap(Index n) : problem_{.size = {n, n, n}, .scaling = Scaling::backward} {
+  explicit OverlapBenchmark(Index n) : problem_{.size = {n, n, n}, .scaling = Scaling::backward} {
     std::minstd_rand random(context_.rank() + 1);
     for (std::size_t i = 0; i < field_.layouts().size(); ++i) {
       std::vector<Complex> values(field_.layouts()[i].box.volume());
@@ -81,7 +81,7 @@ int main(int argc, char** argv) {
   MPI_Init_thread(&argc, &argv, MPI_THREAD_FUNNELED, &level);
   MPI_Comm_size(MPI_COMM_WORLD, &ranks);
   if (ranks == 2) {
-    hyfft::Overlap overlap(argc > 1 ? std::stoll(argv[1]) : 512);
+    hyfft::OverlapBenchmark overlap(argc > 1 ? std::stoll(argv[1]) : 512);
     for (const int streams : {1, 2, 4, 8}) overlap.measure(streams);
     if (argc > 2) overlap.trace(argv[2]);
   } else {

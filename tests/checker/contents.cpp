@@ -8,7 +8,7 @@ std::optional<Provenance> Contents::read(const Region& region) const {
   const Access access = schedule_.access(region, false);
   std::optional<Provenance> found;
   Index volume = 0;
-  for (const Patch& patch : buffers_[access.buffer]) {
+  for (const WrittenRegion& patch : buffers_[access.buffer]) {
     if (patch.access.region.array != region.array || !may_overlap(patch.access, access)) continue;
     const bool is_scarred = std::ranges::any_of(
         patch.overwrites, [&](const Access& overwrite) { return may_overlap(overwrite, access); });
@@ -26,13 +26,13 @@ void Contents::write(const Region& region, Provenance provenance) {
 }
 
 void Contents::invalidate(const Access& written) {
-  std::vector<Patch>& patches = buffers_[written.buffer];
-  std::erase_if(patches, [&](const Patch& patch) {
+  std::vector<WrittenRegion>& patches = buffers_[written.buffer];
+  std::erase_if(patches, [&](const WrittenRegion& patch) {
     return patch.access.region.array == written.region.array
                ? contains(written.region.box, patch.access.region.box)
                : written.begin <= patch.access.begin && patch.access.end <= written.end;
   });
-  for (Patch& patch : patches) {
+  for (WrittenRegion& patch : patches) {
     if (may_overlap(patch.access, written)) patch.overwrites.push_back(written);
   }
 }

@@ -28,14 +28,14 @@ class Contents {
   void invalidate(const Access& written);
 
  private:
-  struct Patch {
+  struct WrittenRegion {
     Access access;
     Provenance provenance;
     std::vector<Access> overwrites{};  // later writes to some of its memory
   };
 
   const Schedule& schedule_;
-  std::vector<std::vector<Patch>> buffers_;
+  std::vector<std::vector<WrittenRegion>> buffers_;
 };
 
 }  // namespace hyfft::planner

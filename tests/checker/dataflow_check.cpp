@@ -43,14 +43,14 @@ class DataflowCheck {
       for (const int message : round) move(nodes_[message]);
       compute_all_that_can_be();
     }
-    for (const Node& node : nodes_) {
+    for (const StepNode& node : nodes_) {
       if (!node.is_finished) report(node.rank, *node.step, "never finishes: a deadlock");
     }
     for (int rank = 0; rank < std::ssize(schedules_); ++rank) check_outputs(rank);
   }
 
  private:
-  struct Node {
+  struct StepNode {
     int rank;
     const Step* step;
     int missing = 0;  // steps that it still waits for
@@ -108,14 +108,14 @@ class DataflowCheck {
   void match_messages() {
     std::map<std::tuple<int, int, int>, int> first_ends;
     for (int index = 0; index < std::ssize(nodes_); ++index) {
-      Node& node = nodes_[index];
+      StepNode& node = nodes_[index];
       if (!node.step->is_message()) continue;
       const bool sends = node.step->kind == Step::Kind::send;
       const auto [first, is_new] = first_ends.try_emplace(
           {sends ? node.rank : node.step->peer, sends ? node.step->peer : node.rank, node.step->number},
           index);
       if (is_new) continue;
-      Node& other = nodes_[first->second];
+      StepNode& other = nodes_[first->second];
       if (other.partner >= 0 || other.step->kind == node.step->kind) {
         report(node.rank, *node.step, "has the number of another message");
       }
@@ -124,7 +124,7 @@ class DataflowCheck {
       other.partner = index;
       node.partner = first->second;
     }
-    for (const Node& node : nodes_) {
+    for (const StepNode& node : nodes_) {
       if (node.step->is_message() && node.partner < 0)
         report(node.rank, *node.step, "has no matching message");
     }
@@ -132,7 +132,7 @@ class DataflowCheck {
 
   void compute_all_that_can_be() {
     while (!ready_.empty()) {
-      Node& node = nodes_[ready_.back()];
+      StepNode& node = nodes_[ready_.back()];
       ready_.pop_back();
       if (node.step->is_message()) continue;
       compute(node);
@@ -140,25 +140,25 @@ class DataflowCheck {
     }
   }
 
-  void move(Node& message) {
+  void move(StepNode& message) {
     if (message.step->kind == Step::Kind::send) deliver(message, nodes_[message.partner]);
     finish(message);
   }
 
-  void finish(Node& node) {
+  void finish(StepNode& node) {
     node.is_finished = true;
     for (const int follower : node.followers) {
       if (--nodes_[follower].missing == 0) ready_.push_back(follower);
     }
   }
 
-  [[nodiscard]] Provenance read(const Node& node, const Region& region) const {
+  [[nodiscard]] Provenance read(const StepNode& node, const Region& region) const {
     const std::optional<Provenance> found = contents_[node.rank].read(region);
     if (!found) report(node.rank, *node.step, "reads what was not written");
     return *found;
   }
 
-  void deliver(const Node& sender, const Node& receiver) {
+  void deliver(const StepNode& sender, const StepNode& receiver) {
     const Region& from = sender.step->loads[0];
     const Region& to = receiver.step->stores[0];
     if (!are_laid_out_alike(schedules_[sender.rank], from, schedules_[receiver.rank], to)) {
@@ -167,7 +167,7 @@ class DataflowCheck {
     contents_[receiver.rank].write(to, read(sender, from));
   }
 
-  void compute(const Node& node) {
+  void compute(const StepNode& node) {
     const Step& step = *node.step;
     if (step.has_operation()) {
       operate(node);
@@ -180,7 +180,7 @@ class DataflowCheck {
     }
   }
 
-  void operate(const Node& node) {
+  void operate(const StepNode& node) {
     const Step& step = *node.step;
     const Schedule& schedule = schedules_[node.rank];
     Provenance result = read(node, step.loads[0]);
@@ -271,7 +271,7 @@ class DataflowCheck {
   std::vector<int> first_nodes_;          // by rank
   std::vector<int> first_parts_{0};       // by rank
   std::vector<std::vector<int>> rounds_;  // the nodes of their messages
-  std::vector<Node> nodes_;
+  std::vector<StepNode> nodes_;
   std::vector<int> ready_;
 };
 

@@ -15,10 +15,10 @@ namespace {
 constexpr int callers_threads = 12;
 
 /// For each thread of the caller's team: its id, and on how many processors it may run.
-using Team = std::array<std::pair<pid_t, int>, callers_threads>;
+using TeamThreads = std::array<std::pair<pid_t, int>, callers_threads>;
 
-Team look_at_team() {
-  Team team{};
+TeamThreads look_at_team() {
+  TeamThreads team{};
 #pragma omp parallel num_threads(callers_threads)
   {
     cpu_set_t set{};
@@ -30,7 +30,7 @@ Team look_at_team() {
 
 void expect_team_survives(const Context& context, const Problem& problem) {
   omp_set_num_threads(2);
-  const Team before = look_at_team();
+  const TeamThreads before = look_at_team();
   Plan<Complex> plan(context, problem);
   for (int step = 0; step < 3; ++step) {
     expect_right(plan);

@@ -28,7 +28,7 @@ Batch each_of(const Batch& batch, Make make) {
 
 /// One side's arrays, between guards.
 template <class T>
-struct Arrays {
+struct GuardedArrays {
   const std::vector<Layout>& layouts;
   std::vector<Mirror>& memory;
   Index start;  // in bytes
@@ -86,11 +86,11 @@ void expect_only_poison(std::vector<Mirror>& memory) {
 }
 
 template <class Value, class Mode = typename detail::Traits<Value>::Complex>
-class Trial {
+class CaseTrial {
   using Real = decltype(std::real(Value{}));
 
  public:
-  Trial(const Case& problem, int repeats)
+  CaseTrial(const Case& problem, int repeats)
       : case_(problem),
         repeats_(repeats),
         plan_(Context(MPI_COMM_WORLD, devices(problem.parts_in_context(rank()))), make_problem(),
@@ -104,10 +104,10 @@ class Trial {
 
   Outcome transform() {
     const Problem& problem = plan_.problem();
-    run_one_way<Value, Mode>(problem.field, case_.size, problem.spectrum, &Trial::forward,
+    run_one_way<Value, Mode>(problem.field, case_.size, problem.spectrum, &CaseTrial::forward,
                              case_.scales().first,
                              [&](const auto& in, const auto& out) { plan_.forward(in, out); });
-    run_one_way<Mode, Value>(problem.spectrum, plan_.spectrum_size(), problem.field, &Trial::backward,
+    run_one_way<Mode, Value>(problem.spectrum, plan_.spectrum_size(), problem.field, &CaseTrial::backward,
                              case_.scales().second,
                              [&](const auto& in, const auto& out) { plan_.backward(in, out); });
     return outcome_;
@@ -115,7 +115,7 @@ class Trial {
 
   Outcome convolve() {
     std::vector<Mirror> input_memory = allocate();
-    const Arrays<Value> in = arrays<Value>(plan_.problem().field, input_memory);
+    const GuardedArrays<Value> in = arrays<Value>(plan_.problem().field, input_memory);
 
     std::deque<Result> results;
     std::vector<Product<Value>> products;
@@ -155,7 +155,7 @@ class Trial {
  private:
   /// A multiplier and its output.
   struct Result {
-    Result(const Trial& trial, Multiplier kind, std::vector<Mirror>* shared_memory)
+    Result(const CaseTrial& trial, Multiplier kind, std::vector<Mirror>* shared_memory)
         : is_real_table(kind == Multiplier::real),
           factors(trial.plan_.spectrum_size()),
           table_memory(trial.allocate()),
@@ -180,9 +180,9 @@ class Trial {
     Grid factors;
     std::vector<Mirror> table_memory;
     std::vector<Mirror> output_memory;
-    Arrays<Real> reals;
-    Arrays<Mode> modes;
-    Arrays<Value> output;
+    GuardedArrays<Real> reals;
+    GuardedArrays<Mode> modes;
+    GuardedArrays<Value> output;
     std::vector<Real*> real_pointers = reals.pointers();
     std::vector<Mode*> mode_pointers = modes.pointers();
     std::vector<Value*> output_pointers = output.pointers();
@@ -250,8 +250,8 @@ class Trial {
   }
 
   template <class T>
-  [[nodiscard]] Arrays<T> arrays(const std::vector<Layout>& layouts, std::vector<Mirror>& memory,
-                                 Index batch = 0) const {
+  [[nodiscard]] GuardedArrays<T> arrays(const std::vector<Layout>& layouts, std::vector<Mirror>& memory,
+                                        Index batch = 0) const {
     return {layouts, memory,
             guard_bytes + case_.shift * static_cast<Index>(case_.in_place ? sizeof(Mode) : sizeof(T)),
             batch == 0 ? case_.batch : batch};
@@ -259,15 +259,15 @@ class Trial {
 
   template <class In, class Out, class Call>
   void run_one_way(const std::vector<Layout>& input_layouts, const Index3& input_size,
-                   const std::vector<Layout>& output_layouts, Batch (Trial::*reference)(const Batch&) const,
-                   double scale, Call call) {
+                   const std::vector<Layout>& output_layouts,
+                   Batch (CaseTrial::*reference)(const Batch&) const, double scale, Call call) {
     std::vector<Mirror> input_memory = allocate();
     std::vector<Mirror> output_memory = allocate();
-    const Arrays<In> in = arrays<In>(input_layouts, input_memory);
-    const Arrays<Out> out = arrays<Out>(output_layouts, case_.in_place ? input_memory : output_memory);
+    const GuardedArrays<In> in = arrays<In>(input_layouts, input_memory);
+    const GuardedArrays<Out> out = arrays<Out>(output_layouts, case_.in_place ? input_memory : output_memory);
     Batch input;
     for (int repeat = 0; repeat < repeats_; ++repeat) {
-      input = random_batch<In>(input_size, repeat, reference == &Trial::backward);
+      input = random_batch<In>(input_size, repeat, reference == &CaseTrial::backward);
       in.fill(input);
       for (std::vector<Mirror>* memory : {&input_memory, &output_memory})
         std::ranges::for_each(*memory, &Mirror::push);
@@ -284,7 +284,7 @@ class Trial {
   }
 
   template <class Out>
-  void compare(const Arrays<Out>& out, const Batch& expected, long double scale, int transforms) {
+  void compare(const GuardedArrays<Out>& out, const Batch& expected, long double scale, int transforms) {
     std::array<double, 3> sums{};  // of squared errors, squared values, and ones
     out.for_each_element([&](Index field, const Index3& point, const std::byte* element) {
       Out value;
@@ -321,13 +321,14 @@ Outcome with_trial(const Case& problem, int repeats, Run run) {
   shuffle_host_queues(problem.seed + rank());
   uses_thread_per_part = problem.seed % 4 != 0;
   try {
-    if (problem.spectrum_element() == Element::real32) return run(Trial<float, float>(problem, repeats));
-    if (problem.spectrum_element() == Element::real64) return run(Trial<double, double>(problem, repeats));
+    if (problem.spectrum_element() == Element::real32) return run(CaseTrial<float, float>(problem, repeats));
+    if (problem.spectrum_element() == Element::real64)
+      return run(CaseTrial<double, double>(problem, repeats));
     switch (problem.element) {
-      case Element::real32: return run(Trial<float>(problem, repeats));
-      case Element::real64: return run(Trial<double>(problem, repeats));
-      case Element::complex32: return run(Trial<std::complex<float>>(problem, repeats));
-      case Element::complex64: return run(Trial<std::complex<double>>(problem, repeats));
+      case Element::real32: return run(CaseTrial<float>(problem, repeats));
+      case Element::real64: return run(CaseTrial<double>(problem, repeats));
+      case Element::complex32: return run(CaseTrial<std::complex<float>>(problem, repeats));
+      case Element::complex64: return run(CaseTrial<std::complex<double>>(problem, repeats));
     }
   } catch (const Error& error) {
     ADD_FAILURE() << error.what();

@@ -23,9 +23,9 @@ Pieces halves(Element element, const Block& box) {
 }
 
 /// The kernels' names, and their scratch in tiles of complex numbers.
-using Cost = std::pair<std::string, Index>;
+using ComposedCost = std::pair<std::string, Index>;
 
-Cost cost_of(const StepShape& shape) {
+ComposedCost cost_of(const StepShape& shape) {
   const Parts parts = open_host_parts(1);
   const Part::Scope scope(*parts[0]);
   const std::unique_ptr<Kernel> kernel = make_step_kernel(*parts[0], shape, {});
@@ -33,7 +33,7 @@ Cost cost_of(const StepShape& shape) {
           divide_up(kernel->scratch_bytes(), shape.spectrum().volume() * size_of(Element::complex32))};
 }
 
-Cost cost_of(const Pieces& load, const Pieces& store, double scale = 1) {
+ComposedCost cost_of(const Pieces& load, const Pieces& store, double scale = 1) {
   const Direction direction = is_real(store.element) ? Direction::backward : Direction::forward;
   return cost_of({field.upper, all_axes, direction, load, store, scale});
 }
@@ -42,23 +42,23 @@ TEST(UnitCompose, WorksInTheStepsOwnMemoryBeforeScratch) {
   const Pieces kept = whole(Element::complex32, field, false);
   const Pieces spare = whole(Element::complex32, field, true);
   const Pieces split = halves(Element::complex32, field);
-  EXPECT_EQ(cost_of(kept, spare), Cost("FFTW", 0));
-  EXPECT_EQ(cost_of(kept, spare, 0.5), Cost("FFTW + copy", 0));
-  EXPECT_EQ(cost_of(split, spare, 0.5), Cost("copy + FFTW", 0));
-  EXPECT_EQ(cost_of(spare, split, 0.5), Cost("FFTW + copy", 0));
-  EXPECT_EQ(cost_of(kept, split, 0.5), Cost("FFTW + copy", 1));
-  EXPECT_EQ(cost_of(split, split, 0.5), Cost("copy + FFTW + copy", 1));
+  EXPECT_EQ(cost_of(kept, spare), ComposedCost("FFTW", 0));
+  EXPECT_EQ(cost_of(kept, spare, 0.5), ComposedCost("FFTW + copy", 0));
+  EXPECT_EQ(cost_of(split, spare, 0.5), ComposedCost("copy + FFTW", 0));
+  EXPECT_EQ(cost_of(spare, split, 0.5), ComposedCost("FFTW + copy", 0));
+  EXPECT_EQ(cost_of(kept, split, 0.5), ComposedCost("FFTW + copy", 1));
+  EXPECT_EQ(cost_of(split, split, 0.5), ComposedCost("copy + FFTW + copy", 1));
 }
 
 TEST(UnitCompose, RealRowsAreGatheredIntoThoseOfTheirSpectrum) {
   EXPECT_EQ(cost_of(halves(Element::real32, field), whole(Element::complex32, half_spectrum, true)),
-            Cost("copy + FFTW", 0));
+            ComposedCost("copy + FFTW", 0));
 }
 
 TEST(UnitCompose, KeepingASpectrumCostsScratchButNoCopy) {
   const Pieces reals = whole(Element::real32, field, true);
-  EXPECT_EQ(cost_of(whole(Element::complex32, half_spectrum, true), reals), Cost("FFTW", 0));
-  EXPECT_EQ(cost_of(whole(Element::complex32, half_spectrum, false), reals), Cost("FFTW + FFTW", 1));
+  EXPECT_EQ(cost_of(whole(Element::complex32, half_spectrum, true), reals), ComposedCost("FFTW", 0));
+  EXPECT_EQ(cost_of(whole(Element::complex32, half_spectrum, false), reals), ComposedCost("FFTW + FFTW", 1));
 }
 
 TEST(UnitCompose, LargeCosineTransformsTakeAFractionOfTheirTileAsScratch) {
@@ -81,8 +81,8 @@ TEST(UnitCompose, AConvolutionMultipliesInItsOutputsIfTheyAreComplex) {
                     .scale = 0.5,
                     .multipliers = {Element::real32, Element::complex32, Element::real32}};
     shape.store.list.resize(3, shape.store.list[0]);
-    EXPECT_EQ(cost_of(shape),
-              Cost("FFTW + multiply + FFTW + multiply + FFTW + multiply + FFTW", is_real(element) ? 2 : 0));
+    EXPECT_EQ(cost_of(shape), ComposedCost("FFTW + multiply + FFTW + multiply + FFTW + multiply + FFTW",
+                                           is_real(element) ? 2 : 0));
   }
 }
 

@@ -12,42 +12,42 @@ namespace app {
 namespace {
 
 using hyfft::Index;
-using Loop = fftw_iodim64;
+using FftwLoop = fftw_iodim64;
 
 /// FFTW's functions for one precision.
 template <class Real, class Complex, class Plan>
 struct Fftw {
   int (*init_threads)();
   void (*set_threads)(int);
-  Plan (*plan_r2c)(int, const Loop*, int, const Loop*, Real*, Complex*, unsigned);
-  Plan (*plan_c2r)(int, const Loop*, int, const Loop*, Complex*, Real*, unsigned);
-  Plan (*plan_c2c)(int, const Loop*, int, const Loop*, Complex*, Complex*, int, unsigned);
+  Plan (*plan_r2c)(int, const FftwLoop*, int, const FftwLoop*, Real*, Complex*, unsigned);
+  Plan (*plan_c2r)(int, const FftwLoop*, int, const FftwLoop*, Complex*, Real*, unsigned);
+  Plan (*plan_c2c)(int, const FftwLoop*, int, const FftwLoop*, Complex*, Complex*, int, unsigned);
   void (*execute)(Plan);
   void (*destroy)(Plan);
 };
 
 template <class Real>
-using Array = std::shared_ptr<Real[]>;
+using FftwArray = std::shared_ptr<Real[]>;
 
 template <class Real>
-Array<Real> make_array(Index count) {
+FftwArray<Real> make_array(Index count) {
   return std::make_unique<Real[]>(count);
 }
 
 template <class Real>
-void fill_randomly(const Array<Real>& values, Index count) {
+void fill_randomly(const FftwArray<Real>& values, Index count) {
   std::minstd_rand random;
   std::generate_n(values.get(), count, [&] { return std::uniform_real_distribution<Real>(-1, 1)(random); });
 }
 
 /// The loop over the batch, followed by one for each axis.
-std::vector<Loop> loops_of(const Baseline& baseline, int sign) {
-  std::vector<Loop> loops(1 + baseline.size.size());
+std::vector<FftwLoop> loops_of(const Baseline& baseline, int sign) {
+  std::vector<FftwLoop> loops(1 + baseline.size.size());
   Index points = 1;
   Index modes = 1;
   for (std::size_t loop = loops.size(); loop-- > 0;) {
     const Index extent = loop == 0 ? baseline.batch : baseline.size[loop - 1];
-    loops[loop] = sign == FFTW_FORWARD ? Loop{extent, points, modes} : Loop{extent, modes, points};
+    loops[loop] = sign == FFTW_FORWARD ? FftwLoop{extent, points, modes} : FftwLoop{extent, modes, points};
     points *= extent;
     modes *= loop + 1 == loops.size() ? baseline.modes_per_row() : extent;
   }
@@ -56,10 +56,10 @@ std::vector<Loop> loops_of(const Baseline& baseline, int sign) {
 
 template <class Real, class Complex, class Plan>
 Work make_transform(const Fftw<Real, Complex, Plan>& fftw, const Baseline& baseline, int sign,
-                    const Array<Real>& from, const Array<Real>& to) {
-  const std::vector<Loop> loops = loops_of(baseline, sign);
-  const Loop* const batch = loops.data();
-  const Loop* const axes = batch + 1;
+                    const FftwArray<Real>& from, const FftwArray<Real>& to) {
+  const std::vector<FftwLoop> loops = loops_of(baseline, sign);
+  const FftwLoop* const batch = loops.data();
+  const FftwLoop* const axes = batch + 1;
   const auto rank = static_cast<int>(baseline.size.size());
   const auto make_plan = [&] {
     auto* const complex_from = reinterpret_cast<Complex*>(from.get());
@@ -89,7 +89,7 @@ void multiply(Real* spectra, const Real* table, Index modes, Index batch) {
 }
 
 template <bool Sums, class Real>
-void solve(const Baseline& baseline, const Influence<Real>& influence, Real* spectrum, double* sums) {
+void solve(const Baseline& baseline, const BaselineInfluence<Real>& influence, Real* spectrum, double* sums) {
   const Index row = baseline.modes_per_row();
   double found[sum_count]{};
 #pragma omp parallel for collapse(2) reduction(+ : found[ : sum_count])
@@ -105,15 +105,16 @@ void solve(const Baseline& baseline, const Influence<Real>& influence, Real* spe
 }
 
 template <class Real, class Complex, class Plan>
-Work make_pme(const Fftw<Real, Complex, Plan>& fftw, const Baseline& baseline, const Array<Real>& spectrum) {
+Work make_pme(const Fftw<Real, Complex, Plan>& fftw, const Baseline& baseline,
+              const FftwArray<Real>& spectrum) {
   const PmeBaseline& pme = baseline.pme.value();
-  const auto borrow = [](void* array) { return Array<Real>(static_cast<Real*>(array), [](Real*) {}); };
+  const auto borrow = [](void* array) { return FftwArray<Real>(static_cast<Real*>(array), [](Real*) {}); };
   const Work forward = make_transform(fftw, baseline, FFTW_FORWARD, borrow(pme.charge), spectrum);
   const Work backward = make_transform(fftw, baseline, FFTW_BACKWARD, spectrum, borrow(pme.potential));
   const auto solve_all = pme.sums == nullptr ? solve<false, Real> : solve<true, Real>;
   return [=, modes = list_axis_modes<Real>(baseline), sums = pme.sums] {
     forward();
-    solve_all(baseline, Influence<Real>(baseline, modes.data()), spectrum.get(), sums);
+    solve_all(baseline, BaselineInfluence<Real>(baseline, modes.data()), spectrum.get(), sums);
     backward();
   };
 }
@@ -126,16 +127,16 @@ Work make_work(const Fftw<Real, Complex, Plan>& fftw, const Baseline& baseline) 
   const Index modes = baseline.modes();
   const Index reals = batch * baseline.points() * (baseline.is_real ? 1 : 2);
 
-  const Array<Real> spectrum = make_array<Real>(2 * batch * modes);
+  const FftwArray<Real> spectrum = make_array<Real>(2 * batch * modes);
   if (baseline.pme) return make_pme(fftw, baseline, spectrum);
 
-  const Array<Real> input = make_array<Real>(reals);
+  const FftwArray<Real> input = make_array<Real>(reals);
   Work forward = make_transform(fftw, baseline, FFTW_FORWARD, input, spectrum);
   fill_randomly(input, reals);  // only now, since planning overwrites it
   if (!baseline.convolves) return forward;
 
   const Work backward = make_transform(fftw, baseline, FFTW_BACKWARD, spectrum, make_array<Real>(reals));
-  const Array<Real> table = make_array<Real>(modes);
+  const FftwArray<Real> table = make_array<Real>(modes);
   fill_randomly(table, modes);
   return [=] {
     forward();

@@ -36,10 +36,10 @@ std::vector<AxisMode<Real>> list_axis_modes(const Baseline& baseline) {
 }
 
 template <class Real>
-class Influence {
+class BaselineInfluence {
  public:
   /// `modes` is the result of `list_axis_modes`, in the memory of the device on which `solve` will run.
-  Influence(const Baseline& baseline, const AxisMode<Real>* modes)
+  BaselineInfluence(const Baseline& baseline, const AxisMode<Real>* modes)
       : modes_{modes, modes + baseline.size[0], modes + baseline.size[0] + baseline.size[1]},
         last_size_(static_cast<unsigned>(baseline.size[2])) {
     const hyfft::Ewald& ewald = baseline.pme.value().ewald;

@@ -16,8 +16,8 @@ template <bool Sums>
 constexpr int solve_threads = Sums ? 512 : 256;
 
 /// Divides by multiplying with a precomputed inverse. The divisor must be at least 2.
-struct Divisor {
-  explicit Divisor(hyfft::Index divisor)
+struct InverseDivisor {
+  explicit InverseDivisor(hyfft::Index divisor)
       : value(static_cast<unsigned>(divisor)), inverse(UINT64_MAX / value + 1) {}
   [[nodiscard]] __device__ unsigned quotient(unsigned number) const {
     return static_cast<unsigned>(__umul64hi(number, inverse));
@@ -55,8 +55,8 @@ __device__ void add_up_block(Real (&mine)[sum_count], double* sums) {
 /// accesses nor idle threads.
 template <class Real, bool Sums>
 __global__ void __launch_bounds__(solve_threads<Sums>)
-    solve_words(Modes<Real>* spectrum, unsigned words, Divisor row, Divisor rows, Influence<Real> influence,
-                double* sums) {
+    solve_words(Modes<Real>* spectrum, unsigned words, InverseDivisor row, InverseDivisor rows,
+                BaselineInfluence<Real> influence, double* sums) {
   const unsigned step = gridDim.x * solve_threads<Sums>;
   Real mine[sum_count]{};
   unsigned i = blockIdx.x * solve_threads<Sums> + threadIdx.x;
@@ -101,8 +101,8 @@ Work make_solve(const Baseline& baseline, Real* spectrum, cudaStream_t stream) {
                                                         solve_threads<Sums>, 0));
     blocks = std::min(blocks, processors * resident);
   }
-  return [=, owner = table, influence = Influence<Real>(baseline, table.get()),
-          row = Divisor(baseline.modes_per_row()), rows = Divisor(baseline.size[1]),
+  return [=, owner = table, influence = BaselineInfluence<Real>(baseline, table.get()),
+          row = InverseDivisor(baseline.modes_per_row()), rows = InverseDivisor(baseline.size[1]),
           sums = baseline.pme.value().sums] {
     solve_words<Real, Sums><<<blocks, solve_threads<Sums>, 0, stream>>>(
         reinterpret_cast<Modes<Real>*>(spectrum), words, row, rows, influence, sums);

@@ -29,7 +29,7 @@ hyfft::HaloProblem halo_problem_of(const hyfft::Context& context, const BenchReq
 template <class Value>
 class HaloArrays {
  public:
-  using State = std::complex<double> (Ghosts::*)(const Ghosts::ArrayPoint&) const;
+  using GhostValues = std::complex<double> (Ghosts::*)(const Ghosts::ArrayPoint&) const;
 
   HaloArrays(const hyfft::HaloProblem& problem, const Ghosts& ghosts, const Case& one)
       : problem_(problem), ghosts_(ghosts), case_(one) {
@@ -44,7 +44,7 @@ class HaloArrays {
 
   [[nodiscard]] const std::vector<Value*>& pointers() const { return pointers_; }
 
-  [[nodiscard]] double relative_error(State state) const {
+  [[nodiscard]] double relative_error(GhostValues state) const {
     std::array<double, 2> squares{};  // of the difference, and of what is expected
     case_.agree([&] {
       for (std::size_t i = 0; i < pointers_.size(); ++i) {
@@ -66,7 +66,7 @@ class HaloArrays {
     return problem_.batch * problem_.arrays[array].box.volume() * Index{sizeof(Value)};
   }
 
-  [[nodiscard]] std::vector<Value> sample(std::size_t array, State state) const {
+  [[nodiscard]] std::vector<Value> sample(std::size_t array, GhostValues state) const {
     const hyfft::Layout& layout = problem_.arrays[array];
     const Box& box = layout.box;
     std::vector<Value> values(problem_.batch * box.volume());

@@ -13,17 +13,17 @@ namespace app {
 namespace {
 
 /// A scaling, and the powers of `Reference::period` by which it divides each direction.
-struct Scaling {
+struct ScalingPowers {
   hyfft::Scaling name;
   double forward_power;
   double backward_power;
 };
 
-Scaling scaling_of(const BenchRequest& request) {
-  const std::map<std::string, Scaling> scalings{{"none", {hyfft::Scaling::none, 0, 0}},
-                                                {"forward", {hyfft::Scaling::forward, 1, 0}},
-                                                {"backward", {hyfft::Scaling::backward, 0, 1}},
-                                                {"symmetric", {hyfft::Scaling::symmetric, 0.5, 0.5}}};
+ScalingPowers scaling_of(const BenchRequest& request) {
+  const std::map<std::string, ScalingPowers> scalings{{"none", {hyfft::Scaling::none, 0, 0}},
+                                                      {"forward", {hyfft::Scaling::forward, 1, 0}},
+                                                      {"backward", {hyfft::Scaling::backward, 0, 1}},
+                                                      {"symmetric", {hyfft::Scaling::symmetric, 0.5, 0.5}}};
   return scalings.at(request.scaling);
 }
 

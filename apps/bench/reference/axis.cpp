@@ -30,7 +30,7 @@ Axis::Axis(const Grid& grid, int axis)
       fine_roots_(list_roots(4 * period_, 1, std::min(fine_steps, 4 * period_))) {}
 
 Axis::Definition Axis::definition_of(hyfft::Kind kind) {
-  using enum Wave;
+  using enum Basis;
   constexpr std::array<Definition, kind_names.size()> definitions{{
       {exponential, 0, 0},  // fourier
       {cosine, 0, 0, -1},   // dct1
@@ -47,13 +47,13 @@ Axis::Definition Axis::definition_of(hyfft::Kind kind) {
 }
 
 Index Axis::find_period() const {
-  if (kind_.wave == Wave::none) return 1;
-  if (kind_.wave == Wave::exponential) return points_;
+  if (kind_.wave == Basis::none) return 1;
+  if (kind_.wave == Basis::exponential) return points_;
   return 2 * (points_ + kind_.surplus);
 }
 
 Index Axis::frequency(Index index) const {
-  const bool is_negative = kind_.wave == Wave::exponential && !is_halved_ && 2 * index >= modes_;
+  const bool is_negative = kind_.wave == Basis::exponential && !is_halved_ && 2 * index >= modes_;
   return 2 * (is_negative ? index - modes_ + points_ : index) + kind_.q;
 }
 
@@ -64,15 +64,15 @@ Complex Axis::root(Index position, Index frequency) const {
 }
 
 Complex Axis::wave_of(Complex root) const {
-  if (kind_.wave == Wave::exponential) return root;
-  return kind_.wave == Wave::cosine ? root.real() : -root.imag();
+  if (kind_.wave == Basis::exponential) return root;
+  return kind_.wave == Basis::cosine ? root.real() : -root.imag();
 }
 
-Complex Axis::forward(const Sequence& field, Index index) const {
-  if (kind_.wave == Wave::none) return field[index];
+Complex Axis::forward(const RandomSequence& field, Index index) const {
+  if (kind_.wave == Basis::none) return field[index];
   const Index k = frequency(index);
   Complex sum = field.polynomial([&](Index points) { return root(2 * points, k); });
-  if (kind_.wave == Wave::exponential) return sum;
+  if (kind_.wave == Basis::exponential) return sum;
 
   const Index last = points_ - 1;
   sum *= 2.0 * root(position(0), k);
@@ -82,7 +82,7 @@ Complex Axis::forward(const Sequence& field, Index index) const {
 }
 
 Complex Axis::backward(const Factor& spectrum, Index point) const {
-  const bool is_mirrored = kind_.wave != Wave::exponential || is_halved_;
+  const bool is_mirrored = kind_.wave != Basis::exponential || is_halved_;
   return careful_sum(modes_, [&](Index index) {
     const Index k = frequency(index);
     const double images = is_mirrored && !is_on_mirror(k) ? 2 : 1;
@@ -92,9 +92,9 @@ Complex Axis::backward(const Factor& spectrum, Index point) const {
 
 Complex Axis::continued(const Factor& field, Index point) const {
   if (point >= 0 && point < points_) return field(point);
-  if (kind_.wave == Wave::exponential) return field((point % points_ + points_) % points_);
+  if (kind_.wave == Basis::exponential) return field((point % points_ + points_) % points_);
 
-  const bool is_odd_at_start = kind_.wave == Wave::sine;
+  const bool is_odd_at_start = kind_.wave == Basis::sine;
   const bool is_odd_at_end = is_odd_at_start != (kind_.q == 1);
   const Index mirror = point < 0 ? 0 : period_;
   const Index image = mirror - point - kind_.p;

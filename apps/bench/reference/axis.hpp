@@ -26,7 +26,7 @@ class Axis {
   /// The factor by which a forward and a backward transform together multiply the field.
   [[nodiscard]] Index period() const { return period_; }
 
-  [[nodiscard]] Complex forward(const Sequence& field, Index index) const;
+  [[nodiscard]] Complex forward(const RandomSequence& field, Index index) const;
 
   /// The kind must not be `none`. If the axis is halved, the field is the real part of the result, taken once
   /// all axes have been transformed.
@@ -40,9 +40,9 @@ class Axis {
   [[nodiscard]] double response(Index distance, Index index) const;
 
  private:
-  enum class Wave { exponential, cosine, sine, none };
+  enum class Basis { exponential, cosine, sine, none };
   struct Definition {
-    Wave wave;
+    Basis wave;
     Index p;
     Index q;
     Index surplus = 0;  ///< half the period, minus the number of points

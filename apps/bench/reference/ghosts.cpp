@@ -35,13 +35,13 @@ Ghosts::Ghosts(const hyfft::HaloProblem& problem, MPI_Comm communicator) : size_
   MPI_Comm_size(communicator, &ranks);
   std::vector<int> bytes(ranks);
   std::vector<int> starts(ranks + 1);
-  bytes[rank] = static_cast<int>(problem.arrays.size() * sizeof(Array));
+  bytes[rank] = static_cast<int>(problem.arrays.size() * sizeof(ArrayBoxes));
   with_timeout(
       [&] { MPI_Allgather(MPI_IN_PLACE, 0, MPI_DATATYPE_NULL, bytes.data(), 1, MPI_INT, communicator); });
   std::partial_sum(bytes.begin(), bytes.end(), starts.begin() + 1);
 
-  arrays_.resize(starts.back() / sizeof(Array));
-  first_own_ = starts[rank] / sizeof(Array);
+  arrays_.resize(starts.back() / sizeof(ArrayBoxes));
+  first_own_ = starts[rank] / sizeof(ArrayBoxes);
   for (std::size_t i = 0; i < problem.arrays.size(); ++i)
     arrays_[first_own_ + i] = {problem.arrays[i].box, problem.owned[i]};
   with_timeout([&] {

@@ -27,7 +27,7 @@ class Ghosts {
   [[nodiscard]] std::complex<double> added(const ArrayPoint& array_point) const;
 
  private:
-  struct Array {
+  struct ArrayBoxes {
     Box box;
     Box owned;
   };
@@ -40,7 +40,7 @@ class Ghosts {
   [[nodiscard]] Index3 image_from(const Index3& lower, Index3 point) const;
 
   Index3 size_;
-  std::vector<Array> arrays_;
+  std::vector<ArrayBoxes> arrays_;
   std::size_t first_own_ = 0;
 };
 

@@ -14,9 +14,9 @@ using std::numbers::pi;
 using Spectrum = std::vector<std::complex<double>>;
 
 /// Unscaled transforms between whole grids in host memory.
-class Transform {
+class WholeGridTransform {
  public:
-  Transform(const Index3& size, hyfft::Device device)
+  WholeGridTransform(const Index3& size, hyfft::Device device)
       : plan_(hyfft::Context({device}), hyfft::Problem{.size = size},
               {.log = hyfft::Log::off, .kernels = hyfft::Kernels::cufft, .effort = hyfft::Effort::instant}) {}
 
@@ -113,7 +113,7 @@ hyfft::PmeSums solve(const Index3& size, const hyfft::Ewald& ewald, Spectrum& sp
 }  // namespace
 
 PmeReference make_pme_reference(const Index3& size, const hyfft::Ewald& ewald, hyfft::Device device) {
-  Transform transform(size, device);
+  WholeGridTransform transform(size, device);
   PmeReference reference{.charge = std::vector<double>(Box{{}, size}.volume())};
   std::mt19937_64 random(1);
   std::ranges::generate(reference.charge, [&] { return static_cast<double>(random()) * 0x1p-63 - 1; });

@@ -34,16 +34,17 @@ class Reference {
     Index distance;
     double weight;
   };
-  struct Side {
+  struct AxisFactors {
     Axis axis;
-    std::vector<Sequence> sequences{};  // one for each term
+    std::vector<RandomSequence> sequences{};  // one for each term
     std::array<StencilPair, 4> stencil{};
   };
 
-  [[nodiscard]] Signal assemble(const std::function<Factor(const Side&, const Sequence&)>& make_factor) const;
-  [[nodiscard]] Factor there_and_back(const Axis& axis, const Sequence& field) const;
+  [[nodiscard]] Signal assemble(
+      const std::function<Factor(const AxisFactors&, const RandomSequence&)>& make_factor) const;
+  [[nodiscard]] Factor there_and_back(const Axis& axis, const RandomSequence& field) const;
 
-  std::array<Side, 3> sides_;
+  std::array<AxisFactors, 3> sides_;
   std::array<Complex, Signal::term_count> weights_{};  // complex, since the sequences are real
 };
 

@@ -15,7 +15,7 @@ double random_weight(std::mt19937_64& random) {
 
 }  // namespace
 
-Sequence::Sequence(Index length, std::mt19937_64& random) {
+RandomSequence::RandomSequence(Index length, std::mt19937_64& random) {
   const Index radix = length <= longest_with_one_digit ? length : small_radix;
   for (Index place = 1; place < length; place *= radix) {
     const Index highest = (length - 1) / place;
@@ -25,16 +25,16 @@ Sequence::Sequence(Index length, std::mt19937_64& random) {
   }
 }
 
-double Sequence::operator[](Index index) const {
+double RandomSequence::operator[](Index index) const {
   double product = 1;
-  for (const Digit& digit : digits_) {
+  for (const IndexDigit& digit : digits_) {
     product *= digit.weights[index % std::ssize(digit.weights)];
     index /= std::ssize(digit.weights);
   }
   return product;
 }
 
-Complex Sequence::polynomial(const std::function<Complex(Index)>& power) const {
+Complex RandomSequence::polynomial(const std::function<Complex(Index)>& power) const {
   if (digits_.size() == 1) {
     const std::vector<double>& entries = digits_.front().weights;
     return careful_sum(std::ssize(entries), [&](Index j) { return entries[j] * power(j); });
@@ -43,7 +43,7 @@ Complex Sequence::polynomial(const std::function<Complex(Index)>& power) const {
   // last index.
   Complex all = 1;
   Complex up_to_last = 1;
-  for (const Digit& digit : digits_) {
+  for (const IndexDigit& digit : digits_) {
     const Complex step = power(digit.place);
     Complex wave = 1;
     Complex sum = 0;

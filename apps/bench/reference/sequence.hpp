@@ -22,9 +22,9 @@ Complex careful_sum(Index count, const Term& term) {
 
 /// Each entry is a product of random weights, one for each digit of its index, and none is near zero. A sum
 /// over all indices is then a product of short sums. A short sequence has one digit, and so no structure.
-class Sequence {
+class RandomSequence {
  public:
-  Sequence(Index length, std::mt19937_64& random);
+  RandomSequence(Index length, std::mt19937_64& random);
 
   [[nodiscard]] double operator[](Index index) const;
 
@@ -33,13 +33,13 @@ class Sequence {
   [[nodiscard]] Complex polynomial(const std::function<Complex(Index)>& power) const;
 
  private:
-  struct Digit {
+  struct IndexDigit {
     Index place;
     Index last;  ///< its value in the last index
     std::vector<double> weights;
   };
 
-  std::vector<Digit> digits_;  // the lowest first
+  std::vector<IndexDigit> digits_;  // the lowest first
 };
 
 }  // namespace app

@@ -29,9 +29,8 @@ std::string first_line(const std::string& key, std::string_view value) {
 fs::path default_folder() {
   const char* caches = std::getenv("XDG_CACHE_HOME");
   if (caches != nullptr && fs::path(caches).is_absolute()) return fs::path(caches) / "hyfft";
-  const char* owning_context = std::getenv("HOME");
-  return owning_context == nullptr || *owning_context == 0 ? fs::path()
-                                                           : fs::path(owning_context) / ".cache" / "hyfft";
+  const char* home = std::getenv("HOME");
+  return home == nullptr || *home == 0 ? fs::path() : fs::path(home) / ".cache" / "hyfft";
 }
 
 std::optional<std::string> read(const fs::path& folder, const std::string& key) {

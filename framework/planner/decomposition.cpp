@@ -12,31 +12,29 @@ namespace hyfft::planner {
 namespace {
 
 /// A stage's boxes, extended by the batch, and with the lengths of `size` along the axes that it transforms.
-Distribution distribution_of(const Task& task, const StageBoxes& stage_boxes, Element element,
-                             const Index3& size) {
-  Distribution distribution{element, stage_boxes.boxes};
+Distribution distribution_of(const Task& task, const StageBoxes& found, Element element, const Index3& size) {
+  Distribution distribution{element, found.boxes};
   for (Block& box : distribution.boxes) {
     if (box.empty()) continue;
     box.upper[batch_axis] = task.batch;
     for (int axis = 0; axis < grid_axes; ++axis) {
-      if (stage_boxes.axes[axis]) box.upper[axis] = size[axis];
+      if (found.axes[axis]) box.upper[axis] = size[axis];
     }
   }
   return distribution;
 }
 
-Stage make_stage(const Task& task, const StageBoxes& stage_boxes, Element element) {
-  const Element result = stage_boxes.axes[task.transforms.halved] ? task.spectrum_element() : element;
-  return {distribution_of(task, stage_boxes, element, task.size),
-          distribution_of(task, stage_boxes, result, task.spectrum_size()), stage_boxes.axes,
-          order_for(stage_boxes.axes)};
+Stage make_stage(const Task& task, const StageBoxes& found, Element element) {
+  const Element result = found.axes[task.transforms.halved] ? task.spectrum_element() : element;
+  return {distribution_of(task, found, element, task.size),
+          distribution_of(task, found, result, task.spectrum_size()), found.axes, order_for(found.axes)};
 }
 
-std::vector<Stage> make_stages(const Task& task, const StageBoxesList& stage_boxes_list) {
+std::vector<Stage> make_stages(const Task& task, const StageBoxesList& path) {
   std::vector<Stage> stages;
   Element element = task.element;
-  for (const StageBoxes& stage_boxes : stage_boxes_list) {
-    stages.push_back(make_stage(task, stage_boxes, element));
+  for (const StageBoxes& found : path) {
+    stages.push_back(make_stage(task, found, element));
     element = stages.back().after.element;
   }
   return stages;
@@ -48,7 +46,7 @@ Task with_sides_on_owning_parts(Task task, const Machine& machine) {
   if (task.owning_parts == task.computing) return task;
   Task unhelped = task;
   unhelped.computing = task.owning_parts;
-  const std::vector<Stage> stages = make_stages(task, find_stage_boxes_list(unhelped, machine));
+  const std::vector<Stage> stages = make_stages(task, find_shortest_stages(unhelped, machine));
   const auto of_one_field = [](std::vector<Block> boxes) {
     for (Block& box : boxes) box = block_of(box_of(box));
     return boxes;
@@ -89,7 +87,7 @@ Decomposition choose_decomposition(const Task& task, const Machine& machine) {
   const std::optional<FourStepSplit> four_step = choose_four_step_split(task);
   if (!four_step)
     return through(
-        make_stages(task, find_stage_boxes_list(with_sides_on_owning_parts(task, machine), machine)), task);
+        make_stages(task, find_shortest_stages(with_sides_on_owning_parts(task, machine), machine)), task);
   Decomposition decomposition = through(four_step_stages(task, *four_step, machine), task);
   decomposition.four_step = four_step;
   decomposition.transforms = {};  // the caller's kinds refer to the axes before the split
@@ -100,9 +98,8 @@ Decomposition choose_decomposition(const Task& task, const Machine& machine) {
 std::vector<Decomposition> list_decompositions(const Task& task, const Machine& machine) {
   if (choose_four_step_split(task)) return {choose_decomposition(task, machine)};
   std::vector<Decomposition> decompositions;
-  for (const StageBoxesList& stage_boxes_list :
-       list_stage_boxes_list(with_sides_on_owning_parts(task, machine), machine))
-    decompositions.push_back(through(make_stages(task, stage_boxes_list), task));
+  for (const StageBoxesList& path : list_candidate_stages(with_sides_on_owning_parts(task, machine), machine))
+    decompositions.push_back(through(make_stages(task, path), task));
   return decompositions;
 }
 

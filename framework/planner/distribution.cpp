@@ -20,10 +20,10 @@ std::vector<Block> LineRanges::fragments(int part) const {
 }
 
 Coordinates LineRanges::split_strides(const Coordinates& strides) const {
-  Coordinates split_box = strides;
-  split_box[1] = row_length * strides[axis];
-  split_box[2] = strides[axis];
-  return swap_with_last(split_box, row_axis);
+  Coordinates split = strides;
+  split[1] = row_length * strides[axis];
+  split[2] = strides[axis];
+  return swap_with_last(split, row_axis);
 }
 
 std::vector<Block> Distribution::fragments(int part) const {

@@ -148,17 +148,17 @@ class Search {
     return std::exchange(best_, {});
   }
 
-  [[nodiscard]] StageBoxesList stage_boxes_list(const StagePath& path) const {
-    StageBoxesList stage_boxes_list;
+  [[nodiscard]] StageBoxesList boxes_of(const StagePath& path) const {
+    StageBoxesList stages;
     Axes done = trivial_axes();
     for (const auto& [option, axes] : path) {
       done |= axes;
       const Index3 size = task_.size_after(done);
-      StageBoxes& stage_boxes = stage_boxes_list.emplace_back(StageBoxes{{}, axes});
+      StageBoxes& stage = stages.emplace_back(StageBoxes{{}, axes});
       for (int part = 0; part < machine_.parts(); ++part)
-        stage_boxes.boxes.push_back(box(options_[option], size, part));
+        stage.boxes.push_back(box(options_[option], size, part));
     }
-    return stage_boxes_list;
+    return stages;
   }
 
  private:
@@ -215,10 +215,10 @@ class Search {
 
   /// The axes that a stage can transform in that layout. While the data is real, a Fourier axis can only be
   /// transformed together with the halved one.
-  [[nodiscard]] Axes transformable(const CandidateLayout& candidate_layout, Axes done) const {
-    if (!candidate_layout.may_transform) return {};
+  [[nodiscard]] Axes transformable(const CandidateLayout& layout, Axes done) const {
+    if (!layout.may_transform) return {};
     const int halved = task_.transforms.halved;
-    const Axes axes = candidate_layout.whole & ~done;
+    const Axes axes = layout.whole & ~done;
     const bool stays_real = task_.halves() && !done[halved] && !axes[halved];
     return stays_real ? axes & ~task_.transforms.fourier_axes() : axes;
   }
@@ -281,12 +281,12 @@ class Search {
 
 }  // namespace
 
-StageBoxesList find_stage_boxes_list(const Task& task, const Machine& machine) {
+StageBoxesList find_shortest_stages(const Task& task, const Machine& machine) {
   Search search(task, machine);
-  return search.stage_boxes_list(search.shortest());
+  return search.boxes_of(search.shortest());
 }
 
-std::vector<StageBoxesList> list_stage_boxes_list(const Task& task, const Machine& machine) {
+std::vector<StageBoxesList> list_candidate_stages(const Task& task, const Machine& machine) {
   Search search(task, machine);
   std::vector<StagePath> paths{search.shortest()};
   // An exchange more can only pay by sparing the network.
@@ -299,8 +299,7 @@ std::vector<StageBoxesList> list_stage_boxes_list(const Task& task, const Machin
     }
   }
   std::vector<StageBoxesList> all(paths.size());
-  std::ranges::transform(paths, all.begin(),
-                         [&](const StagePath& path) { return search.stage_boxes_list(path); });
+  std::ranges::transform(paths, all.begin(), [&](const StagePath& path) { return search.boxes_of(path); });
   return all;
 }
 

@@ -17,10 +17,10 @@ struct StageBoxes {
 using StageBoxesList = std::vector<StageBoxes>;
 
 /// Finds the stages with the fewest exchanges, and among those the ones that move the fewest bytes.
-StageBoxesList find_stage_boxes_list(const Task& task, const Machine& machine);
+StageBoxesList find_shortest_stages(const Task& task, const Machine& machine);
 
-/// Lists the result of `find_stage_boxes_list` first. Across ranks it adds, where they differ, the stages
+/// Lists the result of `find_shortest_stages` first. Across ranks it adds, where they differ, the stages
 /// with the fewest messages, and the best by bytes and by messages among those with one more exchange.
-std::vector<StageBoxesList> list_stage_boxes_list(const Task& task, const Machine& machine);
+std::vector<StageBoxesList> list_candidate_stages(const Task& task, const Machine& machine);
 
 }  // namespace hyfft::planner

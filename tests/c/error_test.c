@@ -54,7 +54,7 @@ static void test_contexts(const Team* team, bool errs) {
   CHECK(count == parts && room[0] == 7 && room[1] == 7);
 }
 
-static void test_spoiled_handles(const Team* team, bool errs) {
+static void test_handles_after_a_failure(const Team* team, bool errs) {
   hyfft_problem* problem = NULL;
   hyfft_options* options = NULL;
   hyfft_plan* plan = NULL;
@@ -190,7 +190,7 @@ void test_errors(const Team* team) {
   const bool errs = team->rank == team->ranks - 1;
   test_null_handles();
   test_contexts(team, errs);
-  test_spoiled_handles(team, errs);
+  test_handles_after_a_failure(team, errs);
   test_making_plans(team, errs);
   test_a_rank_that_stays_away(errs);
 

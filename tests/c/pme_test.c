@@ -22,10 +22,10 @@ static double influence(hyfft_index index, double m[3]) {
   double moduli = 1;
   m[0] = m[1] = m[2] = 0;
   for (int axis = 0; axis < 3; ++axis) {
-    const double waves = (double)(2 * mode[axis] < size[axis] ? mode[axis] : mode[axis] - size[axis]);
-    const double angle = PI * waves / (double)size[axis];
+    const double wavenumber = (double)(2 * mode[axis] < size[axis] ? mode[axis] : mode[axis] - size[axis]);
+    const double angle = PI * wavenumber / (double)size[axis];
     moduli *= pow((11 * cos(angle) + cos(3 * angle)) / 12, 2);
-    for (int i = 0; i < 3; ++i) m[i] += waves * reciprocal[axis][i];
+    for (int i = 0; i < 3; ++i) m[i] += wavenumber * reciprocal[axis][i];
   }
   const double square = m[0] * m[0] + m[1] * m[1] + m[2] * m[2];
   if (index == 0) return 0;
@@ -37,13 +37,13 @@ typedef struct {
   Number charge[points];
   Number potential[points];
   Number sums[7];
-} Answer;
+} Expected;
 
-static Answer work_out(double scale) {
-  Answer answer = {.sums = {0}};
+static Expected work_out(double scale) {
+  Expected expected = {.sums = {0}};
   Number modes[points];
-  randomise(HYFFT_DOUBLE, points, answer.charge);
-  direct_transform(size, -1, answer.charge, modes);
+  randomise(HYFFT_DOUBLE, points, expected.charge);
+  direct_transform(size, -1, expected.charge, modes);
   modes[0] = 0;
   for (int i = 1; i < points; ++i) {
     double m[3];
@@ -51,19 +51,19 @@ static Answer work_out(double scale) {
     const double energy = factor * pow(cabs(modes[i]), 2) / 2;
     const double stress = 2 * (1 / (m[0] * m[0] + m[1] * m[1] + m[2] * m[2]) + PI * PI / (alpha * alpha));
     const int pairs[6][2] = {{0, 0}, {1, 1}, {2, 2}, {0, 1}, {0, 2}, {1, 2}};
-    answer.sums[0] += energy;
+    expected.sums[0] += energy;
     for (int j = 0; j < 6; ++j)
-      answer.sums[1 + j] += energy * ((j < 3) - stress * m[pairs[j][0]] * m[pairs[j][1]]);
+      expected.sums[1 + j] += energy * ((j < 3) - stress * m[pairs[j][0]] * m[pairs[j][1]]);
     modes[i] *= factor;
   }
-  direct_transform(size, 1, modes, answer.potential);
-  return answer;
+  direct_transform(size, 1, modes, expected.potential);
+  return expected;
 }
 
-static bool are_right(const hyfft_pme_sums* sums, const Answer* answer) {
+static bool are_right(const hyfft_pme_sums* sums, const Expected* expected) {
   Number found[7] = {sums->energy};
   for (int i = 0; i < 6; ++i) found[1 + i] = sums->virial[i];
-  return are_close(HYFFT_DOUBLE, 7, found, answer->sums);
+  return are_close(HYFFT_DOUBLE, 7, found, expected->sums);
 }
 
 // Destroys the problem once the solver is made.
@@ -117,17 +117,17 @@ static void test_computed_influence(const Team* team) {
   SUCCEEDS(hyfft_pme_solver_describe(solver, &text));
   CHECK(count == parts && devices[1] == team->device && strstr(text, "7x5x5") != NULL);
 
-  const Answer answer = work_out(1);
+  const Expected expected = work_out(1);
   hyfft_field* charge = NULL;
   hyfft_field* potential = NULL;
   SUCCEEDS(hyfft_pme_solver_make_grid(solver, &charge));
   SUCCEEDS(hyfft_pme_solver_make_grid(solver, &potential));
-  scatter(charge, HYFFT_DOUBLE, points, answer.charge);
+  scatter(charge, HYFFT_DOUBLE, points, expected.charge);
   poison(potential, HYFFT_DOUBLE);
   SUCCEEDS(hyfft_pme_solver_solve(solver, all_of(charge), all_of(potential), 0, NULL));
-  CHECK(holds(team, potential, HYFFT_DOUBLE, points, answer.potential));
+  CHECK(holds(team, potential, HYFFT_DOUBLE, points, expected.potential));
   const hyfft_pme_sums sums = add_up_shares(team, solver, charge, potential);
-  CHECK(are_right(&sums, &answer));
+  CHECK(are_right(&sums, &expected));
   hyfft_field_destroy(charge);
   hyfft_field_destroy(potential);
   hyfft_pme_solver_destroy(solver);
@@ -156,15 +156,15 @@ static void test_table_in_place_on_one_part(const Team* team) {
   scatter(table, HYFFT_DOUBLE, modes, factors);
   SUCCEEDS(hyfft_pme_solver_use_multiplier(solver, all_of(table)));
 
-  const Answer answer = work_out(2);
+  const Expected expected = work_out(2);
   hyfft_field* grid = NULL;
   SUCCEEDS(hyfft_pme_solver_make_grid(solver, &grid));
-  scatter(grid, HYFFT_DOUBLE, points, answer.charge);
+  scatter(grid, HYFFT_DOUBLE, points, expected.charge);
   hyfft_pme_sums sums = {.energy = NAN};
   SUCCEEDS(hyfft_pme_solver_solve_and_sum(solver, all_of(grid), all_of(grid), 0, NULL,
                                           team->rank == 1 ? NULL : &sums));
-  CHECK(holds(team, grid, HYFFT_DOUBLE, points, answer.potential));
-  CHECK(team->rank == 1 || are_right(&sums, &answer));
+  CHECK(holds(team, grid, HYFFT_DOUBLE, points, expected.potential));
+  CHECK(team->rank == 1 || are_right(&sums, &expected));
   hyfft_field_destroy(grid);
   hyfft_field_destroy(table);
   hyfft_pme_solver_destroy(solver);

@@ -10,9 +10,9 @@ std::optional<Provenance> Contents::read(const Region& region) const {
   Index volume = 0;
   for (const WrittenRegion& patch : buffers_[access.buffer]) {
     if (patch.access.region.array != region.array || !may_overlap(patch.access, access)) continue;
-    const bool is_scarred = std::ranges::any_of(
+    const bool is_overwritten = std::ranges::any_of(
         patch.overwrites, [&](const Access& overwrite) { return may_overlap(overwrite, access); });
-    if (is_scarred || (found && *found != patch.provenance)) return std::nullopt;
+    if (is_overwritten || (found && *found != patch.provenance)) return std::nullopt;
     found = patch.provenance;
     volume += intersect(patch.access.region.box, region.box).volume();
   }

@@ -36,9 +36,9 @@ std::complex<double> mode_of(const std::vector<Number>& grid, int i, int j, int 
   std::complex<double> sum;
   for (int point = 0; point < points; ++point) {
     const std::array place{point % fast, point / fast % mid, point / fast / mid};
-    const double turns = 1.0 * i * place[0] / fast + 1.0 * j * place[1] / mid + 1.0 * k * place[2] / slow;
+    const double cycles = 1.0 * i * place[0] / fast + 1.0 * j * place[1] / mid + 1.0 * k * place[2] / slow;
     sum += std::complex<double>(grid[point]) *
-           std::polar(1.0, -flag * FORWARD_FLAG * 2 * std::numbers::pi * turns);
+           std::polar(1.0, -flag * FORWARD_FLAG * 2 * std::numbers::pi * cycles);
   }
   return sum;
 }

@@ -250,8 +250,8 @@ void expect_no_box_allocated(Index side, int runs, bool in_place, int shift) {
   }
   EXPECT_LT(largest, std::min(side * side * side * sizeof(double), most_buffered));
   for (std::size_t mode = 0; mode < modes; ++mode) {
-    const double turns = static_cast<double>(mode % row) / static_cast<double>(side);
-    ASSERT_LT(std::abs(spectrum[mode] - std::polar(1.0, -2 * std::numbers::pi * turns)), 1e-12);
+    const double cycles = static_cast<double>(mode % row) / static_cast<double>(side);
+    ASSERT_LT(std::abs(spectrum[mode] - std::polar(1.0, -2 * std::numbers::pi * cycles)), 1e-12);
   }
 }
 

@@ -14,9 +14,9 @@ bool is_last() { return rank() == ranks() - 1; }
 class BadInput : public ::testing::Test {
  protected:
   /// Breaks the last rank's problem, and expects every rank to throw those words.
-  ::testing::AssertionResult refuses(const std::function<void(Problem&)>& spoil, const std::string& words) {
+  ::testing::AssertionResult refuses(const std::function<void(Problem&)>& corrupt, const std::string& words) {
     Problem problem{size, context_.split(size, {0, 1, 1}), context_.split(size, {1, 0, 1})};
-    if (is_last()) spoil(problem);
+    if (is_last()) corrupt(problem);
     return fails_alike_everywhere([&] { const Plan<Complex> plan(context_, problem); }, words);
   }
 
@@ -111,15 +111,16 @@ TEST_F(BadInput, ScatterAndGather) {
 
 class BadCall : public BadInput {
  protected:
-  using Spoil = std::function<void(std::vector<Complex*>& in, std::vector<Complex*>& out)>;
+  using Corruption = std::function<void(std::vector<Complex*>& in, std::vector<Complex*>& out)>;
 
-  ::testing::AssertionResult refuses(const Spoil& spoil, const std::string& words, bool in_place = false) {
+  ::testing::AssertionResult refuses(const Corruption& corrupt, const std::string& words,
+                                     bool in_place = false) {
     Plan<Complex> plan(context_, {.size = size, .in_place = in_place});
     auto field = plan.make_field();
     auto spectrum = in_place ? plan.make_spectrum(field) : plan.make_spectrum();
     std::vector in{field.data(0), field.data(1)};
     std::vector out{spectrum.data(0), spectrum.data(1)};
-    if (is_last()) spoil(in, out);
+    if (is_last()) corrupt(in, out);
     return fails_alike_everywhere([&] { plan.forward(in, out); }, words);
   }
 };

@@ -121,7 +121,7 @@ class BadConvolution : public ::testing::Test {
   }
 
   /// Breaks the last rank's call, and expects every rank to throw those words.
-  ::testing::AssertionResult refuses(const std::function<void(GivenMultipliers&, Products&)>& spoil,
+  ::testing::AssertionResult refuses(const std::function<void(GivenMultipliers&, Products&)>& corrupt,
                                      const std::string& words) {
     Plan<float> plan(context_, problem_);
     auto input = plan.make_field();
@@ -133,7 +133,7 @@ class BadConvolution : public ::testing::Test {
     GivenMultipliers given{both(input), both(real), both(problem_.in_place ? input : first), both(second),
                            both(complex)};
     Products products{{given.real, given.first}, {given.complex, given.second}};
-    if (is_last()) spoil(given, products);
+    if (is_last()) corrupt(given, products);
     return fails_alike_everywhere([&] { plan.convolve(given.input, products); }, words);
   }
 

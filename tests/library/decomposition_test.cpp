@@ -53,10 +53,10 @@ void expect_one_peak(const Context& context, const Problem& problem) {
   const Index3 wave{1, 2, 3};
   std::vector<Complex> values;
   for_each_point({{}, problem.size}, [&](const Index3& point) {
-    double turns = 0;
+    double cycles = 0;
     for (int axis = 0; axis < 3; ++axis)
-      turns += static_cast<double>(wave[axis] * point[axis]) / static_cast<double>(problem.size[axis]);
-    values.push_back(std::polar(1.0, 2 * std::numbers::pi * turns));
+      cycles += static_cast<double>(wave[axis] * point[axis]) / static_cast<double>(problem.size[axis]);
+    values.push_back(std::polar(1.0, 2 * std::numbers::pi * cycles));
   });
   Plan<Complex> plan(context, problem);
   auto field = plan.make_field();

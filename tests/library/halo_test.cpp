@@ -18,9 +18,9 @@ TEST(Halo, RandomBoxesWidthsAndPeriods) {
 TEST(Halo, RefusesWhatItCannotDo) {
   const Context context(MPI_COMM_WORLD, devices(1));
   constexpr Index3 size{8, 2, 2};
-  const auto refuses = [&](const std::function<void(HaloProblem&)>& spoil, const char* words) {
+  const auto refuses = [&](const std::function<void(HaloProblem&)>& corrupt, const char* words) {
     HaloProblem problem{size, context.split(size, {0, 1, 1}), {context.split(size, {0, 1, 1})[0].box}};
-    if (rank() == ranks() - 1) spoil(problem);
+    if (rank() == ranks() - 1) corrupt(problem);
     return fails_alike_everywhere([&] { Halo<float>(context, problem); }, words);
   };
   EXPECT_TRUE(refuses([](HaloProblem& p) { p.owned.clear(); }, "1 arrays and 0 owned boxes"));

@@ -11,7 +11,7 @@ constexpr Kind fourier = Kind::fourier;
 constexpr Kind none = Kind::none;
 
 /// Marks the elements of a batch of such grids that lie in a field or a line that the test will corrupt.
-std::vector<bool> mark_spoilt(const Problem& problem, const Index3& size) {
+std::vector<bool> mark_corrupted(const Problem& problem, const Index3& size) {
   std::vector<bool> marks;
   for (Index field = 0; field < problem.batch; ++field) {
     for_each_point({{}, size}, [&](const Index3& point) {
@@ -25,21 +25,21 @@ std::vector<bool> mark_spoilt(const Problem& problem, const Index3& size) {
 
 /// The other fields must keep every bit when some become far larger, or NaN.
 template <class Real, class From, class To, class Call>
-void expect_isolated(const std::vector<bool>& spoilt_inputs, const std::vector<bool>& spoilt_outputs,
+void expect_isolated(const std::vector<bool>& corrupted_inputs, const std::vector<bool>& corrupted_outputs,
                      Field<From>& from, Field<To>& to, const Call& call) {
-  std::mt19937 random(spoilt_inputs.size());
+  std::mt19937 random(corrupted_inputs.size());
   std::normal_distribution<Real> normal;
-  std::vector<From> values(spoilt_inputs.size());
+  std::vector<From> values(corrupted_inputs.size());
   std::generate_n(reinterpret_cast<Real*>(values.data()), values.size() * sizeof(From) / sizeof(Real),
                   [&] { return normal(random); });
   const auto result_with = [&](Real factor) {
     std::vector<From> input = values;
-    for (std::size_t i = 0; i < input.size(); ++i) input[i] *= spoilt_inputs[i] ? factor : 1;
+    for (std::size_t i = 0; i < input.size(); ++i) input[i] *= corrupted_inputs[i] ? factor : 1;
     from.scatter_from(input.data());
     call();
-    std::vector<To> output(spoilt_outputs.size());
+    std::vector<To> output(corrupted_outputs.size());
     to.gather_to(output.data());
-    for (std::size_t i = 0; i < output.size(); ++i) output[i] = spoilt_outputs[i] ? To{} : output[i];
+    for (std::size_t i = 0; i < output.size(); ++i) output[i] = corrupted_outputs[i] ? To{} : output[i];
     return output;
   };
   const std::vector<To> plain = result_with(1);
@@ -57,8 +57,8 @@ void expect_isolated(const Context& context, Problem problem, const Options& opt
   auto spectrum = plan.make_spectrum();
   auto table = plan.template make_multiplier<Real>();
   table.scatter_from(std::vector<Real>(Box{{}, plan.spectrum_size()}.volume(), 0.75).data());
-  const std::vector<bool> points = mark_spoilt(problem, problem.size);
-  const std::vector<bool> modes = mark_spoilt(problem, plan.spectrum_size());
+  const std::vector<bool> points = mark_corrupted(problem, problem.size);
+  const std::vector<bool> modes = mark_corrupted(problem, plan.spectrum_size());
   expect_isolated<Real>(points, modes, field, spectrum, [&] { plan.forward(field, spectrum); });
   expect_isolated<Real>(modes, points, spectrum, field, [&] { plan.backward(spectrum, field); });
   expect_isolated<Real>(points, points, field, result, [&] { plan.convolve(field, table, result); });
@@ -108,12 +108,12 @@ TEST(Isolation, HoldsOnANarrowWire) {
     expect_isolated<float>(context, problem, options);
     expect_isolated<double>(context, problem, options);
   }
-  const Problem waves{.size = {7, 9, 3},
-                      .batch = 3,
-                      .kinds = {Kind::dct2, Kind::dst3, none},
-                      .computing_parts = ranks(),
-                      .wire = Wire::narrow};
-  expect_isolated<float, float>(context, waves, options);
+  const Problem real_to_real{.size = {7, 9, 3},
+                             .batch = 3,
+                             .kinds = {Kind::dct2, Kind::dst3, none},
+                             .computing_parts = ranks(),
+                             .wire = Wire::narrow};
+  expect_isolated<float, float>(context, real_to_real, options);
 }
 
 }  // namespace

@@ -60,7 +60,7 @@ class Misuse : public ::testing::Test {
 void expect_one_thread_at_a_time(const std::function<void()>& call) {
   std::atomic<bool> has_failed = false;
   const auto work = [&] {
-    for (int turn = 0; turn < 100'000 && !has_failed; ++turn) {
+    for (int attempt = 0; attempt < 100'000 && !has_failed; ++attempt) {
       const std::string error = error_of(call);
       if (error == "no error") continue;
       has_failed = true;

@@ -181,9 +181,9 @@ TEST(Pme, RefusesBadCallsAndThenWorks) {
   solver.set_ewald(good);
   EXPECT_TRUE(says(error_of(solve), "call solver.use_multiplier first"));
   solver.use_multiplier(table);
-  const auto error_with = [&](auto spoil) {
+  const auto error_with = [&](auto corrupt) {
     Ewald ewald = good;
-    spoil(ewald);
+    corrupt(ewald);
     solver.set_ewald(ewald);
     return error_of(solve);
   };

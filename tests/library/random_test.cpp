@@ -31,7 +31,7 @@ class RandomProblems {
 
   [[nodiscard]] std::string summary() const {
     std::string text;
-    for (const auto& [what, count] : tally_) text += fmt::format("  {:6} {}\n", count, what);
+    for (const auto& [what, count] : counts_) text += fmt::format("  {:6} {}\n", count, what);
     return text;
   }
 
@@ -43,11 +43,11 @@ class RandomProblems {
     const bool has_helpers = problem.spare_parts > 0;
     if (random_() % 3 == 0 && !has_helpers && can_use_nccl(problem.parts_in_context(rank())))
       options.exchange = Exchange::nccl;
-    ++tally_[operation];
-    ++tally_[fmt::format("with peer {}", name_of(options.peer.value()))];
+    ++counts_[operation];
+    ++counts_[fmt::format("with peer {}", name_of(options.peer.value()))];
     if (ranks() == 1) return problem;
-    ++tally_[fmt::format("with route {}", name_of(options.mpi_route.value()))];
-    ++tally_[fmt::format("with transport {}", name_of(options.exchange.value()))];
+    ++counts_[fmt::format("with route {}", name_of(options.mpi_route.value()))];
+    ++counts_[fmt::format("with transport {}", name_of(options.exchange.value()))];
     return problem;
   }
 
@@ -55,15 +55,15 @@ class RandomProblems {
     if (ranks() > 1 && random_() % 6 == 0) {
       problem.wire = Wire::narrow;
       problem.options.ipc_ranks = 1;
-      ++tally_["with a narrow wire"];
+      ++counts_["with a narrow wire"];
     }
     const Outcome outcome =
         problem.multipliers.empty() ? run_trial(problem, 2) : run_convolution_trial(problem, 2);
-    tally_["with hyfft's own kernels on rank 0"] += says(outcome.description, "hyfft's own") ? 1 : 0;
+    counts_["with hyfft's own kernels on rank 0"] += says(outcome.description, "hyfft's own") ? 1 : 0;
   }
 
   std::mt19937 random_;
-  std::map<std::string, int> tally_;
+  std::map<std::string, int> counts_;
 };
 
 TEST(Random, Problems) {

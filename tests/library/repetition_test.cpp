@@ -52,11 +52,12 @@ class Alternation {
 
   /// A round trip is two transforms. Each output is read as soon as its call has returned.
   void expect_same_bits(int round_trips) {
-    for (const int end = trips_ + round_trips; trips_ < end; ++trips_)
-      ASSERT_TRUE(there_and_back(fields_[trips_ % 2]) == first_[trips_ % 2]) << "in round trip " << trips_;
+    for (const int end = round_trips_ + round_trips; round_trips_ < end; ++round_trips_)
+      ASSERT_TRUE(there_and_back(fields_[round_trips_ % 2]) == first_[round_trips_ % 2])
+          << "in round trip " << round_trips_;
   }
 
-  [[nodiscard]] int transforms() const { return 2 * trips_; }
+  [[nodiscard]] int transforms() const { return 2 * round_trips_; }
 
  private:
   std::array<Bytes, 2> there_and_back(const Field<Value>& field) {
@@ -71,7 +72,7 @@ class Alternation {
   Field<Mode> spectrum_ = plan_.make_spectrum();
   Field<Value> again_ = plan_.make_field();
   std::array<std::array<Bytes, 2>, 2> first_;
-  int trips_ = 0;
+  int round_trips_ = 0;
 };
 
 // Unscaled, each round trip leaves a larger field for the next. On the host,
@@ -85,7 +86,7 @@ TEST(Repetition, RoundTripsWithNoWaitBetweenThemGiveTheBitsOfASerialRun) {
     auto field = plan.make_field();
     auto spectrum = plan.make_spectrum();
     field.scatter_from(values.data());
-    for (int trip = 0; trip < 50; ++trip) {
+    for (int round_trip = 0; round_trip < 50; ++round_trip) {
       streams == 1 ? plan.forward(field, spectrum) : plan.forward(field, spectrum, unwaited);
       streams == 1 ? plan.backward(spectrum, field) : plan.backward(spectrum, field, unwaited);
     }

@@ -90,10 +90,10 @@ TEST(UnitWire, AddsNoStepAndNoPassOfItsOwn) {
 }
 
 TEST(UnitWire, TheCheckerCatchesWrongFormats) {
-  const auto verdict = [](Wire wire, const auto& spoil) {
+  const auto verdict = [](Wire wire, const auto& corrupt) {
     Invented plan = two_nodes(wire);
     std::vector<planner::Step>& steps = plan.schedules[0].steps;
-    spoil(plan, *std::ranges::find(steps, planner::Step::Kind::send, &planner::Step::kind));
+    corrupt(plan, *std::ranges::find(steps, planner::Step::Kind::send, &planner::Step::kind));
     return error_of([&] { plan.check(); });
   };
   for (const Wire wire : {Wire::exact, Wire::narrow}) {

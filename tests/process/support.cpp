@@ -15,14 +15,14 @@ namespace hyfft::test::process {
 namespace {
 
 Complex direct_sum(const std::vector<Complex>& grid, const Index3& size, Index mode) {
-  const auto turns = [](Index a, Index b, Index length) {
+  const auto cycles = [](Index a, Index b, Index length) {
     return static_cast<double>(a % length * (b % length) % length) / static_cast<double>(length);
   };
   const Index plane = size[1] * size[2];
   Complex sum = 0;
   for (Index point = 0; point < std::ssize(grid); ++point) {
-    const double phase = turns(point / plane, mode / plane, size[0]) +
-                         turns(point / size[2], mode / size[2], size[1]) + turns(point, mode, size[2]);
+    const double phase = cycles(point / plane, mode / plane, size[0]) +
+                         cycles(point / size[2], mode / size[2], size[1]) + cycles(point, mode, size[2]);
     sum += grid[point] * std::polar(1.0, -2 * std::numbers::pi * phase);
   }
   return sum;

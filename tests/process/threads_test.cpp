@@ -50,7 +50,7 @@ TEST(CallersThreads, SurviveHostKernels) {
   for (const Index3& size : {long_line, cube}) expect_team_survives(host_context(), {size});
 }
 
-TEST(CallersThreads, SurviveATeamThatFeedsParts) {
+TEST(CallersThreads, SurviveTheLaunchThreads) {
   shuffle_host_queues(1);
   expect_team_survives_two_parts_on(Device::host());
   shuffle_host_queues(std::nullopt);
@@ -66,7 +66,7 @@ TEST(HostThreads, AProcessorIsSharedByTheRanksThatHaveIt) {
   EXPECT_EQ(share_processors(first, {first, first, first, first, second}), 1);
 }
 
-TEST(GpuCallersThreads, SurviveATeamThatFeedsParts) {
+TEST(GpuCallersThreads, SurviveTheLaunchThreads) {
   if (!has_gpu()) GTEST_SKIP() << "skipped: there is no GPU";
   in_child([] {
     uses_thread_per_part = true;

@@ -27,8 +27,9 @@ Vector vector_of(const PmeModes& modes, const Index3& point) {
   Vector m{};
   for (int axis = 0; axis < 3; ++axis) {
     const Index index = modes.box.lower[axis] + point[axis];
-    const Index waves = index < (modes.size[axis] + 1) / 2 ? index : index - modes.size[axis];
-    for (int i = 0; i < 3; ++i) m[i] += waves * cofactor(modes.ewald, axis, i) / determinant(modes.ewald);
+    const Index wavenumber = index < (modes.size[axis] + 1) / 2 ? index : index - modes.size[axis];
+    for (int i = 0; i < 3; ++i)
+      m[i] += wavenumber * cofactor(modes.ewald, axis, i) / determinant(modes.ewald);
   }
   return m;
 }

@@ -86,7 +86,7 @@ TEST(UnitPlanner, ATransposedLineIsOneCopyAndTwoTransforms) {
   EXPECT_EQ(copy_passes(problem, Direction::backward), 1);
 }
 
-TEST(UnitPlanner, AConvolutionDoesNotVisitASpectrumThatLiesBeyondTheLastTransform) {
+TEST(UnitPlanner, AConvolutionSkipsASpectrumThatLiesBeyondTheLastTransform) {
   Case problem = cut(on_nodes(1, 4, {32, 32, 32}), {4, 1, 1}, {4, 1, 1});
   const Index one_way = Invented(problem, Direction::forward).schedules[0].exchanged_bytes;
   problem.multipliers = {Multiplier::real};
@@ -152,7 +152,7 @@ TEST(UnitPlanner, AllPartsShareARealPlane) {
     EXPECT_TRUE(std::ranges::none_of(stage.before.boxes, &Block::empty));
 }
 
-TEST(UnitPlanner, TurnsToPencilsWhenSlabsWouldIdleHalfTheParts) {
+TEST(UnitPlanner, ChoosesPencilsWhenSlabsWouldIdleHalfTheParts) {
   const Invented plan(on_nodes(16, 4, {16, 16, 16}), Direction::forward);
   ASSERT_EQ(plan.decomposition.stages.size(), 3);
   for (const planner::Stage& stage : plan.decomposition.stages) {

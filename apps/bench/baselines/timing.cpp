@@ -27,15 +27,15 @@ double time_batch(const Harness& harness, const Work& work, int calls, MPI_Comm 
 
 std::vector<double> time_in_turns(const Harness& harness, const std::vector<Work>& works, MPI_Comm ranks) {
   std::vector<int> calls;
-  double turn_seconds = 0;
+  double round_seconds = 0;
   for (const Work& work : works) {
     time_batch(harness, work, 2, ranks);  // loads the kernels and opens the connections
     const double seconds = time_batch(harness, work, 1, ranks);
     calls.push_back(static_cast<int>(std::min(batch_seconds / seconds, most_calls)) + 1);
-    turn_seconds += calls.back() * seconds;
+    round_seconds += calls.back() * seconds;
   }
   const auto batches =
-      static_cast<int>(std::clamp<double>(seconds_in_all / turn_seconds, fewest_batches, most_batches));
+      static_cast<int>(std::clamp<double>(seconds_in_all / round_seconds, fewest_batches, most_batches));
   std::vector<std::vector<double>> samples(works.size());
   for (int batch = 0; batch < batches; ++batch) {
     for (std::size_t i = 0; i < works.size(); ++i)

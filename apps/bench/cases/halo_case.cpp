@@ -51,9 +51,9 @@ class HaloArrays {
         const std::vector<Value> expected = sample(i, state);
         std::vector<Value> found(expected.size());
         case_.harness().transfer(i, pointers_[i], found.data(), bytes(i));
-        for (std::size_t array_point = 0; array_point < found.size(); ++array_point) {
-          squares[0] += std::norm(found[array_point] - expected[array_point]);
-          squares[1] += std::norm(expected[array_point]);
+        for (std::size_t element = 0; element < found.size(); ++element) {
+          squares[0] += std::norm(found[element] - expected[element]);
+          squares[1] += std::norm(expected[element]);
         }
       }
     });

@@ -47,13 +47,13 @@ Axis::Definition Axis::definition_of(hyfft::Kind kind) {
 }
 
 Index Axis::find_period() const {
-  if (kind_.wave == Basis::none) return 1;
-  if (kind_.wave == Basis::exponential) return points_;
+  if (kind_.basis == Basis::none) return 1;
+  if (kind_.basis == Basis::exponential) return points_;
   return 2 * (points_ + kind_.surplus);
 }
 
 Index Axis::frequency(Index index) const {
-  const bool is_negative = kind_.wave == Basis::exponential && !is_halved_ && 2 * index >= modes_;
+  const bool is_negative = kind_.basis == Basis::exponential && !is_halved_ && 2 * index >= modes_;
   return 2 * (is_negative ? index - modes_ + points_ : index) + kind_.q;
 }
 
@@ -63,38 +63,38 @@ Complex Axis::root(Index position, Index frequency) const {
   return coarse_roots_[steps / fine_steps] * fine_roots_[steps % fine_steps];
 }
 
-Complex Axis::wave_of(Complex root) const {
-  if (kind_.wave == Basis::exponential) return root;
-  return kind_.wave == Basis::cosine ? root.real() : -root.imag();
+Complex Axis::basis_function_of(Complex root) const {
+  if (kind_.basis == Basis::exponential) return root;
+  return kind_.basis == Basis::cosine ? root.real() : -root.imag();
 }
 
 Complex Axis::forward(const RandomSequence& field, Index index) const {
-  if (kind_.wave == Basis::none) return field[index];
+  if (kind_.basis == Basis::none) return field[index];
   const Index k = frequency(index);
   Complex sum = field.polynomial([&](Index points) { return root(2 * points, k); });
-  if (kind_.wave == Basis::exponential) return sum;
+  if (kind_.basis == Basis::exponential) return sum;
 
   const Index last = points_ - 1;
   sum *= 2.0 * root(position(0), k);
   if (position(0) == 0) sum -= field[0];
   if (position(last) == period_) sum -= field[last] * root(period_, k);
-  return wave_of(sum);
+  return basis_function_of(sum);
 }
 
 Complex Axis::backward(const Factor& spectrum, Index point) const {
-  const bool is_mirrored = kind_.wave != Basis::exponential || is_halved_;
+  const bool is_mirrored = kind_.basis != Basis::exponential || is_halved_;
   return careful_sum(modes_, [&](Index index) {
     const Index k = frequency(index);
     const double images = is_mirrored && !is_on_mirror(k) ? 2 : 1;
-    return images * spectrum(index) * std::conj(wave_of(root(position(point), k)));
+    return images * spectrum(index) * std::conj(basis_function_of(root(position(point), k)));
   });
 }
 
 Complex Axis::continued(const Factor& field, Index point) const {
   if (point >= 0 && point < points_) return field(point);
-  if (kind_.wave == Basis::exponential) return field((point % points_ + points_) % points_);
+  if (kind_.basis == Basis::exponential) return field((point % points_ + points_) % points_);
 
-  const bool is_odd_at_start = kind_.wave == Basis::sine;
+  const bool is_odd_at_start = kind_.basis == Basis::sine;
   const bool is_odd_at_end = is_odd_at_start != (kind_.q == 1);
   const Index mirror = point < 0 ? 0 : period_;
   const Index image = mirror - point - kind_.p;

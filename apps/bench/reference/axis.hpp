@@ -42,7 +42,7 @@ class Axis {
  private:
   enum class Basis { exponential, cosine, sine, none };
   struct Definition {
-    Basis wave;
+    Basis basis;
     Index p;
     Index q;
     Index surplus = 0;  ///< half the period, minus the number of points
@@ -58,7 +58,7 @@ class Axis {
   /// `root` is exp(-i angle) for a doubled position and frequency. The other takes this kind's basis function
   /// from it: all of it, its cosine or its sine.
   [[nodiscard]] Complex root(Index position, Index frequency) const;
-  [[nodiscard]] Complex wave_of(Complex root) const;
+  [[nodiscard]] Complex basis_function_of(Complex root) const;
 
   /// A position or a frequency counts twice, for its mirror image too, unless it lies on the mirror.
   [[nodiscard]] bool is_on_mirror(Index doubled) const { return doubled == 0 || doubled == period_; }

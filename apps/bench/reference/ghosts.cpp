@@ -50,25 +50,24 @@ Ghosts::Ghosts(const hyfft::HaloProblem& problem, MPI_Comm communicator) : size_
   });
 }
 
-std::complex<double> Ghosts::at_first(const ArrayPoint& array_point) const {
-  return at_first(first_own_ + array_point.array, array_point.batch_index, array_point.point);
+std::complex<double> Ghosts::at_first(const ArrayPoint& where) const {
+  return at_first(first_own_ + where.array, where.batch_index, where.point);
 }
 
-std::complex<double> Ghosts::filled(const ArrayPoint& array_point) const {
-  return owners_value(array_point.batch_index, image_from({}, array_point.point));
+std::complex<double> Ghosts::filled(const ArrayPoint& where) const {
+  return owners_value(where.batch_index, image_from({}, where.point));
 }
 
-std::complex<double> Ghosts::added(const ArrayPoint& array_point) const {
-  if (!contains(arrays_[first_own_ + array_point.array].owned, array_point.point))
-    return at_first(array_point);
+std::complex<double> Ghosts::added(const ArrayPoint& where) const {
+  if (!contains(arrays_[first_own_ + where.array].owned, where.point)) return at_first(where);
   std::complex<double> sum;
   for (std::size_t array = 0; array < arrays_.size(); ++array) {
     const Box& box = arrays_[array].box;
-    const Index3 first = image_from(box.lower, array_point.point);
+    const Index3 first = image_from(box.lower, where.point);
     for (Index x = first[0]; x < box.upper[0]; x += size_[0]) {
       for (Index y = first[1]; y < box.upper[1]; y += size_[1]) {
         for (Index z = first[2]; z < box.upper[2]; z += size_[2])
-          sum += at_first(array, array_point.batch_index, {x, y, z});
+          sum += at_first(array, where.batch_index, {x, y, z});
       }
     }
   }

@@ -22,9 +22,9 @@ class Ghosts {
     Index3 point;
   };
 
-  [[nodiscard]] std::complex<double> at_first(const ArrayPoint& array_point) const;
-  [[nodiscard]] std::complex<double> filled(const ArrayPoint& array_point) const;
-  [[nodiscard]] std::complex<double> added(const ArrayPoint& array_point) const;
+  [[nodiscard]] std::complex<double> at_first(const ArrayPoint& where) const;
+  [[nodiscard]] std::complex<double> filled(const ArrayPoint& where) const;
+  [[nodiscard]] std::complex<double> added(const ArrayPoint& where) const;
 
  private:
   struct ArrayBoxes {

@@ -45,13 +45,13 @@ Complex RandomSequence::polynomial(const std::function<Complex(Index)>& power) c
   Complex up_to_last = 1;
   for (const IndexDigit& digit : digits_) {
     const Complex step = power(digit.place);
-    Complex wave = 1;
+    Complex phase = 1;
     Complex sum = 0;
     for (Index value = 0; value < std::ssize(digit.weights); ++value) {
-      const Complex term = wave * digit.weights[value];
+      const Complex term = phase * digit.weights[value];
       if (value == digit.last) up_to_last = sum * all + term * up_to_last;
       sum += term;
-      wave *= step;
+      phase *= step;
     }
     all *= sum;
   }

@@ -55,7 +55,7 @@ class PartSelector {
 
   [[nodiscard]] PartSelection choose() const {
     if (named_.parts() == 0)
-      return selection_of(all_, "both sides are open, which spreads them over the context");
+      return selection_of(all_, "both sides are open, which distributes them over the context");
     if (std::ranges::count(all_, PartRole::holder, &EligiblePart::role) == 1) return choose_for_one_holder();
 
     PartSelection everyone = selection_of(first(named_.parts()), "the layouts name them");

@@ -176,7 +176,7 @@ class RankCheck {
                 "is not in the wire's format");
         const Array& array = schedule_.array_of(region);
         if (!array.has_paired_neighbours()) continue;
-        require(region.box == array.box, step, "takes only some of a packed block of pairs");
+        require(region.box == array.box, step, "accesses only part of an array of narrow pairs");
         require(!pairs_independent_points(array), step, "gives different fields or lines one scale");
       }
       if (step.kind == Step::Kind::send || (step.kind == Step::Kind::transfer && is_sent(step.stores[0])))
@@ -186,7 +186,7 @@ class RankCheck {
         if (!is_narrow(step.stores[i])) continue;
         require(is_sent(step.stores[i]), step, "rounds what does not cross the network");
         require(step.has_operation() || !is_narrow(step.loads[i]), step,
-                "copies between narrow packed blocks");
+                "copies from one narrow array to another");
       }
     }
   }

@@ -108,7 +108,7 @@ TEST(UnitWire, TheCheckerCatchesWrongFormats) {
     plan.schedules[0].arrays[send.loads[0].array].element = Element::real32;
     send.loads[0].box.upper[0] = send.loads[0].box.lower[0] + 1;
   };
-  EXPECT_TRUE(says(verdict(Wire::narrow, halve_reals), "takes only some of a packed block of pairs"));
+  EXPECT_TRUE(says(verdict(Wire::narrow, halve_reals), "accesses only part of an array of narrow pairs"));
   EXPECT_TRUE(says(verdict(Wire::narrow, [](Invented& /*plan*/, planner::Step& send) { send = {}; }),
                    "rounds what does not cross the network"));
 }

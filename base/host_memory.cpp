@@ -101,8 +101,7 @@ void require_address_space(Index bytes) {
   if (const Index free = free_address_space(); bytes > free) {
     fail(
         "out of memory on the host: {} bytes are needed and {} are free under `ulimit -v` or `ulimit -d`; "
-        "raise "
-        "that limit, or use more ranks or a smaller grid",
+        "raise that limit, or use more ranks or a smaller grid",
         bytes, free);
   }
 }

@@ -31,9 +31,11 @@ ChunkExchange::ChunkExchange(Builder& builder, const Tiles& from, const Tiles& t
       to_(to),
       chunk_(chunk),
       is_from_cut_(from.stage().is_cut),
-      exchange_round_(builder,
-                      {from.number(), chunk, chunk % chunks_in_flight + (is_from_cut_ ? chunks_in_flight : 0),
-                       from.stage().after.element, (is_from_cut_ ? to : from).stage().order}),
+      exchange_round_(builder, {.stage = from.number(),
+                                .chunk = chunk,
+                                .slot = chunk % chunks_in_flight + (is_from_cut_ ? chunks_in_flight : 0),
+                                .element = from.stage().after.element,
+                                .order = (is_from_cut_ ? to : from).stage().order}),
       pieces_(builder.rank().parts()),
       network_packs_(make_copies("pack", TrafficDirection::outgoing)),
       local_packs_(make_copies("pack for peers", TrafficDirection::local)),
@@ -46,9 +48,11 @@ ChunkExchange::ChunkExchange(Builder& builder, const Tiles& from, const Tiles& t
     if (overlap.from != overlap.to)
       builder_.schedule().exchanged_bytes +=
           exchange_round_.lay_out(overlap.box, is_narrow(overlap)).bytes_of(overlap.box);
-    builder_.is_mine(overlap.to)
-        ? move_within_rank(overlap)
-        : exchange_round_.send(outgoing_packed_block(overlap, network_packs_), overlap.to, overlap.number);
+    if (builder_.is_mine(overlap.to)) {
+      move_within_rank(overlap);
+    } else {
+      exchange_round_.send(outgoing_packed_block(overlap, network_packs_), overlap.to, overlap.number);
+    }
   }
 }
 
@@ -111,8 +115,11 @@ Region ChunkExchange::outgoing_packed_block(const Overlap& overlap, std::vector<
   if (!is_from_cut_ && can_be_packed_block(overlap)) return in_whole(overlap);
   const Region packed_block = exchange_round_.new_packed_block(overlap.box, part, Use::send_buffer,
                                                                Buffer::Kind::device, is_narrow(overlap));
-  is_from_cut_ ? pieces_[part].push_back(packed_block)
-               : add_box(packs[part], in_whole(overlap), packed_block);
+  if (is_from_cut_) {
+    pieces_[part].push_back(packed_block);
+  } else {
+    add_box(packs[part], in_whole(overlap), packed_block);
+  }
   return packed_block;
 }
 
@@ -121,8 +128,11 @@ Region ChunkExchange::incoming_packed_block(const Overlap& overlap) {
   if (is_from_cut_ && can_be_packed_block(overlap)) return in_whole(overlap);
   const Region packed_block = exchange_round_.new_packed_block(overlap.box, part, Use::receive_buffer,
                                                                Buffer::Kind::device, is_narrow(overlap));
-  is_from_cut_ ? add_box(unpacks_[part], packed_block, in_whole(overlap))
-               : pieces_[part].push_back(packed_block);
+  if (is_from_cut_) {
+    add_box(unpacks_[part], packed_block, in_whole(overlap));
+  } else {
+    pieces_[part].push_back(packed_block);
+  }
   return packed_block;
 }
 

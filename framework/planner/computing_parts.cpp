@@ -46,8 +46,7 @@ class PartSelector {
     if (wanted < 1 || wanted > std::ssize(all_)) {
       fail(
           "Problem::computing_parts is {}, but the layouts and the context have {} parts between them; ask "
-          "for 1 to "
-          "that many, or for 0 to let the plan choose",
+          "for 1 to that many, or for 0 to let the plan choose",
           wanted, all_.size());
     }
     return selection_of(first(wanted), fmt::format("Problem::computing_parts is {}", wanted));

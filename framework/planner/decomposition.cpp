@@ -26,8 +26,10 @@ Distribution distribution_of(const Task& task, const StageBoxes& found, Element 
 
 Stage make_stage(const Task& task, const StageBoxes& found, Element element) {
   const Element result = found.axes[task.transforms.halved] ? task.spectrum_element() : element;
-  return {distribution_of(task, found, element, task.size),
-          distribution_of(task, found, result, task.spectrum_size()), found.axes, order_for(found.axes)};
+  return {.before = distribution_of(task, found, element, task.size),
+          .after = distribution_of(task, found, result, task.spectrum_size()),
+          .axes = found.axes,
+          .order = order_for(found.axes)};
 }
 
 std::vector<Stage> make_stages(const Task& task, const StageBoxesList& path) {

@@ -52,7 +52,11 @@ class FourStepLayouts {
 };
 
 Stage stage_in(const Distribution& distribution, Axes axes = {}, Index four_step_twiddle = 0) {
-  return {distribution, distribution, axes, order_for(axes), four_step_twiddle};
+  return {.before = distribution,
+          .after = distribution,
+          .axes = axes,
+          .order = order_for(axes),
+          .four_step_twiddle = four_step_twiddle};
 }
 
 }  // namespace

@@ -160,8 +160,10 @@ Schedule make_halo_schedule(const HaloTask& task, Direction direction, const Mac
   Builder builder(machine, rank);
   for (int part = 0; part < rank.parts(); ++part) {
     const int buffer = builder.add_buffer(part, Buffer::Kind::output, part);
-    const Region array =
-        builder.add_array({buffer, 0, task.element, task.stored[builder.first_part() + part], strides[part]});
+    const Region array = builder.add_array({.buffer = buffer,
+                                            .element = task.element,
+                                            .box = task.stored[builder.first_part() + part],
+                                            .strides = strides[part]});
     builder.schedule().inputs.push_back(array);
   }
   HaloPlanner planner(builder, task.element, direction == Direction::backward);

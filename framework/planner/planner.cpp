@@ -15,7 +15,10 @@ namespace {
 Region add_array(Builder& builder, const Distribution& distribution, int part, int buffer,
                  const Coordinates& strides) {
   const int number = builder.first_part() + part;
-  Array array{buffer, 0, distribution.element, distribution.boxes[number], strides};
+  Array array{.buffer = buffer,
+              .element = distribution.element,
+              .box = distribution.boxes[number],
+              .strides = strides};
   if (!distribution.line || array.box.empty()) return builder.add_array(array);
   const std::vector<Block> held = distribution.fragments(number);
   array.strides = distribution.line->split_strides(strides);
@@ -108,8 +111,9 @@ void add_convolution(Builder& builder, const Decomposition& decomposition, const
   const Stage& last_cut = decomposition.stages[number - 1];
   std::vector<Grids> grids(outputs.size());
   for (int part = 0; const Coordinates& strides : dense(convolution_stage.before)) {
-    const Array exact{0, 0, convolution_stage.before.element,
-                      convolution_stage.before.boxes[builder.first_part() + part], strides};
+    const Array exact{.element = convolution_stage.before.element,
+                      .box = convolution_stage.before.boxes[builder.first_part() + part],
+                      .strides = strides};
     const std::vector arrays =
         split_by_format(builder, exact, convolution_stage.order, {last_cut, last_cut.after});
     for (int i = 0; i < std::ssize(grids); ++i)
@@ -117,7 +121,9 @@ void add_convolution(Builder& builder, const Decomposition& decomposition, const
     ++part;
   }
   Decomposition there{decomposition.stages};
-  there.stages.back() = {convolution_stage.before, convolution_stage.before, {}, convolution_stage.order};
+  there.stages.back() = {.before = convolution_stage.before,
+                         .after = convolution_stage.before,
+                         .order = convolution_stage.order};
   const Decomposition back = reverse(there, 1);
 
   add_pipeline(builder, {there, inputs, grids[0]});

@@ -158,7 +158,11 @@ TEST_F(BadCall, ReachesRanksThatNeededNothingInTheirNextCollective) {
   auto field = plan.make_field();
   auto spectrum = plan.make_spectrum();
   const auto work = [&] {
-    is_last() ? plan.forward(nullptr, spectrum) : plan.forward(field, spectrum);
+    if (is_last()) {
+      plan.forward(nullptr, spectrum);
+    } else {
+      plan.forward(field, spectrum);
+    }
     static_cast<void>(spectrum.norm());
   };
   EXPECT_TRUE(fails_alike_everywhere(work, "field array 0 is null"));

@@ -90,7 +90,11 @@ TEST(Kernel, CopiesAnyBoxesExactlyAndNothingElse) {
   if (ranks() > 1) GTEST_SKIP() << "one rank is enough";
   for (int seed = 0; seed < seeds(240); ++seed) {
     const auto element = static_cast<Element>(seed % 4);
-    is_single(element) ? try_copy<float>(element, seed) : try_copy<double>(element, seed);
+    if (is_single(element)) {
+      try_copy<float>(element, seed);
+    } else {
+      try_copy<double>(element, seed);
+    }
   }
 }
 

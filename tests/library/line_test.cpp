@@ -13,7 +13,11 @@ TEST(Line, RandomProblems) {
   for (int seed = 0; seed < seeds(on_gpu() ? 40 : 250) && !HasFailure(); ++seed) {
     Case problem = random_line(4000 * ranks() + seed, ranks(), seed % 8 == 0 ? 600 : 100);
     choose_route(problem.options, seed);
-    problem.multipliers.empty() ? run_trial(problem, 2) : run_convolution_trial(problem, 2);
+    if (problem.multipliers.empty()) {
+      run_trial(problem, 2);
+    } else {
+      run_convolution_trial(problem, 2);
+    }
   }
 }
 

@@ -96,8 +96,11 @@ TEST(Pme, RandomProblems) {
     problem.computing_parts = seed % 2 == 0 ? drawn.parts() : 0;
     choose_route(drawn.options, seed);
     const Context context(MPI_COMM_WORLD, devices(drawn.parts_in_context(rank())));
-    seed / 2 % 2 == 0 ? expect_right<float>(context, problem, drawn.options, seed)
-                      : expect_right<double>(context, problem, drawn.options, seed);
+    if (seed / 2 % 2 == 0) {
+      expect_right<float>(context, problem, drawn.options, seed);
+    } else {
+      expect_right<double>(context, problem, drawn.options, seed);
+    }
   }
 }
 

@@ -127,8 +127,11 @@ void expect_queued_calls_are_right(int parts, const Options& options, unsigned s
   const Bytes unwritten = bits_of(outputs[0]);
   leaves_host_calls_queued = true;
   for (unsigned call = 0; call < calls - 1; ++call) {
-    is_forward(call) ? plan.forward(inputs[call], outputs[call], streams)
-                     : plan.backward(inputs[call], outputs[call], streams);
+    if (is_forward(call)) {
+      plan.forward(inputs[call], outputs[call], streams);
+    } else {
+      plan.backward(inputs[call], outputs[call], streams);
+    }
   }
   EXPECT_TRUE(on_gpu() || ranks() > 1 || bits_of(outputs[0]) == unwritten) << "the calls do not overlap";
   plan.backward(inputs.back(), outputs.back());

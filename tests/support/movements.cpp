@@ -141,7 +141,11 @@ Case random_reshape(unsigned seed, int ranks, Index longest) {
 
 void run_halo_trial(const HaloCase& problem) {
   shuffle_host_queues(problem.seed + rank());
-  is_real(problem.element) ? expect_halo<float>(problem) : expect_halo<std::complex<double>>(problem);
+  if (is_real(problem.element)) {
+    expect_halo<float>(problem);
+  } else {
+    expect_halo<std::complex<double>>(problem);
+  }
 }
 
 void run_reshape_trial(const Case& problem) {

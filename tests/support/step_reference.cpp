@@ -274,8 +274,11 @@ Block tile_of(const StepShape& shape, const Pieces& side) {
 }
 
 void expect_right(const StepShape& shape, Index scratch_bytes, const Runner& run) {
-  is_single(shape.load.element) ? expect_right_in<float>(shape, scratch_bytes, run)
-                                : expect_right_in<double>(shape, scratch_bytes, run);
+  if (is_single(shape.load.element)) {
+    expect_right_in<float>(shape, scratch_bytes, run);
+  } else {
+    expect_right_in<double>(shape, scratch_bytes, run);
+  }
 }
 
 void expect_right(const StepShape& shape, Kernel& kernel) {

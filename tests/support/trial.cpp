@@ -171,7 +171,11 @@ class CaseTrial {
 
     void renew(unsigned seed) {
       factors = random_grid(factors.size, is_real_table, seed);
-      is_real_table ? reals.fill({factors}) : modes.fill({factors});
+      if (is_real_table) {
+        reals.fill({factors});
+      } else {
+        modes.fill({factors});
+      }
       for (std::vector<Mirror>* memory : {&table_memory, &output_memory})
         std::ranges::for_each(*memory, &Mirror::push);
     }

@@ -22,9 +22,12 @@ Baseline baseline_of(const BenchRequest& request) {
   Extents size = request.size;
   std::erase(size, 1);
   if (size.empty() || (request.is_real() && request.size.back() == 1)) size.push_back(1);  // the halved axis
-  return {request.baseline,    size,
-          request.batch,       request.is_real(),
-          request.is_single(), request.operation == "convolve"};
+  return {.library = request.baseline,
+          .size = size,
+          .batch = request.batch,
+          .is_real = request.is_real(),
+          .is_single = request.is_single(),
+          .convolves = request.operation == "convolve"};
 }
 
 bool Case::is_rounding(double error) const {

@@ -114,7 +114,11 @@ class Case {
   /// Times the operation's calls and any baseline, or else profiles them. Returns all that was measured.
   template <class Operation>
   Figures finish(const Operation& operation, const Calls& calls) {
-    run_mode_ == RunMode::profile ? profile(calls.forward, [&] { return operation.timings(); }) : time(calls);
+    if (run_mode_ == RunMode::profile) {
+      profile(calls.forward, [&] { return operation.timings(); });
+    } else {
+      time(calls);
+    }
     return figures_;
   }
 

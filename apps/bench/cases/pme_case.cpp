@@ -73,8 +73,11 @@ class PmeCase {
     auto potential = solver_.make_grid();
     charge.scatter_from(whole_charge_.data());
     const Work solve = [&] {
-      request_.has_sums ? solver_.solve_and_share(charge, potential, shares_, case_.harness().streams())
-                        : solver_.solve(charge, potential, case_.harness().streams());
+      if (request_.has_sums) {
+        solver_.solve_and_share(charge, potential, shares_, case_.harness().streams());
+      } else {
+        solver_.solve(charge, potential, case_.harness().streams());
+      }
     };
     solve();
     case_.harness().synchronize();

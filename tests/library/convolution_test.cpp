@@ -108,7 +108,7 @@ TEST(Convolution, TakesPointersListsAndStreams) {
 
 class BadConvolution : public ::testing::Test {
  protected:
-  struct GivenMultipliers {
+  struct CallArrays {
     std::vector<float*> input, real, first, second;
     std::vector<Complex*> complex;
   };
@@ -121,7 +121,7 @@ class BadConvolution : public ::testing::Test {
   }
 
   /// Breaks the last rank's call, and expects every rank to throw those words.
-  ::testing::AssertionResult refuses(const std::function<void(GivenMultipliers&, Products&)>& corrupt,
+  ::testing::AssertionResult refuses(const std::function<void(CallArrays&, Products&)>& corrupt,
                                      const std::string& words) {
     Plan<float> plan(context_, problem_);
     auto input = plan.make_field();
@@ -130,8 +130,8 @@ class BadConvolution : public ::testing::Test {
     auto real = plan.make_multiplier<float>();
     auto complex = plan.make_multiplier<Complex>();
     const auto both = [](auto& field) { return std::vector{field.data(0), field.data(1)}; };
-    GivenMultipliers given{both(input), both(real), both(problem_.in_place ? input : first), both(second),
-                           both(complex)};
+    CallArrays given{both(input), both(real), both(problem_.in_place ? input : first), both(second),
+                     both(complex)};
     Products products{{given.real, given.first}, {given.complex, given.second}};
     if (is_last()) corrupt(given, products);
     return fails_alike_everywhere([&] { plan.convolve(given.input, products); }, words);
@@ -158,37 +158,36 @@ TEST_F(BadConvolution, APlanWithNoMultipliers) {
 }
 
 TEST_F(BadConvolution, CountsKindsAndNulls) {
-  EXPECT_TRUE(refuses([](GivenMultipliers& /*g*/, Products& p) { p.pop_back(); }, "has 1 multipliers, but"));
-  EXPECT_TRUE(
-      refuses([](GivenMultipliers& /*g*/, Products& p) { p.resize(40, p[0]); }, "has 40 multipliers, but"));
-  EXPECT_TRUE(refuses([](GivenMultipliers& g, Products& p) { p[1].multiplier = g.real; },
+  EXPECT_TRUE(refuses([](CallArrays& /*g*/, Products& p) { p.pop_back(); }, "has 1 multipliers, but"));
+  EXPECT_TRUE(refuses([](CallArrays& /*g*/, Products& p) { p.resize(40, p[0]); }, "has 40 multipliers, but"));
+  EXPECT_TRUE(refuses([](CallArrays& g, Products& p) { p[1].multiplier = g.real; },
                       "output 1 of the convolution, the multiplier holds float, but"));
-  EXPECT_TRUE(refuses([](GivenMultipliers& g, Products& p) { p[0].multiplier = g.real[0]; },
-                      "has 1 multiplier arrays"));
-  EXPECT_TRUE(refuses([](GivenMultipliers& g, Products& /*p*/) { g.real[1] = nullptr; },
-                      "multiplier array 1 is null"));
-  EXPECT_TRUE(refuses([](GivenMultipliers& g, Products& /*p*/) { g.second[0] = nullptr; },
+  EXPECT_TRUE(
+      refuses([](CallArrays& g, Products& p) { p[0].multiplier = g.real[0]; }, "has 1 multiplier arrays"));
+  EXPECT_TRUE(
+      refuses([](CallArrays& g, Products& /*p*/) { g.real[1] = nullptr; }, "multiplier array 1 is null"));
+  EXPECT_TRUE(refuses([](CallArrays& g, Products& /*p*/) { g.second[0] = nullptr; },
                       "output 1 of the convolution, field array 0 is null"));
 }
 
 TEST_F(BadConvolution, Overlaps) {
   EXPECT_TRUE(
-      refuses([](GivenMultipliers& g, Products& /*p*/) { g.second[1] = g.input[1]; }, "overlaps the output"));
-  EXPECT_TRUE(refuses([](GivenMultipliers& g, Products& /*p*/) { g.second[0] = g.first[0] + 1; },
+      refuses([](CallArrays& g, Products& /*p*/) { g.second[1] = g.input[1]; }, "overlaps the output"));
+  EXPECT_TRUE(refuses([](CallArrays& g, Products& /*p*/) { g.second[0] = g.first[0] + 1; },
                       "the field overlaps output 0"));
-  EXPECT_TRUE(refuses([](GivenMultipliers& g, Products& /*p*/) { g.real[0] = g.second[0]; },
+  EXPECT_TRUE(refuses([](CallArrays& g, Products& /*p*/) { g.real[0] = g.second[0]; },
                       "the multiplier overlaps output 1"));
   problem_.overwrite_input = true;
-  EXPECT_TRUE(refuses([](GivenMultipliers& g, Products& /*p*/) { g.real[0] = g.input[0]; },
+  EXPECT_TRUE(refuses([](CallArrays& g, Products& /*p*/) { g.real[0] = g.input[0]; },
                       "the multiplier overlaps the input"));
   problem_.in_place = true;
-  EXPECT_TRUE(refuses([](GivenMultipliers& g, Products& /*p*/) { std::swap(g.first[0], g.second[0]); },
+  EXPECT_TRUE(refuses([](CallArrays& g, Products& /*p*/) { std::swap(g.first[0], g.second[0]); },
                       "pass the same address twice"));
 }
 
 TEST_F(BadConvolution, AMultiplierOfOtherLayouts) {
   auto field = Plan<float>(context_, problem_).make_field();
-  EXPECT_TRUE(refuses([&](GivenMultipliers& /*g*/, Products& p) { p[0].multiplier = field; },
+  EXPECT_TRUE(refuses([&](CallArrays& /*g*/, Products& p) { p[0].multiplier = field; },
                       "make it with plan.make_multiplier()"));
 }
 

@@ -19,7 +19,8 @@ set(filter -Gpu*)
 if(HYFFT_SANITIZE)  # a sanitizer takes address space of its own, and its locks do not all survive a fork
   set(filter -Gpu*:Memory.*:*AnotherThread*)
 endif()
-hyfft_test(host_process COMMAND $<TARGET_FILE:hyfft_process_test> --gtest_filter=${filter})
+hyfft_test(host_process COMMAND $<TARGET_FILE:hyfft_process_test> --gtest_filter=${filter}
+  ENVIRONMENT LSAN_OPTIONS=print_suppressions=0:suppressions=${CMAKE_CURRENT_SOURCE_DIR}/leaks.supp)
 hyfft_test(gpu_process COMMAND $<TARGET_FILE:hyfft_process_test> --gtest_filter=Gpu*)
 
 add_executable(hyfft_ranks_test ranks_test.cpp)

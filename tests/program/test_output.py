@@ -81,7 +81,7 @@ class Output(ProgramTest):
         self.assertEqual((os.listdir(self.folder), stat.S_IMODE(path.stat().st_mode)), (["out.npy"], 0o640))
 
     def test_no_signal_leaves_a_draft(self) -> None:
-        signals = [signal.SIGHUP, signal.SIGPIPE, signal.SIGTERM, signal.SIGUSR1]
+        signals = [signal.SIGHUP, signal.SIGPIPE, signal.SIGTERM, signal.SIGUSR2]
         try:
             os.close(os.open(self.folder, os.O_TMPFILE | os.O_WRONLY))
             signals.append(signal.SIGKILL)

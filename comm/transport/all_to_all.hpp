@@ -8,6 +8,6 @@ namespace hyfft {
 /// Collective. `piece_bytes` is the longest run that is described to MPI in one `int`.
 std::unique_ptr<Transport> open_all_to_all(const Communicator& communicator,
                                            const std::vector<MessageGroup>& rounds,
-                                           Index piece_bytes = PointToPoint::default_piece_bytes);
+                                           Index piece_bytes = default_piece_bytes);
 
 }  // namespace hyfft

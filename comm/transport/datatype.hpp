@@ -5,7 +5,7 @@
 
 #include <span>
 
-#include "comm/transport/point_to_point.hpp"
+#include "comm/transport/transport.hpp"
 
 namespace hyfft {
 

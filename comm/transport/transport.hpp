@@ -1,16 +1,32 @@
 // The interface behind which the transports between ranks stand.
 #pragma once
 
+#include <cstddef>
 #include <hyfft/options.hpp>
 #include <memory>
 #include <optional>
 #include <span>
 #include <vector>
 
-#include "comm/transport/point_to_point.hpp"
+#include "comm/bootstrap/communicator.hpp"
 #include "kernels/device/part.hpp"
 
 namespace hyfft {
+
+struct Message {
+  enum class Way { out, in };
+
+  Way way = Way::out;
+  std::byte* data = nullptr;
+  Index bytes = 0;
+  int rank = 0;
+  int number = 0;     ///< tells apart the messages from one rank to another
+  int part = 0;       ///< of this rank, whose memory it is
+  int peer_part = 0;  ///< at the other end, numbered over all ranks
+};
+
+/// MPI counts in `int`, so a longer message is described to it in pieces of this length.
+constexpr Index default_piece_bytes = Index{1} << 30;
 
 /// Messages that start and finish together, in the order of their numbers.
 using MessageGroup = std::vector<Message>;
@@ -37,7 +53,8 @@ class Transport {
   /// Moves message groups along. Returns those that have just finished, valid until the next call.
   virtual std::span<const int> poll() = 0;
 
-  /// As `PointToPoint::peek`, if messages have numbers on the way.
+  /// The number of the oldest message from that rank for which no receive has been started. Empty if there is
+  /// none, or if this transport sends no numbers.
   [[nodiscard]] virtual std::optional<int> peek(int /*rank*/) const { return std::nullopt; }
 
   /// Drops all that is under way. The messages' `memory` is kept for as long as the transport may touch it.

@@ -13,6 +13,7 @@
 #include <set>
 
 #include "comm/bootstrap/deferred_free.hpp"
+#include "comm/transport/point_to_point.hpp"
 #include "kernels/device/devices.hpp"
 #include "kernels/host/host_part.hpp"
 #include "tests/support/invented.hpp"
@@ -95,7 +96,7 @@ TEST(UnitEngine, RunsRegionsWithABatchAndAnAxisInTwoFactors) {
 TEST(Engine, LongMessagesGoInPieces) {
   if (ranks() == 1) GTEST_SKIP() << "it needs several ranks";
   const Communicator communicator(MPI_COMM_WORLD);
-  PointToPoint point_to_point(communicator, 7);
+  const Parts parts = open_host_parts(1);
   const auto payload = [](int sender) {
     Bytes bytes(100);
     for (std::size_t i = 0; i < bytes.size(); ++i) bytes[i] = static_cast<std::byte>(i + sender);
@@ -104,12 +105,15 @@ TEST(Engine, LongMessagesGoInPieces) {
   const int left = (rank() + ranks() - 1) % ranks();
   Bytes sent = payload(rank());
   Bytes received(sent.size());
-  point_to_point.start({Message::Way::out, sent.data(), std::ssize(sent), (rank() + 1) % ranks()}, 10);
-  point_to_point.start({Message::Way::in, received.data(), std::ssize(sent), left}, 20);
-  std::multiset<int> request_indices;
-  while (request_indices.size() < 2)
-    std::ranges::copy(point_to_point.poll(), std::inserter(request_indices, request_indices.end()));
-  EXPECT_EQ(request_indices, (std::multiset{10, 20}));
+  const Message send{Message::Way::out, sent.data(), std::ssize(sent), (rank() + 1) % ranks()};
+  const Message receive{Message::Way::in, received.data(), std::ssize(sent), left};
+  const std::unique_ptr<Transport> transport =
+      open_point_to_point(communicator, parts, {{send}, {receive}}, 7);
+  transport->start(0);
+  transport->start(1);
+  std::multiset<int> finished;
+  while (finished.size() < 2) std::ranges::copy(transport->poll(), std::inserter(finished, finished.end()));
+  EXPECT_EQ(finished, (std::multiset{0, 1}));
   EXPECT_TRUE(received == payload(left));
 }
 
@@ -119,17 +123,19 @@ TEST(Engine, ASendThatIsGivenUpKeepsItsMemoryUntilTheNextPlan) {
   const auto memory = std::make_shared<Bytes>(1 << 22);  // too long for MPI to buffer
   {
     const Communicator communicator(MPI_COMM_WORLD);
-    PointToPoint point_to_point(communicator);
+    const Parts parts = open_host_parts(1);
     const int left = (rank() + ranks() - 1) % ranks();
     const int right = (rank() + 1) % ranks();
-    point_to_point.start({Message::Way::out, memory->data(), std::ssize(*memory), right}, 0);
-    while (!point_to_point.peek(left)) point_to_point.poll();
+    const Message send{Message::Way::out, memory->data(), std::ssize(*memory), right};
+    const std::unique_ptr<Transport> transport = open_point_to_point(communicator, parts, {{send}});
+    transport->start(0);
+    while (!transport->peek(left)) transport->poll();
     MPI_Barrier(MPI_COMM_WORLD);
-    point_to_point.give_up(memory);
+    transport->give_up(memory);
     poll_deferred_frees();
     const bool is_kept = memory.use_count() == 2;
     MPI_Barrier(MPI_COMM_WORLD);
-    int can_be_received = point_to_point.peek(left) ? 1 : 0;  // few MPIs can cancel a send
+    int can_be_received = transport->peek(left) ? 1 : 0;  // few MPIs can cancel a send
     MPI_Sendrecv_replace(&can_be_received, 1, MPI_INT, left, 0, right, 0, MPI_COMM_WORLD, MPI_STATUS_IGNORE);
     EXPECT_TRUE(is_kept || can_be_received == 0);
     MPI_Barrier(MPI_COMM_WORLD);

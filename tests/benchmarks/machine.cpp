@@ -129,20 +129,21 @@ class Probes {
 
   /// The lower half of the ranks exchanges with the upper half, which is to lie on other nodes.
   void measure_network(model::Hardware& hardware, const Communicator& world, MpiRoute route) const {
-    PointToPoint point_to_point(world);
     const int peer = (world.rank() + world.size() / 2) % world.size();
     const auto exchange = [&](int messages, Index bytes) {
-      return [&, messages, bytes] {
-        for (int i = 0; i < messages; ++i) {
-          const int part = route == MpiRoute::direct ? i % static_cast<int>(parts_.size()) : 0;
-          const Part::Scope scope(*parts_[part]);
-          std::byte* data =
-              (route == MpiRoute::staged ? pinned_->address() : address(part)).pointer + 2 * bytes * i;
-          point_to_point.start({Message::Way::in, data, bytes, peer, i}, 2 * i);
-          point_to_point.start({Message::Way::out, data + bytes, bytes, peer, i}, 2 * i + 1);
-        }
+      std::vector<MessageGroup> groups;
+      for (int i = 0; i < messages; ++i) {
+        const int part = route == MpiRoute::direct ? i % static_cast<int>(parts_.size()) : 0;
+        std::byte* data =
+            (route == MpiRoute::staged ? pinned_->address() : address(part)).pointer + 2 * bytes * i;
+        groups.push_back({{Message::Way::in, data, bytes, peer, i, part}});
+        groups.push_back({{Message::Way::out, data + bytes, bytes, peer, i, part}});
+      }
+      const std::shared_ptr<Transport> transport = open_point_to_point(world, parts_, std::move(groups));
+      return [this, messages, transport] {
+        for (int group = 0; group < 2 * messages; ++group) transport->start(group);
         const Part::Scope scope(*parts_[0]);
-        for (Index left = Index{2} * messages; left > 0;) left -= std::ssize(point_to_point.poll());
+        for (Index left = Index{2} * messages; left > 0;) left -= std::ssize(transport->poll());
       };
     };
     constexpr int few = 8;

@@ -8,6 +8,7 @@
 #include <iterator>
 #include <thread>
 #include <utility>
+#include <vector>
 
 #include "base/fail.hpp"
 #include "comm/bootstrap/deferred_free.hpp"
@@ -34,6 +35,54 @@ std::string name_ranks(const std::set<int>& ranks) {
   if (ranks.empty()) return "the other ranks";
   const auto end = std::next(ranks.begin(), std::min(most, std::ssize(ranks)));
   return fmt::format("rank {}{}", fmt::join(ranks.begin(), end, ", "), end == ranks.end() ? "" : " and more");
+}
+
+constexpr const char* freeing = "freeing a communicator";
+
+/// A communicator on which messages may still be in flight. If it were freed now, MPI could deliver them to
+/// the next communicator that gets its context id.
+struct ClosingCommunicator {
+  MPI_Comm communicator;
+  int awaited_close_messages;
+  MPI_Request request = MPI_REQUEST_NULL;
+  std::vector<std::byte> discarded{};
+
+  /// Discards what has arrived, and frees the communicator if that was all. A rank's messages arrive in
+  /// order, so nothing follows its close message.
+  bool operator()() {
+    for (;;) {
+      int is_done = 0;
+      check_mpi(MPI_Test(&request, &is_done, MPI_STATUS_IGNORE), freeing);
+      if (is_done == 0) return false;
+      if (awaited_close_messages == 0) break;
+      int found = 0;
+      MPI_Status status;
+      check_mpi(MPI_Iprobe(MPI_ANY_SOURCE, MPI_ANY_TAG, communicator, &found, &status), freeing);
+      if (found == 0) return false;
+      int bytes = 0;
+      check_mpi(MPI_Get_count(&status, MPI_BYTE, &bytes), freeing);
+      discarded.resize(bytes);
+      check_mpi(MPI_Irecv(discarded.data(), bytes, MPI_BYTE, status.MPI_SOURCE, status.MPI_TAG, communicator,
+                          &request),
+                freeing);
+      if (status.MPI_TAG == Channel::close_tag) --awaited_close_messages;
+    }
+    MPI_Comm_free(&communicator);
+    return true;
+  }
+};
+
+/// Sends every other rank a close message, and defers freeing the communicator until all have done the same.
+void close_communicator(MPI_Comm communicator, int rank, int size) noexcept try {
+  for (int step = 1; step < size; ++step) {
+    MPI_Request request = MPI_REQUEST_NULL;
+    check_mpi(
+        MPI_Isend(nullptr, 0, MPI_BYTE, (rank + step) % size, Channel::close_tag, communicator, &request),
+        freeing);
+    MPI_Request_free(&request);
+  }
+  defer_free(FreeAfter::close_messages, ClosingCommunicator{communicator, size - 1});
+} catch (const std::exception&) {  // NOLINT(bugprone-empty-catch): it is safe never to free it
 }
 
 }  // namespace
@@ -64,7 +113,7 @@ Channel& Channel::operator=(Channel&& other) noexcept {
 
 Channel::~Channel() {
   if (state_.communicator == MPI_COMM_NULL || state_.is_leaked) return;
-  release_with_mpi([communicator = state_.communicator,
+  release_with_mpi([communicator = state_.communicator, me = rank(), ranks = size(),
                     has_failed = state_.is_abandoned || state_.abort_message]() mutable {
     int has_unexpected_messages = has_failed ? 1 : 0;
     if (!has_failed)
@@ -72,7 +121,7 @@ Channel::~Channel() {
     if (has_unexpected_messages == 0) {
       MPI_Comm_free(&communicator);
     } else {
-      close_communicator(communicator, close_tag);
+      close_communicator(communicator, me, ranks);
     }
   });
 }

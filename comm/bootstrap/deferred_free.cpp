@@ -7,155 +7,97 @@
 #include <thread>
 #include <utility>
 
-#include "comm/bootstrap/leak.hpp"
+#include "base/fork.hpp"
 #include "comm/bootstrap/mpi_status.hpp"
 
 namespace hyfft {
 namespace {
 
-constexpr const char* freeing = "freeing a communicator";
-
-struct ClosingCommunicator {
-  MPI_Comm communicator;
-  int close_tag;
-  int awaited_close_messages;
-  MPI_Request request = MPI_REQUEST_NULL;
-  std::vector<std::byte> bin{};
-  bool is_new = true;
-
-  bool release() {
-    if (!drain()) return false;
-    MPI_Comm_free(&communicator);
-    return true;
-  }
-
-  /// Whether all has arrived. One rank's messages do so in the order they were sent.
-  bool drain() {
-    for (;;) {
-      int is_done = 0;
-      check_mpi(MPI_Test(&request, &is_done, MPI_STATUS_IGNORE), freeing);
-      if (is_done == 0) return false;
-      if (awaited_close_messages == 0) return true;
-      int found = 0;
-      MPI_Status status;
-      check_mpi(MPI_Iprobe(MPI_ANY_SOURCE, MPI_ANY_TAG, communicator, &found, &status), freeing);
-      if (found == 0) return false;
-      int bytes = 0;
-      check_mpi(MPI_Get_count(&status, MPI_BYTE, &bytes), freeing);
-      bin.resize(bytes);
-      check_mpi(
-          MPI_Irecv(bin.data(), bytes, MPI_BYTE, status.MPI_SOURCE, status.MPI_TAG, communicator, &request),
-          freeing);
-      if (status.MPI_TAG == close_tag) --awaited_close_messages;
-    }
-  }
+struct DeferredFree {
+  FreeAfter condition;
+  std::function<bool()> try_free;
+  bool is_awaited;  // by `await_deferred_frees`
 };
 
-struct PendingBuffer {
-  std::vector<MPI_Request> requests;
-  std::shared_ptr<void> memory;
-  bool is_new = true;
+bool waits_for_messages(FreeAfter condition) {
+  return condition == FreeAfter::close_messages || condition == FreeAfter::requests;
+}
 
-  bool release() {
-    int are_over = 0;
-    check_mpi(MPI_Testall(static_cast<int>(requests.size()), requests.data(), &are_over, MPI_STATUSES_IGNORE),
-              freeing);
-    return are_over != 0;
-  }
-};
+std::recursive_mutex deferred_frees_mutex;  // freeing one entry may add another
 
-using Release = std::function<void()>;
-
-std::mutex mutex;
-
-// Never destroyed, since a static object's destructor may yet retire a communicator.
-template <class T>
-std::list<T>& all() {
-  static auto& list = *new std::list<T>;
+// Never destroyed: a static object's destructor may still add to it, and at exit CUDA may be gone.
+std::list<DeferredFree>& deferred_frees() {
+  static auto& list = *new std::list<DeferredFree>;
   return list;
 }
 
-// Returns whether any that is new is left.
-template <class T>
-bool release_a_few() {
-  constexpr std::size_t most_looks = 4;  // those of a dead rank stay for ever, and must not slow planning
-  std::list<T>& list = all<T>();
-  for (std::size_t looks = std::min(list.size(), most_looks); looks > 0; --looks) {
-    list.splice(list.end(), list, list.begin());
+/// Returns whether an entry that is awaited is left.
+bool try_deferred_frees(bool may_call_mpi) noexcept try {
+  if (is_mpi_inherited()) return false;  // the entries are the parent process's
+  const ForkGuard guard;
+  const std::scoped_lock lock(deferred_frees_mutex);
+  std::list<DeferredFree>& list = deferred_frees();
+  std::list<DeferredFree> tried;
+  int mpi_tests_left = 8;  // entries that wait for a dead rank stay for ever, and must not slow planning
+  for (auto next = list.begin(); next != list.end();) {
+    const auto entry = next++;
+    if (!may_call_mpi && entry->condition != FreeAfter::peers_close) continue;
+    if (!waits_for_messages(entry->condition) || mpi_tests_left-- > 0) tried.splice(tried.end(), list, entry);
+  }
+  tried.remove_if([](DeferredFree& entry) {
     try {
-      if (list.back().release()) list.pop_back();
-    } catch (const std::exception&) {  // a later look may do better
-      list.back().is_new = false;
+      return entry.try_free();
+    } catch (const std::exception&) {  // a later poll may succeed
+      entry.is_awaited = false;
+      return false;
     }
-  }
-  return std::ranges::any_of(list, &T::is_new);
-}
-
-void run_postponed() {
-  std::list<Release> releases;
-  {
-    const std::scoped_lock lock(mutex);
-    releases.swap(all<Release>());
-  }
-  for (const auto& release : releases) release();
+  });
+  list.splice(list.end(), tried);
+  return std::ranges::any_of(list, &DeferredFree::is_awaited);
+} catch (const std::exception&) {
+  return false;
 }
 
 }  // namespace
+
+void defer_free(FreeAfter condition, std::function<bool()> try_free) {
+  const ForkGuard guard;
+  const std::scoped_lock lock(deferred_frees_mutex);
+  std::list<DeferredFree>& list = deferred_frees();
+  const bool is_awaited = waits_for_messages(condition);
+  list.insert(is_awaited ? list.begin() : list.end(), {condition, std::move(try_free), is_awaited});
+  if (condition != FreeAfter::close_messages) return;
+  // The other ranks receive a failed plan's messages only when they close its communicator, which is about
+  // now.
+  for (DeferredFree& entry : list) entry.is_awaited |= entry.condition == FreeAfter::requests;
+}
 
 void release_with_mpi(const std::function<void()>& release) noexcept try {
   if (is_mpi_inherited() || is_mpi_finalized()) return;
   if (may_thread_call_mpi()) {
     release();
   } else {
-    const std::scoped_lock lock(mutex);
-    all<Release>().push_back(release);
+    defer_free(FreeAfter::mpi_thread, [release] {
+      release();
+      return true;
+    });
   }
-} catch (const std::exception&) {  // NOLINT(bugprone-empty-catch): to keep it for ever is safe
+} catch (const std::exception&) {  // NOLINT(bugprone-empty-catch): it is safe never to free it
 }
 
-void close_communicator(MPI_Comm communicator, int close_tag) noexcept try {
-  int rank = 0;
-  int size = 0;
-  check_mpi(MPI_Comm_rank(communicator, &rank), freeing);
-  check_mpi(MPI_Comm_size(communicator, &size), freeing);
-  for (int step = 1; step < size; ++step) {
-    MPI_Request request = MPI_REQUEST_NULL;
-    check_mpi(MPI_Isend(nullptr, 0, MPI_BYTE, (rank + step) % size, close_tag, communicator, &request),
-              freeing);
-    MPI_Request_free(&request);
-  }
-  const std::scoped_lock lock(mutex);
-  all<ClosingCommunicator>().push_front({communicator, close_tag, size - 1});
-  // Peers drain them only from about now on.
-  for (PendingBuffer& pending_buffer : all<PendingBuffer>()) pending_buffer.is_new = true;
-} catch (const std::exception&) {  // NOLINT(bugprone-empty-catch): to keep it for ever is safe
-}
+void poll_deferred_frees() noexcept { try_deferred_frees(true); }
 
-void keep_until_over(std::vector<MPI_Request> requests, std::shared_ptr<void> memory) noexcept try {
-  const std::scoped_lock lock(mutex);
-  all<PendingBuffer>().push_front({std::move(requests), memory});
-} catch (const std::exception&) {
-  leak(memory);
-}
-
-void poll_deferred_frees() noexcept try {
-  run_postponed();
-  const std::scoped_lock lock(mutex);
-  release_a_few<ClosingCommunicator>();
-  release_a_few<PendingBuffer>();
-} catch (const std::exception&) {  // NOLINT(bugprone-empty-catch): the next look may do better
-}
+void poll_deferred_frees_without_mpi() noexcept { try_deferred_frees(false); }
 
 void await_deferred_frees() {
   constexpr std::chrono::milliseconds patience{100};
-  const std::scoped_lock lock(mutex);
   for (const auto deadline = std::chrono::steady_clock::now() + patience;
        std::chrono::steady_clock::now() < deadline; std::this_thread::yield()) {
-    const bool is_draining = release_a_few<ClosingCommunicator>();
-    if (!release_a_few<PendingBuffer>() && !is_draining) return;
+    if (!try_deferred_frees(true)) return;
   }
-  for (ClosingCommunicator& closing : all<ClosingCommunicator>()) closing.is_new = false;
-  for (PendingBuffer& pending_buffer : all<PendingBuffer>()) pending_buffer.is_new = false;
+  const ForkGuard guard;
+  const std::scoped_lock lock(deferred_frees_mutex);
+  for (DeferredFree& entry : deferred_frees()) entry.is_awaited = false;
 }
 
 }  // namespace hyfft

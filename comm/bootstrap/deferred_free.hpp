@@ -1,34 +1,35 @@
-// What cannot be given back to MPI at once: a handle whose owner ends on the wrong thread, and a communicator
-// on which messages may still be under way, with their memory. MPI would hand them to the next communicator
-// that gets its number.
+// The process's list of deferred frees: resources whose owner is gone, but which MPI or another rank may
+// still be using. A destructor cannot wait for other ranks, so later calls of hyfft poll the list instead.
 #pragma once
 
-#include <mpi.h>
-
 #include <functional>
-#include <memory>
-#include <vector>
 
 namespace hyfft {
 
-/// For destructors. Runs `release` now if this thread may call MPI, and otherwise leaves it to
-/// `poll_deferred_frees`. After MPI_Finalize it does nothing.
+/// What must happen before a resource can be freed.
+enum class FreeAfter {
+  mpi_thread,      ///< a thread that may call MPI polls the list
+  close_messages,  ///< every rank has sent its close message on a communicator
+  requests,        ///< MPI has finished its requests on a buffer
+  peers_close,     ///< the ranks of an IPC group have closed their IPC handles; testing this needs no MPI
+};
+
+/// Adds an entry to the list. `try_free` must not wait. It is called by later polls until it returns true,
+/// and is then destroyed together with all that it has captured.
+void defer_free(FreeAfter condition, std::function<bool()> try_free);
+
+/// For destructors. Runs `release` now if this thread may call MPI, and otherwise defers it. After
+/// MPI_Finalize, and in a forked child, it does nothing.
 void release_with_mpi(const std::function<void()>& release) noexcept;
 
-/// Says farewell to the other ranks. The communicator is freed once all of them have done the same, and all
-/// that they sent before has been thrown away. Nothing waits for that.
-void close_communicator(MPI_Comm communicator, int close_tag) noexcept;
-
-/// Keeps `memory` until the requests are over, as they will be once their peers have retired the
-/// communicator.
-void keep_until_over(std::vector<MPI_Request> requests, std::shared_ptr<void> memory) noexcept;
-
-/// Runs the releases that were put off. Then looks at a few retired communicators and a few of those
-/// memories, the newest first and the others in turn, and frees those that it can.
+/// Frees what can be freed now. Of the entries that wait for MPI messages it tests only a few: the newest
+/// first, and then the others in rotation.
 void poll_deferred_frees() noexcept;
+/// Tests only the `peers_close` entries, so any thread may call it at any time.
+void poll_deferred_frees_without_mpi() noexcept;
 
-/// For when the ranks are in step and need memory. It goes on looking for a moment, while any is left that
-/// has not had such a moment yet.
+/// For ranks that are about to allocate together. It polls for up to 0.1 s, while there are entries that wait
+/// for MPI messages and have not yet outlasted such a wait.
 void await_deferred_frees();
 
 }  // namespace hyfft

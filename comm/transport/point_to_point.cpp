@@ -5,6 +5,7 @@
 
 #include "base/fail.hpp"
 #include "comm/bootstrap/deferred_free.hpp"
+#include "comm/bootstrap/leak.hpp"
 #include "comm/transport/datatype.hpp"
 
 namespace hyfft {
@@ -18,6 +19,18 @@ void require_enough_tags(const std::vector<MessageGroup>& groups) {
   const int max_number = *max_tag - Channel::first_free_tag;
   if (std::ranges::any_of(groups, [&](const MessageGroup& group) { return group[0].number > max_number; }))
     fail("two ranks would exchange more messages than MPI has tags ({}); lower HYFFT_CHUNKS", max_number);
+}
+
+/// Keeps `memory` until the requests have finished, as they will once their peers close the communicator.
+void free_after_requests(std::vector<MPI_Request> requests, std::shared_ptr<void> memory) noexcept try {
+  defer_free(FreeAfter::requests, [pending = std::move(requests), memory]() mutable {
+    int are_done = 0;
+    check_mpi(MPI_Testall(static_cast<int>(pending.size()), pending.data(), &are_done, MPI_STATUSES_IGNORE),
+              "freeing a communication buffer");
+    return are_done != 0;
+  });
+} catch (const std::exception&) {
+  leak(memory);
 }
 
 class PointToPointTransport final : public Transport {
@@ -78,7 +91,7 @@ class PointToPointTransport final : public Transport {
       MPI_Test(&request, &is_done, MPI_STATUS_IGNORE);
     }
     std::erase(requests_, MPI_REQUEST_NULL);
-    if (!requests_.empty()) keep_until_over(std::exchange(requests_, {}), std::move(memory));
+    if (!requests_.empty()) free_after_requests(std::exchange(requests_, {}), std::move(memory));
     request_groups_.clear();
   }
 

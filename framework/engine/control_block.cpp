@@ -2,13 +2,10 @@
 
 #include <algorithm>
 #include <chrono>
-#include <functional>
-#include <mutex>
 #include <thread>
 #include <utility>
 
-#include "base/fork.hpp"
-#include "comm/bootstrap/mpi_status.hpp"
+#include "comm/bootstrap/deferred_free.hpp"
 
 namespace hyfft::engine {
 
@@ -19,64 +16,56 @@ struct alignas(ControlBlock::Slot) ControlBlock::Member {
   std::atomic<bool> is_present;
 };
 
-/// What a rank leaves behind. The pages start with the members, and the slots follow.
-struct ControlBlock::DeferredFree {
+/// What this rank must not free while other ranks may have it open. The pages hold the members, and then the
+/// slots.
+struct ControlBlock::Exported {
   SharedPages pages;
   std::span<Member> members;
-  std::vector<std::unique_ptr<Owned>> things{};
+  std::vector<std::unique_ptr<Owned>> events{};
   std::shared_ptr<void> memory{};
 
-  [[nodiscard]] bool is_settled() const {
+  [[nodiscard]] bool have_all_closed() const {
     return std::ranges::none_of(members, [](const Member& member) { return member.is_present.load(); });
-  }
-
-  /// Takes over `newest`, frees those that are settled, and keeps the rest for a later look.
-  static void review(std::list<DeferredFree>& newest) {
-    static std::mutex mutex;
-    static auto& deferred_frees = *new std::list<DeferredFree>;  // at exit, CUDA may be gone
-    const std::scoped_lock lock(mutex);
-    deferred_frees.splice(deferred_frees.end(), newest);
-    deferred_frees.remove_if(std::mem_fn(&DeferredFree::is_settled));
   }
 };
 
+// The free is deferred from the start, so that the destructor allocates nothing.
 ControlBlock::ControlBlock(SharedPages pages, const IpcGroups& ipc_groups, int rank, std::size_t slots)
     : members_(reinterpret_cast<Member*>(pages.data()), ipc_groups.ranks()),
       first_rank_(ipc_groups.first_rank()),
       me_(rank - first_rank_),
-      next_slot_(reinterpret_cast<Slot*>(members_.data() + members_.size())) {
-  run_deferred_frees();
-  deferred_free_.emplace_back(std::move(pages), members_).things.reserve(slots);
+      next_slot_(reinterpret_cast<Slot*>(members_.data() + members_.size())),
+      exported_(std::make_shared<Exported>(std::move(pages), members_)) {
+  poll_deferred_frees_without_mpi();
+  exported_->events.reserve(slots);
+  defer_free(FreeAfter::peers_close, [exported = exported_] {
+    const bool is_control_block_gone = exported.use_count() == 1;
+    return is_control_block_gone && exported->have_all_closed();
+  });
   members_[me_].is_present = true;
 }
 
-void ControlBlock::run_deferred_frees() {
-  if (is_mpi_inherited()) return;  // they are the parent's
-  const ForkGuard guard;
-  std::list<DeferredFree> none;
-  DeferredFree::review(none);
-}
-
-// Ranks most often destroy a plan together, and the caller may need its memory at once.
+// It waits briefly, since ranks usually destroy a plan together and the caller may need its memory at once.
 ControlBlock::~ControlBlock() {
   constexpr std::chrono::milliseconds patience{100};
   members_[me_].is_present = false;
   const auto deadline = std::chrono::steady_clock::now() + patience;
-  while (!deferred_free_.front().is_settled() && std::chrono::steady_clock::now() < deadline)
+  while (!exported_->have_all_closed() && std::chrono::steady_clock::now() < deadline)
     std::this_thread::yield();
-  DeferredFree::review(deferred_free_);
+  exported_.reset();
+  poll_deferred_frees_without_mpi();
 }
 
 std::span<ControlBlock::Slot> ControlBlock::take(std::size_t count) {
   return {std::exchange(next_slot_, next_slot_ + count), count};
 }
 
-void ControlBlock::free_after_peers_close(std::unique_ptr<Owned> thing) {
-  if (thing) deferred_free_.front().things.push_back(std::move(thing));
+void ControlBlock::free_after_peers_close(std::unique_ptr<Owned> event) {
+  if (event) exported_->events.push_back(std::move(event));
 }
 
 void ControlBlock::free_memory_after_peers_close(std::shared_ptr<void> memory) {
-  deferred_free_.front().memory = std::move(memory);
+  exported_->memory = std::move(memory);
 }
 
 void ControlBlock::begin(std::uint64_t call, int schedule) {

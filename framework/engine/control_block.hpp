@@ -3,7 +3,6 @@
 
 #include <atomic>
 #include <cstdint>
-#include <list>
 #include <memory>
 #include <optional>
 #include <set>
@@ -33,11 +32,8 @@ class ControlBlock {
 
   /// Frees something that others may have opened, once they have all closed it. CUDA allows it no sooner, but
   /// a destructor cannot wait for other ranks. There is room for one thing for each slot.
-  void free_after_peers_close(std::unique_ptr<Owned> thing);
+  void free_after_peers_close(std::unique_ptr<Owned> event);
   void free_memory_after_peers_close(std::shared_ptr<void> memory);
-
-  /// Frees what was bequeathed, if it now can.
-  static void run_deferred_frees();
 
   /// Calls are numbered from 1.
   void begin(std::uint64_t call, int schedule);
@@ -51,14 +47,14 @@ class ControlBlock {
   [[nodiscard]] std::optional<int> find_mismatched_rank(std::uint64_t call) const;
 
  private:
-  struct DeferredFree;
+  struct Exported;
   struct Member;
 
-  std::list<DeferredFree> deferred_free_;  // of one, so that handing it on allocates nothing
   std::span<Member> members_;
   int first_rank_;
   int me_;
   Slot* next_slot_;
+  std::shared_ptr<Exported> exported_;  // shared with the list of deferred frees
 };
 
 /// Collective over all ranks. Null for a rank that is an IPC group by itself.

@@ -11,7 +11,6 @@
 #include <span>
 
 #include "comm/bootstrap/deferred_free.hpp"
-#include "framework/engine/control_block.hpp"
 
 namespace hyfft::faults {
 namespace {
@@ -220,7 +219,6 @@ void Trials::finish(CallSequence& call_sequence, std::size_t first_step) {
 // hyfft does this whenever it makes a plan.
 void Trials::sweep() {
   world_.agree_on_errors();
-  engine::ControlBlock::run_deferred_frees();
   poll_deferred_frees();
 }
 

@@ -167,25 +167,32 @@ TEST(UnitCpuAffinity, MovesNeitherTheCallerNorThreadsThatTheUserPlaced) {
 
 // Peers take a failed plan's messages only once it is destroyed, which may be long after the first wait.
 TEST(UnitDeferredFree, MemoryThatMpiHadHeldTooLongIsAwaitedAgainOnceItsCommunicatorCloses) {
-  constexpr int pending_buffers = 5;  // more than one look takes in
-  MPI_Comm communicator = MPI_COMM_NULL;
-  MPI_Comm_dup(MPI_COMM_SELF, &communicator);
-  auto memory = std::make_shared<std::array<int, pending_buffers>>();
-  const std::weak_ptr watched = memory;
-  for (int& word : *memory) {
-    std::vector<MPI_Request> requests(1);
-    MPI_Irecv(&word, 1, MPI_INT, 0, 0, communicator, requests.data());
-    keep_until_over(requests, memory);
-  }
-  memory.reset();
+  constexpr int buffers = 9;  // more than one poll tests
+  auto have_finished = std::make_shared<bool>(false);
+  for (int buffer = 0; buffer < buffers; ++buffer)
+    defer_free(FreeAfter::requests, [have_finished] { return *have_finished; });
   await_deferred_frees();
-  EXPECT_EQ(watched.use_count(), pending_buffers);
+  EXPECT_EQ(have_finished.use_count(), 1 + buffers);
 
-  for (int pending_buffer = 0; pending_buffer < pending_buffers; ++pending_buffer)
-    MPI_Send(&pending_buffer, 1, MPI_INT, 0, 0, communicator);
-  close_communicator(communicator, 1);
+  *have_finished = true;
+  defer_free(FreeAfter::close_messages, [] { return true; });
   await_deferred_frees();
-  EXPECT_EQ(watched.use_count(), 0);
+  EXPECT_EQ(have_finished.use_count(), 1);
+}
+
+TEST(UnitDeferredFree, APollWithoutMpiFreesOnlyWhatPeersHadOpen) {
+  using enum FreeAfter;
+  const auto freed = std::make_shared<std::vector<FreeAfter>>();
+  for (const FreeAfter condition : {mpi_thread, close_messages, requests, peers_close}) {
+    defer_free(condition, [freed, condition] {
+      freed->push_back(condition);
+      return true;
+    });
+  }
+  poll_deferred_frees_without_mpi();
+  EXPECT_EQ(*freed, std::vector{peers_close});
+  poll_deferred_frees();
+  EXPECT_EQ(freed->size(), 4);
 }
 
 }  // namespace

@@ -5,9 +5,9 @@
 
 #include "base/fail.hpp"
 #include "comm/bootstrap/agreement.hpp"
+#include "comm/bootstrap/deferred_free.hpp"
 #include "comm/bootstrap/leak.hpp"
 #include "comm/topology/memory_check.hpp"
-#include "framework/engine/control_block.hpp"
 #include "framework/setup/field_state.hpp"
 #include "framework/setup/inherited.hpp"
 #include "framework/setup/layouts.hpp"
@@ -202,7 +202,7 @@ double square_sum(const FieldState& field, const FieldState* other, std::size_t 
 
 // Collective. `other` is a side that the memory must have room for too.
 void allocate(FieldState& field, const LocalArrays& other) {
-  engine::ControlBlock::run_deferred_frees();
+  poll_deferred_frees_without_mpi();
   std::vector<MemoryRequest> requests;
   for (const auto& part : field.resources->parts) {
     const Index bytes = std::max(field.arrays.bytes_on(part->number()), other.bytes_on(part->number()));

@@ -282,7 +282,7 @@ void allocate(PlanState& plan) {
   if (std::exchange(plan.has_workspace, true)) return;
   const IpcGroupView& view = plan.ipc_view;
   if (plan.resources->communicator.size() > 1) await_deferred_frees();
-  engine::ControlBlock::run_deferred_frees();
+  poll_deferred_frees_without_mpi();
   plan.engine->allocate(view.ipc_groups, view.rank.parts(), view.first_part);
   plan.resources->communicator.set_timeout(plan.settings.timeout);
 }

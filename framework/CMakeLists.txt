@@ -16,6 +16,7 @@ target_sources(hyfft_objects PRIVATE
   engine/engine.cpp
   engine/program.cpp
   engine/progress_loop.cpp
+  engine/workspace.cpp
   model/estimate.cpp
   model/hardware.cpp
   model/memory.cpp

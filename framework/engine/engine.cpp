@@ -8,7 +8,6 @@
 
 #include "base/fail.hpp"
 #include "base/threads.hpp"
-#include "comm/topology/memory_check.hpp"
 #include "kernels/host/host_part.hpp"
 
 namespace hyfft::engine {
@@ -28,8 +27,8 @@ Engine::Engine(Communicator& communicator, const Parts& parts, std::vector<plann
                const Settings& settings)
     : communicator_(communicator),
       parts_(parts),
+      workspace_(parts, settings.borrows_scratch, communicator.size() > 1),
       part_states_(parts.size()),
-      borrows_scratch_(settings.borrows_scratch),
       keeps_timings_(settings.keeps_timings),
       orders_replays_(settings.orders_replays),
       polls_other_ranks_(settings.has_timeout) {
@@ -37,7 +36,7 @@ Engine::Engine(Communicator& communicator, const Parts& parts, std::vector<plann
   if (keeps_timings_ || !settings.trace.empty()) tracer_.emplace(communicator, parts, settings.trace);
   for (const planner::Schedule& schedule : schedules) anticipate(schedule, parts, settings.kernels);
   for (planner::Schedule& schedule : schedules)
-    programs_.emplace_back(std::move(schedule), parts, settings.kernels);
+    workspace_.make_room_for(programs_.emplace_back(std::move(schedule), parts, settings.kernels));
   for (const auto& part : parts) {
     const Part::Scope scope(*part);
     PartState& state = part_states_[part->number()];
@@ -54,9 +53,6 @@ Engine::Engine(Communicator& communicator, const Parts& parts, std::vector<plann
       for (const int stream : program.side_streams(part->number())) {
         if (!state.queues[stream]) state.queues[stream] = part->make_queue();
       }
-      const Arenas<Index>& needs = program.needs(part->number());
-      state.needs = {std::max(state.needs.device, needs.device), std::max(state.needs.pinned, needs.pinned),
-                     std::max(state.needs.scratch, needs.scratch)};
     }
   }
 }
@@ -66,12 +62,7 @@ Engine::~Engine() {
     for (const auto& end : std::span(ends_[parity_]).first(parts_.size())) end->wait_in_destructor();
   } catch (...) {  // NOLINT(bugprone-empty-catch): a failed or closed GPU runs nothing
   }
-  if (!control_) return;
-  for (Program& program : programs_) program.free_events_after_peers_close(*control_);
-  control_->free_memory_after_peers_close(std::move(memory_));
-  for (std::size_t part = 0; part < parts_.size(); ++part) {
-    for (auto& ends : ends_) control_->free_after_peers_close(std::move(ends[part]));
-  }
+  workspace_.free_after_peers_close(programs_, ends_);
 }
 
 void Engine::require_no_failure() const {
@@ -82,83 +73,29 @@ void Engine::wait_for_own_ends() const {
   for (const auto& end : std::span(ends_[parity_]).first(parts_.size())) end->wait();
 }
 
-Index Engine::workspace_bytes(int part) const {
-  const Arenas<Index>& needs = part_states_[part].needs;
-  return needs.device + needs.pinned + (borrows_scratch_ ? 0 : needs.scratch);
-}
-
-// Each part has three slots: for its memory, and for its two ends.
 void Engine::allocate(const IpcGroups& ipc_groups, int parts, int first_part) {
-  constexpr int slots_per_part = 3;
   communicator_.agree([&] {
-    std::vector<MemoryRequest> requests;
-    for (const auto& part : parts_) {
-      const Index pinned = part_states_[part->number()].needs.pinned;
-      requests.push_back({part.get(), Memory::pinned, pinned});
-      requests.push_back({part.get(), Memory::device,
-                          workspace_bytes(part->number()) - pinned + part->deferred_table_bytes()});
-    }
-    require_room_for_all(communicator_, requests);
-    for (const auto& part : parts_) part->make_deferred_tables();
-
-    std::size_t slots = slots_per_part * parts;
-    for (const Program& program : programs_) slots += program.schedule().steps.size();
-    control_ = open_control_block(communicator_, ipc_groups, slots);
-    if (progress_loop_) progress_loop_->watch_over(control_.get());
-    const std::span of_parts =
-        control_ ? control_->take(slots_per_part * parts) : std::span<ControlBlock::Slot>();
-    const auto slots_of = [&](int part) {
-      return control_ ? &of_parts[(first_part + part) % parts * slots_per_part] : nullptr;
-    };
-
-    const auto own = static_cast<int>(parts_.size());
-    arenas_.assign(own, std::vector<Arenas<Address>>(parts));
-    for (int part = 0; part < own; ++part) allocate_part(part, slots_of(part));
-    for (Program& program : programs_) {
-      if (control_) program.share_events(control_->take(program.schedule().steps.size()));
-    }
-    communicator_.agree_on_errors();  // after which all IPC handles are written
-    for (int part = own; part < parts; ++part) open_neighbour(part, slots_of(part));
-    for (Program& program : programs_) {
-      if (control_) program.open_events();
-      program.place(arenas_);
-    }
+    workspace_.allocate(communicator_, ipc_groups, parts, first_part, programs_, ends_);
+    reserve_queues(parts);
     if (programs_.front().schedule().influence) allocate_cell();
-    polls_other_ranks_ = std::ranges::max(communicator_.gather_values(int{polls_other_ranks_})) != 0;
-    if (progress_loop_) progress_loop_->open(programs_);
+    polls_other_ranks_ = !communicator_.holds_everywhere(!polls_other_ranks_);
+    if (progress_loop_) progress_loop_->open(programs_, workspace_.control());
   });
 }
 
-void Engine::allocate_part(int part, ControlBlock::Slot* slots) {
-  const Part& owner = *parts_[part];
-  const Part::Scope scope(owner);
-  PartState& state = part_states_[part];
-  // A wait for each part and each side stream, two records, and the launch that brings the cell up to date.
-  const std::size_t to_enter_and_leave = arenas_[part].size() + state.queues.size() + 3;
-  for (const Program& program : programs_) {
-    for (int stream = 0; stream < std::ssize(state.queues); ++stream) {
-      if (state.queues[stream])
-        state.queues[stream]->reserve(to_enter_and_leave + program.count_operations(part, stream));
+void Engine::reserve_queues(int parts_in_group) {
+  for (const auto& part : parts_) {
+    const Part::Scope scope(*part);
+    const auto& queues = part_states_[part->number()].queues;
+    // A wait for each part and each side stream, two records, and the launch that brings the cell up to date.
+    const std::size_t to_enter_and_leave = parts_in_group + queues.size() + 3;
+    for (const Program& program : programs_) {
+      for (int stream = 0; stream < std::ssize(queues); ++stream) {
+        if (queues[stream])
+          queues[stream]->reserve(to_enter_and_leave + program.count_operations(part->number(), stream));
+      }
     }
   }
-  Arenas<Address> arena;
-  if (const Index bytes = state.needs.device + (borrows_scratch_ ? 0 : state.needs.scratch); bytes > 0) {
-    memory_->push_back(owner.allocate(bytes, progress_loop_ ? Memory::comm_buffer : Memory::device,
-                                      slots == nullptr ? nullptr : &slots->ipc_handle));
-    arena.device = memory_->back()->address();
-    if (!borrows_scratch_) arena.scratch = arena.device + state.needs.device;
-  }
-  if (state.needs.pinned > 0) {
-    state.affinity->run([&] {
-      const Part::Scope there(owner);
-      memory_->push_back(owner.allocate(state.needs.pinned, Memory::pinned));
-    });
-    arena.pinned = memory_->back()->address();
-  }
-  for (std::vector<Arenas<Address>>& seen : arenas_) seen[part] = arena;
-  if (slots == nullptr) return;
-  slots->count = state.needs.device;
-  for (auto& ends : ends_) ends[part] = owner.make_shared_event((++slots)->ipc_handle);
 }
 
 void Engine::allocate_cell() {
@@ -170,24 +107,6 @@ void Engine::allocate_cell() {
   }
 }
 
-void Engine::open_neighbour(int part, ControlBlock::Slot* slots) {
-  for (const auto& viewer : parts_) {
-    const Part::Scope scope(*viewer);
-    if (slots->count > 0)
-      arenas_[viewer->number()][part].device =
-          opened_.emplace_back(viewer->open_memory(slots->ipc_handle))->address();
-  }
-  const Part::Scope scope(*parts_.front());
-  for (auto& ends : ends_) ends.push_back(parts_.front()->open_event((++slots)->ipc_handle));
-}
-
-void Engine::use_scratch(std::span<void* const> memory) {
-  for (const auto& part : parts_)
-    arenas_[part->number()][part->number()].scratch = {static_cast<std::byte*>(memory[part->number()]),
-                                                       part.get()};
-  for (Program& program : programs_) program.place(arenas_);
-}
-
 template <class Condition>
 void Engine::watch_until(Condition is_over) {
   for (; !is_over(); std::this_thread::yield()) progress_loop_.value().keep_watch();
@@ -197,11 +116,7 @@ void Engine::run(int schedule, const Call& call) {
   require_no_failure();
   if (progress_loop_) static_cast<void>(communicator_.handle());  // throws if this thread may not call MPI
   try {
-    for (const auto& part : parts_) {
-      if (scratch_bytes(part->number()) > 0 &&
-          arenas_[part->number()][part->number()].scratch.pointer == nullptr)
-        fail("this plan borrows its scratch, but has none yet; call plan.use_scratch first");
-    }
+    workspace_.require_scratch();
     is_captured_ = is_capturing(call.streams);
     if (is_captured_ && call.waits)
       fail(
@@ -226,23 +141,23 @@ void Engine::run(int schedule, const Call& call) {
     if (active_tracer_ != nullptr) active_tracer_->begin_call(program_->schedule());
     if (progress_loop_)
       progress_loop_->begin(*program_, schedule, call_, ends_[last_parity_], active_tracer_);
-    if (control_) {
+    if (ControlBlock* control = workspace_.control()) {
       // Only then are their last ends recorded, and their waits for this rank's events enqueued.
-      control_->begin(call_, schedule);
-      watch_until([&] { return control_->have_all_ended(call_ - 1); });
+      control->begin(call_, schedule);
+      watch_until([&] { return control->have_all_ended(call_ - 1); });
     }
     if (is_captured_) begin_captured_call();
     run_team();
     if (is_captured_) end_captured_call();
     const bool is_host = !parts_.empty() && parts_.front()->device().kind == Device::Kind::host &&
                          (call.waits || !leaves_host_calls_queued);
-    if (control_) {
+    if (ControlBlock* control = workspace_.control()) {
       // The host's queues stand still when their process does. And under a timeout, a rank that dies with
       // work queued must still count as late.
       const bool ends_with_its_work = is_host || polls_other_ranks_;
       for (const auto& end : std::span(ends_[parity_]).first(ends_with_its_work ? parts_.size() : 0))
         watch_until([&] { return end->is_reached(); });
-      control_->end(call_);
+      control->end(call_);
     }
     const bool is_traced = active_tracer_ != nullptr && active_tracer_->writes_file();
     if (call.waits || is_host || is_traced) wait_for_own_ends();
@@ -364,7 +279,8 @@ void Engine::work(int thread, int threads) noexcept {
         has_moved |= enqueue_ready_steps(part);
         is_busy |= !part_states_[part].has_left;
       }
-      if (thread == 0 && progress_loop_ && (!progress_loop_->is_done() || (control_ && busy_parts_ > 0))) {
+      if (thread == 0 && progress_loop_ &&
+          (!progress_loop_->is_done() || (workspace_.control() != nullptr && busy_parts_ > 0))) {
         has_moved |= progress_loop_->poll();
         is_busy = true;
       }
@@ -440,7 +356,7 @@ void Engine::leave(int part) {
 
 void Engine::fail_call(bool has_begun) {
   failure_ = progress_loop_ ? communicator_.abandon() : Cause::current();
-  if (progress_loop_) progress_loop_->give_up(memory_);
+  if (progress_loop_) progress_loop_->give_up(workspace_.memory());
   for (const auto& part : parts_) {
     const PartState& state = part_states_[part->number()];
     if (is_captured_) continue;

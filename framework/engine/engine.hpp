@@ -1,7 +1,6 @@
 // Runs schedules, on GPUs and on the host alike.
 #pragma once
 
-#include <array>
 #include <atomic>
 #include <cstdint>
 #include <deque>
@@ -17,6 +16,7 @@
 #include "framework/engine/device_cell.hpp"
 #include "framework/engine/program.hpp"
 #include "framework/engine/progress_loop.hpp"
+#include "framework/engine/workspace.hpp"
 #include "framework/trace/tracer.hpp"
 
 namespace hyfft::engine {
@@ -43,12 +43,12 @@ class Engine {
   ~Engine();
 
   [[nodiscard]] const Program& program(int schedule) const { return programs_[schedule]; }
-  [[nodiscard]] Index workspace_bytes(int part) const;
-  [[nodiscard]] Index scratch_bytes(int part) const { return part_states_[part].needs.scratch; }
+  [[nodiscard]] Index workspace_bytes(int part) const { return workspace_.bytes(part); }
+  [[nodiscard]] Index scratch_bytes(int part) const { return workspace_.scratch_bytes(part); }
   /// Collective. Once, before the first call. The IPC group has that many parts, and this rank's start there.
   void allocate(const IpcGroups& ipc_groups, int parts, int first_part);
   /// By part. It serves the calls from now on.
-  void use_scratch(std::span<void* const> memory);
+  void use_scratch(std::span<void* const> memory) { workspace_.use_scratch(memory, programs_); }
 
   /// Collective. If it throws, other ranks that wait for this one throw too, and the engine is spent.
   void run(int schedule, const Call& call);
@@ -74,7 +74,6 @@ class Engine {
   struct PartState {
     std::vector<std::unique_ptr<Queue>> queues;  // the caller's first
     std::unique_ptr<Event> fork_join_event;  // where the other queues leave the caller's, and join it again
-    Arenas<Index> needs;
     const CpuAffinity* affinity = nullptr;
     int launch_thread = 0;  // numbers the threads that enqueue
     std::size_t next = 0;
@@ -82,11 +81,8 @@ class Engine {
     bool has_left = false;
   };
 
-  using Allocations = std::vector<std::unique_ptr<Allocation>>;
-
-  void allocate_part(int part, ControlBlock::Slot* slots);
+  void reserve_queues(int parts_in_group);
   void allocate_cell();
-  void open_neighbour(int part, ControlBlock::Slot* slots);
   void require_no_failure() const;
   void wait_for_own_ends() const;
   template <class Condition>
@@ -110,24 +106,16 @@ class Engine {
 
   Communicator& communicator_;
   const Parts& parts_;
-  std::unique_ptr<ControlBlock> control_;  // it outlives what is opened from other ranks
-  std::shared_ptr<Allocations> memory_ =
-      std::make_shared<Allocations>();  // MPI or neighbours may outlast the plan
-  Allocations opened_;
+  Workspace workspace_;  // its control block must outlive the events that are opened from other ranks
   std::deque<Program> programs_;
   std::optional<ProgressLoop> progress_loop_;
   std::optional<Tracer> tracer_;
   std::optional<DeviceCell> cell_;
   std::unique_ptr<CallersGraphs> graphs_;  // null unless the plan can be captured
   std::unique_ptr<Queue> cell_queue_;      // writes a cell that only replays may be waiting for
-  /// The end of each part's work, in even and in odd calls: a call waits for one set while it records the
-  /// other. Those of the IPC group's other ranks follow this one's. A plan that can be captured keeps to one
-  /// event, which its graphs have built in.
-  std::array<std::vector<std::unique_ptr<Event>>, 2> ends_;
+  EndEvents ends_;  // a plan that can be captured uses only the first set, which its graphs have built in
   std::vector<PartState> part_states_;
-  std::vector<std::vector<Arenas<Address>>> arenas_;  // as `Program::place` takes them
   int launch_threads_ = 0;
-  bool borrows_scratch_;
   bool keeps_timings_;
   bool orders_replays_;
   /// Nothing frees a GPU that waits for the event of a process that has died. So where a rank has a timeout,

@@ -27,7 +27,8 @@ void ProgressLoop::give_up(const std::shared_ptr<void>& memory) noexcept {
   }
 }
 
-void ProgressLoop::open(std::deque<Program>& programs) {
+void ProgressLoop::open(std::deque<Program>& programs, const ControlBlock* control) {
+  control_ = control;
   programs_ = static_cast<int>(programs.size());
   const planner::Grouping grouping = agree_on_grouping(programs);
   std::vector<MessageGroup> groups;

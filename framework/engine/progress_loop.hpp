@@ -21,7 +21,7 @@ class ProgressLoop {
   ProgressLoop(const Communicator& communicator, const Parts& parts, Exchange transport_kind);
 
   /// Collective. Once, when the programs have their memory. Their messages never match each other.
-  void open(std::deque<Program>& programs);
+  void open(std::deque<Program>& programs, const ControlBlock* control);
 
   /// No message starts before all of `gate` is reached. `tracer` may be null.
   void begin(Program& program, int number, std::uint64_t call, std::span<const std::unique_ptr<Event>> gate,
@@ -35,8 +35,6 @@ class ProgressLoop {
 
   /// Throws as `poll` does, for a wait in which no message may start.
   void keep_watch();
-  /// It watches the IPC group's other ranks too.
-  void watch_over(const ControlBlock* control) { control_ = control; }
 
   /// As `Transport::give_up`.
   void give_up(const std::shared_ptr<void>& memory) noexcept;

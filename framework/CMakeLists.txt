@@ -14,6 +14,7 @@ target_sources(hyfft_objects PRIVATE
   engine/control_block.cpp
   engine/device_cell.cpp
   engine/engine.cpp
+  engine/graph_capture.cpp
   engine/program.cpp
   engine/progress_loop.cpp
   engine/workspace.cpp

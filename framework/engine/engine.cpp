@@ -30,7 +30,6 @@ Engine::Engine(Communicator& communicator, const Parts& parts, std::vector<plann
       workspace_(parts, settings.borrows_scratch, communicator.size() > 1),
       part_states_(parts.size()),
       keeps_timings_(settings.keeps_timings),
-      orders_replays_(settings.orders_replays),
       polls_other_ranks_(settings.has_timeout) {
   if (communicator.size() > 1) progress_loop_.emplace(communicator, parts, settings.transport_kind);
   if (keeps_timings_ || !settings.trace.empty()) tracer_.emplace(communicator, parts, settings.trace);
@@ -47,8 +46,13 @@ Engine::Engine(Communicator& communicator, const Parts& parts, std::vector<plann
     state.queues.resize(settings.streams);
     state.queues[0] = part->make_callers_queue();
     state.fork_join_event = part->make_event(false);
-    if (parts.size() == 1 && !progress_loop_) graphs_ = part->make_callers_graphs();
+    auto graphs = parts.size() == 1 && !progress_loop_ ? part->make_callers_graphs() : nullptr;
     for (auto& ends : ends_) ends.push_back(part->make_event(false));
+    if (graphs) {
+      capture_ =
+          std::make_unique<GraphCapture>(std::move(graphs), *state.queues[0], *ends_[0][0],
+                                         settings.orders_replays, workspace_bytes(0) + scratch_bytes(0) > 0);
+    }
     for (const Program& program : programs_) {
       for (const int stream : program.side_streams(part->number())) {
         if (!state.queues[stream]) state.queues[stream] = part->make_queue();
@@ -59,7 +63,7 @@ Engine::Engine(Communicator& communicator, const Parts& parts, std::vector<plann
 
 Engine::~Engine() {
   try {
-    for (const auto& end : std::span(ends_[parity_]).first(parts_.size())) end->wait_in_destructor();
+    for (const auto& end : own_ends()) end->wait_in_destructor();
   } catch (...) {  // NOLINT(bugprone-empty-catch): a failed or closed GPU runs nothing
   }
   workspace_.free_after_peers_close(programs_, ends_);
@@ -70,7 +74,7 @@ void Engine::require_no_failure() const {
 }
 
 void Engine::wait_for_own_ends() const {
-  for (const auto& end : std::span(ends_[parity_]).first(parts_.size())) end->wait();
+  for (const auto& end : own_ends()) end->wait();
 }
 
 void Engine::allocate(const IpcGroups& ipc_groups, int parts, int first_part) {
@@ -99,12 +103,11 @@ void Engine::reserve_queues(int parts_in_group) {
 }
 
 void Engine::allocate_cell() {
-  const DeviceCell& cell = cell_.emplace(parts_);
-  for (const auto& part : parts_) {
-    for (Program& program : programs_) program.place_cell(part->number(), cell.address(part->number()));
-    const Part::Scope scope(*part);
-    if (graphs_) cell_queue_ = part->make_queue();
+  DeviceCell& cell = cell_.emplace(parts_);
+  for (int part = 0; part < std::ssize(parts_); ++part) {
+    for (Program& program : programs_) program.place_cell(part, cell.address(part));
   }
+  if (capture_) capture_->use_cell(cell);
 }
 
 template <class Condition>
@@ -118,53 +121,52 @@ void Engine::run(int schedule, const Call& call) {
   try {
     workspace_.require_scratch();
     is_captured_ = is_capturing(call.streams);
-    if (is_captured_ && call.waits)
-      fail(
-          "this call waits for its result, but its stream is capturing a CUDA graph; use one that does not "
-          "wait");
-    if (is_captured_ && has_set_cell_since_capture_ && graphs_->has_call_in(*part_states_[0].queues[0])) {
-      fail(
-          "set_ewald changed the cell between two solves of one captured graph, whose replays would give "
-          "both "
-          "the last cell; pass the capturing stream to set_ewald before each solve");
-    }
+    if (is_captured_) capture_->require_capturable(call.waits);
   } catch (...) {
     refuse();
   }
 
   try {
-    ++call_;
-    last_parity_ = std::exchange(parity_, graphs_ ? parity_ : 1 - parity_);
-    program_ = &programs_[schedule];
-    program_->bind(call);
-    active_tracer_ = tracer_ && !is_captured_ ? &*tracer_ : nullptr;
-    if (active_tracer_ != nullptr) active_tracer_->begin_call(program_->schedule());
-    if (progress_loop_)
-      progress_loop_->begin(*program_, schedule, call_, ends_[last_parity_], active_tracer_);
-    if (ControlBlock* control = workspace_.control()) {
-      // Only then are their last ends recorded, and their waits for this rank's events enqueued.
-      control->begin(call_, schedule);
-      watch_until([&] { return control->have_all_ended(call_ - 1); });
-    }
-    if (is_captured_) begin_captured_call();
+    begin_call(schedule, call);
     run_team();
-    if (is_captured_) end_captured_call();
-    const bool is_host = !parts_.empty() && parts_.front()->device().kind == Device::Kind::host &&
-                         (call.waits || !leaves_host_calls_queued);
-    if (ControlBlock* control = workspace_.control()) {
-      // The host's queues stand still when their process does. And under a timeout, a rank that dies with
-      // work queued must still count as late.
-      const bool ends_with_its_work = is_host || polls_other_ranks_;
-      for (const auto& end : std::span(ends_[parity_]).first(ends_with_its_work ? parts_.size() : 0))
-        watch_until([&] { return end->is_reached(); });
-      control->end(call_);
-    }
-    const bool is_traced = active_tracer_ != nullptr && active_tracer_->writes_file();
-    if (call.waits || is_host || is_traced) wait_for_own_ends();
-    if (is_traced) active_tracer_->add_to_file();
+    end_call(call.waits);
   } catch (...) {
     fail_call(true);
   }
+}
+
+void Engine::begin_call(int schedule, const Call& call) {
+  ++call_;
+  last_parity_ = std::exchange(parity_, capture_ ? parity_ : 1 - parity_);
+  program_ = &programs_[schedule];
+  program_->bind(call);
+  active_tracer_ = tracer_ && !is_captured_ ? &*tracer_ : nullptr;
+  if (active_tracer_ != nullptr) active_tracer_->begin_call(program_->schedule());
+  if (progress_loop_) progress_loop_->begin(*program_, schedule, call_, ends_[last_parity_], active_tracer_);
+  if (ControlBlock* control = workspace_.control()) {
+    // Only when the other ranks have ended the previous call have they recorded its end events, and enqueued
+    // their waits for the events that this call records again.
+    control->begin(call_, schedule);
+    watch_until([&] { return control->have_all_ended(call_ - 1); });
+  }
+  if (is_captured_) capture_->begin_call();
+}
+
+void Engine::end_call(bool waits) {
+  if (is_captured_) capture_->end_call();
+  const bool is_host = !parts_.empty() && parts_.front()->device().kind == Device::Kind::host &&
+                       (waits || !leaves_host_calls_queued);
+  if (ControlBlock* control = workspace_.control()) {
+    // In two cases a call counts as ended only when its work is done. Host queues stop when their process
+    // does. And under a timeout, a rank that dies with work queued must still count as late.
+    if (is_host || polls_other_ranks_) {
+      for (const auto& end : own_ends()) watch_until([&] { return end->is_reached(); });
+    }
+    control->end(call_);
+  }
+  const bool is_traced = active_tracer_ != nullptr && active_tracer_->writes_file();
+  if (waits || is_host || is_traced) wait_for_own_ends();
+  if (is_traced) active_tracer_->add_to_file();
 }
 
 std::string Engine::timings() const {
@@ -197,7 +199,7 @@ bool Engine::is_capturing(std::span<const Stream> streams) {
     queue.follow(streams[part]);
     captures = captures || queue.is_capturing();
   }
-  if (captures && !graphs_) {
+  if (captures && !capture_) {
     fail(
         "a stream is capturing a CUDA graph, which only a plan on one part can join; end the capture first, "
         "or plan on one rank, with at most one layout on each side and Problem::computing_parts = 1");
@@ -205,45 +207,14 @@ bool Engine::is_capturing(std::span<const Stream> streams) {
   return captures;
 }
 
-Event* Engine::replay_event() const { return orders_replays_ ? ends_[parity_].front().get() : nullptr; }
-
-bool Engine::calls_share_memory() const { return cell_ || workspace_bytes(0) + scratch_bytes(0) > 0; }
-
-void Engine::begin_captured_call() {
-  const Part::Scope scope(*parts_.front());
-  Queue& queue = *part_states_[0].queues[0];
-  if (cell_ && cell_->is_stale(0)) refresh_cell_now(*cell_queue_);
-  has_set_cell_since_capture_ = false;
-  was_captured_ = true;
-  if (calls_share_memory()) graphs_->begin_call(queue, replay_event());
-}
-
-void Engine::end_captured_call() {
-  const Part::Scope scope(*parts_.front());
-  if (calls_share_memory()) graphs_->end_call(*part_states_[0].queues[0], replay_event());
-}
-
-// With no graph, the next call writes the cell on its own stream.
+// If no call was ever captured, the next call writes the cell on its own stream.
 void Engine::set_cell(const Ewald& ewald, std::span<const Stream> streams) {
   DeviceCell& cell = cell_.value();
   if (is_capturing(streams)) {
-    begin_captured_call();
-    const Part::Scope scope(*parts_.front());
-    cell.capture_write(*part_states_[0].queues[0], ewald);
-    end_captured_call();
-  } else if (cell.set(ewald) && was_captured_) {
-    has_set_cell_since_capture_ = true;
-    const Part::Scope scope(*parts_.front());
-    refresh_cell_now(streams.empty() ? *cell_queue_ : *part_states_[0].queues[0]);
+    capture_->capture_cell_write(ewald);
+  } else if (cell.set(ewald) && was_captured()) {
+    capture_->write_cell_for_replays(!streams.empty());
   }
-}
-
-void Engine::refresh_cell_now(Queue& queue) {
-  Event& end = *ends_[parity_].front();
-  queue.wait(end);
-  cell_.value().refresh(queue);
-  queue.record(end);
-  if (!orders_replays_ && &queue == cell_queue_.get()) queue.synchronize();
 }
 
 void Engine::run_team() {
@@ -316,7 +287,7 @@ bool Engine::enqueue_ready_steps(int part) {
 }
 
 // A part may write any other's communication buffers, so it starts after the last call has ended on all of
-// them. A captured call has been ordered by `begin_captured_call`.
+// them. A captured call has been ordered by `GraphCapture::begin_call`.
 void Engine::enter(int part) {
   PartState& state = part_states_[part];
   if (!is_captured_) {

@@ -14,6 +14,7 @@
 #include "comm/bootstrap/communicator.hpp"
 #include "comm/topology/cpu_affinity.hpp"
 #include "framework/engine/device_cell.hpp"
+#include "framework/engine/graph_capture.hpp"
 #include "framework/engine/program.hpp"
 #include "framework/engine/progress_loop.hpp"
 #include "framework/engine/workspace.hpp"
@@ -60,7 +61,7 @@ class Engine {
 
   /// Throws if one of the streams is capturing and this plan cannot be captured.
   [[nodiscard]] bool is_capturing(std::span<const Stream> streams);
-  [[nodiscard]] bool was_captured() const { return was_captured_; }
+  [[nodiscard]] bool was_captured() const { return capture_ && capture_->was_captured(); }
 
   /// Collective. Those of the last call, for which it waits.
   [[nodiscard]] std::string timings() const;
@@ -84,16 +85,16 @@ class Engine {
   void reserve_queues(int parts_in_group);
   void allocate_cell();
   void require_no_failure() const;
+  [[nodiscard]] std::span<const std::unique_ptr<Event>> own_ends() const {
+    return std::span(ends_[parity_]).first(parts_.size());
+  }
   void wait_for_own_ends() const;
   template <class Condition>
   void watch_until(Condition is_over);
   /// Whether a step that waits for that one may be enqueued.
   [[nodiscard]] bool can_wait_for(int index) const;
-  [[nodiscard]] bool calls_share_memory() const;
-  [[nodiscard]] Event* replay_event() const;
-  void begin_captured_call();
-  void end_captured_call();
-  void refresh_cell_now(Queue& queue);
+  void begin_call(int schedule, const Call& call);
+  void end_call(bool waits);
   void run_team();
   void work(int thread, int threads) noexcept;
   /// Enqueues what a part can without waiting. Returns whether there was anything.
@@ -111,18 +112,14 @@ class Engine {
   std::optional<ProgressLoop> progress_loop_;
   std::optional<Tracer> tracer_;
   std::optional<DeviceCell> cell_;
-  std::unique_ptr<CallersGraphs> graphs_;  // null unless the plan can be captured
-  std::unique_ptr<Queue> cell_queue_;      // writes a cell that only replays may be waiting for
+  std::unique_ptr<GraphCapture> capture_;  // null unless the plan can be captured
   EndEvents ends_;  // a plan that can be captured uses only the first set, which its graphs have built in
   std::vector<PartState> part_states_;
   int launch_threads_ = 0;
   bool keeps_timings_;
-  bool orders_replays_;
   /// Nothing frees a GPU that waits for the event of a process that has died. So where a rank has a timeout,
   /// the host does all waiting for other ranks.
   bool polls_other_ranks_;
-  bool was_captured_ = false;
-  bool has_set_cell_since_capture_ = false;
   std::optional<Cause> failure_;
 
   // The current call.

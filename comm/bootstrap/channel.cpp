@@ -19,7 +19,7 @@ namespace {
 
 constexpr const char* waiting = "waiting for other ranks";
 
-class Stopwatch {
+class Timer {
  public:
   [[nodiscard]] double seconds() const {
     return std::chrono::duration<double>(Clock::now() - start_).count();
@@ -184,7 +184,7 @@ Cause Channel::abandon() const noexcept {
 void Channel::check_for_abort() const {
   if (state_.communicator == MPI_COMM_NULL) return;
   if (is_process_ending) fail("the process ended while one of its threads waited for another rank");
-  while (const std::optional asker = take(ping_tag)) post(*asker, pong_tag);
+  while (const std::optional sender = take(ping_tag)) post(*sender, pong_tag);
   for (AbortMessage abort_message{}; take(abort_tag, std::as_writable_bytes(std::span(&abort_message, 1)));) {
     if (abort_message.serial != state_.serial) continue;
     if (!state_.abort_message || abort_message.collectives < state_.abort_message->collectives)
@@ -210,7 +210,7 @@ std::set<int> Channel::find_silent() const {
   if (state_.communicator == MPI_COMM_NULL) return silent;
   for (int step = 1; step < size(); ++step) post(*silent.insert((rank() + step) % size()).first, ping_tag);
   const double patience = std::min(timeout(), 1.0);
-  for (const Stopwatch watch; !silent.empty() && watch.seconds() < patience; std::this_thread::yield()) {
+  for (const Timer timer; !silent.empty() && timer.seconds() < patience; std::this_thread::yield()) {
     check_for_abort();
     while (const std::optional responder = take(pong_tag)) silent.erase(*responder);
   }
@@ -220,17 +220,17 @@ std::set<int> Channel::find_silent() const {
 void Channel::shift(std::span<const std::byte> out, int to, std::span<std::byte> in, int from,
                     Tag tag) const {
   std::array requests{MPI_REQUEST_NULL, MPI_REQUEST_NULL};
-  auto& [receipt, dispatch] = requests;
+  auto& [receive, send] = requests;
   try {
     check_mpi(
-        MPI_Irecv(in.data(), static_cast<int>(in.size()), MPI_BYTE, from, tag, state_.communicator, &receipt),
+        MPI_Irecv(in.data(), static_cast<int>(in.size()), MPI_BYTE, from, tag, state_.communicator, &receive),
         "receiving");
-    check_mpi(MPI_Isend(out.data(), static_cast<int>(out.size()), MPI_BYTE, to, tag, state_.communicator,
-                        &dispatch),
-              "sending");
+    check_mpi(
+        MPI_Isend(out.data(), static_cast<int>(out.size()), MPI_BYTE, to, tag, state_.communicator, &send),
+        "sending");
     wait(requests);
   } catch (...) {
-    if (receipt != MPI_REQUEST_NULL) MPI_Cancel(&receipt);
+    if (receive != MPI_REQUEST_NULL) MPI_Cancel(&receive);
     for (MPI_Request& request : requests) {
       if (request != MPI_REQUEST_NULL) MPI_Request_free(&request);
     }
@@ -249,10 +249,10 @@ void Channel::wait(std::span<MPI_Request> requests) const {
 
 void Channel::wait_until(const std::function<bool()>& is_over) const {
   constexpr double interval = 1e-3;
-  const Stopwatch watch;
+  const Timer timer;
   for (double last_look = 0; !is_over(); std::this_thread::yield()) {
-    if (watch.seconds() < last_look + interval) continue;
-    last_look = watch.seconds();
+    if (timer.seconds() < last_look + interval) continue;
+    last_look = timer.seconds();
     check_for_abort();
     if (timeout() > 0 && last_look >= timeout()) fail_for_timeout();
   }

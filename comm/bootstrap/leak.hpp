@@ -15,8 +15,8 @@ namespace hyfft {
 /// Empties a smart pointer and never frees what it had.
 template <class Pointer>
 void leak(Pointer& owner) noexcept {
-  alignas(Pointer) std::byte grave[sizeof(Pointer)];
-  const void* object = (new (grave) Pointer(std::move(owner)))->get();
+  alignas(Pointer) std::byte never_destroyed[sizeof(Pointer)];
+  const void* object = (new (never_destroyed) Pointer(std::move(owner)))->get();
   if (object != nullptr && __lsan_ignore_object != nullptr) __lsan_ignore_object(object);
 }
 

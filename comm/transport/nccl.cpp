@@ -92,19 +92,19 @@ class NcclTransport final : public CollectiveTransport {
         part_endpoints_(parts.size()) {}
 
   // Aborting would be quicker, but could drop what NCCL's threads have yet to put on the wire.
-  ~NcclTransport() override { close(is_sound_ ? nccl_.destroy : nccl_.abort); }
+  ~NcclTransport() override { close(is_connected_ ? nccl_.destroy : nccl_.abort); }
 
   /// Collective. No rank enters one of NCCL's collective calls unless all can.
   void connect(const Communicator& communicator) {
     Nccl::Id id{};
-    for (const auto& part : parts_) equip(*part);
+    for (const auto& part : parts_) make_queue_and_events(*part);
     if (communicator.rank() == 0) nccl_.check(nccl_.get_unique_id(&id), "starting");
     id = communicator.gather_values(id).front();
     const std::vector<int> counts = communicator.gather_values(static_cast<int>(parts_.size()));
     const int all = std::reduce(counts.begin(), counts.end());
     const int first = std::reduce(counts.begin(), counts.begin() + communicator.rank());
     communicator.agree_on_errors();
-    enrol(id, all, first);
+    init_communicators(id, all, first);
     // NCCL connects two GPUs at their first message, and then allocates and blocks. A call may do neither.
     communicator.agree_on_errors();
     for (int round = 0; round < std::ssize(rounds_); ++round) {
@@ -115,7 +115,7 @@ class NcclTransport final : public CollectiveTransport {
       });
     }
     communicator.agree_on_errors();
-    is_sound_ = true;
+    is_connected_ = true;
   }
 
  private:
@@ -125,7 +125,7 @@ class NcclTransport final : public CollectiveTransport {
     std::vector<std::unique_ptr<Event>> ends;  // of each round; null if the part has nothing in it
   };
 
-  void equip(const Part& part) {
+  void make_queue_and_events(const Part& part) {
     const Part::Scope scope(part);
     PartEndpoint& part_endpoint = part_endpoints_[part.number()];
     part_endpoint.queue = part.make_queue();
@@ -135,7 +135,7 @@ class NcclTransport final : public CollectiveTransport {
     }
   }
 
-  void enrol(const Nccl::Id& id, int all, int first) {
+  void init_communicators(const Nccl::Id& id, int all, int first) {
     if (parts_.empty()) return;
     const Part::Scope outer(*parts_.front());  // or ending the group could make a context on GPU 0
     nccl_.in_group("starting", [&] {
@@ -203,7 +203,7 @@ class NcclTransport final : public CollectiveTransport {
   const Parts& parts_;
   std::vector<MessageGroup> rounds_;
   std::vector<PartEndpoint> part_endpoints_;  // by part
-  bool is_sound_ = false;
+  bool is_connected_ = false;
 };
 
 /// A line for each part that tells its GPU from all others, as NCCL does.
@@ -242,9 +242,9 @@ void require_nccl(const Communicator& communicator, const std::vector<Device>& d
 
 std::unique_ptr<Transport> open_nccl(const Communicator& communicator, const Parts& parts,
                                      std::vector<MessageGroup> rounds) {
-  auto collective_transport = std::make_unique<NcclTransport>(communicator, parts, std::move(rounds));
-  collective_transport->connect(communicator);
-  return collective_transport;
+  auto transport = std::make_unique<NcclTransport>(communicator, parts, std::move(rounds));
+  transport->connect(communicator);
+  return transport;
 }
 
 }  // namespace hyfft

@@ -39,9 +39,9 @@ Engine::Engine(Communicator& communicator, const Parts& parts, std::vector<plann
   for (const auto& part : parts) {
     const Part::Scope scope(*part);
     PartState& state = part_states_[part->number()];
-    int mate = 0;
-    while (mate < part->number() && !part->shares_thread_with(*parts[mate])) ++mate;
-    state.launch_thread = mate < part->number() ? part_states_[mate].launch_thread : launch_threads_++;
+    int sharer = 0;
+    while (sharer < part->number() && !part->shares_thread_with(*parts[sharer])) ++sharer;
+    state.launch_thread = sharer < part->number() ? part_states_[sharer].launch_thread : launch_threads_++;
     state.affinity = &affinity_of(part->device());
     state.queues.resize(settings.streams);
     state.queues[0] = part->make_callers_queue();
@@ -111,8 +111,8 @@ void Engine::allocate_cell() {
 }
 
 template <class Condition>
-void Engine::watch_until(Condition is_over) {
-  for (; !is_over(); std::this_thread::yield()) progress_loop_.value().keep_watch();
+void Engine::idle_until(Condition is_over) {
+  for (; !is_over(); std::this_thread::yield()) progress_loop_.value().idle();
 }
 
 void Engine::run(int schedule, const Call& call) {
@@ -147,7 +147,7 @@ void Engine::begin_call(int schedule, const Call& call) {
     // Only when the other ranks have ended the previous call have they recorded its end events, and enqueued
     // their waits for the events that this call records again.
     control->begin(call_, schedule);
-    watch_until([&] { return control->have_all_ended(call_ - 1); });
+    idle_until([&] { return control->have_all_ended(call_ - 1); });
   }
   if (is_captured_) capture_->begin_call();
 }
@@ -160,7 +160,7 @@ void Engine::end_call(bool waits) {
     // In two cases a call counts as ended only when its work is done. Host queues stop when their process
     // does. And under a timeout, a rank that dies with work queued must still count as late.
     if (is_host || polls_other_ranks_) {
-      for (const auto& end : own_ends()) watch_until([&] { return end->is_reached(); });
+      for (const auto& end : own_ends()) idle_until([&] { return end->is_reached(); });
     }
     control->end(call_);
   }

@@ -90,7 +90,7 @@ class Engine {
   }
   void wait_for_own_ends() const;
   template <class Condition>
-  void watch_until(Condition is_over);
+  void idle_until(Condition is_over);
   /// Whether a step that waits for that one may be enqueued.
   [[nodiscard]] bool can_wait_for(int index) const;
   void begin_call(int schedule, const Call& call);

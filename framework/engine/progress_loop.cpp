@@ -76,11 +76,11 @@ void ProgressLoop::add_groups(Program& program, int number, planner::Grouping gr
 }
 
 void ProgressLoop::begin(Program& program, int number, std::uint64_t call,
-                         std::span<const std::unique_ptr<Event>> gate, Tracer* tracer) {
+                         std::span<const std::unique_ptr<Event>> previous_ends, Tracer* tracer) {
   program_ = &program;
   program_number_ = number;
   call_ = call;
-  gate_ = gate;
+  previous_ends_ = previous_ends;
   tracer_ = tracer;
   waiting_.resize(first_groups_[number + 1] - first_groups_[number]);
   std::iota(waiting_.begin(), waiting_.end(), first_groups_[number]);
@@ -102,19 +102,20 @@ bool ProgressLoop::poll() {
   if (has_moved) {
     last_progress_ = Clock::now();
   } else {
-    keep_watch();
+    idle();
   }
   return has_moved;
 }
 
-void ProgressLoop::keep_watch() {
-  look_for_trouble();
+void ProgressLoop::idle() {
+  check_for_failure();
   if (!parts_.empty() && parts_.front()->advance()) last_progress_ = Clock::now();
 }
 
 bool ProgressLoop::start_ready_groups() {
-  while (!gate_.empty() && gate_.front()->is_reached()) gate_ = gate_.subspan(1);
-  if (!transport_->is_ready() || !gate_.empty()) return false;
+  while (!previous_ends_.empty() && previous_ends_.front()->is_reached())
+    previous_ends_ = previous_ends_.subspan(1);
+  if (!transport_->is_ready() || !previous_ends_.empty()) return false;
   ++sweep_;
   std::size_t kept = 0;
   for (const int group : waiting_) {
@@ -160,7 +161,7 @@ void ProgressLoop::start(int group) {
   ++in_flight_;
 }
 
-void ProgressLoop::look_for_trouble() {
+void ProgressLoop::check_for_failure() {
   constexpr std::chrono::milliseconds interval{2};
   const Clock::time_point now = Clock::now();
   if (now - last_look_ < interval) return;
@@ -168,9 +169,9 @@ void ProgressLoop::look_for_trouble() {
   communicator_.check_for_abort();
 
   constexpr double suspicious_seconds = 1;
-  const double idle = std::chrono::duration<double>(now - last_progress_).count();
-  const bool is_late = communicator_.timeout() > 0 && idle >= communicator_.timeout();
-  if (!is_late && idle < suspicious_seconds) return;
+  const double idle_seconds = std::chrono::duration<double>(now - last_progress_).count();
+  const bool is_late = communicator_.timeout() > 0 && idle_seconds >= communicator_.timeout();
+  if (!is_late && idle_seconds < suspicious_seconds) return;
   std::set<int> peers;
   if (control_ != nullptr) {
     if (const std::optional mismatched_rank = control_->find_mismatched_rank(call_))

@@ -23,9 +23,9 @@ class ProgressLoop {
   /// Collective. Once, when the programs have their memory. Their messages never match each other.
   void open(std::deque<Program>& programs, const ControlBlock* control);
 
-  /// No message starts before all of `gate` is reached. `tracer` may be null.
-  void begin(Program& program, int number, std::uint64_t call, std::span<const std::unique_ptr<Event>> gate,
-             Tracer* tracer);
+  /// No message starts before all of `previous_ends` is reached. `tracer` may be null.
+  void begin(Program& program, int number, std::uint64_t call,
+             std::span<const std::unique_ptr<Event>> previous_ends, Tracer* tracer);
 
   [[nodiscard]] bool is_done() const { return waiting_.empty() && in_flight_ == 0; }
 
@@ -34,7 +34,7 @@ class ProgressLoop {
   bool poll();
 
   /// Throws as `poll` does, for a wait in which no message may start.
-  void keep_watch();
+  void idle();
 
   /// As `Transport::give_up`.
   void give_up(const std::shared_ptr<void>& memory) noexcept;
@@ -49,7 +49,7 @@ class ProgressLoop {
   [[nodiscard]] bool can_start(int group);
   [[nodiscard]] bool is_finished(int index);
   void start(int group);
-  void look_for_trouble();
+  void check_for_failure();
   /// Adds those with which a lone message is under way. Returns one that has sent a message of another call.
   [[nodiscard]] std::optional<int> find_awaited_ranks(std::set<int>& ranks);
   [[nodiscard]] std::optional<Part::Scope> enter_first_part() const;
@@ -67,7 +67,7 @@ class ProgressLoop {
   Program* program_ = nullptr;
   int program_number_ = 0;
   std::uint64_t call_ = 0;
-  std::span<const std::unique_ptr<Event>> gate_;
+  std::span<const std::unique_ptr<Event>> previous_ends_;
   Tracer* tracer_ = nullptr;
   std::vector<int> waiting_;  // message groups
   std::size_t in_flight_ = 0;

@@ -26,13 +26,13 @@ double Tracer::now() {
 
 void Tracer::begin_call(const planner::Schedule& schedule) {
   schedule_ = &schedule;
-  watches_ = &all_watches_[&schedule];
-  while (watches_->size() < schedule.steps.size()) {
-    const int number = schedule.steps[watches_->size()].part;
-    Watch& watch = watches_->emplace_back();
+  timers_ = &all_timers_[&schedule];
+  while (timers_->size() < schedule.steps.size()) {
+    const int number = schedule.steps[timers_->size()].part;
+    StepTimer& timer = timers_->emplace_back();
     if (number >= std::ssize(parts_)) continue;  // another rank's
     const Part::Scope scope(*parts_[number]);
-    watch = {parts_[number]->make_event(true), parts_[number]->make_event(true)};
+    timer = {parts_[number]->make_event(true), parts_[number]->make_event(true)};
   }
   for (const auto& part : parts_) {
     const Part::Scope scope(*part);
@@ -45,15 +45,15 @@ void Tracer::begin_call(const planner::Schedule& schedule) {
 
 std::vector<Span> Tracer::list_spans() const {
   std::vector<Span> spans;
-  for (std::size_t index = 0; index < watches_->size(); ++index) {
+  for (std::size_t index = 0; index < timers_->size(); ++index) {
     const planner::Step& step = schedule_->steps[index];
-    const Watch& watch = (*watches_)[index];
-    if (!watch.begin) continue;
+    const StepTimer& timer = (*timers_)[index];
+    if (!timer.begin) continue;
     Span& span = spans.emplace_back(span_of(*schedule_, step));
     span.device = parts_[step.part]->device();
     const Origin& origin = origins_[step.part];
-    span.begin = step.is_message() ? watch.began : origin.time + watch.begin->seconds_since(*origin.event);
-    span.end = step.is_message() ? watch.ended : origin.time + watch.end->seconds_since(*origin.event);
+    span.begin = step.is_message() ? timer.began : origin.time + timer.begin->seconds_since(*origin.event);
+    span.end = step.is_message() ? timer.ended : origin.time + timer.end->seconds_since(*origin.event);
   }
   return spans;
 }

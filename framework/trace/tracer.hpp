@@ -23,10 +23,10 @@ class Tracer {
   ~Tracer();
 
   void begin_call(const planner::Schedule& schedule);
-  void begin_kernel(int step, Queue& queue) { queue.record(*(*watches_)[step].begin); }
-  void end_kernel(int step, Queue& queue) { queue.record(*(*watches_)[step].end); }
-  void begin_message(int step) { (*watches_)[step].began = now(); }
-  void end_message(int step) { (*watches_)[step].ended = now(); }
+  void begin_kernel(int step, Queue& queue) { queue.record(*(*timers_)[step].begin); }
+  void end_kernel(int step, Queue& queue) { queue.record(*(*timers_)[step].end); }
+  void begin_message(int step) { (*timers_)[step].began = now(); }
+  void end_message(int step) { (*timers_)[step].ended = now(); }
 
   [[nodiscard]] bool writes_file() const { return writes_file_; }
 
@@ -36,7 +36,7 @@ class Tracer {
 
  private:
   /// Kernels are timed by events, messages by the host's clock.
-  struct Watch {
+  struct StepTimer {
     std::unique_ptr<Event> begin;
     std::unique_ptr<Event> end;
     double began = 0;
@@ -58,9 +58,9 @@ class Tracer {
   bool writes_file_;
   Timeline* timeline_ = nullptr;  // on rank 0
   std::vector<Origin> origins_;
-  std::map<const planner::Schedule*, std::vector<Watch>> all_watches_;
+  std::map<const planner::Schedule*, std::vector<StepTimer>> all_timers_;
   const planner::Schedule* schedule_ = nullptr;
-  std::vector<Watch>* watches_ = nullptr;
+  std::vector<StepTimer>* timers_ = nullptr;
 };
 
 }  // namespace hyfft::engine

@@ -9,13 +9,13 @@ namespace hyfft::faults {
 
 void Ledger::list(const Fault& fault) {
   Account& account = accounts_[key_of(fault)];
-  account.call_sites.emplace(fault.call.call_site, PlanResources{fault});
+  account.call_sites.emplace(fault.call.call_site, CallSite{fault});
   ++account.listed;
 }
 
 void Ledger::record(const Fault& fault, Outcome outcome) {
   Account& account = accounts_.at(key_of(fault));
-  PlanResources& call_site = account.call_sites.at(fault.call.call_site);
+  CallSite& call_site = account.call_sites.at(fault.call.call_site);
   call_site.is_tried = true;
   call_site.is_struck |= outcome != Outcome::missed;
   ++account.by_outcome.at(static_cast<std::size_t>(outcome));
@@ -47,7 +47,7 @@ bool Ledger::has_struck_most_call_sites() const {
 }
 
 void Ledger::print() const {
-  constexpr std::array headings{"sites", "struck", "faults", "reported", "absorbed", "missed"};
+  constexpr std::array headings{"stacks", "struck", "faults", "reported", "absorbed", "missed"};
   const auto print_row = [](std::string_view kind, std::string_view function, const auto& row) {
     fmt::print("{:8}{:34}{:>10}\n", kind, function, fmt::join(row, ""));
   };

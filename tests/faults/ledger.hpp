@@ -28,13 +28,13 @@ class Ledger {
   void print() const;
 
  private:
-  struct PlanResources {
+  struct CallSite {
     Fault first;
     bool is_tried = false;
     bool is_struck = false;
   };
   struct Account {
-    std::map<std::uint64_t, PlanResources> call_sites;
+    std::map<std::uint64_t, CallSite> call_sites;
     int listed = 0;
     std::array<int, 3> by_outcome{};
   };

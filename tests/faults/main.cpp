@@ -63,7 +63,7 @@ class FaultQueue {
   std::vector<Fault> arrange(std::vector<Fault> faults) {
     std::ranges::shuffle(faults, std::mt19937(1));
     std::set<std::tuple<std::uint64_t, bool, bool>> call_sites;
-    std::map<std::string, int> turns;
+    std::map<std::string, int> chosen_of_group;
     std::multimap<std::pair<int, int>, Fault> ranked;
     for (const Fault& fault : faults) {
       const bool is_first = call_sites.emplace(fault.call.call_site, fault.runs_plan, fault.lasts).second;
@@ -73,8 +73,9 @@ class FaultQueue {
         if (takes_every_) ranked.emplace(std::pair(1, 0), fault);
         continue;
       }
-      ranked.emplace(std::pair(0, turns[group_of(fault)]++ / (fault.call.kind == Kind::allocation ? 8 : 1)),
-                     fault);
+      ranked.emplace(
+          std::pair(0, chosen_of_group[group_of(fault)]++ / (fault.call.kind == Kind::allocation ? 8 : 1)),
+          fault);
     }
     faults.clear();
     for (const auto& [rank, fault] : ranked) faults.push_back(fault);

@@ -187,9 +187,9 @@ class Solves final : public CallSequence {
   std::optional<Field<double>> potential_;
 };
 
-template <class Told, class... Arguments>
+template <class Sequence, class... Arguments>
 auto call_sequence_of(const Options& options, Arguments... arguments) {
-  return [=](const Setting& setting) { return std::make_unique<Told>(setting, options, arguments...); };
+  return [=](const Setting& setting) { return std::make_unique<Sequence>(setting, options, arguments...); };
 }
 
 }  // namespace

@@ -43,7 +43,7 @@ struct Scenario {
   const char* name;
   std::function<std::unique_ptr<CallSequence>(const Setting&)> begin;
   /// What MPI may still be using when a plan's call has failed, and so is never freed.
-  std::vector<Resource> forfeits{};
+  std::vector<Resource> may_leak{};
   std::optional<Kind> only{};  ///< if the others have been tried in a scenario that costs less
   bool follows_clock = false;  ///< so that no call is sure to come again
 };

@@ -19,7 +19,7 @@ constexpr double timeout_seconds = 1000;  // only the hastened clock gets there
 constexpr unsigned watchdog_seconds = 40;
 
 /// Of a resource that MPI may still be using, the most that one failure may cost a rank with that many parts.
-std::int64_t most_forfeited(Resource resource, std::int64_t parts) {
+std::int64_t most_leaked(Resource resource, std::int64_t parts) {
   constexpr std::int64_t rounds = 4;  // under way at once
   switch (resource) {
     // The communication buffers' owners, and each round's lists.
@@ -135,16 +135,16 @@ Outcome Trials::run(const Scenario& scenario, const Fault& fault) {
   if (is_out_of_step || is_spent || outcome == Outcome::absorbed)
     finish(*scenario.begin(setting_.value()), 0);
   Inventory most = before;
-  const auto forfeit = [&](std::span<const Resource> resources) {
+  const auto allow_leak = [&](std::span<const Resource> resources) {
     for (const Resource resource : resources) {
       const auto i = static_cast<std::size_t>(resource);
-      most[i] = before[i] + most_forfeited(resource, std::ssize(devices_));
+      most[i] = before[i] + most_leaked(resource, std::ssize(devices_));
     }
   };
-  if (is_out_of_step || is_spent) forfeit(scenario.forfeits);
-  if (is_out_of_step) forfeit(std::array{Resource::heap, Resource::communicators});
+  if (is_out_of_step || is_spent) allow_leak(scenario.may_leak);
+  if (is_out_of_step) allow_leak(std::array{Resource::heap, Resource::communicators});
   if (is_out_of_step && (fault.lasts || !fault.runs_plan))
-    forfeit(std::array{Resource::memory, Resource::files});
+    allow_leak(std::array{Resource::memory, Resource::files});
   expect_no_more_than(most);
   return outcome;
 }

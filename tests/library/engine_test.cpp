@@ -144,7 +144,7 @@ TEST(Engine, ASendThatIsGivenUpKeepsItsMemoryUntilTheNextPlan) {
   EXPECT_EQ(memory.use_count(), 1);
 }
 
-TEST(Engine, ATimeoutNamesTheRankThatIsLateAndSpendsThePlan) {
+TEST(Engine, ATimeoutNamesTheRankThatIsLateAndLeavesThePlanUnusable) {
   if (ranks() != 2) GTEST_SKIP() << "it needs two ranks";
   Plan<float> plan(Context(MPI_COMM_WORLD, devices(1)), {{8, 8, 8}}, {.timeout = 2});
   auto field = plan.make_field();

@@ -15,7 +15,7 @@
 namespace hyfft::test::failure_tests {
 namespace {
 
-TEST(Failure, ATimeoutInPlanningNamesTheRankThatStaysAwayAndSpendsTheContext) {
+TEST(Failure, ATimeoutInPlanningNamesTheRankThatStaysAwayAndLeavesTheContextUnusable) {
   if (ranks() == 1) GTEST_SKIP() << "it needs several ranks";
   MPI_Barrier(MPI_COMM_WORLD);
   const Context context(MPI_COMM_WORLD, devices(1), {.timeout = rank() == 0 ? 2 : 0});

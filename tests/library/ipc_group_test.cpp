@@ -108,8 +108,8 @@ TEST_F(IpcGroup, ARankInAnotherCallIsAnError) {
 TEST_F(IpcGroup, RanksDestroyAPlanWhenTheyLikeAndLoseNothing) {
   const auto files_after_a_plan = [&] {
     std::optional<Plan<float>> plan(std::in_place, context_, Problem{size}, shared_);
-    for (int turn = 0; turn < ranks(); ++turn) {
-      if (turn == rank()) plan.reset();
+    for (int destroyer = 0; destroyer < ranks(); ++destroyer) {
+      if (destroyer == rank()) plan.reset();
       MPI_Barrier(MPI_COMM_WORLD);
     }
     return count_open_files();

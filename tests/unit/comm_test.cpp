@@ -153,16 +153,16 @@ TEST(UnitCpuAffinity, MovesNeitherTheCallerNorThreadsThatTheUserPlaced) {
   EXPECT_EQ(allowed, 1);
   EXPECT_EQ(count_allowed(), usual);
 
-  const auto count_once_drawn = [&] {
+  const auto count_once_bound = [&] {
     std::thread([&] {
       affinity.bind_this_thread();
       allowed = count_allowed();
     }).join();
     return allowed;
   };
-  EXPECT_EQ(count_once_drawn(), 1);
+  EXPECT_EQ(count_once_bound(), 1);
   const Variable unbound("OMP_PROC_BIND", "false");
-  EXPECT_EQ(count_once_drawn(), usual);
+  EXPECT_EQ(count_once_bound(), usual);
 }
 
 // Peers take a failed plan's messages only once it is destroyed, which may be long after the first wait.

@@ -1,4 +1,4 @@
-// Catching ranks that were asked for different things, before they wait for each other in vain.
+// Checks that all ranks were given the same arguments, before a difference could make them deadlock.
 #pragma once
 
 #include <string>

@@ -1,4 +1,4 @@
-// Why something failed, in a form that can be made and sent when memory has run out.
+// The text of an error, in a form that can be made and sent to other ranks even when memory has run out.
 #pragma once
 
 #include <array>
@@ -9,19 +9,20 @@
 
 namespace hyfft {
 
-/// An error whose text is final: it already names the rank at fault, if one is.
+/// An error whose text is final: if one rank is at fault, the text already names it.
 class PeerError : public Error {
  public:
   using Error::Error;
 };
 
-/// It is short enough for MPI to send without waiting for the receiver.
+/// An error's text in a fixed buffer, which is short enough for MPI to send eagerly, without waiting for the
+/// receiver.
 class Cause {
  public:
-  /// Of the exception that is being handled.
+  /// The cause of the exception that is being handled.
   static Cause current() noexcept;
 
-  /// With the rank in front, unless that would be a second one.
+  /// The same text with "rank N: " in front, unless it is already final.
   [[nodiscard]] Cause blaming(int rank) const noexcept;
 
   [[nodiscard]] const char* text() const { return text_.data(); }
@@ -32,7 +33,7 @@ class Cause {
   bool is_final_ = false;
 };
 
-/// The text of what `work` throws, if it does.
+/// Runs `work`, and returns the text of the exception that it throws, if any.
 std::optional<std::string> failure_of(const std::function<void()>& work);
 
 }  // namespace hyfft

@@ -137,13 +137,14 @@ Channel Channel::make_duplicate() const {
 
 void Channel::become_duplicate(MPI_Comm original, const Channel& watcher) {
   poll_deferred_frees();
-  thread_local std::int64_t serial;  // both outlive a request that never ends
+  thread_local std::int64_t serial;  // these two are not on the stack, because their requests may never end
   thread_local MPI_Comm made;
   serial = std::chrono::system_clock::now().time_since_epoch().count();
   try {
     MPI_Request request = MPI_REQUEST_NULL;
-    // A duplicate that only some ranks begin stops Open MPI from making others, the caller's too. The first
-    // round shows that all ranks have come, and the second that none has given up waiting.
+    // If only some ranks start MPI_Comm_idup, Open MPI can make no further communicator, not even for the
+    // caller. So two allreduces come first: one shows that all ranks have arrived, and the other that none
+    // has timed out meanwhile.
     for (int round = 0; round < 2; ++round) {
       check_mpi(MPI_Iallreduce(MPI_IN_PLACE, &serial, 1, MPI_INT64_T, MPI_MAX, original, &request),
                 "duplicating a communicator");
@@ -174,7 +175,7 @@ MPI_Comm Channel::handle() const {
 Cause Channel::abandon() const noexcept {
   const Cause cause = Cause::current().blaming(rank());
   if (std::exchange(state_.is_abandoned, true) || state_.communicator == MPI_COMM_NULL) return cause;
-  thread_local AbortMessage abort_message;  // no one can tell when a rank that may be stuck has taken it
+  thread_local AbortMessage abort_message;  // not on the stack, because its sends are never waited for
   abort_message = {state_.serial, state_.collectives, cause};
   for (int step = 1; step < size(); ++step)
     post((rank() + step) % size(), abort_tag, std::as_bytes(std::span(&abort_message, 1)));
@@ -204,7 +205,8 @@ void Channel::fail_for_timeout(const std::set<int>& awaited) const {
        name_ranks(late));
 }
 
-// The rank that this one waits for is most often only waiting itself.
+// The rank that this one waits for is usually just waiting for another. Ranks that wait answer a ping, so
+// those that stay silent are the ones at fault.
 std::set<int> Channel::find_silent() const {
   std::set<int> silent;
   if (state_.communicator == MPI_COMM_NULL) return silent;
@@ -258,7 +260,7 @@ void Channel::wait_until(const std::function<bool()>& is_over) const {
   }
 }
 
-// If MPI cannot send it, the other rank's timeout has to do.
+// Sends without waiting. If MPI cannot send, only its timeout will end the other rank's wait.
 void Channel::post(int to, Tag tag, std::span<const std::byte> bytes) const noexcept {
   MPI_Request request = MPI_REQUEST_NULL;
   const auto count = static_cast<int>(bytes.size());

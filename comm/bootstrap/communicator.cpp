@@ -19,7 +19,8 @@ class AgreedError : public PeerError {
 
 thread_local const Channel* outermost = nullptr;
 
-/// A thread's outermost `agree`. The messages of two on one channel would cross.
+/// Marks a thread's outermost `agree`. It refuses a second thread on the same channel, whose messages would
+/// be confused with the first one's.
 class AgreementGuard {
  public:
   AgreementGuard(const Channel& channel, bool& is_taken) : is_taken_(is_taken) {
@@ -41,7 +42,7 @@ class AgreementGuard {
   std::atomic_ref<bool> is_taken_;
 };
 
-/// What is known of some ranks. Knowing of one twice does no harm.
+/// The combined status of a set of ranks. Adding a rank twice changes nothing.
 struct RankStatus {
   static constexpr int nobody = std::numeric_limits<int>::max();
 
@@ -49,7 +50,7 @@ struct RankStatus {
   bool is_unanimous = true;
   Cause cause{};
 
-  /// With no culprit, the cause need not travel.
+  /// What is sent: the cause is left out if no rank has failed.
   [[nodiscard]] std::span<const std::byte> bytes() const {
     return std::as_bytes(std::span(this, 1))
         .first(culprit == nobody ? offsetof(RankStatus, cause) : sizeof *this);
@@ -62,9 +63,9 @@ struct RankStatus {
   }
 };
 
-// Each step doubles the ranks that a rank knows of.
+// A dissemination allreduce: each step doubles the number of ranks whose status this one knows.
 void run_error_agreement(const Channel& channel, const RankStatus& mine) {
-  thread_local RankStatus known;  // both outlive a shift that fails
+  thread_local RankStatus known;  // not on the stack, because MPI may use these two after a shift has failed
   thread_local RankStatus heard;
   const int size = channel.size();
   known = mine;
@@ -179,8 +180,8 @@ std::string Communicator::join(std::span<const std::byte> mine,
   return std::move(*all);
 }
 
-// Bruck's way: a rank's bytes come first and the higher ranks' follow, and each step doubles them. MPI's own
-// gathers either cannot be interrupted or, in Open MPI, take a step for each rank.
+// Bruck's allgather: a rank's own bytes come first and the higher ranks' follow, and each step doubles their
+// number. MPI's own allgathers either cannot be interrupted or, in Open MPI, take a step for each rank.
 void Communicator::gather_in_place(std::span<std::byte> bytes,
                                    const std::function<std::size_t(int)>& bytes_of) const {
   const Channel& channel = agreement_channel();

@@ -1,4 +1,5 @@
-// The collectives that setting things up needs, and how the ranks agree that it has failed.
+// The collectives that are needed to make contexts, plans and fields, and the error agreement by which all
+// ranks learn that one has failed.
 #pragma once
 
 #include <functional>
@@ -16,31 +17,31 @@
 
 namespace hyfft {
 
-/// Each collective opens with an error agreement, and a rank that has failed answers that error agreement in
-/// its place. So one `agree` round a public function covers all that can throw in it. All take log(ranks)
-/// steps.
+/// Every collective here starts with an error agreement. A rank that has thrown skips the collective, but
+/// still takes part in the next error agreement, and reports its error there. So one `agree` around a public
+/// function covers everything that can throw in it. Every collective takes log(ranks) steps.
 class Communicator : public Channel {
  public:
   using Channel::Channel;
 
-  /// Runs `work`. If that throws on any rank, every rank throws the same Error: that of the lowest of those
-  /// that failed first. `work` may use the collectives of this communicator and of its duplicates. What other
-  /// ranks use, or whose destructor waits for them, should live outside it. With several ranks, a second
-  /// thread is refused.
+  /// Runs `work`. If that throws on any rank, every rank throws the same Error: that of the lowest rank among
+  /// those that failed first. `work` may use the collectives of this communicator and of its duplicates. An
+  /// object that other ranks use, or whose destructor waits for them, should live outside `work`. With
+  /// several ranks, a second thread that calls this at the same time gets an error.
   template <class Work>
   void agree(const Work& work) const {
-    guard(std::cref(work));  // which allocates nothing
+    guard(std::cref(work));  // a std::function of a reference allocates nothing
   }
 
-  /// The same for work that all ranks can do without: it returns the error's text.
+  /// Like `agree`, for optional work: it returns the error's text and does not throw it.
   [[nodiscard]] std::optional<std::string> attempt(const std::function<void()>& work) const;
 
-  /// Returns if no rank has failed. It must come just before any wait for other ranks that is not one of
-  /// these collectives, with nothing between them that can throw.
+  /// Runs one error agreement, and throws if any rank has failed. It must come just before any wait for other
+  /// ranks that is not one of these collectives, with nothing between the two that can throw.
   void agree_on_errors() const;
 
-  /// Such a wait. If `is_over` throws on one rank, or the timeout is over, all that wait throw, and the ranks
-  /// are out of step.
+  /// Waits for other ranks by polling `is_over`. If that throws on one rank, or the timeout expires, all
+  /// ranks that are waiting throw, and the communicator is abandoned.
   template <class Condition>
   void await(const Condition& is_over) const {
     watch(std::cref(is_over));
@@ -77,7 +78,8 @@ class Communicator : public Channel {
     return values;
   }
 
-  /// The same into room for `size()` values, with no allocation. If it throws, that room may be left to MPI.
+  /// Like `gather_values`, into an array of `size()` values, with no allocation. If it throws, it may leak
+  /// the array, since MPI may still write there.
   template <class T>
   void gather_values_into(const T& mine, std::unique_ptr<T[]>& values) const {
     static_assert(std::is_trivially_copyable_v<T>);
@@ -93,8 +95,8 @@ class Communicator : public Channel {
     }
   }
 
-  /// Not collective: only those two ranks call it, after an error agreement. If it throws, MPI may go on
-  /// using the memory.
+  /// Sends bytes from one rank to another. Only those two call it, just after an error agreement. If it
+  /// throws, MPI may go on using the memory.
   void pass(std::span<std::byte> bytes, int from, int to) const;
 
   /// Whether that is true on every rank.
@@ -103,18 +105,20 @@ class Communicator : public Channel {
  private:
   explicit Communicator(Channel channel) : Channel(std::move(channel)) {}
 
-  /// The channel of the outermost `agree` that this thread is in, since that is where a failure would go.
+  /// The channel of the outermost `agree` that this thread is in. A rank that fails reports there, so the
+  /// collectives use it too.
   [[nodiscard]] const Channel& agreement_channel() const;
   void guard(const std::function<void()>& work) const;
   void watch(const std::function<bool()>& is_over) const;
   /// Every rank's bytes, one after another.
   [[nodiscard]] std::string join(std::span<const std::byte> mine,
                                  const std::vector<std::size_t>& lengths) const;
-  /// After an error agreement. `bytes` starts with this rank's, and ends up with all, by rank. `bytes_of(n)`
-  /// is the length of those of n ranks, counted round from this one.
+  /// An allgather, which must follow an error agreement. `bytes` starts with this rank's data, and ends up
+  /// with that of all, by rank. `bytes_of(n)` is the total length for n ranks, counted cyclically from this
+  /// one.
   void gather_in_place(std::span<std::byte> bytes, const std::function<std::size_t(int)>& bytes_of) const;
 
-  mutable bool is_taken_ = false;  // by a thread whose outermost `agree` it serves
+  mutable bool is_taken_ = false;  // a thread is in an outermost `agree` on this communicator
 };
 
 }  // namespace hyfft

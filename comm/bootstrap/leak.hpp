@@ -1,4 +1,4 @@
-// Memory that MPI may still touch after a failure is better lost than reused.
+// Leaks an object on purpose. After a failure, memory that MPI may still touch must not be reused.
 #pragma once
 
 #include <cstddef>

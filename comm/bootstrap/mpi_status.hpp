@@ -1,4 +1,4 @@
-// Whether MPI may be called, and whether a call went well.
+// Checks whether MPI may be called, and whether a call has succeeded.
 #pragma once
 
 #include <mpi.h>
@@ -11,7 +11,7 @@ namespace hyfft {
 [[nodiscard]] bool is_mpi_inherited();
 void require_uninherited_mpi();
 
-/// While MPI runs.
+/// Whether MPI's thread level allows calls from this thread. MPI must be initialised, and not finalised.
 [[nodiscard]] bool may_thread_call_mpi();
 
 /// Throws unless this thread may call MPI now.

@@ -15,7 +15,7 @@
 namespace hyfft {
 namespace {
 
-// A thread that may not move only runs where it did, so the status does not matter.
+// If binding fails the thread just runs where it did, so the status is ignored.
 void bind_thread_to(const Processors& processors) {
   cpu_set_t set{};
   for (const int processor : processors) CPU_SET(processor, &set);
@@ -53,7 +53,7 @@ std::vector<CpuAffinity> find_affinities(const std::vector<std::string>& pci_add
   for (const Processors& nearest : near) {
     Processors mine;
     std::ranges::set_intersection(nearest, given, std::back_inserter(mine));
-    // Threads that poll are better off far from their GPUs than on top of each other.
+    // Launch threads poll, so it is better to leave them far from their GPUs than to make them share a core.
     const bool has_room = std::ssize(mine) >= std::ranges::count(near, nearest);
     affinities.push_back({mine, has_room && mine != given});
   }

@@ -1,4 +1,4 @@
-// Keeping a GPU's thread and its pinned memory on the cores nearest to it.
+// Keeps a GPU's launch thread and its pinned memory on the cores nearest to that GPU.
 #pragma once
 
 #include <functional>
@@ -9,22 +9,23 @@
 namespace hyfft {
 
 struct CpuAffinity {
-  Processors processors{};  ///< those of the rank's that are nearest; none if they are all far
+  Processors processors{};  ///< the rank's processors that are near the GPU; there may be none
   bool is_worth_a_move = false;
 
-  /// Binds this thread, which is one of hyfft's own, unless the user has said where OpenMP's threads go.
-  /// It costs nothing if the thread was last drawn to this same object.
+  /// Binds this thread, which must be one of hyfft's own, unless the user has set OpenMP's affinity. It costs
+  /// nothing if the thread was last bound by this same object.
   void bind_this_thread() const;
 
-  /// Runs `work` there and waits for it, so that the memory that it first touches lies there too.
+  /// Runs `work` on those processors and waits for it, so that first touch puts its memory on their NUMA
+  /// node.
   void run(const std::function<void()>& work) const;
 };
 
-/// For each GPU, by its PCI address.
+/// The affinity of each GPU, given its PCI address and the processors that this rank may use.
 std::vector<CpuAffinity> find_affinities(const std::vector<std::string>& pci_addresses,
                                          const Processors& given);
 
-/// It looks once per process.
+/// The topology is read once in each process.
 const CpuAffinity& affinity_of(Device device);
 
 }  // namespace hyfft

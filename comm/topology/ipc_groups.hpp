@@ -1,5 +1,5 @@
-// An IPC group is ranks of one node that share their communication buffers, and so exchange data as the parts
-// of one rank do.
+// Forms IPC groups: ranks of one node that open each other's communication buffers, and so exchange data as
+// the parts of one rank do.
 #pragma once
 
 #include <hyfft/options.hpp>
@@ -13,18 +13,18 @@
 
 namespace hyfft {
 
-/// Each is a run of consecutive ranks, and may be one rank alone.
+/// All IPC groups of a communicator. Each is a run of consecutive ranks, and may be a single rank.
 struct IpcGroups {
-  std::vector<int> first_ranks{0};  ///< of each, and then the number of ranks
+  std::vector<int> first_ranks{0};  ///< the first rank of each group, followed by the number of ranks
   int mine = 0;
-  std::string obstacle{};  ///< why some ranks of one node are apart against the settings' wish, if any are
-  std::string garbled{};   ///< a link of this rank's to another that failed that test, if any did
+  std::string obstacle{};  ///< why ranks that the settings would group are apart, if any are
+  std::string garbled{};   ///< describes a link of this rank that garbled data in its test, if any did
 
   [[nodiscard]] int count() const { return static_cast<int>(first_ranks.size()) - 1; }
   [[nodiscard]] int first_rank() const { return first_ranks[mine]; }
   [[nodiscard]] int ranks() const { return first_ranks[mine + 1] - first_rank(); }
 
-  /// This IPC group's share of a list that is by rank.
+  /// The entries of this rank's IPC group, in a list that is indexed by rank.
   template <class T>
   [[nodiscard]] std::span<const T> members(const std::vector<T>& by_rank) const {
     return std::span(by_rank).subspan(first_rank(), ranks());

@@ -52,8 +52,8 @@ class GroupTest {
       first_parts_[member] = std::exchange(writers_, writers_ + devices[member].parts);
   }
 
-  /// Collective. What a rank has opened is closed before this returns or throws on any rank, and so before
-  /// its owner frees it.
+  /// Collective. Every rank closes the memory that it has opened before this returns or throws on any rank,
+  /// and so before the owner frees that memory.
   LinkFaults run(const Communicator& communicator) {
     communicator.agree([&] {
       std::vector<IpcHandle> mine;
@@ -77,7 +77,8 @@ class GroupTest {
     if (failure && faults_.untested.empty()) faults_.untested = *failure;
   }
 
-  /// An IPC handle for each part's target, and then one for the pages that hold an event's.
+  /// Returns an IPC handle for each part's target, followed by one for the shared pages that hold an event's
+  /// IPC handle.
   std::vector<IpcHandle> export_targets() {
     std::vector<IpcHandle> ipc_handles(parts_.size() + 1);
     const SharedPages& pages = pages_.emplace(sizeof(IpcHandle), ipc_handles.back());
@@ -89,7 +90,7 @@ class GroupTest {
 
   std::vector<Write> write(const std::vector<std::vector<IpcHandle>>& ipc_handles) {
     std::vector<Write> written;
-    std::vector<std::unique_ptr<Allocation>> opened;  // all at once, since a GPU may have only so many peers
+    std::vector<std::unique_ptr<Allocation>> opened;  // all open at once, as a GPU's peers are limited
     for (const int member : group_) {
       const std::vector<IpcHandle>& theirs = ipc_handles[member];
       if (member == rank_ || theirs.empty()) continue;

@@ -1,5 +1,5 @@
-// Tries the links between devices before data is trusted to them. Over PCIe with the IOMMU on, peer traffic
-// can be lost or garbled with no error at all.
+// Tests the links between devices before they carry any data. Over PCIe with the IOMMU on, peer traffic can
+// be lost or garbled with no error at all.
 #pragma once
 
 #include <cstdint>
@@ -27,14 +27,14 @@ class Target {
   std::unique_ptr<Allocation> memory_;
 };
 
-/// Half by a kernel, and half by the copy engine. `target` is a target's address. Returns whether the writer
-/// can then load its pattern from there in the same ways.
+/// Writes a writer's pattern to the `Target` at that address, half with a kernel and half with the copy
+/// engine. Returns whether the writer can then read it back in the same two ways.
 bool write_pattern(const Part& from, int writer, Address target);
 
 /// From one device to another.
 using Link = std::pair<Device, Device>;
 
-/// Those between two of the parts that claim peer access and fail the test.
+/// The links between the parts that claim peer access, but fail the test.
 std::vector<Link> find_broken_links(const Parts& parts);
 
 /// What is wrong with one rank's links to other ranks of its node. An empty text means that nothing is.
@@ -45,8 +45,8 @@ struct LinkFaults {
   [[nodiscard]] const std::string& any() const { return garbled.empty() ? untested : garbled; }
 };
 
-/// This rank's results in one context, by the ranks and devices that were tested together. Links that passed
-/// are not tried again, and those that garbled data get no second chance.
+/// This rank's results in one context, keyed by the ranks and devices that were tested together. Links that
+/// passed are not tested again, and a link that has once garbled data stays barred.
 using LinkHistory = std::map<std::vector<std::uint64_t>, LinkFaults>;
 
 /// Collective. Every part writes to all parts of the other ranks of `group`, which are of one node and

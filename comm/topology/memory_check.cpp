@@ -12,9 +12,9 @@
 namespace hyfft {
 namespace {
 
-/// What ranks ask of one memory.
+/// What one or more ranks need of one memory: a node's, a control group's or a GPU's.
 struct MemoryDemand {
-  std::size_t memory;  // the same in all ranks that share it
+  std::size_t memory;  // a hash that is the same in all ranks that share the memory
   Device device;
   Index needed;
   Index free;

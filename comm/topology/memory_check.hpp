@@ -1,5 +1,6 @@
 // Checks that what all ranks are about to allocate fits into the memory that they share: a node's, a control
-// group's or a GPU's. On the host, allocations that are too large in sum succeed, and the kernel kills later.
+// group's or a GPU's. On the host, allocations that are too large in sum would succeed, and Linux would kill
+// a process later.
 #pragma once
 
 #include <vector>

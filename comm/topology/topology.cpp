@@ -21,7 +21,7 @@ namespace {
 using Topology = std::unique_ptr<hwloc_topology, void (*)(hwloc_topology_t)>;
 using Bitmap = std::unique_ptr<hwloc_bitmap_s, void (*)(hwloc_bitmap_t)>;
 
-/// Finding the PCI devices takes longer than all the rest.
+/// PCI devices are optional, because finding them takes longer than all the rest.
 Topology load_topology(bool with_pci) {
   hwloc_topology_t made = nullptr;
   if (hwloc_topology_init(&made) != 0) fail("hwloc cannot start");
@@ -36,7 +36,7 @@ Bitmap find_given(const Topology& topology) {
   Bitmap given(hwloc_bitmap_alloc(), hwloc_bitmap_free);
   if (!given || hwloc_get_cpubind(topology.get(), given.get(), HWLOC_CPUBIND_PROCESS) != 0)
     fail("hwloc cannot tell which cores this process may use");
-  // Under OMP_PROC_BIND this thread has only the first of the places that its team will spread over.
+  // Under OMP_PROC_BIND this thread is bound to the first of OpenMP's places only, so the others are added.
   for (int place = 0; place < omp_get_num_places(); ++place) {
     std::vector<int> processors(omp_get_place_num_procs(place));
     omp_get_place_proc_ids(place, processors.data());
@@ -53,9 +53,9 @@ Processors list_of(hwloc_const_bitmap_t set) {
 
 }  // namespace
 
-// The containers of a node differ in their host names, but not in its boot id. Clones of a virtual machine
-// may share one too, but then the link trial and the GPUs' UUIDs keep them apart. MPI's own way to tell is a
-// collective that no timeout could end.
+// The containers of a node have different host names, but the same boot id. Clones of a virtual machine may
+// share a boot id too, but then the link test and the GPUs' UUIDs keep them apart. MPI_Comm_split_type is not
+// used, because no timeout could interrupt it.
 std::string identify_node() {
   if (std::string boot; std::ifstream("/proc/sys/kernel/random/boot_id") >> boot) return boot;
   return host_name();

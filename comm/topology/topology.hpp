@@ -1,4 +1,4 @@
-// Which of a node's GPUs and cores are this rank's.
+// Finds which of a node's GPUs and cores belong to this rank.
 #pragma once
 
 #include <hyfft/types.hpp>
@@ -8,7 +8,7 @@
 
 namespace hyfft {
 
-/// The same in all processes of a node.
+/// A text that is the same in all processes of a node.
 std::string identify_node();
 std::string host_name();
 
@@ -26,23 +26,23 @@ Cores count_cores();
 /// Hardware threads, by the operating system's numbers, in rising order.
 using Processors = std::vector<int>;
 
-/// Those that the launcher gave this process.
+/// The processors that the launcher gave this process.
 Processors find_given_processors();
 
-/// How many of its processors are a rank's to compute on, given those of each rank of its node, itself
+/// How many processors a rank may keep busy, given its own and those of every rank of its node, itself
 /// included. A processor is shared evenly by the ranks that have it.
 int share_processors(const Processors& mine, const std::vector<Processors>& of_node);
 
 /// How many ranks the launcher says that it has started on this node, or 1.
 int count_launched_ranks();
 
-/// For each PCI address, those nearest to its device; all of them if hwloc does not know it.
+/// For each PCI address, the processors nearest to that device, or all processors if hwloc does not know it.
 std::vector<Processors> find_near_processors(const std::vector<std::string>& pci_addresses);
 
-/// Parts on one device share the thread that feeds it.
+/// The number of different devices, which is that of launch threads: parts on one device share one.
 int count_distinct(const std::vector<Device>& devices);
 
-/// A warning, with its cure, if the launcher left too few cores for a thread to each device and one for MPI.
+/// A warning that says what to do, if the launcher left fewer cores than one for each device and one for MPI.
 std::optional<std::string> warn_about_binding(Cores cores, int devices);
 
 }  // namespace hyfft

@@ -28,7 +28,7 @@ struct PeerDatatypes {
     }
   }
 
-  void* base = this;  // with no packed blocks, anything but the other way's, which would mean "in place"
+  void* base = this;  // if unused, it must still differ from the other side's, or MPI sees aliasing
   std::vector<int> counts;
   std::vector<MPI_Datatype> types;
   std::list<Datatype> owned;
@@ -46,7 +46,8 @@ struct Round {
   MPI_Request request = MPI_REQUEST_NULL;
 };
 
-// The blocking collective takes GPU memory in more MPIs, but nothing could end a wait in it.
+// More MPI libraries accept GPU memory in the blocking all-to-all, but neither an abort message nor the
+// timeout could interrupt that.
 class AllToAllTransport final : public CollectiveTransport {
  public:
   AllToAllTransport(const Communicator& communicator, const std::vector<MessageGroup>& rounds,
@@ -87,7 +88,7 @@ class AllToAllTransport final : public CollectiveTransport {
     return is_any_under_way;
   }
 
-  std::vector<std::unique_ptr<Round>> rounds_;  // null if it is empty on all ranks
+  std::vector<std::unique_ptr<Round>> rounds_;  // null for a round that is empty on all ranks
 };
 
 }  // namespace

@@ -1,4 +1,4 @@
-// Each round as one of MPI's all-to-alls.
+// The all-to-all transport: each exchange round is one MPI_Ialltoallw.
 #pragma once
 
 #include "comm/transport/transport.hpp"

@@ -1,4 +1,4 @@
-// What the transports that move rounds have in common.
+// The base of the transports that move whole exchange rounds: the all-to-all and NCCL.
 #pragma once
 
 #include <array>
@@ -7,8 +7,8 @@
 
 namespace hyfft {
 
-/// Rounds have no tags, so those of different kinds of call would be mistaken for each other. An error
-/// agreement therefore opens each call, while the first kernels run.
+/// Rounds have no tags, so those of a forward and of a backward call could be mistaken for each other. Each
+/// call therefore starts with a non-blocking allreduce of its kind, which overlaps the first kernels.
 class CollectiveTransport : public Transport {
  public:
   void begin(int kind) final;
@@ -21,13 +21,14 @@ class CollectiveTransport : public Transport {
   /// Collective.
   CollectiveTransport(const Communicator& communicator, std::size_t rounds);
 
-  /// Its own, so that its collectives never meet those of a rank that is doing something else.
+  /// The transport's own communicator, so that its collectives never match those of a rank that is doing
+  /// something else.
   [[nodiscard]] MPI_Comm handle() const { return communicator_.handle(); }
 
  private:
   virtual void launch(int round) = 0;
   [[nodiscard]] virtual bool has_arrived(int round) = 0;
-  /// Drops the rounds, and returns whether the transport may go on using the memory of any.
+  /// Gives up the rounds in flight. Returns whether MPI or NCCL may go on using the memory of any.
   virtual bool drop() noexcept = 0;
 
   struct PendingAllreduce {
@@ -38,7 +39,7 @@ class CollectiveTransport : public Transport {
   Communicator communicator_;
   std::unique_ptr<PendingAllreduce> pending_allreduce_ = std::make_unique<PendingAllreduce>();
   int kind_ = 0;
-  int oldest_ = 0;  // the rounds under way, half-open
+  int oldest_ = 0;  // the rounds in flight are [oldest_, end_)
   int end_ = 0;
   std::vector<int> finished_;
 };

@@ -1,4 +1,4 @@
-// Several stretches of memory as one message.
+// An MPI datatype that makes one message of several packed blocks.
 #pragma once
 
 #include <mpi.h>
@@ -9,10 +9,10 @@
 
 namespace hyfft {
 
-/// Lists packed blocks where they lie. They need no packing, and its displacements have 64 bits.
+/// It describes the packed blocks in place, so nothing is copied. Its displacements have 64 bits.
 class Datatype {
  public:
-  /// Relative to `base`. Longer packed blocks are listed in pieces.
+  /// Displacements count from `base`. A packed block longer than `piece_bytes` is listed in pieces.
   Datatype(std::span<const Message> packed_blocks, const void* base, Index piece_bytes);
   Datatype(const Datatype&) = delete;
   Datatype& operator=(const Datatype&) = delete;

@@ -38,7 +38,7 @@ class Nccl {
         doing, error_string(status), last_error(nullptr));
   }
 
-  /// Nothing that `work` asks of NCCL starts until all of it can.
+  /// Runs `work` between ncclGroupStart and ncclGroupEnd, so that its operations start together.
   template <class Work>
   void in_group(const char* doing, Work work) const {
     check(group_start(), doing);
@@ -91,7 +91,8 @@ class NcclTransport final : public CollectiveTransport {
         rounds_(std::move(rounds)),
         part_endpoints_(parts.size()) {}
 
-  // Aborting would be quicker, but could drop what NCCL's threads have yet to put on the wire.
+  // ncclCommAbort would be quicker than ncclCommDestroy, but could drop data that NCCL's threads have yet to
+  // send.
   ~NcclTransport() override { close(is_connected_ ? nccl_.destroy : nccl_.abort); }
 
   /// Collective. No rank enters one of NCCL's collective calls unless all can.
@@ -105,12 +106,13 @@ class NcclTransport final : public CollectiveTransport {
     const int first = std::reduce(counts.begin(), counts.begin() + communicator.rank());
     communicator.agree_on_errors();
     init_communicators(id, all, first);
-    // NCCL connects two GPUs at their first message, and then allocates and blocks. A call may do neither.
+    // NCCL connects two GPUs at their first message, which allocates and blocks. A plan's calls may do
+    // neither, so every round runs once here.
     communicator.agree_on_errors();
     for (int round = 0; round < std::ssize(rounds_); ++round) {
       bool is_launched = false;
       communicator.await([&] {
-        if (!std::exchange(is_launched, true)) launch(round);  // here, so that the others hear if it fails
+        if (!std::exchange(is_launched, true)) launch(round);  // in `await`, so the others learn if it fails
         return has_arrived(round);
       });
     }
@@ -182,7 +184,7 @@ class NcclTransport final : public CollectiveTransport {
     });
   }
 
-  // Aborting ends the kernels that wait for other ranks, and returns once they are gone.
+  // ncclCommAbort ends the kernels that wait for other ranks, and returns once they are gone.
   bool drop() noexcept override { return !close(nccl_.abort); }
 
   bool close(Nccl::Status (*how)(Nccl::Handle)) noexcept {

@@ -1,4 +1,5 @@
-// Each round as one group of NCCL's sends and receives. Every part is a rank of NCCL's.
+// The NCCL transport: each exchange round is one group of ncclSend and ncclRecv calls. Every part is a rank
+// of the NCCL communicator.
 #pragma once
 
 #include "comm/transport/transport.hpp"

@@ -23,10 +23,10 @@ std::optional<bool> read_switch(const char* name) {
 }
 
 std::optional<bool> ask_about_cuda(std::string_view version) {
-  // Without its switch, Cray's crashes on GPU memory, whatever it was built with.
+  // Unless this variable is set, Cray MPICH crashes on GPU memory, whatever it was built with.
   if (version.find("CRAY MPICH") != std::string_view::npos)
     return read_switch("MPICH_GPU_SUPPORT_ENABLED").value_or(false);
-  // MPICH's own query comes first, since some builds of 3.4 abort in the common one.
+  // MPICH's own query comes first, since some builds of MPICH 3.4 abort in MPIX_Query_cuda_support.
   if (void* query = dlsym(RTLD_DEFAULT, "MPIX_GPU_query_support")) {
     constexpr int cuda = 0;  // MPIX_GPU_SUPPORT_CUDA
     int is_supported = 0;
@@ -38,8 +38,8 @@ std::optional<bool> ask_about_cuda(std::string_view version) {
   return read_switch("MV2_USE_CUDA");  // MVAPICH2's
 }
 
-// UCX learnt to serve several GPUs of one process in 1.19. Open MPI loads it even when it uses something
-// else, and has no way to say which it chose.
+// UCX supports several GPUs in one process from 1.19 on. Open MPI loads UCX even when it uses another
+// messaging layer, and cannot say which it chose, so UCX counts only if the user has selected it.
 bool has_multi_gpu_ucx() {
   const char* layer = std::getenv("OMPI_MCA_pml");
   if (layer == nullptr || std::string_view(layer) != "ucx") return false;
@@ -61,8 +61,8 @@ bool is_loaded(const char* library) {
   return handle != nullptr;
 }
 
-// Open MPI answers for itself, even if it leaves its messages to a UCX that would take GPU memory for the
-// host's.
+// Open MPI reports its own CUDA support, even if it hands its messages to a UCX that would treat GPU memory
+// as host memory.
 bool may_use_ucx_without_cuda() {
   const char* layer = std::getenv("OMPI_MCA_pml");
   if (layer != nullptr && std::string_view(layer).starts_with('^') == (std::strstr(layer, "ucx") != nullptr))
@@ -141,7 +141,7 @@ MpiAbilities find_mpi_abilities() {
 RouteChoice choose_route(MpiRoute wanted, const BarredLinks& barred, const MpiAbilities& mpi,
                          const std::vector<Device>& devices, Exchange transport_kind) {
   if (transport_kind == Exchange::nccl) {
-    // It may reach the network through any other GPU of the node, too.
+    // NCCL may also reach the network through any other GPU of the node.
     const std::string& reason = barred.between_ranks.empty() ? barred.within_rank : barred.between_ranks;
     if (!reason.empty()) {
       fail(

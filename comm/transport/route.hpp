@@ -1,4 +1,5 @@
-// What this MPI can do with GPU memory, and so where its communication buffers go.
+// Finds what the MPI library can do with GPU memory, and chooses the route of messages: direct, through a
+// gateway GPU, or staged in pinned memory.
 #pragma once
 
 #include <hyfft/options.hpp>
@@ -12,13 +13,14 @@ namespace hyfft {
 
 struct MpiAbilities {
   std::string library;
-  /// Nothing if the library has no way to say. A trial send is no test, because it crashes.
+  /// Empty if the library has no way to say. It cannot be found by trying, because a send that fails crashes.
   std::optional<bool> is_cuda_aware;
-  /// Known to take memory of several GPUs from one process.
+  /// Whether it is known to accept memory of several GPUs from one process.
   bool takes_several_gpus = false;
 };
 
-/// Asks the MPI that is running, which need not be the one that hyfft was built with. MPI is initialised.
+/// Asks the MPI that is running, which need not be the one that hyfft was built with. MPI must be
+/// initialised.
 MpiAbilities find_mpi_abilities();
 
 struct RouteChoice {
@@ -29,19 +31,19 @@ struct RouteChoice {
 /// Why some links between the GPUs of this rank's node are not to be used. An empty text means that all may
 /// be.
 struct BarredLinks {
-  std::string within_rank{};    ///< one between this rank's own GPUs is off, or has failed its test
+  std::string within_rank{};    ///< a link between this rank's own GPUs is off, or failed its test
   std::string between_ranks{};  ///< the same, between ranks that send each other messages
-  std::string untested{};       ///< one of those could not be tested. Only `automatic` keeps off it
+  std::string untested{};       ///< a link between ranks is untested; only `automatic` avoids it
 };
 
-/// Never `automatic`. Throws if the route or the transport that was asked for would crash, or could use a
-/// link that is off or has failed. MPI and NCCL take any link that claims to work, if they are given GPU
-/// memory.
+/// Never returns `automatic`. Throws if the route or the transport that was asked for would crash, or could
+/// use a link that is off or has failed its test. Given GPU memory, MPI and NCCL use any link that claims to
+/// work.
 RouteChoice choose_route(MpiRoute wanted, const BarredLinks& barred, const MpiAbilities& mpi,
                          const std::vector<Device>& devices, Exchange transport_kind = Exchange::p2p);
 
-/// Whether that is the first GPU for which this process has asked. An MPI that takes one GPU in a rank must
-/// get the same one from every plan.
+/// Returns whether `gpu` is the first GPU that this process has claimed. An MPI that accepts only one GPU in
+/// a rank must get the same one from every plan.
 bool claim_gpu_for_mpi(Device gpu);
 
 /// Whether a value of UCX_TLS leaves UCX a way to copy GPU memory.

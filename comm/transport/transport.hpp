@@ -1,4 +1,5 @@
-// The interface behind which the transports between ranks stand.
+// The interface of the transports that move data between ranks: point-to-point MPI, MPI's all-to-all, and
+// NCCL.
 #pragma once
 
 #include <cstddef>
@@ -21,8 +22,8 @@ struct Message {
   Index bytes = 0;
   int rank = 0;
   int number = 0;     ///< tells apart the messages from one rank to another
-  int part = 0;       ///< of this rank, whose memory it is
-  int peer_part = 0;  ///< at the other end, numbered over all ranks
+  int part = 0;       ///< the part of this rank that owns `data`
+  int peer_part = 0;  ///< the part at the other end, numbered over all ranks
 };
 
 /// MPI counts in `int`, so a longer message is described to it in pieces of this length.
@@ -31,12 +32,13 @@ constexpr Index default_piece_bytes = Index{1} << 30;
 /// Messages that start and finish together, in the order of their numbers.
 using MessageGroup = std::vector<Message>;
 
-/// If so, a message group is a round: all ranks have the same rounds, and start them in the same order, empty
-/// or not. Otherwise a message group goes one way between two ranks, and starts at any time.
+/// Whether each message group is an exchange round. All ranks then have the same rounds, and start them in
+/// the same order, even those that are empty. Otherwise a message group goes one way between two ranks, and
+/// may start at any time.
 constexpr bool moves_rounds(Exchange transport_kind) { return transport_kind != Exchange::p2p; }
 
-/// Moves message groups that it has known from the start, and calls by their places in that list. Only the
-/// thread that may call MPI uses it, and it neither waits nor allocates.
+/// A transport is given all of its message groups when it is opened, and they are named by their indices in
+/// that list. Only a thread that may call MPI uses it. Once open, it neither waits nor allocates.
 class Transport {
  public:
   Transport() = default;
@@ -44,30 +46,32 @@ class Transport {
   Transport& operator=(const Transport&) = delete;
   virtual ~Transport() = default;
 
-  /// Begins a call, which must be of the same kind on all ranks. No message group starts until it is ready.
+  /// Begins a call, which must be of the same kind on all ranks. No message group may start until `is_ready`.
   virtual void begin(int /*kind*/) {}
   /// Throws if a rank has begun another kind of call.
   [[nodiscard]] virtual bool is_ready() { return true; }
 
   virtual void start(int group) = 0;
-  /// Moves message groups along. Returns those that have just finished, valid until the next call.
+  /// Makes progress. Returns the message groups that have just finished, valid until the next poll.
   virtual std::span<const int> poll() = 0;
 
   /// The number of the oldest message from that rank for which no receive has been started. Empty if there is
   /// none, or if this transport sends no numbers.
   [[nodiscard]] virtual std::optional<int> peek(int /*rank*/) const { return std::nullopt; }
 
-  /// Drops all that is under way. The messages' `memory` is kept for as long as the transport may touch it.
+  /// After a failure, cancels what it can of the messages in flight. It keeps their `memory` for as long as
+  /// MPI or NCCL may touch it.
   virtual void give_up(std::shared_ptr<void> memory) noexcept = 0;
 };
 
 [[noreturn]] void fail_for_mismatched_call(int rank);
 
-/// Collective. Never `automatic`. Throws on all ranks if what was asked for cannot work with these devices.
+/// Collective. Never returns `automatic`. Throws on all ranks if the transport that was asked for cannot work
+/// with these devices.
 Exchange choose_transport(Exchange wanted, const Communicator& communicator,
                           const std::vector<Device>& devices);
 
-/// Collective. It may leave anything in the memory of messages that come in.
+/// Collective. It may overwrite the receive buffers.
 std::unique_ptr<Transport> open_transport(Exchange transport_kind, const Communicator& communicator,
                                           const Parts& parts, std::vector<MessageGroup> groups);
 

@@ -90,7 +90,8 @@ std::set<int> ControlBlock::find_late(std::uint64_t call) const {
   return late;
 }
 
-// A rank changes its schedule only after it has ended the call, so that is read last.
+// A rank changes `schedule` only after it has ended the call. So `ended` is read last: if it is still lower,
+// the schedule that was read is this call's.
 std::optional<int> ControlBlock::find_mismatched_rank(std::uint64_t call) const {
   const auto mismatched_rank = std::ranges::find_if(members_, [&](const Member& member) {
     return member.begun == call && member.schedule != members_[me_].schedule && member.ended < call;

@@ -1,4 +1,5 @@
-// A PME solver's cell, in the memory of each of its parts.
+// Keeps a copy of a PME solver's unit cell in the memory of each part. Kernels read it there, because a CUDA
+// graph would keep a kernel argument for ever.
 #pragma once
 
 #include <memory>
@@ -19,7 +20,7 @@ class DeviceCell {
   /// Makes all copies stale, unless they hold that cell already. Returns whether it did.
   bool set(const Ewald& ewald);
   [[nodiscard]] bool is_stale(int part) const { return copies_[part].is_stale; }
-  /// Enqueues the write of what was last set, to the copy of the queue's part.
+  /// Enqueues a write of the cell that was last set, to the copy on the queue's part.
   void refresh(Queue& queue);
 
   /// Adds a write to the graph that the queue is capturing. It happens in each replay, and not now.
@@ -37,7 +38,7 @@ class DeviceCell {
 
   std::vector<Copy> copies_;
   std::optional<Ewald> ewald_;
-  bool graphs_write_ = false;  // so what the copies hold is not known
+  bool graphs_write_ = false;  // if so, what the copies hold is not known
 };
 
 }  // namespace hyfft::engine

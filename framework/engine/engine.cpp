@@ -234,8 +234,8 @@ void Engine::run_team() {
   if (error_) std::rethrow_exception(error_);
 }
 
-// No thread ever blocks, so the call finishes on however few threads OpenMP grants. Thread 0 is the caller's,
-// and alone calls MPI; if there are enough threads, it does nothing else.
+// No thread ever blocks, so the call finishes however few threads OpenMP grants. Thread 0 is the caller's,
+// and the only one that calls MPI; if there are enough threads, it does nothing else.
 void Engine::work(int thread, int threads) noexcept {
   const auto parts = static_cast<int>(parts_.size());
   const int first_launch_thread = progress_loop_ ? (thread + threads - 1) % threads : thread;
@@ -345,7 +345,7 @@ void Engine::fail_call(bool has_begun) {
   }
   try {
     throw;
-  } catch (const PeerError&) {  // as it is, since `agree` knows its own
+  } catch (const PeerError&) {  // rethrown unchanged, since `agree` recognises its own errors by type
     throw;
   } catch (...) {
     throw PeerError(failure_->text());

@@ -1,4 +1,5 @@
-// Runs schedules, on GPUs and on the host alike.
+// Runs a plan's calls, on GPUs and on the host alike. Launch threads enqueue each part's kernels in order,
+// while the calling thread runs the progress loop for the messages.
 #pragma once
 
 #include <atomic>
@@ -46,28 +47,31 @@ class Engine {
   [[nodiscard]] const Program& program(int schedule) const { return programs_[schedule]; }
   [[nodiscard]] Index workspace_bytes(int part) const { return workspace_.bytes(part); }
   [[nodiscard]] Index scratch_bytes(int part) const { return workspace_.scratch_bytes(part); }
-  /// Collective. Once, before the first call. The IPC group has that many parts, and this rank's start there.
+  /// Collective, and called once before the first call. The IPC group has `parts` parts, and this rank's
+  /// start at `first_part`.
   void allocate(const IpcGroups& ipc_groups, int parts, int first_part);
-  /// By part. It serves the calls from now on.
+  /// Takes the caller's scratch, one pointer for each part, for all later calls.
   void use_scratch(std::span<void* const> memory) { workspace_.use_scratch(memory, programs_); }
 
-  /// Collective. If it throws, other ranks that wait for this one throw too, and the engine is spent.
+  /// Collective. If it throws, the ranks that wait for this one throw too, and the engine refuses further
+  /// calls.
   void run(int schedule, const Call& call);
 
-  /// For the PME solves of all later calls, and of all later replays of the caller's graphs. If one of
-  /// `streams`, which may be empty, is capturing, the cell is set in each replay of that graph instead. It
-  /// must have been checked if `was_captured` or `is_capturing`; otherwise only before the next call.
+  /// Sets the cell for all later PME solves, including replays of the caller's graphs. If one of `streams`,
+  /// which may be empty, is capturing, each replay of that graph sets the cell instead. If `was_captured` or
+  /// `is_capturing`, the caller must already have validated `ewald`; otherwise it need only do so before the
+  /// next call.
   void set_cell(const Ewald& ewald, std::span<const Stream> streams);
 
   /// Throws if one of the streams is capturing and this plan cannot be captured.
   [[nodiscard]] bool is_capturing(std::span<const Stream> streams);
   [[nodiscard]] bool was_captured() const { return capture_ && capture_->was_captured(); }
 
-  /// Collective. Those of the last call, for which it waits.
+  /// Collective. Waits for the last call, and returns its timings.
   [[nodiscard]] std::string timings() const;
 
-  /// Throws what is being handled, for a call that cannot go on. With several ranks, that is a failure of
-  /// `run`.
+  /// Refuses a call, by throwing the exception that is being handled. With several ranks the others may be in
+  /// the call already, so it counts as a failure of `run`.
   [[noreturn]] void refuse();
 
  private:
@@ -76,7 +80,7 @@ class Engine {
     std::vector<std::unique_ptr<Queue>> queues;  // the caller's first
     std::unique_ptr<Event> fork_join_event;  // where the other queues leave the caller's, and join it again
     const CpuAffinity* affinity = nullptr;
-    int launch_thread = 0;  // numbers the threads that enqueue
+    int launch_thread = 0;  // which launch thread enqueues this part's steps
     std::size_t next = 0;
     bool has_entered = false;
     bool has_left = false;
@@ -91,18 +95,19 @@ class Engine {
   void wait_for_own_ends() const;
   template <class Condition>
   void idle_until(Condition is_over);
-  /// Whether a step that waits for that one may be enqueued.
+  /// Whether a step that waits for step `index` may be enqueued yet.
   [[nodiscard]] bool can_wait_for(int index) const;
   void begin_call(int schedule, const Call& call);
   void end_call(bool waits);
   void run_team();
   void work(int thread, int threads) noexcept;
-  /// Enqueues what a part can without waiting. Returns whether there was anything.
+  /// Enqueues as many of a part's steps as it can without waiting. Returns whether it made progress.
   bool enqueue_ready_steps(int part);
   void enter(int part);
   void enqueue(int index);
   void leave(int part);
-  /// With the exception that is being handled. Unless the call `has_begun`, its queues are left alone.
+  /// Fails the call with the exception that is being handled. Unless the call `has_begun`, its queues are
+  /// left alone.
   [[noreturn]] void fail_call(bool has_begun);
 
   Communicator& communicator_;
@@ -117,8 +122,8 @@ class Engine {
   std::vector<PartState> part_states_;
   int launch_threads_ = 0;
   bool keeps_timings_;
-  /// Nothing frees a GPU that waits for the event of a process that has died. So where a rank has a timeout,
-  /// the host does all waiting for other ranks.
+  /// Nothing can release a GPU that waits for an event of a process that has died. So if any rank has a
+  /// timeout, the host polls the other ranks' events before it enqueues a wait for them.
   bool polls_other_ranks_;
   std::optional<Cause> failure_;
 

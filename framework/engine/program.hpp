@@ -1,4 +1,5 @@
-// A schedule made ready to run: a kernel for each step, an event for each that is waited for.
+// A schedule that is ready to run: it has a kernel for each step, and an event for each step that another
+// waits for.
 #pragma once
 
 #include <atomic>
@@ -19,11 +20,11 @@ template <class T>
 struct Arenas {
   T device{};
   T pinned{};
-  T scratch{};  ///< of the kernels on stream 0, the only ones that have any
+  T scratch{};  ///< for the kernels on stream 0; no others use scratch
 };
 
-/// The caller's side of a call, by part. A convolution has such a run of outputs, and of multipliers, for
-/// each of its results.
+/// The caller's arguments to a call, indexed by part. A convolution has one such list of outputs, and one of
+/// multipliers, for each of its results.
 struct Call {
   std::span<void* const> inputs;
   std::span<void* const> outputs;
@@ -40,8 +41,9 @@ struct Instruction {
   Operands operands;
   std::unique_ptr<Event> finished;
 
-  /// The last call in which others could start to wait for it: a kernel's event was recorded, or a message
-  /// had arrived. A CUDA stream that waits for an event not yet recorded does not wait at all.
+  /// The last call in which this step was settled, so that others could wait for it: a kernel's event had
+  /// been recorded, or a message had finished. This matters because a CUDA stream that waits for an event not
+  /// yet recorded does not wait at all. It points into the control block if another rank waits for the step.
   std::atomic<std::uint64_t>* settled_in = &unshared;
   std::atomic<std::uint64_t> unshared = 0;
 
@@ -51,7 +53,8 @@ struct Instruction {
   }
 };
 
-/// Parts beyond `parts` are the IPC group's other ranks'. Their steps are only waited for.
+/// The schedule may have more parts than `parts`. Those belong to the IPC group's other ranks, and this rank
+/// only waits for their steps.
 class Program {
  public:
   Program(planner::Schedule schedule, const Parts& parts, KernelChoice choice);
@@ -69,16 +72,17 @@ class Program {
   /// The most launches, records and waits that a part's steps put on one of its streams, when they are timed.
   [[nodiscard]] std::size_t count_operations(int part, int stream) const;
 
-  /// The kernel that transforms a stage's first tile here. Empty if there is none.
+  /// The name of the kernel that transforms a stage's first tile on this rank. Empty if there is none.
   [[nodiscard]] std::string kernel_name(int stage) const;
 
-  /// With a slot for each step, makes the events that other ranks wait for; once all have, opens theirs.
+  /// `share_events` takes a slot for each step, and makes the events that other ranks wait for. Once all
+  /// ranks have done so, `open_events` opens theirs.
   void share_events(std::span<ControlBlock::Slot> slots);
   void open_events();
   void free_events_after_peers_close(ControlBlock& control);
 
-  /// Says where the memory is: hyfft's once, the caller's before each call. `arenas[a][b]` is where this
-  /// rank's part a sees that of part b.
+  /// `place` gives the addresses of hyfft's own memory, and `bind` those of the caller's arrays before each
+  /// call. `arenas[a][b]` is the address at which this rank's part a sees the memory of part b.
   void place(const std::vector<std::vector<Arenas<Address>>>& arenas);
   void bind(const Call& call);
   /// Where the PME solves of a part read their cell.

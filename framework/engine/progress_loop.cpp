@@ -12,7 +12,8 @@ using planner::Step;
 ProgressLoop::ProgressLoop(const Communicator& communicator, const Parts& parts, Exchange transport_kind)
     : communicator_(communicator), parts_(parts), transport_kind_(transport_kind) {}
 
-// MPI copies and maps a GPU's memory in any of its calls, and some MPIs do so in whatever context is current.
+// MPI may copy or map GPU memory during any of its calls, and some MPIs do so in whatever CUDA context is
+// current.
 std::optional<Part::Scope> ProgressLoop::enter_first_part() const {
   if (parts_.empty()) return std::nullopt;
   return std::optional<Part::Scope>(std::in_place, *parts_.front());
@@ -178,11 +179,12 @@ void ProgressLoop::check_for_failure() {
       fail_for_mismatched_call(*mismatched_rank);
     peers = control_->find_late(call_);
   }
-  // Any rank can hold a round up, and it does not say which.
+  // Any rank can delay a round, and the collective does not say which.
   const bool awaits_all = moves_rounds(transport_kind_) && (in_flight_ > 0 || !transport_->is_ready());
   if (const std::optional mismatched_rank =
           moves_rounds(transport_kind_) ? std::nullopt : find_awaited_ranks(peers)) {
-    // It may only have gone on to its next call, while this one's messages have yet to be settled here.
+    // That rank may just have gone on to its next call, while this call's messages have yet to finish here.
+    // So a mismatch counts only if it lasts.
     if (mismatch_seen_ <= last_progress_) mismatch_seen_ = now;
     if (is_late || now - mismatch_seen_ >= std::chrono::duration<double>(suspicious_seconds))
       fail_for_mismatched_call(*mismatched_rank);

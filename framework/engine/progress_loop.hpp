@@ -1,4 +1,5 @@
-// The messages of a call. MPI knows nothing of streams, so one thread watches events and requests in turn.
+// The progress loop, which sends and receives a call's messages. MPI knows nothing of streams, so one thread
+// polls events and requests, and starts each message once the steps that it waits for have finished.
 #pragma once
 
 #include <chrono>
@@ -20,20 +21,24 @@ class ProgressLoop {
  public:
   ProgressLoop(const Communicator& communicator, const Parts& parts, Exchange transport_kind);
 
-  /// Collective. Once, when the programs have their memory. Their messages never match each other.
+  /// Collective, and called once, after the programs have their memory. Messages of different programs never
+  /// match each other. If there is a control block, the loop also watches the IPC group's other ranks for
+  /// being late or in another call.
   void open(std::deque<Program>& programs, const ControlBlock* control);
 
-  /// No message starts before all of `previous_ends` is reached. `tracer` may be null.
+  /// Begins a call of program `number`. No message starts before all of `previous_ends` are reached. `tracer`
+  /// may be null.
   void begin(Program& program, int number, std::uint64_t call,
              std::span<const std::unique_ptr<Event>> previous_ends, Tracer* tracer);
 
   [[nodiscard]] bool is_done() const { return waiting_.empty() && in_flight_ == 0; }
 
-  /// Starts what can start and settles what has arrived, without waiting. Returns whether there was either.
-  /// Throws if another rank has failed or is in another call, or if the timeout is over.
+  /// Starts the messages that can start and settles those that have finished, without waiting. Returns
+  /// whether it did either. Throws if another rank has failed or is in another call, or if the timeout has
+  /// expired.
   bool poll();
 
-  /// Throws as `poll` does, for a wait in which no message may start.
+  /// For a wait in which no message may start. It throws as `poll` does, and lets the host's queues run.
   void idle();
 
   /// As `Transport::give_up`.
@@ -50,7 +55,8 @@ class ProgressLoop {
   [[nodiscard]] bool is_finished(int index);
   void start(int group);
   void check_for_failure();
-  /// Adds those with which a lone message is under way. Returns one that has sent a message of another call.
+  /// For the point-to-point transport. Adds the ranks with which a message is in flight. Returns one that has
+  /// sent a message of another call, if any has.
   [[nodiscard]] std::optional<int> find_awaited_ranks(std::set<int>& ranks);
   [[nodiscard]] std::optional<Part::Scope> enter_first_part() const;
 
@@ -59,9 +65,9 @@ class ProgressLoop {
   Exchange transport_kind_;
   std::unique_ptr<Transport> transport_;
   int programs_ = 0;
-  // Of each message group, as indices of its program's instructions.
+  // The steps of each message group, as indices of its program's instructions.
   std::vector<std::vector<int>> group_steps_;
-  std::vector<int> first_groups_{0};  // of each program, and then the number of message groups
+  std::vector<int> first_groups_{0};  // each program's first message group, then the number of all
   const ControlBlock* control_ = nullptr;
 
   Program* program_ = nullptr;
@@ -69,16 +75,17 @@ class ProgressLoop {
   std::uint64_t call_ = 0;
   std::span<const std::unique_ptr<Event>> previous_ends_;
   Tracer* tracer_ = nullptr;
-  std::vector<int> waiting_;  // message groups
+  std::vector<int> waiting_;  // the message groups that have yet to start
   std::size_t in_flight_ = 0;
   Clock::time_point last_progress_;
   Clock::time_point last_look_;
   Clock::time_point mismatch_seen_;  // it counts only if there has been no progress since
 
-  // Many messages wait for one event, and asking for it is slow. So it is asked at most once a sweep.
+  // Many messages wait for one event, and querying an event is slow. So each is queried at most once in a
+  // sweep over the waiting message groups.
   struct EventStatus {
     std::uint64_t sweep = 0;
-    std::uint64_t finished_in = 0;  // a call
+    std::uint64_t finished_in = 0;  // the last call in which it was seen to be reached
   };
   std::vector<EventStatus> event_statuses_;
   std::uint64_t sweep_ = 0;

@@ -1,4 +1,4 @@
-// What a step did in one call, and when: the stuff of traces and of timings.
+// A span records what one step did in one call, and when. Traces and timings are made from spans.
 #pragma once
 
 #include <array>
@@ -37,7 +37,7 @@ struct Span {
   double end = 0;
 };
 
-/// With all that the schedule says, which is neither the device nor the times.
+/// A span with all that the schedule knows filled in, which is everything but the device and the times.
 Span span_of(const planner::Schedule& schedule, const planner::Step& step);
 
 }  // namespace hyfft::engine

@@ -54,7 +54,8 @@ void Timeline::save() noexcept {
   }
 }
 
-// A rank is a process and a stream a thread. Messages overlap, so they are asynchronous events of their rank.
+// In the trace format, each rank is a process and each stream a thread. Messages overlap, so they are
+// asynchronous events of their rank.
 std::string Timeline::to_json() const {
   using nlohmann::json;
   std::string text;

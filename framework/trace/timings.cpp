@@ -22,7 +22,8 @@ constexpr std::array<std::pair<const char*, Index LinkBytes::*>, 5> links{{{"dev
 constexpr std::array<std::pair<const char*, Work>, 3> works{
     {{"transform_seconds", Work::transform}, {"copy_seconds", Work::copy}, {"message_seconds", Work::send}}};
 
-/// How long at least one span of those kinds was under way. `spans` are sorted by when they begin.
+/// The total time for which at least one span of those kinds was running. `spans` are sorted by when they
+/// begin.
 double cover(const Spans& spans, std::initializer_list<Work> kinds) {
   double seconds = 0;
   double reached = std::numeric_limits<double>::lowest();
@@ -70,8 +71,9 @@ Json time_stages(std::span<const Span> spans, const std::vector<Spans>& shares) 
   return stages;
 }
 
-// A receive is posted long before its data leaves. So while a part transforms, only sends show that something
-// moves; while it does not, it waits for receives too.
+// A receive is posted long before its data is sent. So only sends and copies count as communication that a
+// transform hides. While a part is not transforming, the time that it waits for receives counts as exposed
+// too.
 Json time_exchange(const std::vector<Spans>& shares) {
   double hidden = 0;
   double exposed = 0;

@@ -1,4 +1,4 @@
-// Where a call's time and bytes went: what `timings()` returns. It needs no device and no MPI.
+// Summarises where a call's time and bytes went, for `timings()`. It needs no device and no MPI.
 #pragma once
 
 #include <span>
@@ -12,7 +12,7 @@ namespace hyfft::engine {
 /// With more ranks, a list of all pairs would be too long to give to each of them.
 constexpr int most_ranks_with_pairs = 512;
 
-/// What one of `ranks` ranks tells the others of its steps in a call.
+/// The summary of its own spans that one of `ranks` ranks sends to the others.
 std::string digest(std::span<const Span> spans, int ranks);
 
 /// The JSON object, from the digest of every rank.

@@ -15,7 +15,7 @@ namespace hyfft::engine {
 
 class Tracer {
  public:
-  /// With an empty `path` there is no file. Throws on rank 0 if it cannot write to any other.
+  /// With an empty `path` there is no trace file. Otherwise rank 0 throws if it cannot write there.
   Tracer(const Communicator& communicator, const Parts& parts, const std::string& path);
   Tracer(const Tracer&) = delete;
   Tracer& operator=(const Tracer&) = delete;

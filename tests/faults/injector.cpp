@@ -72,8 +72,8 @@ thread_local int outer_frames = 0;
 std::atomic<bool> is_watching = false;
 std::mutex mutex;  // for all that follows
 std::vector<Call>* listed = nullptr;
-std::map<std::uint64_t, std::int64_t>* counts = nullptr;  // of the calls listed, by site
-std::map<std::uint64_t, Stack> listed_stacks;             // by site
+std::map<std::uint64_t, std::int64_t>* counts = nullptr;  // of the calls listed, by call site
+std::map<std::uint64_t, Stack> listed_stacks;             // by call site
 Call target{};
 bool target_lasts = false;
 bool is_struck = false;

@@ -1,5 +1,5 @@
-// Stands between hyfft and what it calls. It lists the calls, makes one of them fail, and counts what is
-// held.
+// The fault injector intercepts the functions that hyfft calls. It lists the calls, makes one of them fail,
+// and counts the resources that are held. A call site is a call stack from which such a function is called.
 #pragma once
 
 #include <array>
@@ -53,29 +53,29 @@ struct Call {
   std::array<char, 64> function;
   Kind kind;
   std::uint64_t call_site;  ///< a hash of its nearest callers
-  std::int64_t ordinal;     ///< among the calls from that site or, of `operator new`, among all
+  std::int64_t ordinal;     ///< among the calls from that call site; for `operator new`, among all
   bool is_by_chance;        ///< whether it comes may depend on timing, as a poll or a growing queue does
 };
 
-/// While one of these lives, hyfft's calls are watched. Both are to be made in the same function, so that
-/// they see the same sites.
+/// While one of these lives, hyfft's calls are intercepted. The one that lists and the one that injects must
+/// be made in the same function, so that they see the same call sites.
 class Watch {
  public:
-  /// Lists them.
+  /// Lists the calls.
   explicit Watch(std::vector<Call>& calls);
-  /// Makes that one fail and, if the fault `lasts`, all later ones of its kind.
+  /// Makes that call fail and, if the fault `lasts`, all later calls of its kind too.
   Watch(const Call& call, bool lasts);
   Watch(const Watch&) = delete;
   Watch& operator=(const Watch&) = delete;
   ~Watch();
 };
 
-/// Of the last Watch that was to make a call fail.
+/// Whether the last Watch that was to make a call fail did so.
 bool has_struck();
 /// Prints the callers of the call that failed, and of this one. Both are safe in a signal's handler.
 void print_struck_stack();
 void print_own_stack();
-/// Of a call that this rank has listed.
+/// Prints the callers of a call that this rank has listed.
 void print_listed_stack(const char* remark, const Call& call);
 
 Inventory take_inventory();
@@ -85,7 +85,8 @@ Inventory take_inventory();
 void hasten_clock(const std::atomic<std::int64_t>* start);
 std::chrono::steady_clock::time_point real_time() asm("__real__ZNSt6chrono3_V212steady_clock3nowEv");
 
-/// A call of a function that is stood in for. What that function calls in turn is not hyfft's doing.
+/// Lives for one call of an intercepted function. The calls that this function makes itself are not hyfft's,
+/// and are ignored.
 class Interception {
  public:
   explicit Interception(const Function& function);
@@ -99,7 +100,8 @@ class Interception {
   bool fails_ = false;
 };
 
-/// Takes the type of the pointer that it is assigned to. `Original` says what it stands in for.
+/// Replaces an intercepted function, which `Original` describes. Its signature is deduced from the pointer to
+/// which it is assigned.
 template <class Original, class Result, class... Arguments>
 Result stand_in(Arguments... arguments) noexcept {
   const Interception interception(Original::function);

@@ -18,11 +18,11 @@ class Ledger {
   void list(const Fault& fault);
   void record(const Fault& fault, Outcome outcome);
 
-  /// Of any fault from the same site.
+  /// Whether any fault from the same call site has made its call fail.
   [[nodiscard]] bool has_struck_call_site(const Fault& fault) const;
-  /// A fault from each site that was tried and never struck.
+  /// One fault from each call site that was tried, but whose call never came.
   [[nodiscard]] std::vector<Fault> evasive_faults() const;
-  /// Of those that were tried, in each kind of call. It is false if a kind had none struck.
+  /// Whether, in each kind of call, more than half of the call sites that were tried were struck.
   [[nodiscard]] bool has_struck_most_call_sites() const;
 
   void print() const;

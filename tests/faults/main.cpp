@@ -57,9 +57,9 @@ class FaultQueue {
  public:
   explicit FaultQueue(bool takes_every) : takes_every_(takes_every) {}
 
-  /// A fault from each site comes before any second one, and the functions take turns. The sites of `operator
-  /// new` are many, and in planning mostly the same in all scenarios, so one that has been tried counts as a
-  /// second.
+  /// Every call site gets one fault before any gets a second, and the functions alternate. `operator new` has
+  /// many call sites, and those in planning are mostly the same in all scenarios, so one that an earlier
+  /// scenario has tried counts as a second.
   std::vector<Fault> arrange(std::vector<Fault> faults) {
     std::ranges::shuffle(faults, std::mt19937(1));
     std::set<std::tuple<std::uint64_t, bool, bool>> call_sites;
@@ -107,7 +107,7 @@ class FaultQueue {
   std::set<std::uint64_t> tried_;
 };
 
-/// Returns whether it missed. Should it miss a site that nothing has struck yet, that site's first call is
+/// Returns whether the fault missed its call. If no fault has struck that call site yet, its first call is
 /// tried a few more times.
 bool try_fault(Trials& trials, Ledger& ledger, const Scenario& scenario, Fault fault) {
   constexpr int most_retries = 3;
@@ -119,7 +119,7 @@ bool try_fault(Trials& trials, Ledger& ledger, const Scenario& scenario, Fault f
   return outcome == Outcome::missed;
 }
 
-/// Names the sites that were never struck. Only those that depend on timing have an excuse.
+/// Prints the call sites that were never struck. Only those that depend on timing may be missed.
 bool has_reached_all(const Ledger& ledger, int rank) {
   bool has_reached = ledger.has_struck_most_call_sites();
   if (!has_reached && rank == 0)

@@ -23,7 +23,7 @@ struct Setting {
 struct ScenarioStep {
   const char* name;
   std::function<void()> run;
-  bool runs_plan = false;  ///< so that a failure spends the plan, and need not reach all ranks
+  bool runs_plan = false;  ///< if so, a failure leaves the plan unusable, and need not reach all ranks
 };
 
 /// From making a plan to destroying it.
@@ -44,8 +44,8 @@ struct Scenario {
   std::function<std::unique_ptr<CallSequence>(const Setting&)> begin;
   /// What MPI may still be using when a plan's call has failed, and so is never freed.
   std::vector<Resource> may_leak{};
-  std::optional<Kind> only{};  ///< if the others have been tried in a scenario that costs less
-  bool follows_clock = false;  ///< so that no call is sure to come again
+  std::optional<Kind> only{};  ///< the only kind to fail, if a cheaper scenario covers the others
+  bool follows_clock = false;  ///< its calls depend on timing, so none is sure to come again
 };
 
 std::vector<Scenario> list_scenarios(bool on_gpu);

@@ -18,7 +18,8 @@ namespace {
 constexpr double timeout_seconds = 1000;  // only the hastened clock gets there
 constexpr unsigned watchdog_seconds = 40;
 
-/// Of a resource that MPI may still be using, the most that one failure may cost a rank with that many parts.
+/// How much of a resource one failure may leak on a rank with that many parts, because MPI may still be using
+/// it.
 std::int64_t most_leaked(Resource resource, std::int64_t parts) {
   constexpr std::int64_t rounds = 4;  // under way at once
   switch (resource) {
@@ -32,7 +33,7 @@ std::int64_t most_leaked(Resource resource, std::int64_t parts) {
   }
 }
 
-std::array<char, 256> title{};  // of the trial under way
+std::array<char, 256> title{};  // of the current trial
 bool is_victim = false;
 
 template <class... Arguments>
@@ -149,7 +150,7 @@ Outcome Trials::run(const Scenario& scenario, const Fault& fault) {
   return outcome;
 }
 
-// Unless the plan is spent or MPI has failed, the step is tried again and the story goes on.
+// Unless the plan is now unusable or MPI has failed, the step is tried again and the scenario goes on.
 Outcome Trials::strike(const Scenario& scenario, const Fault& fault) {
   const std::unique_ptr<CallSequence> call_sequence = scenario.begin(setting_.value());
   const std::vector<ScenarioStep> steps = call_sequence->steps();
@@ -200,7 +201,7 @@ void Trials::judge(const ScenarioStep& step, const Fault& fault, const std::vect
     is_right =
         names_as_late(mine, fault.rank) || may_name_none || (step.runs_plan && says(mine, "s for rank"));
   } else {
-    // With no word of the failure, a neighbour may find that what it was to open is gone.
+    // A rank that gets no abort message may find that the memory that it was to open is gone.
     is_right = mine == victims || (fault.lasts && says(mine, "memory cannot be shared"));
   }
   if (!is_right) complain(fmt::format("the error is '{}', and on the rank at fault '{}'", mine, victims));

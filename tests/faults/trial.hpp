@@ -34,7 +34,7 @@ class Trials {
   Trials& operator=(const Trials&) = delete;
   ~Trials();
 
-  /// Those of all ranks, from a run with none.
+  /// Lists the possible faults of all ranks, from a run without any.
   std::vector<Fault> list_faults(const Scenario& scenario);
   Outcome run(const Scenario& scenario, const Fault& fault);
 

@@ -59,7 +59,7 @@ Bytes run_schedule(const planner::Schedule& schedule, unsigned seed) {
   return outputs;
 }
 
-// The second safeguard at work: the fault is planted, the checker is not asked, and running finds it.
+// Plants a missing wait and skips the schedule checker, to show that shuffled queues find it by running.
 TEST(UnitEngine, ShuffledQueuesExposeAMissingWait) {
   planner::Schedule schedule =
       Invented(

@@ -25,7 +25,8 @@ class IpcGroup : public ::testing::Test {
   const Context context_{MPI_COMM_WORLD, devices(1)};
 };
 
-/// It takes all descriptors below a limit. With a limit of zero, MPI's own threads could not even poll.
+/// Lowers the limit on file descriptors, and uses up all below it. With a limit of zero, MPI's own threads
+/// could not even poll.
 class NoMoreFiles {
  public:
   NoMoreFiles() {

@@ -82,7 +82,7 @@ TEST_F(LinksBetweenRanks, AreTestedEvenAfterOneCouldNotBeOpened) {
   expect_refused({.ipc_ranks = 1}, MpiRoute::direct, "garbles data");
 }
 
-// The ranks are dealt round two nodes in turn, so none is next to another of its node.
+// The ranks alternate between two nodes, so no two consecutive ranks share one.
 TEST_F(LinksBetweenRanks, MatterOnlyOnTheirOwnNode) {
   node_info_.node = rank() % 2;
   gpu_.drops_stores_to_other_ranks = rank() == 0;

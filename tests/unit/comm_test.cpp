@@ -165,7 +165,8 @@ TEST(UnitCpuAffinity, MovesNeitherTheCallerNorThreadsThatTheUserPlaced) {
   EXPECT_EQ(count_once_bound(), usual);
 }
 
-// Peers take a failed plan's messages only once it is destroyed, which may be long after the first wait.
+// Other ranks receive a failed plan's messages only when they destroy it, which may be long after the first
+// wait.
 TEST(UnitDeferredFree, MemoryThatMpiHadHeldTooLongIsAwaitedAgainOnceItsCommunicatorCloses) {
   constexpr int buffers = 9;  // more than one poll tests
   auto have_finished = std::make_shared<bool>(false);

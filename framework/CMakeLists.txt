@@ -2,8 +2,8 @@ target_sources(hyfft_objects PRIVATE
   api/context.cpp
   api/field.cpp
   api/plan.cpp
-  api/plan_state.cpp
   api/pme.cpp
+  api/prediction.cpp
   api/report.cpp
   c/context.cpp
   c/field.cpp
@@ -18,6 +18,7 @@ target_sources(hyfft_objects PRIVATE
   engine/program.cpp
   engine/progress_loop.cpp
   engine/workspace.cpp
+  model/decision.cpp
   model/estimate.cpp
   model/hardware.cpp
   model/memory.cpp
@@ -46,9 +47,10 @@ target_sources(hyfft_objects PRIVATE
   setup/halo_placement.cpp
   setup/ipc_group_view.cpp
   setup/layouts.cpp
+  setup/outline.cpp
   setup/overlap.cpp
   setup/placement.cpp
-  setup/prediction.cpp
+  setup/plan_state.cpp
   setup/problem.cpp
   setup/settings.cpp
   trace/span.cpp

@@ -9,7 +9,6 @@
 #include "comm/bootstrap/leak.hpp"
 #include "comm/topology/memory_check.hpp"
 #include "framework/setup/field_state.hpp"
-#include "framework/setup/inherited.hpp"
 #include "framework/setup/layouts.hpp"
 #include "kernels/cuda/gpu_memory.hpp"
 #include "kernels/host/host_part.hpp"
@@ -49,7 +48,7 @@ const Layout& layout_at(const FieldState& field, std::size_t array) {
 // A field's calls follow the caller's work on stream 0, which each CUDA context has its own of.
 const Part& part_on_stream_0(const FieldState& field, std::size_t array) {
   const Part& part = *field.resources->parts[field.arrays.parts[array]];
-  if (has_gpu_parts(*field.resources)) require_uninherited_cuda();
+  if (has_gpus(field.resources->parts)) require_uninherited_cuda();
   if (!part.can_follow(nullptr)) {
     fail(
         "another CUDA context is current on {} than the one that this field was made in; make that one "

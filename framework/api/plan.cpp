@@ -1,12 +1,14 @@
+#include <fmt/ranges.h>
+
+#include <hyfft/halo.hpp>
 #include <hyfft/plan.hpp>
+#include <hyfft/reshape.hpp>
 #include <utility>
 
 #include "base/fail.hpp"
 #include "comm/bootstrap/leak.hpp"
+#include "framework/api/make_plan.hpp"
 #include "framework/setup/field_state.hpp"
-#include "framework/setup/inherited.hpp"
-#include "framework/setup/plan_state.hpp"
-#include "framework/setup/prediction.hpp"
 #include "kernels/device/devices.hpp"
 
 namespace hyfft::detail {
@@ -19,14 +21,14 @@ void run_checked(PlanState& plan, int schedule, const Given&... given) {
                    checked(plan, [&](ArgumentChecker& arguments) { return arguments.check(given...); }));
 }
 
-// Collective.
-template <class... Given>
-std::unique_ptr<PlanState> make_state(const ContextState& context, const Given&... given) {
+constexpr Kinds no_transforms{Kind::none, Kind::none, Kind::none};
+
+// Collective. Copying a problem can fail, so `make_request` runs within the error agreement too.
+template <class MakeRequest>
+std::unique_ptr<PlanState> make_state(const Context& context, const MakeRequest& make_request) {
+  const ContextState& ranks = ContextState::of_real(context);
   std::unique_ptr<PlanState> state;
-  context.communicator.agree([&] {
-    state = prepare(context, given...);
-    allocate(*state);
-  });
+  ranks.communicator.agree([&] { state = make_plan(make_request(&ranks)); });
   return state;
 }
 
@@ -34,13 +36,26 @@ std::unique_ptr<PlanState> make_state(const ContextState& context, const Given&.
 
 Plan::Plan(const Context& context, Element field, Element spectrum, const Problem& problem,
            const Options& options)
-    : state_(make_state(ContextState::of_real(context), field, spectrum, problem, options)) {}
+    : state_(make_state(context, [&](const ContextState* ranks) {
+        return Request{ranks, {Operation::transform, field, spectrum}, problem, options};
+      })) {}
 
 Plan::Plan(const Context& context, Element field, const ReshapeProblem& problem, const Options& options)
-    : state_(make_state(ContextState::of_real(context), field, problem, options)) {}
+    : state_(make_state(context, [&](const ContextState* ranks) {
+        const Problem general{.size = problem.size,
+                              .field = problem.source,
+                              .spectrum = problem.target,
+                              .batch = problem.batch,
+                              .kinds = no_transforms};
+        return Request{ranks, {Operation::reshape, field, field}, general, options};
+      })) {}
 
 Plan::Plan(const Context& context, Element field, const HaloProblem& problem, const Options& options)
-    : state_(make_state(ContextState::of_real(context), field, problem, options)) {}
+    : state_(make_state(context, [&](const ContextState* ranks) {
+        const Problem general{
+            .size = problem.size, .in_place = true, .batch = problem.batch, .kinds = no_transforms};
+        return Request{ranks, {Operation::halo, field, field}, general, options, problem};
+      })) {}
 
 Plan::Plan(Plan&& other) noexcept = default;
 
@@ -61,15 +76,9 @@ Footprint Plan::dry_run(const Context& context, Element field, Element spectrum,
   ranks.communicator.agree([&] {
     Request request{&ranks, {Operation::transform, field, spectrum}, problem, options};
     request.is_dry = true;
-    footprint = prepare(request)->footprint;
+    footprint = make_plan(request)->footprint;
   });
   return footprint;
-}
-
-std::string Plan::predict(const Context& context, Element field, Element spectrum, const Problem& problem,
-                          const Options& options) {
-  return detail::predict(ContextState::of(context), {Operation::transform, field, spectrum}, problem,
-                         options);
 }
 
 PlanState& Plan::state() const {
@@ -88,13 +97,20 @@ std::string Plan::timings() const {
   return state().engine->timings();
 }
 
-Index Plan::frequency(int axis, Index index) const { return state().placement.frequency(axis, index); }
+Index Plan::frequency(int axis, Index index) const {
+  const planner::Task& task = state().placement.task;
+  const Index3 size = spectrum_size();
+  if (axis < 0 || axis >= grid_axes || index < 0 || index >= size[axis])
+    fail("there is no index {} on axis {} of a spectrum of {}", index, axis, fmt::join(size, "x"));
+  const std::optional<planner::FourStepSplit>& four_step = state().decision.forward.four_step;
+  return task.transposes_1d && four_step ? four_step->frequency(axis, index) : task.frequency(axis, index);
+}
 
 void Plan::use_scratch(const std::vector<void*>& memory, Index bytes) {
   PlanState& plan = state();
   if (!plan.placement.borrows_scratch) fail("this plan has scratch of its own; set Problem::borrows_scratch");
   const PlanLock plan_lock(plan);
-  plan.arguments->take_scratch(memory, bytes, *plan.engine);
+  plan.arguments.take_scratch(memory, bytes, *plan.engine);
   plan.engine->use_scratch(memory);
 }
 

@@ -5,9 +5,8 @@
 
 #include "base/fail.hpp"
 #include "comm/bootstrap/leak.hpp"
+#include "framework/api/make_plan.hpp"
 #include "framework/setup/field_state.hpp"
-#include "framework/setup/inherited.hpp"
-#include "framework/setup/plan_state.hpp"
 
 namespace hyfft::detail {
 
@@ -35,6 +34,19 @@ struct PmeState {
 };
 
 namespace {
+
+Request make_solve_request(const ContextState& context, Element element, const PmeProblem& problem,
+                           const Options& options) {
+  Signature signature{Operation::solve, element, complex_of(element)};
+  if (!problem.borrows_multiplier) signature.spline_order = problem.order;
+  const Problem convolution{.size = problem.size,
+                            .field = problem.grid,
+                            .in_place = problem.in_place,
+                            .multipliers = {Multiplier::real},
+                            .computing_parts = problem.computing_parts,
+                            .wire = problem.wire};
+  return {&context, signature, convolution, options};
+}
 
 void add_shares(PmeState& solver) {
   const PlanState& plan = *solver.plan;
@@ -115,8 +127,7 @@ PmeSolver::PmeSolver(const Context& context, Element element, const PmeProblem& 
   const ContextState& ranks = ContextState::of_real(context);
   ranks.communicator.agree([&] {
     state_ = std::make_unique<PmeState>(nullptr, problem);
-    state_->plan = prepare(ranks, element, problem, options);
-    allocate(*state_->plan);
+    state_->plan = make_plan(make_solve_request(ranks, element, problem, options));
     state_->problem.grid = state_->plan->problem.field;
     add_shares(*state_);
   });
@@ -166,7 +177,7 @@ Field PmeSolver::make_multiplier() const {
 void PmeSolver::use_multiplier(const Pointers& multiplier) {
   require_multiplier(state());
   const PlanLock plan_lock(*state().plan);
-  state().plan->arguments->take_multiplier(multiplier);
+  state().plan->arguments.take_multiplier(multiplier);
 }
 
 // Bad values wait for the next solve, which tells all ranks. But a replay checks nothing.
@@ -175,7 +186,7 @@ void PmeSolver::set_ewald(const Ewald& ewald, const Pointers* streams) {
   PlanState& plan = *solver.plan;
   const PlanLock plan_lock(plan);
   const std::span ordered_on =
-      streams == nullptr ? std::span<const Stream>() : plan.arguments->take_streams(streams);
+      streams == nullptr ? std::span<const Stream>() : plan.arguments.take_streams(streams);
   const bool is_captured = plan.engine->is_capturing(ordered_on);
   if (is_captured || plan.engine->was_captured())
     pme::check_ewald(ewald, plan.placement.field.size, plan.placement.field.element);

@@ -145,7 +145,7 @@ void ArgumentChecker::take_multiplier(const detail::Pointers& multiplier) {
 engine::Call ArgumentChecker::check(const detail::Pointers& charge, const detail::Pointers& potential,
                                     const Ewald& ewald, const detail::Pointers* shares,
                                     const detail::Pointers* streams) {
-  if (placement_.influence.value().order == 0 && !has_table_)
+  if (placement_.spline_order == 0 && !has_table_)
     fail("this solver has no multiplier yet; call solver.use_multiplier first");
   pme::check_ewald(ewald, placement_.field.size, placement_.field.element);
   take_arrays(charge, list(placement_.field, inputs_));
@@ -278,7 +278,8 @@ void ArgumentChecker::check_sharing(const List& input, const List& output, bool 
   check_apart(output, output);
   if (in_place || placement_.task.overwrite_input) check_apart(input, input);
   if (in_place) check_apart(input, output);
-  const bool can_be_in_place = placement_.operation == Operation::transform || placement_.influence;
+  const bool can_be_in_place =
+      placement_.operation == Operation::transform || placement_.operation == Operation::solve;
   if (const auto parts = in_place ? std::nullopt : find_overlap(input, output)) {
     fail("the input of part {} overlaps the output of part {}; use separate address ranges{}", parts->first,
          parts->second,

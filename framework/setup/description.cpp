@@ -15,12 +15,15 @@ std::string count_of(Index count, const char* thing) {
   return fmt::format("{} {}{}", count, thing, count == 1 ? "" : "s");
 }
 
-std::string by(const std::string& kernel) { return kernel.empty() ? "" : ", by " + kernel; }
+// A kernel's name is empty where this rank transforms nothing.
+std::string by_kernel(const detail::PlanState& plan, int schedule, std::size_t stage) {
+  const std::string kernel = plan.engine->program(schedule).kernel_name(static_cast<int>(stage));
+  return kernel.empty() ? "" : ", by " + kernel;
+}
 
-std::string describe_computing_parts(const Placement& placement) {
+std::string describe_computing_parts(const Placement& placement, const planner::Decomposition& forward) {
   int computing = 0;
-  for (int part = 0; part < placement.machine.parts(); ++part)
-    computing += placement.forward.computes_on(part) ? 1 : 0;
+  for (int part = 0; part < placement.machine.parts(); ++part) computing += forward.computes_on(part) ? 1 : 0;
   const Index chosen = std::ssize(placement.task.computing);
   return fmt::format("  {} to compute, because {}{}\n", count_of(chosen, "part"),
                      placement.computing_parts_reason,
@@ -82,12 +85,15 @@ std::string describe_stage(const planner::Stage& stage) {
   return text;
 }
 
-std::string describe_plan(const Placement& placement, const IpcGroupView& view, const Footprint& footprint,
-                          const KernelNames& kernels) {
+std::string describe_plan(const detail::PlanState& plan) {
+  const Placement& placement = plan.placement;
+  const model::Decision& decision = plan.decision;
+  const IpcGroupView& view = plan.ipc_view;
   const planner::Task& task = placement.task;
   const planner::Rank& rank = view.rank;
-  const std::vector<planner::Stage>& stages =
-      (placement.influence ? placement.convolution : placement.forward).stages;
+  const bool solves = placement.operation == Operation::solve;
+  const std::vector<planner::Stage>& stages = (solves ? decision.convolution : decision.forward).stages;
+  const int schedule = solves ? detail::solve_schedule : static_cast<int>(Direction::forward);
   std::string text = fmt::format("{} {}", fmt::join(task.size, "x"), name_of(task.element));
   if (placement.operation == Operation::transform && task.transforms.kinds != Kinds{})
     text += fmt::format(", kinds ({})", to_string(task.transforms.kinds));
@@ -96,22 +102,25 @@ std::string describe_plan(const Placement& placement, const IpcGroupView& view, 
   if (task.batch > 1) text += fmt::format(", in a batch of {}", task.batch);
   if (task.spectrum_size() != task.unpruned_size())
     text += fmt::format(", pruned to {}", fmt::join(task.spectrum_size(), "x"));
-  text +=
-      fmt::format(", {}, on {} of {}; {}\n", task.in_place ? "in place" : "out of place",
-                  count_of(placement.machine.parts(), "part"), count_of(placement.machine.ranks(), "rank"),
-                  placement.halo ? "a halo" : count_of(std::ssize(stages) - 1, "exchange"));
+  text += fmt::format(
+      ", {}, on {} of {}; {}\n", task.in_place ? "in place" : "out of place",
+      count_of(placement.machine.parts(), "part"), count_of(placement.machine.ranks(), "rank"),
+      placement.operation == Operation::halo ? "a halo" : count_of(std::ssize(stages) - 1, "exchange"));
   for (std::size_t i = 0; i < stages.size(); ++i)
-    text += fmt::format("  stage {}: {}{}\n", i, describe_stage(stages[i]), by(kernels.stages[i]));
-  if (const std::optional influence = placement.influence) {
-    text += fmt::format("  a PME solve with {} multiplies at the last stage\n",
-                        influence->order == 0 ? "the caller's multiplier"
-                                              : fmt::format("splines of order {}", influence->order));
+    text += fmt::format("  stage {}: {}{}\n", i, describe_stage(stages[i]), by_kernel(plan, schedule, i));
+  if (solves) {
+    text +=
+        fmt::format("  a PME solve with {} multiplies at the last stage\n",
+                    placement.spline_order == 0 ? "the caller's multiplier"
+                                                : fmt::format("splines of order {}", placement.spline_order));
   } else if (!task.multipliers.empty()) {
+    const std::size_t last = decision.convolution.stages.size() - 1;
     text += fmt::format("  a convolution with {} multiplies at stage {}{}\n",
-                        count_of(std::ssize(task.multipliers), "multiplier"),
-                        placement.convolution.stages.size() - 1, by(kernels.convolution_stage));
+                        count_of(std::ssize(task.multipliers), "multiplier"), last,
+                        by_kernel(plan, detail::convolution_schedule, last));
   }
-  if (task.axes().any()) text += describe_line(task, placement.forward) + describe_computing_parts(placement);
+  if (task.axes().any())
+    text += describe_line(task, decision.forward) + describe_computing_parts(placement, decision.forward);
 
   std::vector<std::string> devices;
   devices.reserve(placement.devices.size());
@@ -132,7 +141,7 @@ std::string describe_plan(const Placement& placement, const IpcGroupView& view, 
                         name_of(view.transport_kind));
   if (task.has_narrow_wire) text += fmt::format("  the wire is narrow{}\n", describe_wire(task, view));
   return text + fmt::format("  {} bytes of workspace on the largest part; {} bytes exchanged\n",
-                            footprint.workspace_bytes, footprint.exchanged_bytes);
+                            plan.footprint.workspace_bytes, plan.footprint.exchanged_bytes);
 }
 
 }  // namespace hyfft

@@ -38,21 +38,17 @@ void check_array(const HaloProblem& problem, std::size_t index, const planner::H
 
 }  // namespace
 
-Placement place(const Communicator& communicator, const HaloProblem& problem, Element element,
-                const Settings& settings) {
-  const Problem general{.size = problem.size,
-                        .in_place = true,
-                        .batch = problem.batch,
-                        .kinds = {Kind::none, Kind::none, Kind::none}};
-  Placement placement{
-      .operation = Operation::halo,
-      .task = agree_on_task(communicator, {Operation::halo, element, element}, general, settings)};
+Placement place_halo(const Communicator& communicator, const planner::Task& task,
+                     const HaloProblem& problem) {
   require_agreement(communicator,
                     {{"HaloProblem::periodic", fmt::to_string(fmt::join(problem.periodic, ", "))}});
 
-  LocalArrays& arrays = placement.field = {element, problem.size, {}, {}, problem.batch, "halo"};
-  planner::HaloTask& task =
-      placement.halo.emplace(planner::HaloTask{problem.size, element, {}, {}, problem.periodic});
+  Placement placement{
+      .operation = Operation::halo,
+      .task = task,
+      .halo = {.size = task.size, .element = task.element, .periodic = problem.periodic},
+      .field = {.element = task.element, .size = task.size, .batch = task.batch, .name = "halo"}};
+  LocalArrays& arrays = placement.field;
   std::vector<Block> stored;
   std::vector<Block> owned;
   if (problem.owned.size() != problem.arrays.size())
@@ -60,7 +56,7 @@ Placement place(const Communicator& communicator, const HaloProblem& problem, El
          problem.owned.size());
   check_part_count(problem.arrays.size());
   for (std::size_t i = 0; i < problem.arrays.size(); ++i) {
-    check_array(problem, i, task);
+    check_array(problem, i, placement.halo);
     const Layout& layout = problem.arrays[i];
     arrays.layouts.push_back(with_strides(layout, planner::strides_of(layout)));
     arrays.parts.push_back(static_cast<int>(i));
@@ -74,8 +70,8 @@ Placement place(const Communicator& communicator, const HaloProblem& problem, El
       planner::Machine(communicator.gather_values(static_cast<int>(placement.devices.size())));
 
   for (const Block& box : gather_tiling(communicator, placement.machine, owned, arrays))
-    task.owned.push_back(planner::block_of(planner::box_of(box), problem.batch));
-  task.stored = gather_boxes(communicator, stored);
+    placement.halo.owned.push_back(planner::block_of(planner::box_of(box), problem.batch));
+  placement.halo.stored = gather_boxes(communicator, stored);
   return placement;
 }
 

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <iterator>
-#include <utility>
 
 #include "base/fail.hpp"
 #include "comm/transport/transport.hpp"
@@ -15,10 +14,6 @@ std::vector<Device> devices_of(const Parts& parts) {
   std::vector<Device> devices;
   for (const auto& part : parts) devices.push_back(part->device());
   return devices;
-}
-
-bool has_gpus(const Parts& parts) {
-  return !parts.empty() && parts.front()->device().kind == Device::Kind::cuda;
 }
 
 std::string describe_broken(const Link& link) {
@@ -109,18 +104,6 @@ bool claim_gpus(const Parts& parts, const MpiAbilities& mpi) {
   return mpi.takes_several_gpus || !has_gpus(parts) || claim_gpu_for_mpi(parts.front()->device());
 }
 
-/// Collective. The members' lists, one after another.
-template <class T>
-std::vector<T> join_lists(const Communicator& communicator, const IpcGroups& ipc_groups,
-                          std::vector<T> mine) {
-  if (ipc_groups.count() == communicator.size()) return mine;
-  const std::vector<std::vector<T>> all = communicator.gather_lists(mine);
-  std::vector<T> joined;
-  for (const std::vector<T>& theirs : ipc_groups.members(all))
-    joined.insert(joined.end(), theirs.begin(), theirs.end());
-  return joined;
-}
-
 /// On what the members must agree.
 struct RankSettings {
   int parts;
@@ -172,8 +155,6 @@ IpcGroupView make_ipc_group_view(const PlanResources& resources, const Placement
   if (ipc_groups.count() > 1) view.transport_kind = transport_kind;
   view.own_rank = communicator.rank();
   view.first_part = placement.machine.first_part(communicator.rank()) - first_part_of(ipc_groups.mine);
-  view.field_strides = join_lists(communicator, ipc_groups, placement.strides(Side::field));
-  view.spectrum_strides = join_lists(communicator, ipc_groups, placement.strides(Side::spectrum));
 
   const int size = sizes[ipc_groups.mine];
   const Peer between = settings.peer == Peer::copy ? Peer::copy : Peer::store;

@@ -22,9 +22,6 @@ struct IpcGroupView {
   Exchange transport_kind = Exchange::p2p;  ///< between IPC groups; never automatic
   int own_rank = 0;
   int first_part = 0;  ///< this rank's, in the IPC group
-  /// Of the caller's arrays, by part of the IPC group.
-  std::vector<Coordinates> field_strides{};
-  std::vector<Coordinates> spectrum_strides{};
 };
 
 /// What the context knows of this rank's surroundings.
@@ -43,6 +40,18 @@ RouteChoice predict_route(const Communicator& communicator, const std::vector<De
 /// Collective. It connects the site's parts.
 IpcGroupView make_ipc_group_view(const PlanResources& resources, const Placement& placement,
                                  const Settings& settings, const NodeInfo& node_info);
+
+/// Collective. The lists of the IPC group's members, one after another.
+template <class T>
+std::vector<T> join_lists(const Communicator& communicator, const IpcGroups& ipc_groups,
+                          std::vector<T> mine) {
+  if (ipc_groups.count() == communicator.size()) return mine;
+  const std::vector<std::vector<T>> all = communicator.gather_lists(mine);
+  std::vector<T> joined;
+  for (const std::vector<T>& theirs : ipc_groups.members(all))
+    joined.insert(joined.end(), theirs.begin(), theirs.end());
+  return joined;
+}
 
 /// The IPC group's schedule as one member runs it. That rank's parts come first, and messages name true
 /// ranks.

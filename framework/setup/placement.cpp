@@ -1,13 +1,10 @@
 #include "framework/setup/placement.hpp"
 
-#include <fmt/ranges.h>
-
 #include <algorithm>
 #include <array>
 #include <utility>
 
 #include "base/fail.hpp"
-#include "framework/model/estimate.hpp"
 #include "framework/planner/computing_parts.hpp"
 #include "framework/setup/layouts.hpp"
 #include "kernels/device/devices.hpp"
@@ -16,8 +13,6 @@ namespace hyfft {
 namespace {
 
 constexpr std::array sides{Side::field, Side::spectrum};
-
-const char* name_of_field(const Placement& placement) { return placement.influence ? "grid" : "field"; }
 
 // A layout takes the first part on its device that its side has not used, or else a new one.
 void assign_parts(LocalArrays& side, std::vector<Device>& devices) {
@@ -73,8 +68,8 @@ std::vector<Device> spare_devices(const Communicator& communicator, const std::v
 }
 
 // Collective. Adds the helpers to the named parts, and takes the usual decomposition.
-void recruit(const Communicator& communicator, Placement& placement, const Problem& problem,
-             const std::vector<Device>& devices) {
+void select_parts(const Communicator& communicator, Placement& placement, const Problem& problem,
+                  const std::vector<Device>& devices) {
   std::vector<Device> spare = spare_devices(communicator, placement.devices, devices);
   const bool is_open = placement.machine.parts() == 0;
   // Each part would need a table or scratch of the caller's, whose number must not follow the environment.
@@ -93,36 +88,12 @@ void recruit(const Communicator& communicator, Placement& placement, const Probl
   placement.computing_parts_reason = std::move(selection.reason);
   placement.machine = std::move(selection.machine);
   placement.task = std::move(selection.task);
-  placement.forward = std::move(selection.decomposition);
-}
-
-planner::Decomposition find_decomposition(const Placement& placement, const std::string& name) {
-  for (planner::Decomposition& decomposition : list_decompositions(placement.task, placement.nodes)) {
-    if (name_of(decomposition) == name) return std::move(decomposition);
-  }
-  fail("this problem has no stages '{}'", name);
-}
-
-// Collective. It comes before any link is tried, so it takes the ranks of a node to reach each other.
-void weigh_decompositions(const Communicator& communicator, Placement& placement,
-                          const DecompositionHints& hints) {
-  const std::vector<int> nodes = communicator.gather_values(hints.node);
-  std::vector<int> parts;
-  for (int rank = 0; rank < communicator.size(); ++rank) {
-    if (rank == 0 || nodes[rank] != nodes[rank - 1]) parts.push_back(0);
-    parts.back() += placement.machine.parts_of(rank);
-  }
-  placement.nodes = planner::Machine(parts);
-  placement.forward = hints.stages.empty()
-                          ? choose_decomposition(placement.task, std::move(placement.forward), hints.hardware,
-                                                 placement.nodes)
-                          : find_decomposition(placement, hints.stages);
+  placement.usual_decomposition = std::move(selection.decomposition);
 }
 
 // The planner's boxes, dense; but real rows that are transformed in place have room for their spectrum.
-void fill_open_side(Placement& placement, Side side, int rank) {
+void fill_open_side(Placement& placement, const std::vector<planner::Stage>& stages, Side side, int rank) {
   const planner::Task& task = placement.task;
-  const std::vector<planner::Stage>& stages = placement.forward.stages;
   const planner::Distribution& distribution =
       side == Side::field ? stages.front().before : stages.back().after;
   const int halved = task.transforms.halved;
@@ -140,9 +111,7 @@ void fill_open_side(Placement& placement, Side side, int rank) {
   }
 }
 
-void place_multipliers(Placement& placement, int rank) {
-  placement.convolution = there_and_back(placement.forward, placement.task);
-  const planner::Stage& convolution_stage = placement.convolution.stages.back();
+void place_multipliers(Placement& placement, const planner::Stage& convolution_stage, int rank) {
   LocalArrays table{.size = placement.spectrum.size, .name = "multiplier"};
   for (int part = 0; part < std::ssize(placement.devices); ++part) {
     const Box box = planner::box_of(convolution_stage.after.boxes[placement.machine.first_part(rank) + part]);
@@ -169,13 +138,6 @@ std::vector<Coordinates> Placement::strides(Side side) const {
   return all;
 }
 
-Index Placement::frequency(int axis, Index index) const {
-  if (axis < 0 || axis >= grid_axes || index < 0 || index >= spectrum.size[axis])
-    fail("there is no index {} on axis {} of a spectrum of {}", index, axis, fmt::join(spectrum.size, "x"));
-  return task.transposes_1d && forward.four_step ? forward.four_step->frequency(axis, index)
-                                                 : task.frequency(axis, index);
-}
-
 std::vector<Block> gather_boxes(const Communicator& communicator, const std::vector<Block>& mine) {
   std::vector<Block> all;
   for (const std::vector<Block>& theirs : communicator.gather_lists(mine))
@@ -192,43 +154,47 @@ std::vector<Block> gather_tiling(const Communicator& communicator, const planner
   return all;
 }
 
-Placement place(const Communicator& communicator, const Signature& signature, const Problem& problem,
-                const Settings& settings, const std::vector<Device>& devices,
-                const DecompositionHints& hints) {
-  Placement placement{.operation = signature.operation,
-                      .task = agree_on_task(communicator, signature, problem, settings),
-                      .borrows_scratch = problem.borrows_scratch};
-  const planner::Task& task = placement.task;
+Placement place(const Communicator& communicator, const planner::Task& task, const Signature& signature,
+                const Problem& problem, const std::vector<Device>& devices) {
   const bool reshapes = signature.operation == Operation::reshape;
-  if (signature.operation == Operation::solve)
-    placement.influence = {signature.spline_order.value_or(0), task.size};
-  const char* source = reshapes ? "source" : name_of_field(placement);
-  const char* target = reshapes ? "target" : "spectrum";
-  placement.field = {signature.field, task.size, problem.field, {}, task.batch, source};
-  placement.spectrum = {signature.spectrum, task.spectrum_size(), problem.spectrum, {}, task.batch, target};
+  const char* field_name = signature.operation == Operation::solve ? "grid" : "field";
+  Placement placement{.operation = signature.operation,
+                      .task = task,
+                      .field = {.element = signature.field,
+                                .size = task.size,
+                                .layouts = problem.field,
+                                .batch = task.batch,
+                                .name = reshapes ? "source" : field_name,
+                                .last_axis = axis_planned_last(task)},
+                      .spectrum = {.element = signature.spectrum,
+                                   .size = task.spectrum_size(),
+                                   .layouts = problem.spectrum,
+                                   .batch = task.batch,
+                                   .name = reshapes ? "target" : "spectrum"},
+                      .spline_order = signature.spline_order.value_or(0),
+                      .borrows_scratch = problem.borrows_scratch};
   take_layouts(placement);
   placement.machine =
       planner::Machine(communicator.gather_values(static_cast<int>(placement.devices.size())));
 
   placement.task.field = gather_side(communicator, placement, Side::field);
   placement.task.spectrum = gather_side(communicator, placement, Side::spectrum);
-  if (reshapes && (task.field.empty() || task.spectrum.empty()))
+  if (reshapes && (placement.task.field.empty() || placement.task.spectrum.empty()))
     fail("no rank has a {} layout, but a reshape needs both of its sides",
-         task.field.empty() ? source : target);
-  // A transposed spectrum lies along the last axis, split or not, so the planner sees the line there.
-  if (const std::optional axis = task.long_axis(); axis && task.transposes_1d) {
-    placement.field.last_axis = *axis;
-    placement.task = swap_with_last(task, *axis);
-  }
+         placement.task.field.empty() ? placement.field.name : placement.spectrum.name);
+  placement.task = swap_with_last(std::move(placement.task), placement.field.last_axis);
+  select_parts(communicator, placement, problem, devices);
+  return placement;
+}
 
-  recruit(communicator, placement, problem, devices);
-  weigh_decompositions(communicator, placement, hints);
+Placement with_chosen_layouts(Placement placement, const model::Decision& decision, int rank) {
+  const planner::Task& task = placement.task;
+  const planner::Decomposition& forward = decision.forward;
   if (task.transposes_1d)
-    placement.spectrum.size =
-        placement.forward.four_step ? placement.forward.four_step->size() : task.spectrum_size();
-  if (placement.task.field.empty()) fill_open_side(placement, Side::field, communicator.rank());
-  if (placement.task.spectrum.empty()) fill_open_side(placement, Side::spectrum, communicator.rank());
-  if (!problem.multipliers.empty()) place_multipliers(placement, communicator.rank());
+    placement.spectrum.size = forward.four_step ? forward.four_step->size() : task.spectrum_size();
+  if (task.field.empty()) fill_open_side(placement, forward.stages, Side::field, rank);
+  if (task.spectrum.empty()) fill_open_side(placement, forward.stages, Side::spectrum, rank);
+  if (!task.multipliers.empty()) place_multipliers(placement, decision.convolution.stages.back(), rank);
   return placement;
 }
 

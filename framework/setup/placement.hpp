@@ -3,12 +3,11 @@
 
 #include <hyfft/halo.hpp>
 #include <hyfft/plan.hpp>
-#include <optional>
 #include <string>
 #include <vector>
 
 #include "comm/bootstrap/communicator.hpp"
-#include "framework/model/hardware.hpp"
+#include "framework/model/decision.hpp"
 #include "framework/planner/decomposition.hpp"
 #include "framework/planner/halo.hpp"
 #include "framework/setup/problem.hpp"
@@ -40,16 +39,14 @@ struct Placement {
   int helpers = 0;                ///< how many of them, at the end, have no array on either side
   std::string computing_parts_reason{};
   planner::Machine machine{{}};
-  planner::Machine nodes{{}};  ///< the same parts, with each run of ranks on one node as one rank
   planner::Task task{};
-  planner::Decomposition forward{};
+  planner::Decomposition usual_decomposition{};  ///< the planner's own choice, before any is priced
+  planner::HaloTask halo{};                      ///< only for `Operation::halo`
   LocalArrays field{};
   LocalArrays spectrum{};
-  planner::Decomposition convolution{};  ///< if there are multipliers
   std::vector<LocalArrays> multipliers{};
-  std::optional<Influence> influence{};  ///< if the convolution is a PME solve
+  int spline_order = 0;  ///< of a PME solve that computes its influence function; otherwise 0
   bool borrows_scratch = false;
-  std::optional<planner::HaloTask> halo{};  ///< in place of the decompositions
 
   [[nodiscard]] const LocalArrays& operator[](Side side) const {
     return side == Side::field ? field : spectrum;
@@ -58,24 +55,24 @@ struct Placement {
 
   /// By part, as the planner sees them.
   [[nodiscard]] std::vector<Coordinates> strides(Side side) const;
-  [[nodiscard]] Index frequency(int axis, Index index) const;
 };
 
-/// What the choice of a decomposition goes by.
-struct DecompositionHints {
-  model::Hardware hardware{};
-  int node = 0;          ///< a number that this rank has in common with those of its node
-  std::string stages{};  ///< if any, the name of a decomposition to take in place of the choice
-};
+/// Collective. Checks the layouts of all ranks, and chooses the parts that compute. `task` is that of
+/// `agree_on_task`, and `devices` are the context's. Open sides and multipliers have no layouts yet.
+Placement place(const Communicator& communicator, const planner::Task& task, const Signature& signature,
+                const Problem& problem, const std::vector<Device>& devices);
 
-/// Collective. `devices` are the context's. Throws on all ranks if the problem is wrong on any.
-Placement place(const Communicator& communicator, const Signature& signature, const Problem& problem,
-                const Settings& settings, const std::vector<Device>& devices,
-                const DecompositionHints& hints);
+/// Collective. The same for a halo, whose arrays are both the field and the spectrum.
+Placement place_halo(const Communicator& communicator, const planner::Task& task, const HaloProblem& problem);
 
-/// Collective. The field and the spectrum are both the halo's arrays.
-Placement place(const Communicator& communicator, const HaloProblem& problem, Element element,
-                const Settings& settings);
+/// Adds this rank's layouts of the open sides and of the multipliers, which follow from the decomposition.
+Placement with_chosen_layouts(Placement placement, const model::Decision& decision, int rank);
+
+/// The axis that changes places with the last one before the planner sees the task. A transposed 1-D spectrum
+/// lies along the last axis whether or not it has a four-step split, so its line is moved there.
+inline int axis_planned_last(const planner::Task& task) {
+  return task.transposes_1d ? task.long_axis().value_or(grid_axes - 1) : grid_axes - 1;
+}
 
 /// Collective. Every part's box, given this rank's.
 std::vector<Block> gather_boxes(const Communicator& communicator, const std::vector<Block>& mine);

@@ -76,7 +76,7 @@ std::string describe_settings(const Settings& settings) {
 
 }  // namespace
 
-Key make_key(const Request& request, const detail::PlanState& estimate) {
+Key make_key(const Request& request, const detail::PlanOutline& estimate) {
   const Communicator& communicator = estimate.resources->communicator;
   const detail::ContextState& context = *request.context;
   const std::string layouts =
@@ -88,8 +88,8 @@ Key make_key(const Request& request, const detail::PlanState& estimate) {
   // A choice is a change to the estimate, so what that rests on counts too.
   const std::string details =
       fmt::format("{} {} {} {} {} {} {} {}", rank, ordinals, context.node_info.node, settings,
-                  estimate.ipc_view.ipc_groups.first_rank(), name_of(estimate.chunking.route),
-                  name_of(estimate.chunking.peer), estimate.settings.machine);
+                  estimate.ipc_view.ipc_groups.first_rank(), name_of(estimate.topology.route),
+                  name_of(estimate.topology.peer), estimate.settings.machine);
   const std::optional<MpiAbilities>& mpi = context.node_info.mpi;
   return {fmt::format("{}; layouts {}", describe_problem(request), digest_of_all(communicator, layouts)),
           fmt::format("{} x ({}){}; ranks {}", communicator.size(), communicator.gather(rank).front(),

@@ -1,12 +1,12 @@
 // Puts into words what a plan's timings depend on.
 #pragma once
 
-#include "framework/setup/plan_state.hpp"
+#include "framework/setup/outline.hpp"
 #include "framework/tuning/tuning_file.hpp"
 
 namespace hyfft::tuning {
 
 /// Collective, and the same on all ranks. `estimate` is the plan for `request` as it would be without timing.
-Key make_key(const detail::Request& request, const detail::PlanState& estimate);
+Key make_key(const detail::Request& request, const detail::PlanOutline& estimate);
 
 }  // namespace hyfft::tuning

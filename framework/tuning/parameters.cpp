@@ -11,7 +11,7 @@
 namespace hyfft::tuning {
 namespace {
 
-using detail::PlanState;
+using detail::PlanOutline;
 using detail::Request;
 
 int number_in(const std::string& name, const std::string& value) {
@@ -21,57 +21,56 @@ int number_in(const std::string& name, const std::string& value) {
   return number;
 }
 
-TuningParameter ask(const char* name, const std::vector<std::string>& values) {
+TuningParameter one_of(const char* name, const std::vector<std::string>& values) {
   TuningParameter parameter;
   for (const std::string& value : values) parameter.alternatives.push_back({{name, value}});
   return parameter;
 }
 
 // Collective. The settings that no rank has fixed.
-std::set<std::string> find_open_settings(const PlanState& plan) {
+std::set<std::string> find_open_settings(const PlanOutline& plan) {
   std::set<std::string> open;
   for (const auto& [name, value] : list_tuned_settings(plan.settings)) {
-    if (std::ranges::min(plan.resources->communicator.gather_values(value == "auto" ? 1 : 0)) == 1)
-      open.insert(name);
+    if (plan.resources->communicator.holds_everywhere(value == "auto")) open.insert(name);
   }
   return open;
 }
 
 // Only routes that ask less of MPI than the estimate's, since a wrong guess would crash.
-std::vector<std::string> list_routes(const PlanState& plan) {
+std::vector<std::string> list_routes(const PlanOutline& plan) {
   const bool has_gateways = plan.placement.machine.parts() > plan.placement.machine.ranks();
   std::vector<std::string> routes;
-  if (plan.chunking.route < MpiRoute::gateway && has_gateways) routes.push_back(name_of(MpiRoute::gateway));
-  if (plan.chunking.route < MpiRoute::staged) routes.push_back(name_of(MpiRoute::staged));
+  if (plan.topology.route < MpiRoute::gateway && has_gateways) routes.push_back(name_of(MpiRoute::gateway));
+  if (plan.topology.route < MpiRoute::staged) routes.push_back(name_of(MpiRoute::staged));
   return routes;
 }
 
-TuningParameter ask_for_chunks(const PlanState& plan) {
+TuningParameter chunks_parameter(const PlanOutline& plan) {
   TuningParameter parameter;
   for (int chunks = 1; chunks <= planner::max_chunks; chunks *= 2)
     parameter.alternatives.push_back({{"chunks", fmt::to_string(chunks)}});
-  parameter.start = [estimate = detail::most_chunks_in(plan.placement)](const Choice& choice) {
+  parameter.start = [estimate = plan.decision.most_chunks()](const Choice& choice) {
     const int chunks = choice.contains("chunks") ? number_in("chunks", choice.at("chunks")) : estimate;
     return std::bit_width(static_cast<std::size_t>(chunks - 1));
   };
   return parameter;
 }
 
-TuningParameter ask_for_decomposition(const Request& request, const PlanState& plan) {
+TuningParameter decomposition_parameter(const Request& request, const PlanOutline& plan) {
   const Placement& placement = plan.placement;
   const planner::Task& task = placement.task;
   TuningParameter parameter;
   std::set<std::string> names;
-  for (const planner::Decomposition& decomposition : list_decompositions(task, placement.nodes)) {
+  for (const planner::Decomposition& decomposition : list_decompositions(task, plan.topology.nodes)) {
     const std::string name = name_of(decomposition);
     if (!names.insert(name).second) continue;
-    const bool is_estimate = name == name_of(placement.forward);
+    const bool is_estimate = name == name_of(plan.decision.forward);
     if (!task.multipliers.empty() || !may_cut_either(decomposition)) {
       if (!is_estimate) parameter.alternatives.push_back({{"stages", name}});
       continue;
     }
     for (const int cut : {0, 1}) {
-      if (!is_estimate || !placement.forward.stages[cut].is_cut)
+      if (!is_estimate || !plan.decision.forward.stages[cut].is_cut)
         parameter.alternatives.push_back({{"stages", name}, {"cut", fmt::to_string(cut)}});
     }
   }
@@ -79,35 +78,35 @@ TuningParameter ask_for_decomposition(const Request& request, const PlanState& p
   // With both sides open, the caller wants the grid spread.
   if (request.problem.computing_parts != 0 || (task.field.empty() && task.spectrum.empty())) return parameter;
   constexpr Index most_points_for_one_part = Index{1} << 24;
-  const auto selection = static_cast<int>(task.computing.size());
-  if (selection > 1 && Box{{}, task.size}.volume() * task.batch <= most_points_for_one_part)
+  const auto computing = static_cast<int>(task.computing.size());
+  if (computing > 1 && Box{{}, task.size}.volume() * task.batch <= most_points_for_one_part)
     parameter.alternatives.push_back({{"parts", "1"}});
-  if (selection < placement.machine.parts())
+  if (computing < placement.machine.parts())
     parameter.alternatives.push_back({{"parts", fmt::to_string(placement.machine.parts())}});
   return parameter;
 }
 
 }  // namespace
 
-std::vector<TuningParameter> list_parameters(const Request& request, const PlanState& estimate) {
+std::vector<TuningParameter> list_parameters(const Request& request, const PlanOutline& estimate) {
   const std::set<std::string> open = find_open_settings(estimate);
-  const bool has_gpus = estimate.chunking.has_gpus;
-  const bool exchanges = estimate.placement.forward.stages.size() > 1;
+  const bool has_gpus = estimate.topology.has_gpus;
+  const bool exchanges = estimate.decision.forward.stages.size() > 1;
   const planner::Machine& ipc_groups = estimate.ipc_view.machine;
   const bool has_network = exchanges && ipc_groups.ranks() > 1;
   const bool has_peers = exchanges && ipc_groups.parts() > ipc_groups.ranks();
 
   std::vector<TuningParameter> parameters;
-  if (open.contains("chunks") && exchanges) parameters.push_back(ask_for_chunks(estimate));
-  parameters.push_back(ask_for_decomposition(request, estimate));
+  if (open.contains("chunks") && exchanges) parameters.push_back(chunks_parameter(estimate));
+  parameters.push_back(decomposition_parameter(request, estimate));
   if (open.contains("mpi_route") && has_network && has_gpus)
-    parameters.push_back(ask("mpi_route", list_routes(estimate)));
+    parameters.push_back(one_of("mpi_route", list_routes(estimate)));
   // Not NCCL: nothing can end a wait in its start-up, and its rules bind the whole program.
-  if (open.contains("exchange") && has_network) parameters.push_back(ask("exchange", {"alltoall"}));
-  if (open.contains("peer") && has_peers && has_gpus) parameters.push_back(ask("peer", {"copy"}));
-  if (open.contains("kernels") && has_gpus) parameters.push_back(ask("kernels", {"own", "cufft"}));
+  if (open.contains("exchange") && has_network) parameters.push_back(one_of("exchange", {"alltoall"}));
+  if (open.contains("peer") && has_peers && has_gpus) parameters.push_back(one_of("peer", {"copy"}));
+  if (open.contains("kernels") && has_gpus) parameters.push_back(one_of("kernels", {"own", "cufft"}));
   if (open.contains("streams") && exchanges && has_gpus)
-    parameters.push_back(ask("streams", {"1", "2", "8"}));
+    parameters.push_back(one_of("streams", {"1", "2", "8"}));
   return parameters;
 }
 
@@ -116,10 +115,11 @@ Request with_alternatives(Request request, const Choice& choice) {
     if (name == "parts") {
       request.problem.computing_parts = number_in(name, value);
     } else if (name == "stages") {
-      request.stages = value;
+      request.overrides.stages = value;
     } else if (name == "cut") {
-      request.first_cut = number_in(name, value);
-      if (request.first_cut != 0 && request.first_cut != 1) fail("'cut' is {}, but it must be 0 or 1", value);
+      const int cut = number_in(name, value);
+      if (cut != 0 && cut != 1) fail("'cut' is {}, but it must be 0 or 1", value);
+      request.overrides.first_cut = cut;
     } else {
       set_option(request.options, name, value);
     }

@@ -39,14 +39,14 @@ void Stopwatch::make_arrays() {
     outputs_ = inputs_;
   } else {
     add(inputs_, field_bytes);
-    convolves ? add(outputs_, field_bytes) : add(outputs_, spectrum_bytes);
+    add(outputs_, [&](int part) { return convolves ? field_bytes(part) : spectrum_bytes(part); });
   }
   for (const LocalArrays& table : placement.multipliers) {
     if (!tables_.empty()) add(outputs_, field_bytes);
-    const bool is_computed = placement.influence && placement.influence->order != 0;
+    const bool is_computed = placement.spline_order != 0;
     add(tables_, [&](int part) { return is_computed ? 0 : table.bytes_on(part); });
   }
-  if (placement.influence)
+  if (placement.operation == Operation::solve)
     plan_->engine->set_cell({.cell = {{{1, 0, 0}, {0, 1, 0}, {0, 0, 1}}}, .alpha = 3}, {});
   if (placement.borrows_scratch) {
     std::vector<void*> scratch;
@@ -82,8 +82,9 @@ void Stopwatch::run(bool waits) {
     engine.run(static_cast<int>(Direction::backward), {outputs_, inputs_, streams_, waits});
     return;
   }
-  engine.run(plan_->placement.influence ? detail::solve_schedule : detail::convolution_schedule,
-             {inputs_, outputs_, streams_, waits, tables_});
+  engine.run(
+      plan_->placement.operation == Operation::solve ? detail::solve_schedule : detail::convolution_schedule,
+      {inputs_, outputs_, streams_, waits, tables_});
 }
 
 double Stopwatch::time_batch(int repeats) {

@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <chrono>
 #include <cmath>
-#include <utility>
 
 #include "base/fail.hpp"
 #include "base/files.hpp"
@@ -16,6 +15,7 @@
 namespace hyfft::tuning {
 namespace {
 
+using detail::PlanOutline;
 using detail::PlanState;
 using detail::Request;
 using Clock = std::chrono::steady_clock;
@@ -25,7 +25,7 @@ std::string in_microseconds(double seconds) { return fmt::format("{:.1f} us", 1e
 /// All of its functions are collective, and decide by what all ranks know. Only rank 0 touches the file.
 class Tuner {
  public:
-  Tuner(const Request& request, PlanState& estimate)
+  Tuner(const Request& request, const PlanOutline& estimate)
       : request_(request),
         estimate_(estimate),
         communicator_(estimate.resources->communicator),
@@ -34,7 +34,6 @@ class Tuner {
         path_(communicator_.gather(settings_.cache_dir.empty() ? "" : path_of(settings_.cache_dir, key_))
                   .front()) {}
 
-  /// Null if there is none but the estimate.
   std::unique_ptr<PlanState> make_plan() {
     if (const std::optional<Entry> saved = recall(); saved && (request_.is_dry || is_thorough(*saved))) {
       std::unique_ptr<PlanState> plan;
@@ -45,17 +44,17 @@ class Tuner {
       if (!failure) return plan;
       distrust(*failure);
     }
-    complete(estimate_, request_);
-    if (request_.is_dry) return nullptr;
+    std::unique_ptr<PlanState> estimated = compile(estimate_);
+    if (request_.is_dry) return estimated;
 
     start_ = Clock::now();
     const TuningResult result = run_coordinate_descent(
-        list_parameters(request_, estimate_), [&](const Choice& choice) { return time(choice); },
+        list_parameters(request_, *estimated), [&](const Choice& choice) { return time(choice); },
         [&] { return has_time(); });
     if (std::isinf(result.seconds)) {
       warn(fmt::format("a plan is estimated, since it could not be timed on arrays of its own: {}",
                        obstacle_));
-      return nullptr;
+      return estimated;
     }
     std::unique_ptr<PlanState> plan =
         build(result, fmt::format("from {} timings{}", timings_,
@@ -114,7 +113,7 @@ class Tuner {
 
   [[nodiscard]] std::unique_ptr<PlanState> build(const TuningResult& result,
                                                  const std::string& origin) const {
-    std::unique_ptr<PlanState> plan = draft(with_alternatives(request_, result.choice));
+    std::unique_ptr<PlanState> plan = compile(make_outline(with_alternatives(request_, result.choice)));
     plan->problem.computing_parts = request_.problem.computing_parts;
     plan->description +=
         fmt::format("  tuned {}: {}; {}, and {} as estimated\n", origin, to_string(result.choice),
@@ -130,7 +129,7 @@ class Tuner {
     trial.options.timings = false;
     std::optional<Stopwatch> stopwatch;
     const std::optional<std::string> failure =
-        communicator_.attempt([&] { stopwatch.emplace(draft(trial)); });
+        communicator_.attempt([&] { stopwatch.emplace(compile(make_outline(trial))); });
     obstacle_ = failure.value_or("");
     const double seconds = failure ? HUGE_VAL : stopwatch.value().time(fastest_);
     tell(fmt::format("{}: {}", to_string(choice),
@@ -158,7 +157,7 @@ class Tuner {
   }
 
   const Request& request_;
-  PlanState& estimate_;
+  const PlanOutline& estimate_;
   const Communicator& communicator_;
   const Settings& settings_;
   Key key_;
@@ -173,9 +172,8 @@ class Tuner {
 
 }  // namespace
 
-std::unique_ptr<PlanState> tune(const Request& request, std::unique_ptr<PlanState> estimate) {
-  std::unique_ptr<PlanState> tuned = Tuner(request, *estimate).make_plan();
-  return tuned ? std::move(tuned) : std::move(estimate);
+std::unique_ptr<PlanState> tune(const Request& request, const PlanOutline& estimate) {
+  return Tuner(request, estimate).make_plan();
 }
 
 }  // namespace hyfft::tuning

@@ -5,9 +5,8 @@
 
 namespace hyfft::tuning {
 
-/// Collective. `estimate` is yet to be completed, which a saved tuning spares it. The plan that takes its
-/// place may be that one, and may have its workspace already.
-std::unique_ptr<detail::PlanState> tune(const detail::Request& request,
-                                        std::unique_ptr<detail::PlanState> estimate);
+/// Collective. `estimate` is the outline for `request`; it is compiled only if there is no saved tuning to
+/// use. The plan that is returned may have its workspace already.
+std::unique_ptr<detail::PlanState> tune(const detail::Request& request, const detail::PlanOutline& estimate);
 
 }  // namespace hyfft::tuning

@@ -6,6 +6,7 @@
 #include <cstdlib>
 #include <ctime>
 
+#include "framework/model/decision.hpp"
 #include "framework/model/estimate.hpp"
 #include "framework/planner/computing_parts.hpp"
 #include "framework/planner/halo.hpp"
@@ -41,10 +42,10 @@ std::size_t plan_transform(const Machine& machine, const planner::Task& task) {
   const planner::CandidateParts all_spare{Machine(none), std::vector(machine.ranks(), machine.parts_of(0))};
   const planner::PartSelection selection = choose_computing_parts(
       task, task.field.empty() ? all_spare : planner::CandidateParts{machine, none}, 0);
-  planner::Decomposition decomposition =
-      model::choose_decomposition(selection.task, selection.decomposition, {}, machine);
+  const planner::Decomposition decomposition =
+      model::decide(selection.task, selection.decomposition, {.nodes = machine, .ipc_groups = machine}, {})
+          .forward;
   const model::Estimator estimator({}, machine, {});
-  cut_into_chunks(decomposition, estimator.choose_cut(decomposition), {}, machine);
   static_cast<void>(estimator.schedule(reverse(decomposition, 1), 0));
   return estimator.schedule(decomposition, 0).steps.size();
 }

@@ -124,10 +124,11 @@ TEST_F(Tuning, OnlyOpenSettingsAreAsked) {
                                      .devices = devices(2)};
   const auto is_asked = [&](const Options& given, const char* name) {
     const detail::Request request{&context, {}, {size}, given};
-    return std::ranges::any_of(
-        tuning::list_parameters(request, *draft(request)), [&](const tuning::TuningParameter& parameter) {
-          return !parameter.alternatives.empty() && parameter.alternatives.front().contains(name);
-        });
+    return std::ranges::any_of(tuning::list_parameters(request, make_outline(request)),
+                               [&](const tuning::TuningParameter& parameter) {
+                                 return !parameter.alternatives.empty() &&
+                                        parameter.alternatives.front().contains(name);
+                               });
   };
   EXPECT_TRUE(is_asked({.ipc_ranks = 1}, "chunks"));
   EXPECT_FALSE(is_asked({.chunks = 2, .ipc_ranks = 1}, "chunks"));

@@ -5,9 +5,9 @@
 #include <filesystem>
 #include <nlohmann/json.hpp>
 
+#include "framework/model/decision.hpp"
 #include "framework/model/simulation.hpp"
 #include "framework/planner/history.hpp"
-#include "framework/setup/plan_state.hpp"
 #include "tests/support/invented.hpp"
 #include "tests/support/testing.hpp"
 
@@ -150,6 +150,24 @@ TEST(UnitModel, OneRankKeepsItsMeasuredChoices) {
     const Estimate estimate(cube(side, 1, 4), {});
     EXPECT_EQ(estimate.choice().cut, usual_cut(estimate.decompositions[0], {}, estimate.machine)) << side;
   }
+}
+
+TEST(UnitModel, ADecisionObeysItsOverridesAndGivesWayToAWorkspaceLimit) {
+  const Estimate estimate(cube(64, 4, 1), {});
+  const planner::Decomposition& usual = estimate.decompositions.front();
+  const model::Topology topology{.nodes = estimate.machine, .ipc_groups = estimate.machine};
+  const model::Overrides overrides{
+      .chunks = 2, .stages = name_of(estimate.decompositions.back()), .first_cut = 1};
+  std::optional decision = decide(estimate.task, usual, topology, overrides);
+  EXPECT_EQ(name_of(decision.value().forward), overrides.stages);
+  EXPECT_EQ(decision.value().forward.stages[1].chunks, 2);
+  decision = with_less_workspace(decision.value(), topology, overrides);
+  EXPECT_EQ(decision.value().forward.stages[1].chunks, 4);
+  for (int tries = 0; decision && tries < 10; ++tries)
+    decision = with_less_workspace(*decision, topology, overrides);
+  EXPECT_FALSE(decision.has_value());
+  EXPECT_TRUE(
+      says(error_of([&] { decide(estimate.task, usual, topology, {.stages = "9:9"}); }), "no stages '9:9'"));
 }
 
 TEST(UnitModel, AnyDecompositionWithAnyCutIsProved) {

@@ -1,16 +1,17 @@
-#include "framework/setup/prediction.hpp"
-
+// Plan::predict: the time, traffic and memory of a plan on a machine that is only described.
 #include <algorithm>
+#include <hyfft/plan.hpp>
 #include <nlohmann/json.hpp>
-#include <utility>
 
 #include "base/fail.hpp"
+#include "framework/model/decision.hpp"
 #include "framework/model/estimate.hpp"
 #include "framework/model/memory.hpp"
 #include "framework/model/simulation.hpp"
 #include "framework/planner/computing_parts.hpp"
 #include "framework/setup/description.hpp"
 #include "framework/setup/layouts.hpp"
+#include "framework/setup/placement.hpp"
 
 namespace hyfft::detail {
 namespace {
@@ -41,15 +42,14 @@ std::vector<Block> take_side(const std::vector<Layout>& layouts, const Index3& s
   return boxes;
 }
 
-planner::PartSelection recruit(const ContextState& context, planner::Task task, const Problem& problem) {
+planner::PartSelection select_imagined_parts(const ContextState& context, planner::Task task,
+                                             const Problem& problem) {
   const planner::Machine all(context.parts_per_rank);
   task.field = take_side(problem.field, task.size, all, "field");
   task.spectrum = take_side(problem.spectrum, task.spectrum_size(), all, "spectrum");
-  if (const std::optional axis = task.long_axis(); axis && task.transposes_1d)
-    task = swap_with_last(task, *axis);
   const std::vector<int> none(all.ranks());
   const bool is_open = task.field.empty() && task.spectrum.empty();
-  return choose_computing_parts(task,
+  return choose_computing_parts(swap_with_last(task, axis_planned_last(task)),
                                 is_open
                                     ? planner::CandidateParts{planner::Machine(none), context.parts_per_rank}
                                     : planner::CandidateParts{all, none},
@@ -100,43 +100,45 @@ Json describe_memory(const std::vector<Schedule>& schedules, int parts, bool bor
   return {{"workspace_bytes", workspace}, {"memory_bytes", on_gpu}};
 }
 
-planner::Chunking chunking_for(const Settings& settings, const model::Hardware& hardware) {
+// Each node is one rank.
+model::Topology imagine_topology(const planner::Machine& nodes, const model::Hardware& hardware,
+                                 const Settings& settings) {
   const Peer best = hardware.peer_rate > 0 || hardware.is_one_gpu ? Peer::store : Peer::off;
-  return {.chunks = settings.chunks,
+  return {.nodes = nodes,
+          .ipc_groups = nodes,
+          .hardware = hardware,
           .route = settings.mpi_route == MpiRoute::automatic ? MpiRoute::direct : settings.mpi_route,
           .peer = settings.peer == Peer::automatic ? best : settings.peer};
 }
 
 }  // namespace
 
-std::string predict(const ContextState& context, const Signature& signature, const Problem& problem,
-                    const Options& options) {
+std::string Plan::predict(const Context& imagined, Element field, Element spectrum, const Problem& problem,
+                          const Options& options) {
+  const ContextState& context = ContextState::of(imagined);
   if (!context.described)
     fail("a prediction needs a described machine; make its context with Context::imagine");
   if (problem.workspace_limit != 0)
     fail("a prediction takes no Problem::workspace_limit; set the chunks to see what more of them save");
   const model::Hardware& hardware = *context.described;
   const Settings settings = resolve(options, context.options);
-  const planner::PartSelection selection =
-      recruit(context, agree_on_task(context.communicator, signature, problem, settings), problem);
+  const planner::Task task =
+      agree_on_task(context.communicator, {Operation::transform, field, spectrum}, problem, settings);
+  const planner::PartSelection selection = select_imagined_parts(context, task, problem);
   const planner::Machine& machine = selection.machine;
-  const planner::Chunking chunking = chunking_for(settings, hardware);
-  const model::Estimator estimator(hardware, machine, chunking);
+  const model::Topology topology = imagine_topology(machine, hardware, settings);
+  const model::Decision decision =
+      decide(selection.task, selection.decomposition, topology, {.chunks = settings.chunks});
 
-  std::vector decompositions{
-      choose_decomposition(selection.task, selection.decomposition, hardware, machine)};
-  if (!selection.task.multipliers.empty())
-    decompositions.push_back(there_and_back(decompositions[0], selection.task));
-  for (Decomposition& decomposition : decompositions)
-    cut_into_chunks(decomposition, estimator.choose_cut(decomposition), chunking, machine);
-  const Decomposition& forward = decompositions.front();
-  const Decomposition& timed = decompositions.back();
-
+  const bool convolves = !problem.multipliers.empty();
+  const Decomposition& forward = decision.forward;
+  const Decomposition& timed = convolves ? decision.convolution : forward;
+  const model::Estimator estimator(hardware, machine, topology.chunking(settings.chunks));
   const int rank = estimator.busiest_rank(timed);
   const int parts = machine.parts_of(rank);
   std::vector schedules{estimator.schedule(reverse(forward, selection.task.backward_scale), rank)};
-  for (const Decomposition& decomposition : decompositions)
-    schedules.push_back(estimator.schedule(decomposition, rank));
+  if (convolves) schedules.push_back(estimator.schedule(forward, rank));
+  schedules.push_back(estimator.schedule(timed, rank));
 
   Json report{{"gpus", machine.parts()},
               {"nodes", machine.ranks()},

@@ -45,7 +45,8 @@ const Layout& layout_at(const FieldState& field, std::size_t array) {
   return field.arrays.layouts[array];
 }
 
-// A field's calls follow the caller's work on stream 0, which each CUDA context has its own of.
+// A field's calls are ordered after the caller's work on stream 0, and each CUDA context has its own stream
+// 0.
 const Part& part_on_stream_0(const FieldState& field, std::size_t array) {
   const Part& part = *field.resources->parts[field.arrays.parts[array]];
   if (has_gpus(field.resources->parts)) require_uninherited_cuda();
@@ -58,7 +59,8 @@ const Part& part_on_stream_0(const FieldState& field, std::size_t array) {
   return part;
 }
 
-// Between one array and its box in host memory. A strided array goes through a dense copy on its device.
+// Copies between one array and its box in host memory. A strided array goes through a dense copy on its
+// device.
 void move_box(const FieldState& field, std::size_t array, Way way, const void* box) {
   const Layout& layout = layout_at(field, array);
   const Index bytes = bytes_of(layout.box, field.arrays);
@@ -215,7 +217,7 @@ void allocate(FieldState& field, const LocalArrays& other) {
   }
 }
 
-// Collective. `provide` gives it its memory.
+// Collective. `provide` gives the field its memory.
 template <class Provide>
 Field assemble(const std::shared_ptr<PlanResources>& resources, const LocalArrays& arrays,
                const Provide& provide) {

@@ -19,8 +19,8 @@ struct RankSums {
 struct PmeState {
   /// What a part needs for its share of the sums.
   struct Share {
-    std::unique_ptr<Allocation> pinned;  ///< if it holds modes: where `solve_and_sum` has it stored
-    std::unique_ptr<Queue> queue;        ///< if not: these store its zeros
+    std::unique_ptr<Allocation> pinned;  ///< receives it in `solve_and_sum`, if the part holds modes
+    std::unique_ptr<Queue> queue;        ///< otherwise this and the kernel store zeros
     std::unique_ptr<Kernel> zeros;
   };
 
@@ -90,7 +90,7 @@ void add(PmeSums& sums, const PmeSums& more) {
   for (std::size_t i = 0; i < sums.virial.size(); ++i) sums.virial[i] += more.virial[i];
 }
 
-// Ranks may have computed them in single precision, each in its own way.
+// The comparison has a tolerance, because each rank may have computed its cell in single precision.
 bool are_alike(const Ewald& a, const Ewald& b) {
   constexpr double tolerance = 1e-5;
   const auto is_near = [](double x, double y, double scale) { return std::abs(x - y) <= tolerance * scale; };
@@ -180,7 +180,8 @@ void PmeSolver::use_multiplier(const Pointers& multiplier) {
   state().plan->arguments.take_multiplier(multiplier);
 }
 
-// Bad values wait for the next solve, which tells all ranks. But a replay checks nothing.
+// Bad values are normally reported by the next solve, which tells all ranks. The replay of a CUDA graph
+// checks nothing, so they are checked here if the plan is or was captured.
 void PmeSolver::set_ewald(const Ewald& ewald, const Pointers* streams) {
   PmeState& solver = state();
   PlanState& plan = *solver.plan;

@@ -14,7 +14,7 @@ using planner::Cut;
 using planner::Decomposition;
 using planner::Stage;
 
-// So small a grid has no chunks, and is transformed in less time than its schedule is priced.
+// A smaller grid has no chunks, and pricing its schedule would take longer than transforming it.
 bool is_worth_pricing(const Decomposition& decomposition) {
   constexpr Index least_bytes = Index{4} << 20;
   const planner::Distribution& field = decomposition.stages.front().before;
@@ -73,7 +73,7 @@ planner::Schedule Estimator::schedule(const Decomposition& decomposition, int ra
 void Estimator::price_cuts(Decomposition decomposition, int number,
                            std::vector<Candidate>& candidates) const {
   struct Trial {
-    int chunks;  // the most of any stage, once memory has had its say
+    int chunks;  // the most of any stage, after any were added to save memory
     double seconds;
     Index steps;
   };

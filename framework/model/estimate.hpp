@@ -1,5 +1,5 @@
 // Choosing among decompositions and cuts by their predicted times. Every rank prices the same rank's
-// schedules, so all choose alike without a word between them.
+// schedules, so all choose alike without communicating.
 #pragma once
 
 #include <vector>
@@ -10,7 +10,8 @@
 
 namespace hyfft::model {
 
-/// All that a plan chooses about where its grid lies. It means the same in any run of one task and machine.
+/// All that a plan chooses about where its grid lies. It means the same in every run of the same task on the
+/// same machine.
 struct DecompositionChoice {
   int decomposition = 0;  ///< among those of `planner::list_decompositions`
   planner::Cut cut{};
@@ -27,19 +28,19 @@ class Estimator {
   Estimator(const Hardware& hardware, const planner::Machine& machine, const planner::Chunking& chunking)
       : hardware_(hardware), machine_(machine), chunking_(chunking) {}
 
-  /// The choice first, and then the others that were priced, the fastest first.
+  /// The chosen candidate comes first. The others that were priced follow, from the fastest to the slowest.
   [[nodiscard]] std::vector<Candidate> list_candidates(
       const planner::Task& task, const std::vector<planner::Decomposition>& decompositions) const;
   [[nodiscard]] planner::Cut choose_cut(const planner::Decomposition& decomposition) const;
 
-  /// The first of those that hold most.
+  /// The rank that holds the most points over all stages; of several, the first.
   [[nodiscard]] int busiest_rank(const planner::Decomposition& decomposition) const;
-  /// A rank's, for dense arrays.
+  /// The schedule that a rank would have if the caller's arrays were dense.
   [[nodiscard]] planner::Schedule schedule(const planner::Decomposition& decomposition, int rank) const;
 
  private:
-  /// Appends the usual cut, and then those that a descent from it meets. One that takes more memory than both
-  /// its bound and the first of all candidates is left out.
+  /// Appends the usual cut, and then the cuts that are tried while doubling or halving its chunks. A cut is
+  /// left out if its workspace exceeds both `workspace_bound` and that of the first candidate.
   void price_cuts(planner::Decomposition decomposition, int number, std::vector<Candidate>& candidates) const;
   [[nodiscard]] std::vector<Candidate> in_order(std::vector<Candidate> usual_first) const;
 
@@ -48,8 +49,8 @@ class Estimator {
   planner::Chunking chunking_;
 };
 
-/// The usual one, or a faster one; not cut yet. It sets the open sides, so no setting but the hardware has a
-/// say.
+/// The usual decomposition or a faster one, not yet cut into chunks. It fixes the layouts of open sides, so
+/// it depends on no setting but the machine file.
 planner::Decomposition choose_decomposition(const planner::Task& task, planner::Decomposition usual,
                                             const Hardware& hardware, const planner::Machine& machine);
 

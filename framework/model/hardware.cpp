@@ -23,7 +23,7 @@ struct Quantity {
   const char* key;
   double Hardware::* member;
   double unit;
-  double least;  ///< in that unit. Both bounds are there to catch a value in another
+  double least;  ///< in that unit; the bounds catch a value that is given in another unit
   double most;
   Absence absence = Absence::generic;
 };

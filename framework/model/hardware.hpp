@@ -13,7 +13,7 @@ constexpr int max_gpus = 16384;
 struct Hardware {
   int nodes = 1;
   int gpus_per_node = 4;
-  bool is_one_gpu = false;  ///< which all of those are parts of
+  bool is_one_gpu = false;  ///< whether those GPUs are really parts of a single GPU
 
   double memory_bytes = 80e9;
   double memory_rate = 3e12;  ///< loads and stores together
@@ -35,16 +35,17 @@ struct Hardware {
   double network_seconds = 5e-6;   ///< of a small message, from GPU to GPU
 };
 
-/// The generic machine, where CUDA-aware MPI joins GPUs of one node: it copies over their link, but dearly.
+/// The generic machine when CUDA-aware MPI carries data between the GPUs of one node. It copies over their
+/// peer link, but each message costs more.
 constexpr Hardware one_generic_node{.host_rate = Hardware{}.peer_rate,
                                     .network_rate = Hardware{}.gpus_per_node * Hardware{}.peer_rate,
                                     .message_seconds = 5e-6};
 
-/// They throw an Error that names the key, the value and what is valid.
+/// Both throw an Error that names the key, the value and what is valid.
 Hardware parse_hardware(std::string_view json);
 Hardware read_hardware(const std::string& path);
 
-/// By rename, so that a failure leaves an earlier file as it was.
+/// It writes a temporary file and renames it, so that a failure leaves an earlier file as it was.
 void write_hardware(const std::string& path, const Hardware& hardware, const std::string& name,
                     const std::string& source);
 

@@ -11,7 +11,7 @@ using planner::Buffer;
 using planner::Schedule;
 using planner::Step;
 
-// Between two passes a tile lies in the step's load or store, if one is large enough and may be worked in.
+// Between two passes a tile lies in the step's load or store, if one is large enough and may be overwritten.
 Index scratch_bytes(const Schedule& schedule, const Step& step) {
   if (count_passes(step) == 1) return 0;
   const StepShape shape = schedule.shape(step);

@@ -1,4 +1,4 @@
-// The memory that schedules take, with their kernels' scratch foreseen and not asked for.
+// The memory that schedules take. The scratch of their kernels is estimated, since no kernel is compiled.
 #pragma once
 
 #include <span>
@@ -18,7 +18,7 @@ struct MemoryUse {
   [[nodiscard]] Index workspace() const { return device + pinned + scratch; }
 };
 
-/// By part of the rank. The schedules share it, as those of a plan do.
+/// For each part of the rank. The schedules share their memory, as those of a plan do.
 std::vector<MemoryUse> count_memory(std::span<const planner::Schedule> schedules, int parts);
 
 }  // namespace hyfft::model

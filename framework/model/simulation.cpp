@@ -31,7 +31,7 @@ struct Link {
   Resource in;
 };
 
-/// What each step takes of the machine.
+/// The resources of one rank, and how long each step occupies them.
 class Node {
  public:
   Node(const Schedule& schedule, const Hardware& hardware, int ranks, int parts)
@@ -55,7 +55,7 @@ class Node {
     network_cost_ = hardware.network_rate > 0 ? ranks_on_node / hardware.network_rate : host_cost_;
   }
 
-  /// The host's part in a step that comes with so many records and waits. Returns when it ends.
+  /// The host's work to issue a step with that many event records and waits. Returns when it ends.
   double issue(const Step& step, double ready, int events) {
     if (step.kind == Step::Kind::receive) return ready;
     if (step.kind == Step::Kind::send) return mpi_thread().use(ready, hardware_.message_seconds);
@@ -121,8 +121,8 @@ class Node {
     return std::max(ratio * traffic.bytes * uncached_cost_, copy_seconds(traffic));
   }
 
-  // Only the first pass loads from peers, and only the last stores to them. Its own link is what limits a
-  // kernel, since all of them turn to all their peers at once.
+  // Only the first pass loads from peers, and only the last stores to them. A kernel is limited by its own
+  // GPU's link, since all GPUs access all their peers at once.
   double run_kernels(const Step& step, double ready) {
     const auto far_seconds = [&](const Regions& regions) {
       Index bytes = 0;
@@ -226,7 +226,8 @@ class Events {
   std::vector<Event> events_;
 };
 
-// A thread goes on once the kernels that a step waits for are issued, but the messages must have ended.
+// A thread can issue a step once the kernels that it waits for have been issued, and the messages that it
+// waits for have ended.
 void order_steps(Events& events, const std::vector<Step>& steps, double wait_seconds) {
   std::map<int, int> last_of_part;
   std::map<std::pair<int, int>, int> last_of_stream;
@@ -333,8 +334,8 @@ double simulate(const Schedule& schedule, const Hardware& hardware, int ranks, i
     end = std::max(end, finished);
     return finished;
   });
-  // A call's first step is issued while the call before it still runs, but it waits for all parts to end
-  // that.
+  // A call's first step is issued while the call before it still runs, but it waits until that call has ended
+  // on all parts.
   return std::max(end - start.value() + (parts > 1 ? hardware.wait_seconds : 0), returned);
 }
 

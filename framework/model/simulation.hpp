@@ -1,4 +1,5 @@
-// The time of one rank's schedule on described hardware, with every other rank taken to be like it.
+// A discrete-event simulation of one rank's schedule on described hardware. All other ranks are assumed to
+// behave like that one.
 #pragma once
 
 #include "framework/model/hardware.hpp"
@@ -6,10 +7,10 @@
 
 namespace hyfft::model {
 
-/// How many trips through memory a step's kernels make.
+/// How many passes over memory a step's kernels make.
 int count_passes(const planner::Step& step);
 
-/// Of one call among many. The rank is one of `ranks`, and has `parts`.
+/// The seconds of one call among many that run back to back. The rank is one of `ranks`, and has `parts`.
 double simulate(const planner::Schedule& schedule, const Hardware& hardware, int ranks, int parts);
 
 }  // namespace hyfft::model

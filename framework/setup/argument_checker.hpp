@@ -18,30 +18,31 @@ namespace hyfft {
 /// Throws unless the plan convolves.
 void require_multipliers(const Placement& placement);
 
-/// Throws if an array of that size cannot be one of `bytes` that holds `element`s. Real and complex numbers
-/// of one precision stand for each other, as they must in place.
+/// Throws if the caller's array is smaller than `bytes`, or has another precision than `element`. Real and
+/// complex numbers of one precision are interchangeable, as a transform in place requires.
 void require_size(const detail::ArraySize& size, Element element, Index bytes, const char* name);
 
 class ArgumentChecker {
  public:
   ArgumentChecker(const Placement& placement, const Parts& parts);
 
-  /// Throws unless `memory` is scratch of that many bytes for each part, and enough. From now on, no array
-  /// may overlap what the engine uses of it.
+  /// Throws unless `memory` has valid scratch for each part, and `bytes` is enough for each. From now on, no
+  /// array may overlap what the engine uses of it.
   void take_scratch(const std::vector<void*>& memory, Index bytes, const engine::Engine& engine);
 
-  /// Valid until the next one. With no `streams`, the call is on stream 0 and waits. Allocates only to throw.
+  /// The call that is returned is valid until the next check. With no `streams`, the call is on stream 0 and
+  /// waits. Nothing is allocated unless a check fails.
   engine::Call check(Side input, const detail::Pointers& inputs, const detail::Pointers& outputs,
                      const detail::Pointers* streams);
   engine::Call check(const detail::Pointers& inputs, const detail::Product* products, std::size_t count,
                      const detail::Pointers* streams);
 
-  /// Of a PME solve. The multiplier serves all later calls. With no `shares`, the call has no sums.
+  /// For a PME solve. The multiplier serves all later calls. With no `shares`, the call has no sums.
   void take_multiplier(const detail::Pointers& multiplier);
   engine::Call check(const detail::Pointers& charge, const detail::Pointers& potential, const Ewald& ewald,
                      const detail::Pointers* shares, const detail::Pointers* streams);
 
-  /// One for each part. Null stands for stream 0 on all.
+  /// Returns a stream for each part. A null `streams` stands for stream 0 on all of them.
   std::span<const Stream> take_streams(const detail::Pointers* streams);
 
  private:

@@ -1,4 +1,4 @@
-// What stands behind a Context.
+// The state behind a Context.
 #pragma once
 
 #include <functional>
@@ -23,15 +23,16 @@ struct ContextState {
   std::vector<int> parts_per_rank{};
   Cores cores{};
   std::vector<std::string> warnings{};  ///< of all ranks, each once
-  /// Of an imagined context. Its devices are then those of all nodes, and `parts_per_rank` is by node.
+  /// Set by `Context::imagine`. The devices are then those of all nodes, and `parts_per_rank` is by node.
   std::optional<model::Hardware> described{};
 
   static const ContextState& of(const Context& context) { return *context.state_; }
-  /// Throws if it is imagined.
+  /// Throws if the context is imagined.
   static const ContextState& of_real(const Context& context);
 };
 
-/// It is needed before the ranks can talk. What is wrong with the options comes up again once they can.
+/// The timeout is needed before the ranks can communicate. Bad options give 0 here, and are reported once the
+/// ranks can agree on the error.
 double find_timeout(const std::function<Options()>& options) noexcept;
 
 /// Collective. The text of `Context::report`.

@@ -1,4 +1,4 @@
-// What stands behind a Field.
+// The state behind a Field.
 #pragma once
 
 #include <hyfft/field.hpp>
@@ -22,8 +22,8 @@ struct FieldState {
 Field make_field(const std::shared_ptr<PlanResources>& resources, const Placement& placement, Side side,
                  const FieldState* sharing);
 
-/// Collective. New, zeroed arrays that share their memory with no other side, of their own or another
-/// element.
+/// Collective. New, zeroed arrays that share their memory with no other side. `element` replaces that of
+/// `arrays`.
 Field make_field(const std::shared_ptr<PlanResources>& resources, const LocalArrays& arrays,
                  std::optional<Element> element = {});
 

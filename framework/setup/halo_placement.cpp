@@ -1,4 +1,4 @@
-// From each rank's HaloProblem to what all ranks share.
+// Checks each rank's HaloProblem, and gathers the stored and the owned boxes of all ranks.
 #include <fmt/ranges.h>
 
 #include "base/fail.hpp"

@@ -53,7 +53,8 @@ Peer connect(Part& from, const Part& to, Peer wanted, const std::vector<Link>& b
   return Peer::copy;
 }
 
-/// Collective. The ranks of this node that have GPUs, if this is one and they send each other messages.
+/// Collective. The ranks of this node that have GPUs. It is empty if this rank has none, or if they all share
+/// one IPC group and so send each other no messages.
 std::vector<int> find_gpu_neighbours(const Communicator& communicator, int node, const Parts& parts,
                                      const IpcGroups& ipc_groups) {
   const std::vector<int> nodes = communicator.gather_values(has_gpus(parts) ? node : -1);
@@ -99,12 +100,13 @@ RouteChoice choose_tested_route(const Communicator& communicator, const Parts& p
   return choose();
 }
 
-/// Whether MPI may have the memory of this rank's GPUs, given those that it has had from earlier plans.
+/// Whether MPI may be given the memory of this rank's GPUs. Some MPIs work with only one GPU in a process,
+/// and an earlier plan may have given them another.
 bool claim_gpus(const Parts& parts, const MpiAbilities& mpi) {
   return mpi.takes_several_gpus || !has_gpus(parts) || claim_gpu_for_mpi(parts.front()->device());
 }
 
-/// On what the members must agree.
+/// What the members of an IPC group must reconcile, since they all write the same schedule.
 struct RankSettings {
   int parts;
   int streams;
@@ -170,7 +172,7 @@ IpcGroupView make_ipc_group_view(const PlanResources& resources, const Placement
       std::copy_n(link, member.parts, rank.links[from].begin() + first);
     rank.gateways.resize(first + member.parts, first);
     rank.streams = std::min(rank.streams, member.streams);
-    rank.route = std::max(rank.route, member.route);  // each asks less of MPI than the one before
+    rank.route = std::max(rank.route, member.route);  // a later route asks less of MPI
   }
   view.route_reason = rank.route == route.route ? route.reason : "another rank of the node needs that";
   return view;

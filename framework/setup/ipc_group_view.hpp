@@ -21,15 +21,15 @@ struct IpcGroupView {
   std::string route_reason{};
   Exchange transport_kind = Exchange::p2p;  ///< between IPC groups; never automatic
   int own_rank = 0;
-  int first_part = 0;  ///< this rank's, in the IPC group
+  int first_part = 0;  ///< this rank's first part, numbered within the IPC group
 };
 
-/// What the context knows of this rank's surroundings.
+/// What the context knows of this rank's node.
 struct NodeInfo {
   std::optional<MpiAbilities> mpi{};  ///< nothing in a context made without MPI
-  int node = 0;                       ///< its first rank
+  int node = 0;                       ///< identifies the node by its first rank
   std::vector<Link> broken_links{};
-  std::vector<Device> tested_devices{};  ///< among which those were looked for
+  std::vector<Device> tested_devices{};  ///< the devices whose links have been tested
   mutable LinkHistory link_history{};
 };
 
@@ -37,7 +37,7 @@ struct NodeInfo {
 RouteChoice predict_route(const Communicator& communicator, const std::vector<Device>& devices,
                           const Settings& settings, const NodeInfo& node_info);
 
-/// Collective. It connects the site's parts.
+/// Collective. Connects the plan's parts, forms the IPC groups, and chooses the route between them.
 IpcGroupView make_ipc_group_view(const PlanResources& resources, const Placement& placement,
                                  const Settings& settings, const NodeInfo& node_info);
 
@@ -53,8 +53,8 @@ std::vector<T> join_lists(const Communicator& communicator, const IpcGroups& ipc
   return joined;
 }
 
-/// The IPC group's schedule as one member runs it. That rank's parts come first, and messages name true
-/// ranks.
+/// The IPC group's schedule as one member runs it. That rank's parts come first, and messages name MPI ranks
+/// in place of IPC groups.
 planner::Schedule as_member(planner::Schedule schedule, const IpcGroupView& view, const Placement& placement);
 
 }  // namespace hyfft

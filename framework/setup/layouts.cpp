@@ -40,7 +40,7 @@ void check_nesting(const Block& box, const Coordinates& strides, std::string_vie
   }
 }
 
-// Halves the part of the grid that is short of points until one point is left.
+// Finds a point that no box covers, by bisecting the part of the grid in which points are missing.
 Block find_gap(const std::vector<Block>& boxes, Block short_of_points) {
   for (int axis = 0; axis < grid_axes; ++axis) {
     while (short_of_points.extent(axis) > 1) {

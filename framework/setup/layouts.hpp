@@ -12,10 +12,10 @@ namespace hyfft {
 
 constexpr Index max_axis = (Index{1} << 31) - 1;
 
-/// Throws unless so many grids of that size are within the limits.
+/// Throws unless `batch` grids of that size are within the limits.
 void check_size(const Index3& size, Index batch = 1);
 
-/// Throws unless the box lies in a grid of that size. `name` is the box's, and `side` the grid's.
+/// Throws unless the box lies in a grid of that size. The error calls the box `name`, and the grid `side`.
 void check_box(const Box& box, const Index3& size, std::string_view name, std::string_view side);
 
 /// Throws unless the strides give every element of a batch a place of its own.
@@ -36,7 +36,7 @@ inline bool is_same_box(const Layout& a, const Layout& b) {
 /// The layout with its strides filled in.
 Layout with_strides(Layout layout, const Coordinates& strides);
 
-/// Elements from a batch's first to its last, with all padding between.
+/// The number of elements from a batch's first to its last, including the padding between them.
 Index span_of(const Layout& layout, Index batch = 1);
 
 }  // namespace hyfft

@@ -10,7 +10,7 @@
 namespace hyfft {
 namespace {
 
-/// Any multiple of a stride in bytes, from none to `most`.
+/// Stands for any of the offsets 0, `stride`, ..., `most * stride`, in bytes.
 struct Term {
   Index stride = 0;
   Index most = 0;
@@ -32,7 +32,8 @@ bool can_reach(std::span<const Term> terms, Index sum) {
 
 }  // namespace
 
-// A common byte lies some steps after the first byte of `a`, and some steps before the last byte of `b`.
+// A common byte lies a sum of `a`'s strides after the first byte of `a`, and a sum of `b`'s before the last
+// byte of `b`. So there is one if the strides of both can add up to the distance between those two bytes.
 bool share_memory(const Placed& a, const Placed& b) {
   std::array<Term, 2 * (batch_axis + 1) + 1> room{};
   std::span<Term> terms = std::span(room).first(0);

@@ -12,7 +12,7 @@ struct Placed {
   Index element_bytes = 0;
 };
 
-/// Exact. For two views of one array, it takes a few steps whatever their size.
+/// The result is exact. For two views of one array, it takes a few steps whatever their size.
 bool share_memory(const Placed& a, const Placed& b);
 
 }  // namespace hyfft

@@ -54,7 +54,7 @@ void take_layouts(Placement& placement) {
 }
 
 // Collective. The context's devices that no layout has taken, if they are of the layouts' kind. A rank with
-// no layouts goes by the first that has some.
+// no layouts takes the kind of the first rank that has some.
 std::vector<Device> spare_devices(const Communicator& communicator, const std::vector<Device>& named,
                                   std::vector<Device> spare) {
   const std::vector<std::vector<Device>> all = communicator.gather_lists(named);
@@ -67,12 +67,13 @@ std::vector<Device> spare_devices(const Communicator& communicator, const std::v
   return spare;
 }
 
-// Collective. Adds the helpers to the named parts, and takes the usual decomposition.
+// Collective. Chooses the parts that compute, and adds any helpers to those that the layouts name.
 void select_parts(const Communicator& communicator, Placement& placement, const Problem& problem,
                   const std::vector<Device>& devices) {
   std::vector<Device> spare = spare_devices(communicator, placement.devices, devices);
   const bool is_open = placement.machine.parts() == 0;
-  // Each part would need a table or scratch of the caller's, whose number must not follow the environment.
+  // Each helper would need a multiplier or scratch from the caller, and the number of arrays that a caller
+  // must give may not depend on the environment.
   const bool needs_callers_memory = !problem.multipliers.empty() || problem.borrows_scratch;
   if (problem.computing_parts == 0 && !is_open && needs_callers_memory) spare.clear();
   const planner::CandidateParts candidate_parts{placement.machine,
@@ -91,7 +92,8 @@ void select_parts(const Communicator& communicator, Placement& placement, const 
   placement.usual_decomposition = std::move(selection.decomposition);
 }
 
-// The planner's boxes, dense; but real rows that are transformed in place have room for their spectrum.
+// An open side gets the planner's boxes as dense arrays, except that real rows which are transformed in place
+// are padded to hold their spectrum.
 void fill_open_side(Placement& placement, const std::vector<planner::Stage>& stages, Side side, int rank) {
   const planner::Task& task = placement.task;
   const planner::Distribution& distribution =

@@ -1,4 +1,4 @@
-// From each rank's Problem to what all ranks share: the parts, the task, and the decomposition.
+// Where a plan's arrays lie: each rank's layouts, checked and assigned to parts, and the boxes of all ranks.
 #pragma once
 
 #include <hyfft/halo.hpp>
@@ -23,13 +23,12 @@ struct LocalArrays {
   Element element = Element::complex32;
   Index3 size{};
   std::vector<Layout> layouts{};  ///< with their strides
-  std::vector<int> parts{};       ///< of each layout
+  std::vector<int> parts{};       ///< the part that holds each layout
   Index batch = 1;
   const char* name = "field";
-  int last_axis =
-      grid_axes - 1;  ///< the one that the planner sees as last, and in whose place it sees the last
+  int last_axis = grid_axes - 1;  ///< see `axis_planned_last`
 
-  /// What a part's array takes; 0 if it has none.
+  /// The bytes that a part's array spans, or 0 if it has none.
   [[nodiscard]] Index bytes_on(int part) const;
 };
 
@@ -53,7 +52,7 @@ struct Placement {
   }
   LocalArrays& operator[](Side side) { return side == Side::field ? field : spectrum; }
 
-  /// By part, as the planner sees them.
+  /// The strides of each part's array, with the axes in the planner's order.
   [[nodiscard]] std::vector<Coordinates> strides(Side side) const;
 };
 
@@ -77,7 +76,7 @@ inline int axis_planned_last(const planner::Task& task) {
 /// Collective. Every part's box, given this rank's.
 std::vector<Block> gather_boxes(const Communicator& communicator, const std::vector<Block>& mine);
 
-/// Collective. The same, but it throws on all ranks unless they tile the grid of `arrays`.
+/// Collective. The same, but it throws on all ranks unless the boxes tile the grid of `arrays`.
 std::vector<Block> gather_tiling(const Communicator& communicator, const planner::Machine& machine,
                                  const std::vector<Block>& mine, const LocalArrays& arrays);
 

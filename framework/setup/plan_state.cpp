@@ -121,7 +121,7 @@ void allocate(PlanState& plan) {
 
 PlanLock::PlanLock(PlanState& plan) : is_busy_(plan.is_busy) {
   require_not_inherited(*plan.resources);
-  // A child may use this kind of plan, so it must not inherit one in the middle of a call.
+  // A child of fork() may use this kind of plan, so it must not inherit one in the middle of a call.
   if (plan.resources->communicator.size() == 1 && !has_gpus(plan.resources->parts)) fork_guard_.emplace();
   if (is_busy_.test_and_set())
     fail("two threads are using one plan at once; give each thread a plan of its own");

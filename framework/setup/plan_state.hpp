@@ -30,12 +30,13 @@ std::unique_ptr<PlanState> compile(PlanOutline outline);
 /// Collective, within that `agree` too. Gives the plan its workspace, unless it has it already.
 void allocate(PlanState& plan);
 
-/// An engine's schedules are the two directions and then any convolution, or else a solve's two.
+/// A plan's schedules are numbered forward, backward and then any convolution. A PME solver has two instead:
+/// the solve without the energy and virial, and with them.
 constexpr int convolution_schedule = 2;
 constexpr int solve_schedule = 0;
 constexpr int summing_schedule = 1;
 
-/// A thread's use of a plan.
+/// Held while a thread uses a plan. It throws if another thread is using the plan already.
 class PlanLock {
  public:
   explicit PlanLock(PlanState& plan);
@@ -48,8 +49,8 @@ class PlanLock {
   std::optional<ForkGuard> fork_guard_;
 };
 
-/// The call that `check` makes of the plan's arguments. If it throws, the ranks that wait for this one do
-/// too.
+/// Returns the engine's call that `check` builds from the caller's arguments. If `check` throws, the ranks
+/// that wait for this one throw too.
 template <class Check>
 engine::Call checked(PlanState& plan, Check check) {
   try {

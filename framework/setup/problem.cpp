@@ -99,7 +99,7 @@ std::vector<Element> elements_of(const std::vector<Multiplier>& multipliers, Ele
   return elements;
 }
 
-// What forward and backward together multiply by.
+// The factor by which an unscaled forward and backward transform along one axis multiply the field.
 Index logical_length(Kind kind, Index length) {
   switch (kind) {
     case Kind::none: return 1;

@@ -14,7 +14,7 @@ namespace hyfft {
 
 enum class Operation { transform, reshape, halo, solve };
 
-/// The types that a plan is asked for.
+/// The operation and the element types that a plan is asked for.
 struct Signature {
   Operation operation = Operation::transform;
   Element field = Element::complex32;
@@ -22,8 +22,8 @@ struct Signature {
   std::optional<int> spline_order{};  ///< of a solve that computes its influence function
 };
 
-/// Collective. It has no boxes yet. Throws on all ranks if the problem is wrong on any, or differs among
-/// them.
+/// Collective. The task has no boxes yet. Throws on all ranks if the problem is wrong on any, or differs
+/// among them.
 planner::Task agree_on_task(const Communicator& communicator, const Signature& signature,
                             const Problem& problem, const Settings& settings);
 

@@ -85,7 +85,7 @@ Syntax<Enum> words(std::span<const std::string_view> names) {
           }};
 }
 
-// Whoever writes a switch or an unexpanded ~ does not want a file of that name.
+// Refuses words such as on or 1, and an unexpanded ~: whoever writes those does not want a file of that name.
 std::optional<std::string> read_path(std::string_view text) {
   constexpr std::array<std::string_view, 7> switches{"on", "true", "false", "yes", "no", "1", "0"};
   const auto is_text = [&](std::string_view word) { return is_word(text, word); };
@@ -128,8 +128,8 @@ Syntax<std::vector<Device>> device_lists() {
 
 enum class Reach { own_rank, all_ranks };
 
-/// Whether a setting shapes a plan and can be left to it. Those that do are in the keys of tuning files, in
-/// the table's order, and need an option and the value "auto".
+/// Whether a setting shapes a plan and can be left for the plan to choose. Such settings are in the keys of
+/// tuning files, in the table's order, and each needs an option and the value "auto".
 enum class Tuned { no, yes };
 
 struct Setting {
@@ -137,7 +137,7 @@ struct Setting {
   Reach reach;
   Tuned tuned;
   std::string valid;
-  /// An option goes through its text, so that it is checked as its variable is.
+  /// An option is written as text and read back, so that it gets the same checks as its variable.
   std::function<std::optional<std::string>(const Options&)> option_text;
   std::function<bool(std::string_view, Settings&)> read;
   std::function<bool(std::string_view, Options&)> read_option;  ///< empty if there is no such option

@@ -43,7 +43,7 @@ std::vector<Fact> list_settings(const Settings& settings);
 /// Those of them that must be the same on all ranks.
 std::vector<Fact> list_shared_settings(const Settings& settings);
 
-/// Those that shape a plan and can be left to it, by their names in `Options`.
+/// Those that shape a plan and can be left for it to choose, by their names in `Options`.
 std::vector<Fact> list_tuned_settings(const Settings& settings);
 
 /// A warning for each variable that starts with HYFFT_ and is no setting.

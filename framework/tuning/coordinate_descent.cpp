@@ -45,7 +45,7 @@ class CoordinateDescent {
   }
 
  private:
-  /// Returns whether it comes near the best.
+  /// Returns whether its time is near the best so far.
   bool try_choice(const Choice& choice) {
     if (!seconds_.contains(choice)) {
       best_.is_complete = best_.is_complete && has_time_();

@@ -1,4 +1,4 @@
-// The search for the fastest choice. It knows nothing of plans, or of how they are timed.
+// Coordinate descent over the tuning parameters. It knows nothing of plans, or of how they are timed.
 #pragma once
 
 #include <functional>
@@ -14,10 +14,11 @@ using Choice = std::map<std::string, std::string>;
 /// As "chunks 4, kernels cufft".
 std::string to_string(const Choice& choice);
 
-/// Ways to choose one thing, of which a choice has at most one.
+/// One thing that the tuner varies. A choice includes at most one of its alternatives.
 struct TuningParameter {
   std::vector<Choice> alternatives;
-  /// If set, the answers are a scale with one dip, and are tried from this one outwards until it gets worse.
+  /// If set, the alternatives are ordered and their times have a single minimum. They are tried outwards from
+  /// the index that this returns, until the time gets worse.
   std::function<std::size_t(const Choice&)> start{};
 };
 
@@ -28,8 +29,8 @@ struct TuningResult {
   bool is_complete = true;  ///< rather than cut short
 };
 
-/// Changes one answer at a time for as long as that gains, and `has_time`. `time` is called once for each
-/// choice, the empty one first; it is infinite for one that cannot be had.
+/// Changes one parameter at a time, for as long as that is faster and `has_time` holds. `time` is called at
+/// most once for each choice, the empty one first. It returns infinity if the choice's plan cannot be made.
 TuningResult run_coordinate_descent(const std::vector<TuningParameter>& parameters,
                                     const std::function<double(const Choice&)>& time,
                                     const std::function<bool()>& has_time);

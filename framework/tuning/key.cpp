@@ -28,7 +28,7 @@ std::string list_layouts(const std::vector<Layout>& layouts) {
   return text;
 }
 
-// What is at its default is left out.
+// Members at their defaults are left out, so that adding one does not change the keys of stored tunings.
 std::string describe_problem(const Request& request) {
   constexpr std::array operations{"transform", "reshape", "halo", "solve"};
   const auto& [operation, field, spectrum, spline_order] = request.signature;
@@ -56,7 +56,7 @@ std::string describe_problem(const Request& request) {
   return text;
 }
 
-// Not by host name or UUID: the next job should find it on other nodes of the same kind.
+// It has no host name or UUID, so that the next job finds the tuning on other nodes of the same kind.
 std::string describe_rank(const detail::ContextState& context, const std::vector<Device>& named) {
   std::vector<std::string> parts;
   for (const Device device : named.empty() ? context.devices : named) {
@@ -85,7 +85,7 @@ Key make_key(const Request& request, const detail::PlanOutline& estimate) {
   const std::string settings = describe_settings(estimate.settings);
   std::vector<int> ordinals(context.devices.size());
   std::ranges::transform(context.devices, ordinals.begin(), &Device::ordinal);
-  // A choice is a change to the estimate, so what that rests on counts too.
+  // A tuning is stored as changes to the estimated plan, so the key also holds what the estimate depends on.
   const std::string details =
       fmt::format("{} {} {} {} {} {} {} {}", rank, ordinals, context.node_info.node, settings,
                   estimate.ipc_view.ipc_groups.first_rank(), name_of(estimate.topology.route),

@@ -1,4 +1,4 @@
-// Puts into words what a plan's timings depend on.
+// Builds the key of a tuning file: a text for everything that a plan's timings depend on.
 #pragma once
 
 #include "framework/setup/outline.hpp"

@@ -75,7 +75,7 @@ TuningParameter decomposition_parameter(const Request& request, const PlanOutlin
     }
   }
 
-  // With both sides open, the caller wants the grid spread.
+  // With both sides open, the caller wants the grid distributed over all parts.
   if (request.problem.computing_parts != 0 || (task.field.empty() && task.spectrum.empty())) return parameter;
   constexpr Index most_points_for_one_part = Index{1} << 24;
   const auto computing = static_cast<int>(task.computing.size());
@@ -101,7 +101,8 @@ std::vector<TuningParameter> list_parameters(const Request& request, const PlanO
   parameters.push_back(decomposition_parameter(request, estimate));
   if (open.contains("mpi_route") && has_network && has_gpus)
     parameters.push_back(one_of("mpi_route", list_routes(estimate)));
-  // Not NCCL: nothing can end a wait in its start-up, and its rules bind the whole program.
+  // NCCL is not tried: nothing can interrupt a wait in its start-up, and using it restricts the whole
+  // program.
   if (open.contains("exchange") && has_network) parameters.push_back(one_of("exchange", {"alltoall"}));
   if (open.contains("peer") && has_peers && has_gpus) parameters.push_back(one_of("peer", {"copy"}));
   if (open.contains("kernels") && has_gpus) parameters.push_back(one_of("kernels", {"own", "cufft"}));

@@ -1,4 +1,4 @@
-// What there is to tune in a plan.
+// The tuning parameters of a plan, and how a choice of their values changes its request.
 #pragma once
 
 #include "framework/setup/outline.hpp"
@@ -6,12 +6,12 @@
 
 namespace hyfft::tuning {
 
-/// Collective, and the same on all ranks. They are about what `request` leaves open, and those that usually
-/// matter most come first. `estimate` is its plan as it would be without timing.
+/// Collective, and the same on all ranks. Lists what `request` leaves open, beginning with the parameters
+/// that usually matter most. `estimate` is its plan as it would be without timing.
 std::vector<TuningParameter> list_parameters(const detail::Request& request,
                                              const detail::PlanOutline& estimate);
 
-/// The request with those answers. Throws for a bad one.
+/// The request with the values of `choice`. Throws for a bad name or value.
 detail::Request with_alternatives(detail::Request request, const Choice& choice);
 
 }  // namespace hyfft::tuning

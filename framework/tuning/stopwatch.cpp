@@ -10,7 +10,8 @@
 namespace hyfft::tuning {
 namespace {
 
-// Sorted ones. A network may scatter them by tens of per cent, and then more are needed to tell plans apart.
+// The samples are sorted. A network may scatter them by tens of per cent, and then more are needed to tell
+// plans apart.
 bool are_enough(const std::vector<double>& samples, int repeats, double patience_seconds) {
   constexpr std::size_t fewest = 7;
   constexpr double precision = 0.007;

@@ -11,11 +11,12 @@ namespace hyfft::tuning {
 /// Its arrays hold zeros, which no number of calls can make overflow. Its functions are collective.
 class Stopwatch {
  public:
-  /// It gives the plan its workspace.
+  /// Allocates the plan's workspace and the arrays.
   explicit Stopwatch(std::unique_ptr<detail::PlanState> plan);
 
-  /// What the convolution takes if there is one, and else the mean of the two directions, when called back to
-  /// back. It is the same on all ranks. A time far above `rival` is rough.
+  /// The seconds per call, with calls made back to back: of the convolution if there is one, and else the
+  /// mean of the two directions. It is the same on all ranks. Timing stops early if the plan is far slower
+  /// than `rival`.
   double time(double rival);
 
  private:

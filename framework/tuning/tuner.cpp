@@ -91,7 +91,7 @@ class Tuner {
     path_.clear();
   }
 
-  // Not collective. Another job may have saved its own meanwhile, and a thorough one stays.
+  // Not collective. Another job may have saved a tuning meanwhile, and a thorough one is not overwritten.
   [[nodiscard]] bool save(const Entry& entry) const {
     if (path_.empty()) return false;
     const std::optional<std::string> failure = failure_of([&] {
@@ -121,7 +121,8 @@ class Tuner {
     return plan;
   }
 
-  // What cannot be made fails alike on all ranks, and is passed over. A call that fails is an error.
+  // A trial plan that cannot be made fails alike on all ranks, and is skipped. A failure while it runs is an
+  // error.
   double time(const Choice& choice) {
     const Clock::time_point start = Clock::now();
     Request trial = with_alternatives(request_, choice);
@@ -167,7 +168,7 @@ class Tuner {
   Clock::duration longest_trial_{};
   int timings_ = 0;
   double fastest_ = HUGE_VAL;
-  std::string obstacle_;  // to the last trial
+  std::string obstacle_;  // why the last trial could not be made
 };
 
 }  // namespace

@@ -1,4 +1,4 @@
-// HYFFT_EFFORT=measure: finds the fastest plan by timing, or remembers it.
+// HYFFT_EFFORT=measure: finds the fastest plan by timing, or reads the result from a tuning file.
 #pragma once
 
 #include "framework/setup/plan_state.hpp"

@@ -9,8 +9,8 @@
 
 namespace hyfft::tuning {
 
-/// What a finding holds for. Files are found by these texts, so a release may only add to them, and only for
-/// what could not be asked before.
+/// What a tuning is valid for. Files are found by these texts, so a release may only add to them, and only
+/// for problems and settings that earlier releases could not express.
 struct Key {
   std::string problem;
   std::string machine;
@@ -19,12 +19,12 @@ struct Key {
 
 struct Entry {
   TuningResult result{};
-  double limit_seconds = 0;  ///< that the search had
+  double limit_seconds = 0;  ///< the time limit of the search
 };
 
 std::filesystem::path path_of(const std::filesystem::path& cache_dir, const Key& key);
 
-/// They throw an Error with the bare cause. Text for another key is an error too.
+/// Both throw an Error that has only the cause. Text for another key is an error too.
 Entry parse_entry(std::string_view text, const Key& key);
 void write_entry(const std::filesystem::path& path, const Key& key, const Entry& entry);
 

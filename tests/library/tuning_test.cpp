@@ -1,4 +1,4 @@
-// Which plan wins depends on the clock, so these check only what must hold of any.
+// Which plan wins depends on the clock, so these check only what must hold of any winner.
 #include <nlohmann/json.hpp>
 
 #include "base/files.hpp"
@@ -12,7 +12,7 @@ namespace {
 namespace fs = std::filesystem;
 
 constexpr Index3 size{12, 10, 8};
-constexpr double no_time = 0.001;  // but for the estimate
+constexpr double no_time = 0.001;  // enough to time only the estimate
 
 // Only rank 0's folder is used, so each rank has its own.
 class Tuning : public ::testing::Test {
@@ -118,11 +118,11 @@ TEST_F(Tuning, AFolderThatCannotBeWrittenIsAWarning) {
   EXPECT_EQ(bool(says(::testing::internal::GetCapturedStderr(), "cannot save the tuning file")), rank() == 0);
 }
 
-TEST_F(Tuning, OnlyOpenSettingsAreAsked) {
+TEST_F(Tuning, OnlyOpenSettingsAreTuned) {
   const detail::ContextState context{.communicator = Communicator(MPI_COMM_WORLD),
                                      .node_info = {.mpi = find_mpi_abilities()},
                                      .devices = devices(2)};
-  const auto is_asked = [&](const Options& given, const char* name) {
+  const auto is_tuned = [&](const Options& given, const char* name) {
     const detail::Request request{&context, {}, {size}, given};
     return std::ranges::any_of(tuning::list_parameters(request, make_outline(request)),
                                [&](const tuning::TuningParameter& parameter) {
@@ -130,12 +130,12 @@ TEST_F(Tuning, OnlyOpenSettingsAreAsked) {
                                         parameter.alternatives.front().contains(name);
                                });
   };
-  EXPECT_TRUE(is_asked({.ipc_ranks = 1}, "chunks"));
-  EXPECT_FALSE(is_asked({.chunks = 2, .ipc_ranks = 1}, "chunks"));
-  EXPECT_EQ(is_asked({.ipc_ranks = 1}, "exchange"), ranks() > 1);
-  EXPECT_FALSE(is_asked({.ipc_ranks = 1, .exchange = Exchange::p2p}, "exchange"));
-  EXPECT_EQ(is_asked({.ipc_ranks = 1}, "streams"), on_gpu());
-  EXPECT_FALSE(is_asked({.streams = rank() == 0 ? 2 : 0, .ipc_ranks = 1}, "streams"));
+  EXPECT_TRUE(is_tuned({.ipc_ranks = 1}, "chunks"));
+  EXPECT_FALSE(is_tuned({.chunks = 2, .ipc_ranks = 1}, "chunks"));
+  EXPECT_EQ(is_tuned({.ipc_ranks = 1}, "exchange"), ranks() > 1);
+  EXPECT_FALSE(is_tuned({.ipc_ranks = 1, .exchange = Exchange::p2p}, "exchange"));
+  EXPECT_EQ(is_tuned({.ipc_ranks = 1}, "streams"), on_gpu());
+  EXPECT_FALSE(is_tuned({.streams = rank() == 0 ? 2 : 0, .ipc_ranks = 1}, "streams"));
 }
 
 }  // namespace

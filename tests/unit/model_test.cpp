@@ -124,7 +124,7 @@ struct Estimate {
   [[nodiscard]] const model::DecompositionChoice& choice() const { return candidates.front().choice; }
 };
 
-TEST(UnitModel, DearMessagesTurnSlabsIntoPencils) {
+TEST(UnitModel, CostlyMessagesFavourPencilsOverSlabs) {
   const auto stages = [](const Hardware& hardware) {
     const Estimate estimate(cube(128, 16, 1), hardware);
     return choose_decomposition(estimate.task, estimate.decompositions[0], hardware, estimate.machine)

@@ -5,6 +5,7 @@ list(JOIN version . version)
 set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS include/hyfft/version.h)
 project(hyfft VERSION ${version} DESCRIPTION "FFTs of grids spread over many GPUs" LANGUAGES CXX)
 
+include(cmake/mpi.cmake)
 include(cmake/options.cmake)
 include(cmake/dependencies.cmake)
 include(cmake/flags.cmake)
@@ -19,7 +20,7 @@ set_target_properties(hyfft_objects PROPERTIES
 target_include_directories(hyfft_objects PUBLIC . include)
 target_compile_definitions(hyfft_objects PRIVATE HYFFT_VERSION="${PROJECT_VERSION}")
 target_link_libraries(hyfft_objects
-  PUBLIC MPI::MPI_CXX OpenMP::OpenMP_CXX fmt::fmt
+  PUBLIC hyfft_mpi OpenMP::OpenMP_CXX fmt::fmt
   PRIVATE PkgConfig::hwloc nlohmann_json::nlohmann_json ${CMAKE_DL_LIBS})
 hyfft_join_sources(hyfft_objects)
 add_subdirectory(base)
@@ -30,10 +31,14 @@ add_subdirectory(framework)
 add_library(hyfft SHARED)
 add_library(hyfft::hyfft ALIAS hyfft)
 set_target_properties(hyfft PROPERTIES VERSION ${PROJECT_VERSION} SOVERSION ${PROJECT_VERSION_MAJOR})
-# Once installed, what it needs depends on the user's languages: cmake/hyfft-config.cmake adds that.
-target_include_directories(hyfft INTERFACE $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>)
+# Once installed, what it needs depends on the user's languages: cmake/hyfft-config.cmake.in adds that.
+target_include_directories(hyfft INTERFACE
+  $<BUILD_INTERFACE:${config_folder}> $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>)
 target_compile_features(hyfft INTERFACE $<BUILD_INTERFACE:cxx_std_17>)
-target_link_libraries(hyfft PUBLIC $<BUILD_INTERFACE:MPI::MPI_CXX> PRIVATE hyfft_objects)
+target_link_libraries(hyfft PRIVATE hyfft_objects)
+if(HYFFT_WITH_MPI)
+  target_link_libraries(hyfft PUBLIC $<BUILD_INTERFACE:MPI::MPI_CXX>)
+endif()
 target_link_options(hyfft PRIVATE LINKER:--version-script=${PROJECT_SOURCE_DIR}/cmake/exports.map)
 target_link_options(hyfft PRIVATE LINKER:-z,nodelete)  # its threads and its hooks in FFTW outlive dlclose
 if(HYFFT_SANITIZE)
@@ -46,6 +51,8 @@ if(HYFFT_WITH_FORTRAN)
 endif()
 if(HYFFT_BUILD_APPS)
   add_subdirectory(apps)
+endif()
+if(HYFFT_BUILD_APPS AND HYFFT_WITH_MPI)
   add_subdirectory(bindings/lammps)
 endif()
 if(HYFFT_BUILD_PYTHON)

@@ -8,8 +8,8 @@ add_library(hyfft_harness STATIC
   bench/baselines/timing.cpp
   common/timeout.cpp
   common/watchdog.cpp)
-target_include_directories(hyfft_harness PUBLIC .. ../include)
-target_link_libraries(hyfft_harness PUBLIC MPI::MPI_CXX OpenMP::OpenMP_CXX PRIVATE fmt::fmt)
+target_include_directories(hyfft_harness PUBLIC ..)
+target_link_libraries(hyfft_harness PUBLIC hyfft_mpi OpenMP::OpenMP_CXX PRIVATE fmt::fmt)
 if(HYFFT_WITH_FFTW)
   target_compile_definitions(hyfft_harness PRIVATE HYFFT_WITH_FFTW)
   target_sources(hyfft_harness PRIVATE bench/baselines/fftw_baseline.cpp)
@@ -63,7 +63,8 @@ add_executable(hyfft_program
   tune/tune.cpp)
 set_target_properties(hyfft_program PROPERTIES OUTPUT_NAME hyfft)
 target_compile_definitions(hyfft_program PRIVATE HYFFT_VERSION="${PROJECT_VERSION}")
-target_link_libraries(hyfft_program PRIVATE hyfft::hyfft hyfft_harness CLI11::CLI11 fmt::fmt nlohmann_json::nlohmann_json)
+target_link_libraries(hyfft_program PRIVATE
+  hyfft_mpi hyfft::hyfft hyfft_harness CLI11::CLI11 fmt::fmt nlohmann_json::nlohmann_json)
 hyfft_join_sources(hyfft_program)
 # The library and the program each have a function `fail`.
 set_source_files_properties(../base/files.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)

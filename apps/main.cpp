@@ -242,8 +242,9 @@ class CommandLine {
       if (program_.get_subcommands().empty()) throw CLI::RequiredError("A command");
     });
     program_.set_version_flag("--version", HYFFT_VERSION);
-    program_.footer(
-        "Runs with or without mpirun. HYFFT_DEVICES and the other settings apply; `hyfft info` lists them.");
+    const std::string launching =
+        MPI_VERSION == 0 ? "Built without MPI, so it runs as one process." : "Runs with or without mpirun.";
+    program_.footer(launching + " HYFFT_DEVICES and the other settings apply; `hyfft info` lists them.");
     add_flags(*transform_, transform_request_);
     add_flags(*bench_, bench_request_);
     add_flags(*tune_, tune_request_);

@@ -1,5 +1,3 @@
-set(MPI_CXX_SKIP_MPICXX ON)  # only MPI's C interface, so that one binary runs under Open MPI 4 and 5
-find_package(MPI 3.1 REQUIRED COMPONENTS CXX)
 find_package(OpenMP REQUIRED COMPONENTS CXX)
 find_package(fmt 9 REQUIRED)
 find_package(nlohmann_json 3.11 REQUIRED)
@@ -15,6 +13,9 @@ if(HYFFT_WITH_FFTW)
 endif()
 
 if(HYFFT_WITH_FORTRAN)
+  if(NOT HYFFT_WITH_MPI)
+    message(FATAL_ERROR "The Fortran module needs MPI. Pass -DHYFFT_WITH_MPI=ON or -DHYFFT_WITH_FORTRAN=OFF.")
+  endif()
   enable_language(Fortran)
   find_package(MPI 3.1 REQUIRED COMPONENTS Fortran)
   if(NOT MPI_Fortran_HAVE_F08_MODULE)

@@ -23,12 +23,17 @@ endfunction()
 
 hyfft_install_binary(hyfft ${CMAKE_INSTALL_FULL_LIBDIR} EXPORT hyfft INCLUDES DESTINATION ${CMAKE_INSTALL_INCLUDEDIR})
 hyfft_install_pkg_config(hyfft)
-install(DIRECTORY include/hyfft TYPE INCLUDE)
+install(DIRECTORY include/hyfft TYPE INCLUDE PATTERN config.h EXCLUDE)
+# A copy has a date of its own. By the dates of the sources, installing would take one version for the other.
+configure_file(${config_folder}/hyfft/config.h config.h COPYONLY)
+install(FILES ${PROJECT_BINARY_DIR}/config.h DESTINATION ${CMAKE_INSTALL_INCLUDEDIR}/hyfft)
 install(FILES LICENSE DESTINATION ${CMAKE_INSTALL_DATAROOTDIR}/doc/hyfft)
 
 install(EXPORT hyfft NAMESPACE hyfft:: FILE hyfft-targets.cmake DESTINATION ${package_folder})
 write_basic_package_version_file(hyfft-config-version.cmake COMPATIBILITY SameMajorVersion)
-install(FILES cmake/hyfft-config.cmake ${PROJECT_BINARY_DIR}/hyfft-config-version.cmake DESTINATION ${package_folder})
+configure_file(cmake/hyfft-config.cmake.in hyfft-config.cmake @ONLY)
+install(FILES ${PROJECT_BINARY_DIR}/hyfft-config.cmake ${PROJECT_BINARY_DIR}/hyfft-config-version.cmake
+  DESTINATION ${package_folder})
 
 if(HYFFT_WITH_FORTRAN)
   install(TARGETS hyfft_fortran EXPORT hyfft INCLUDES DESTINATION ${module_folder})
@@ -38,5 +43,7 @@ endif()
 
 if(HYFFT_BUILD_APPS)
   hyfft_install_binary(hyfft_program ${CMAKE_INSTALL_FULL_BINDIR})
+endif()
+if(TARGET hyfft_lammps)
   hyfft_install_binary(hyfft_lammps ${CMAKE_INSTALL_FULL_LIBDIR})
 endif()

@@ -37,6 +37,6 @@ build() {
       "For GPUs, install the CUDA Toolkit and remove build/." >&2
   fi
   [[ -f build/CMakeCache.txt ]] || set -- -G Ninja "$@"
-  cmake -S . -B build --log-level=WARNING "$@" >&2
+  cmake -S . -B build --log-level=WARNING -DHYFFT_WITH_MPI=ON "$@" >&2
   cmake --build build --parallel "$(nproc)" >&2
 }

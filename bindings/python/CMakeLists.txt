@@ -7,7 +7,7 @@ nanobind_add_module(hyfft_python NB_SUPPRESS_WARNINGS call.cpp finalization.cpp 
 target_compile_options(nanobind-static PRIVATE -w)
 target_include_directories(hyfft_python PRIVATE ../..)
 target_compile_definitions(hyfft_python PRIVATE HYFFT_VERSION="${PROJECT_VERSION}")
-target_link_libraries(hyfft_python PRIVATE hyfft::hyfft)
+target_link_libraries(hyfft_python PRIVATE hyfft_mpi hyfft::hyfft)
 
 # With the sources linked in beside the extension, python/ in the build tree serves as a PYTHONPATH.
 set(package ${PROJECT_BINARY_DIR}/python/hyfft)

@@ -377,6 +377,7 @@ NB_MODULE(_core, module) {
   error.attr("__module__") = "hyfft";
   error.attr("__doc__") = "What the library refused or failed to do: the cause, the cure and the rank.";
   module.attr("version") = HYFFT_VERSION;
+  module.attr("mpi_version") = MPI_VERSION;  // 0 in a build without MPI
   module.attr("communicator_bytes") = sizeof(MPI_Comm);
   prepare_for_finalization();
   // For Python code that PyTorch's C++ calls, whose frames must not be unwound either.

@@ -1,7 +1,7 @@
 // The ranks and devices that plans are made for.
 #pragma once
 
-#include <mpi.h>
+#include <hyfft/config.h>
 
 #include <hyfft/options.hpp>
 #include <hyfft/types.hpp>
@@ -19,13 +19,17 @@ struct ContextState;
 /// is two parts. Copies share one state, and plans may outlive the context.
 class HYFFT_API Context {
  public:
-  /// Collective over `communicator`, which is duplicated. With no `devices`, HYFFT_DEVICES applies, or else
-  /// this rank's share of the node's GPUs, or else one host part. `options` are the defaults of its plans.
+  /// This process alone. It calls no MPI function, so it needs no `MPI_Init`. With no `devices`,
+  /// HYFFT_DEVICES applies, or else all visible GPUs, or else one host part. `options` are the defaults of
+  /// its plans.
+  explicit Context(const std::vector<Device>& devices = {}, const Options& options = {});
+
+#if HYFFT_WITH_MPI
+  /// The same for the ranks of `communicator`, which is duplicated. It is collective. By default, the ranks
+  /// of a node share out its GPUs.
   explicit Context(MPI_Comm communicator, const std::vector<Device>& devices = {},
                    const Options& options = {});
-
-  /// This process alone. It calls no MPI function, so it needs no `MPI_Init`.
-  explicit Context(const std::vector<Device>& devices = {}, const Options& options = {});
+#endif
 
   /// A machine that a file describes, for `Plan::predict` alone; it needs no GPU and no MPI. `devices` and
   /// `split` cover all of its GPUs, numbered node by node. With 0 for `gpus`, the file says how many.

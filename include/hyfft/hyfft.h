@@ -11,8 +11,8 @@
 // - Nothing here will change its size, value or arguments.
 #pragma once
 
+#include <hyfft/config.h>
 #include <hyfft/version.h>
-#include <mpi.h>
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
@@ -175,13 +175,15 @@ hyfft_status hyfft_pme_problem_set_wire(hyfft_pme_problem* problem, hyfft_wire w
 //
 // Here and below, `options` may be null.
 
+#if HYFFT_WITH_MPI
 /// Collective. With no devices, HYFFT_DEVICES or the default applies.
 hyfft_status hyfft_context_create(MPI_Comm communicator, size_t count, const hyfft_device* devices,
                                   const hyfft_options* options, hyfft_context** context);
 /// Collective. The same for Fortran's integer, which is also the `MPI_VAL` of `mpi_f08`.
 hyfft_status hyfft_context_create_fortran(MPI_Fint communicator, size_t count, const hyfft_device* devices,
                                           const hyfft_options* options, hyfft_context** context);
-/// This process alone. It needs no `MPI_Init`.
+#endif
+/// This process alone. It needs no `MPI_Init`, and is also there in a build without MPI.
 hyfft_status hyfft_context_create_alone(size_t count, const hyfft_device* devices,
                                         const hyfft_options* options, hyfft_context** context);
 /// A machine that a file describes, for `hyfft_plan_predict` alone. With 0 for `gpus`, the file says how

@@ -90,6 +90,11 @@ def _check_device(device: int) -> int:
 
 
 def _fortran_handle(communicator: MPI.Intracomm) -> int:
+    if _core.mpi_version == 0:
+        raise _core.Error(
+            "this hyfft was built without MPI; make the Context with no communicator, "
+            "or install an MPI and then build hyfft again"
+        )
     mpi = sys.modules.get("mpi4py.MPI")
     if mpi is None or not isinstance(communicator, mpi.Comm):
         raise TypeError(f"the communicator is {communicator!r}; expected an Intracomm of mpi4py, or None")

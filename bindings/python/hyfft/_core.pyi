@@ -8,6 +8,7 @@ from ._types import Arrays, Index3, Shape, Streams
 _Layout: TypeAlias = tuple[tuple[list[int], list[int]], int, list[int], int]
 
 version: str
+mpi_version: int
 communicator_bytes: int
 
 class Error(RuntimeError):

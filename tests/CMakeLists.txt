@@ -1,3 +1,9 @@
+enable_language(C)
+add_subdirectory(no_mpi)
+if(NOT HYFFT_WITH_MPI)  # all other tests need it
+  return()
+endif()
+
 find_package(GTest REQUIRED)
 
 # Proves schedules right. Only tests use it.
@@ -164,7 +170,6 @@ if(HYFFT_BUILD_FUZZERS)
   add_subdirectory(fuzz)
 endif()
 
-enable_language(C)
 add_subdirectory(c)
 if(HYFFT_WITH_FORTRAN)
   add_subdirectory(fortran)

@@ -3,14 +3,14 @@ file(STRINGS include/hyfft/version.h version REGEX "^#define")
 string(REGEX MATCHALL "[0-9]+" version "${version}")
 list(JOIN version . version)
 set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS include/hyfft/version.h)
-project(hyfft VERSION ${version} DESCRIPTION "FFTs of grids spread over many GPUs" LANGUAGES CXX)
+project(hyfft VERSION ${version} DESCRIPTION "FFTs of grids distributed over many GPUs" LANGUAGES CXX)
 
 include(cmake/mpi.cmake)
 include(cmake/options.cmake)
 include(cmake/dependencies.cmake)
 include(cmake/flags.cmake)
 
-# The tests link the objects, to reach the inner floors. Everyone else links the shared library.
+# The tests link the objects, to reach the library's internals. Everyone else links the shared library.
 add_library(hyfft_objects OBJECT)
 set_target_properties(hyfft_objects PROPERTIES
   POSITION_INDEPENDENT_CODE ON
@@ -31,7 +31,7 @@ add_subdirectory(framework)
 add_library(hyfft SHARED)
 add_library(hyfft::hyfft ALIAS hyfft)
 set_target_properties(hyfft PROPERTIES VERSION ${PROJECT_VERSION} SOVERSION ${PROJECT_VERSION_MAJOR})
-# Once installed, what it needs depends on the user's languages: cmake/hyfft-config.cmake.in adds that.
+# These serve the build tree. Once installed, what users need depends on their languages: see hyfft-config.cmake.in.
 target_include_directories(hyfft INTERFACE
   $<BUILD_INTERFACE:${config_folder}> $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>)
 target_compile_features(hyfft INTERFACE $<BUILD_INTERFACE:cxx_std_17>)

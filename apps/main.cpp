@@ -111,7 +111,7 @@ void add_flags(CLI::App& command, app::TransformRequest& request) {
       ->needs(backward);
 }
 
-// Once all flags are read.
+// Sets the defaults and checks the flags that depend on other flags, once all have been read.
 void settle(const CLI::App& command, app::BenchRequest& request) {
   if (request.scales() && command.count("--size") == 0) request.size = {1024, 1024, 512};
   for (const char* flag :
@@ -274,7 +274,7 @@ class CommandLine {
   }
 
  private:
-  CLI::App program_{"FFTs of grids spread over many GPUs", "hyfft"};
+  CLI::App program_{"FFTs of grids distributed over many GPUs", "hyfft"};
   CLI::App* info_ =
       program_.add_subcommand("info", "Show devices, MPI's abilities, cores, settings and warnings");
   CLI::App* transform_ =
@@ -295,8 +295,8 @@ class CommandLine {
   app::FlowRequest flow_request_;
 };
 
-// Nearly every error reaches all ranks, and is printed once. One that does not must not leave the others
-// waiting.
+// Nearly every error reaches all ranks, and is printed once. If the other ranks do not arrive here soon, the
+// error was this rank's alone, and the job is aborted so that they do not wait for ever.
 int end_with(const std::exception& error, MPI_Comm ending) {
   const int attempts = app::is_timeout(error) ? 50 : 500;
   MPI_Request request = MPI_REQUEST_NULL;

@@ -5,7 +5,7 @@ include(GNUInstallDirs)
 set(package_folder ${CMAKE_INSTALL_LIBDIR}/cmake/hyfft)
 set(module_folder ${CMAKE_INSTALL_INCLUDEDIR}/hyfft/fortran)
 
-# It finds libhyfft from its own folder, and CUDA or an MPI off the system's path where the build found them.
+# Installs a binary so that it finds libhyfft relative to its own folder, and CUDA and MPI where the build found them.
 function(hyfft_install_binary target folder)
   file(RELATIVE_PATH to_libraries ${folder} ${CMAKE_INSTALL_FULL_LIBDIR})
   set_property(TARGET ${target} APPEND PROPERTY INSTALL_RPATH $ORIGIN/${to_libraries})

@@ -1,4 +1,4 @@
-// The little of CUDA that the examples with arrays of their own need.
+// The few CUDA calls that the examples with arrays of their own need.
 #pragma once
 
 #include <cuda_runtime.h>
@@ -22,14 +22,15 @@ std::shared_ptr<T> allocate(std::size_t count) {
   return {static_cast<T*>(memory), cudaFree};
 }
 
-/// Either way. It returns when it is done.
+/// Copies to or from the GPU, and returns when that is done.
 template <class T>
 void copy(T* to, const T* from, std::size_t count, cudaStream_t stream) {
   check(cudaMemcpyAsync(to, from, count * sizeof(T), cudaMemcpyDefault, stream));
   check(cudaStreamSynchronize(stream));
 }
 
-/// A whole program, in which a node's ranks take its GPUs in turn. `run` says whether its result was right.
+/// A whole program, in which a node's ranks take its GPUs round-robin. `run` says whether its result was
+/// right.
 inline int run_on_each_rank(bool (*run)(int gpu, cudaStream_t stream)) {
   int level = 0;
   MPI_Init_thread(nullptr, nullptr, MPI_THREAD_FUNNELED, &level);

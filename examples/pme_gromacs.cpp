@@ -42,7 +42,7 @@ hyfft::Problem gromacs_problem(const Widths& x_widths, const Widths& y_widths, I
   return problem;
 }
 
-/// Of one unit charge. No two neighbours are alike, so a mode in the wrong place shows.
+/// Checks the spectrum of one unit charge. No two neighbours are alike, so a mode in the wrong place shows.
 bool has_modes_of(const hyfft::Index3& charge, const hyfft::Problem& problem,
                   const std::vector<float>& values) {
   const hyfft::Layout& layout = problem.spectrum.front();

@@ -13,7 +13,7 @@ module hyfft_options_m
 
 contains
 
-  !> C's handle, which the caller destroys. A bad option spoils it, and so fails the call that uses it, on all ranks.
+  !> C's handle, which the caller destroys. A bad option makes the call that uses it fail on all ranks.
   type(c_ptr) function new_options(options) result(handle)
     type(hyfft_option), intent(in), optional :: options(:)
     integer(c_int) :: status

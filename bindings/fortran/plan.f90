@@ -63,7 +63,8 @@ module hyfft_plan_m
 
 contains
 
-  !> C's handle, which the caller destroys. A setter that fails spoils it, so only the call that uses it is checked.
+  !> C's handle, which the caller destroys. A setter that fails invalidates it, so only the call that uses it is
+  !> checked.
   type(c_ptr) function new_problem(problem) result(form)
     type(hyfft_problem), intent(in) :: problem
     integer(c_int) :: status

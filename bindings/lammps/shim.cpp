@@ -1,4 +1,4 @@
-// LAMMPS's conventions as hyfft's.
+// Implements LAMMPS's FFT functions with hyfft, translating its boxes, axis order and signs.
 #include "bindings/lammps/shim.h"
 
 #include <strings.h>
@@ -19,7 +19,7 @@ using namespace hyfft::lammps;
 
 namespace {
 
-// LAMMPS uses most plans in one direction only, so each passage is made by its first call.
+// LAMMPS uses most plans in one direction only, so each direction's transform is made by its first call.
 template <class Complex>
 struct HostTransforms {
   std::vector<Complex> unpermuted{};

@@ -67,8 +67,8 @@ T member(const nb::dict& members, const char* name, const char* expected) {
   throw nb::type_error(nb::str("{} is {!r}; expected {}").format(name, given, expected).c_str());
 }
 
-/// Hands members to their setters, whose types say how. What a setter finds wrong spoils the problem, and is
-/// reported to all ranks by the call that uses it.
+/// Passes a Python object's members to their setters, converted to the types that those take. A setter that
+/// fails invalidates the problem, and the call that uses it reports that to all ranks.
 template <class Raw>
 class Form {
  public:

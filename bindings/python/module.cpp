@@ -1,5 +1,5 @@
 // hyfft._core: the C interface with Python's arrays in place of pointers. hyfft/_core.pyi declares it, and
-// the rest of the package is the face that users see.
+// the rest of the package is the interface that users see.
 #include <nanobind/stl/optional.h>
 #include <nanobind/stl/string.h>
 
@@ -64,7 +64,8 @@ struct Operation {
 using Plan = Operation<hyfft_plan>;
 using PmeSolver = Operation<hyfft_pme_solver>;
 
-// What the four have in common. `make_problem` is a step of its own, since it may fail on one rank alone.
+// Binds what plans, reshapes, halos and solvers have in common. `make_problem` is a step of its own, since it
+// may fail on one rank alone.
 template <class Raw, class Problem>
 nb::class_<Operation<Raw>> bind_operation(
     nb::module_& module, const std::string& name, Handle<Problem> (*make_problem)(const nb::dict&),
@@ -263,7 +264,7 @@ void transform_addresses(const Plan& plan, bool is_forward, std::uintptr_t input
                     streams.data()));
 }
 
-// Spreads a dense grid in host memory over the plan's parts, transforms it there, and gathers the result.
+// Scatters a dense grid in host memory over the plan's parts, transforms it there, and gathers the result.
 void transform_grid(const Plan& plan, bool is_forward, std::uintptr_t input, std::uintptr_t output) {
   const Handle<hyfft_field> field(hyfft_field_destroy, hyfft_plan_make_field, plan.get());
   const Handle<hyfft_field> spectrum(hyfft_field_destroy, hyfft_plan_make_spectrum, plan.get(), nullptr);

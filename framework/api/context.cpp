@@ -1,3 +1,4 @@
+// Making a Context: finding the ranks' nodes, cores and devices, and cutting a grid among their parts.
 #include <fmt/ranges.h>
 
 #include <algorithm>
@@ -41,7 +42,8 @@ std::vector<int> find_node_ranks(const Communicator& communicator) {
   return ranks;
 }
 
-// Collective. Ranks outside the context need cores too. Where this rank is not bound, neither are they.
+// Collective. Limits this rank's threads to its share of the node's cores. The job's ranks outside the
+// context need cores too; if this rank is not bound to cores, they are taken to be unbound as well.
 void share_cores(const ContextState& context, const std::vector<int>& node_ranks) {
   const int launched = context.cores.bound == context.cores.available ? count_launched_ranks() : 1;
   if (context.communicator.size() == 1 && launched == 1) return;
@@ -53,7 +55,7 @@ void share_cores(const ContextState& context, const std::vector<int>& node_ranks
   limit_host_threads(std::min(share_processors(mine, of_node), even_share));
 }
 
-// Collective. A rank that names its own devices takes no share.
+// Collective. Divides a node's GPUs among its ranks, leaving out those that name their own devices.
 void choose_devices(ContextState& context, const std::vector<int>& node_ranks,
                     std::vector<std::string>& warnings) {
   const Communicator& communicator = context.communicator;
@@ -132,7 +134,7 @@ std::shared_ptr<const ContextState> make_state(Communicator communicator, bool u
   return state;
 }
 
-// Fills the zeros with factors of `parts` whose sum is least, the larger on the slower axes.
+// Replaces the zeros by the factors of `parts` whose sum is least, with the larger ones on the slower axes.
 Index3 complete_pieces(const Index3& pieces, Index parts) {
   const auto allows = [&](int axis, Index count) { return pieces[axis] == 0 || pieces[axis] == count; };
   const auto sum = [](const Index3& counts) { return counts[0] + counts[1] + counts[2]; };

@@ -25,7 +25,7 @@ hyfft_context make_context(std::optional<MPI_Comm> communicator, size_t count,
   return {communicator ? Context(*communicator, devices, options) : Context(devices, options)};
 }
 
-// MPI would end the process for either mistake.
+// MPI would end the process if it were not running or if the handle were not valid, so both are checked here.
 MPI_Comm from_fortran(MPI_Fint handle) {
   require_usable_mpi();
   MPI_Comm communicator = MPI_Comm_f2c(handle);

@@ -7,7 +7,7 @@
 
 namespace hyfft::c {
 
-/// Spoils the options as a failed setter does: a collective call that uses them fails on all ranks.
+/// Invalidates the options as a failed setter does: a collective call that uses them fails on all ranks.
 HYFFT_API void spoil(hyfft_options& options, const char* cause);
 
 /// For a process that is about to end MPI: from now on, a call fails where it would wait for another rank.

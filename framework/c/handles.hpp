@@ -1,4 +1,4 @@
-// What stands behind C's handles, how one is handed out, and how C++ is given what they hold.
+// The structs behind the C interface's handles, how a handle is made, and how its contents are passed to C++.
 #pragma once
 
 #include <hyfft/hyfft.h>
@@ -43,7 +43,8 @@ struct hyfft_pme_problem : hyfft::c::Form<hyfft::PmeProblem> {};
 struct hyfft_context {
   hyfft::Context core;
 
-  /// C's own checks share it with the core's, so that a rank hears of a failure in whichever it waits.
+  /// The communicator of the C++ context. The C interface's checks use it too, so that a rank learns of
+  /// another's failure whether it waits in one of those or in the C++ call.
   [[nodiscard]] const hyfft::Communicator& ranks() const {
     return hyfft::detail::ContextState::of(core).communicator;
   }
@@ -81,8 +82,8 @@ inline void require_result(const void* result) {
   if (result == nullptr) fail("the pointer for the result is null");
 }
 
-/// Collective. All of `ranks` get their handle, or none does. Those may be a part of `made`, so it is moved
-/// only once they agree.
+/// Collective. All of `ranks` get their handle, or none does. `ranks` may belong to `made`, so `made` is
+/// moved only once they agree.
 template <class Handle>
 void deliver(Handle& made, const Communicator& ranks, Handle** result) {
   static_assert(std::is_nothrow_move_constructible_v<Handle>);

@@ -7,7 +7,7 @@
 using namespace hyfft;
 using namespace hyfft::c;
 
-// Devices write the one, and the caller reads the other.
+// Devices write a `PmeSums` where the caller reads a `hyfft_pme_sums`.
 static_assert(sizeof(hyfft_pme_sums) == sizeof(PmeSums) &&
               offsetof(hyfft_pme_sums, virial) == offsetof(PmeSums, virial));
 

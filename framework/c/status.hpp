@@ -1,4 +1,4 @@
-// Where exceptions end and status codes begin.
+// Converts C++ exceptions to the C interface's status codes.
 #pragma once
 
 #include <hyfft/hyfft.h>

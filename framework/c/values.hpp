@@ -19,7 +19,7 @@ static_assert(HYFFT_SCALING_SYMMETRIC == static_cast<int>(Scaling::symmetric));
 static_assert(HYFFT_WIRE_NARROW == static_cast<int>(Wire::narrow));
 static_assert(HYFFT_MULTIPLIER_COMPLEX == static_cast<int>(Multiplier::complex));
 
-// Compiled programs hold these, so none may grow. Anything new is a setter or a function.
+// These structs are part of the ABI, so none may grow. Anything new must be a setter or a function.
 static_assert(sizeof(hyfft_box) == 48 && sizeof(hyfft_layout) == 88 && sizeof(hyfft_arrays) == 24 &&
               sizeof(hyfft_product) == 48 && sizeof(hyfft_pme_sums) == 56);
 
@@ -54,7 +54,7 @@ inline Layout layout_of(const hyfft_layout& layout) {
 
 template <class T, class Convert>
 auto take_list(std::size_t count, const T* list, const char* name, Convert convert) {
-  constexpr std::size_t plausible = 1 << 16;  // as a negative count is not
+  constexpr std::size_t plausible = 1 << 16;  // catches a negative count
   if (count > plausible) fail("the list '{}' has a count of {}", name, static_cast<std::ptrdiff_t>(count));
   if (count > 0) require(list, name);
   std::vector<decltype(convert(*list))> result(count);

@@ -1,4 +1,5 @@
-// The lists that a call takes. They borrow what they are made from: use them as arguments only.
+// The lists of arrays and streams that a call takes. They refer to what they are made from and do not copy
+// it, so use them only as arguments.
 #pragma once
 
 #include <cstddef>
@@ -98,7 +99,8 @@ class MultiplierArrays {
 };
 
 /// One result of a convolution: what the spectrum is multiplied by, and where the field then goes. It may be
-/// kept for as long as what it borrows, and so takes no braced lists.
+/// kept for as long as the fields or vectors that it refers to. It takes no braced lists, which would not
+/// last.
 template <class Value>
 struct Product {
   template <class By, class To>

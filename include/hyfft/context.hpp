@@ -19,20 +19,21 @@ struct ContextState;
 /// is two parts. Copies share one state, and plans may outlive the context.
 class HYFFT_API Context {
  public:
-  /// This process alone. It calls no MPI function, so it needs no `MPI_Init`. With no `devices`,
-  /// HYFFT_DEVICES applies, or else all visible GPUs, or else one host part. `options` are the defaults of
-  /// its plans.
+  /// A context of this process alone. It calls no MPI function, so it needs no `MPI_Init`. If `devices` is
+  /// empty, it takes those of HYFFT_DEVICES, or else all visible GPUs, or else one host part. `options` are
+  /// the defaults of its plans.
   explicit Context(const std::vector<Device>& devices = {}, const Options& options = {});
 
 #if HYFFT_WITH_MPI
-  /// The same for the ranks of `communicator`, which is duplicated. It is collective. By default, the ranks
-  /// of a node share out its GPUs.
+  /// Collective. The same for all ranks of `communicator`, which is duplicated. By default, the ranks of a
+  /// node divide its GPUs among them.
   explicit Context(MPI_Comm communicator, const std::vector<Device>& devices = {},
                    const Options& options = {});
 #endif
 
-  /// A machine that a file describes, for `Plan::predict` alone; it needs no GPU and no MPI. `devices` and
-  /// `split` cover all of its GPUs, numbered node by node. With 0 for `gpus`, the file says how many.
+  /// A context for the machine that a JSON file describes. It serves only `Plan::predict`, and needs no GPU
+  /// and no MPI. `devices` and `split` cover all of its GPUs, numbered node by node. If `gpus` is 0, the file
+  /// says how many there are.
   static Context imagine(const std::string& machine_file, int gpus = 0);
 
   [[nodiscard]] int rank() const;
@@ -41,9 +42,10 @@ class HYFFT_API Context {
   /// The device of each of this rank's parts.
   [[nodiscard]] const std::vector<Device>& devices() const;
 
-  /// This rank's dense layouts when a grid is cut evenly into one box for each part of each rank.
-  /// `pieces` says how many lie along each axis; zeros are chosen to be as equal as they can be. So `{0, 1,
-  /// 1}` gives slabs, `{0, 0, 1}` pencils and `{0, 0, 0}` bricks. Parts take the boxes in C order.
+  /// A ready-made domain decomposition: cuts a grid evenly into one box for each part of each rank, and
+  /// returns this rank's dense layouts. `pieces` says how many boxes lie along each axis; zeros are replaced
+  /// by counts that are as equal as they can be. So `{0, 1, 1}` gives slabs, `{0, 0, 1}` pencils and `{0, 0,
+  /// 0}` bricks. Parts take the boxes in C order.
   [[nodiscard]] std::vector<Layout> split(const Index3& size, const Index3& pieces) const;
 
   /// Collective. A JSON object of devices, peer access, MPI's abilities, cores, settings and warnings.

@@ -1,4 +1,5 @@
-// Ghost cells: copies of the points that other arrays own.
+// Halo exchange: fills ghost cells, which are copies of the points that other arrays own, or adds them to
+// their owners.
 #pragma once
 
 #include <array>
@@ -13,7 +14,8 @@ struct HaloProblem {
   Index3 size{};
   /// This rank's arrays, with their ghosts. Their boxes may reach beyond the grid, below zero too.
   std::vector<Layout> arrays{};
-  /// The box that each array owns, within its own. Over all ranks, these tile the grid exactly.
+  /// The box that each array owns, which lies within the box of its layout. Over all ranks, these tile the
+  /// grid exactly.
   std::vector<Box> owned{};
   /// Beyond the ends of an axis that is not periodic, ghosts have no owner and are left alone.
   std::array<bool, 3> periodic{true, true, true};
@@ -28,7 +30,7 @@ class Halo {
   Halo(const Context& context, const HaloProblem& problem, const Options& options = {})
       : core_(context, detail::Traits<T>::element, problem, options) {}
 
-  /// As those of `Plan`.
+  /// These work as those of `Plan` do.
   [[nodiscard]] const std::vector<Device>& devices() const { return core_.devices(); }
   [[nodiscard]] Footprint footprint() const { return core_.footprint(); }
   [[nodiscard]] std::string describe() const { return core_.describe(); }

@@ -113,17 +113,20 @@ typedef struct hyfft_pme_sums {
 
 #pragma GCC visibility push(default)
 
-/// This thread's latest failure: the function, the rank, the cause and the cure. Empty before the first.
+/// The message of this thread's latest failure: the function, the rank, what went wrong and how to mend it.
+/// It is empty before the first.
 const char* hyfft_last_error(void);
 
 // ---- Options and problems
 //
-// Their setters copy what they are given. One that fails spoils its handle: all that is made from it then
-// fails too, on every rank and with the setter's text. So only the call that uses it needs checking.
+// Their setters copy what they are given. One that fails invalidates its handle: all that is made from it
+// then fails too, on every rank and with the setter's message. So only the call that uses the handle needs
+// checking.
 
 hyfft_status hyfft_options_create(hyfft_options** options);
 void hyfft_options_destroy(hyfft_options* options);
-/// A member of `hyfft::Options`, and a value of its environment variable: "mpi_route" and "staged".
+/// `name` is a member of `hyfft::Options`, and `value` is written as for its environment variable: for
+/// example, "mpi_route" and "staged".
 hyfft_status hyfft_options_set(hyfft_options* options, const char* name, const char* value);
 
 hyfft_status hyfft_problem_create(const hyfft_index size[3], hyfft_problem** problem);
@@ -183,7 +186,7 @@ hyfft_status hyfft_context_create(MPI_Comm communicator, size_t count, const hyf
 hyfft_status hyfft_context_create_fortran(MPI_Fint communicator, size_t count, const hyfft_device* devices,
                                           const hyfft_options* options, hyfft_context** context);
 #endif
-/// This process alone. It needs no `MPI_Init`, and is also there in a build without MPI.
+/// A context of this process alone. It needs no `MPI_Init`, and also exists in a build without MPI.
 hyfft_status hyfft_context_create_alone(size_t count, const hyfft_device* devices,
                                         const hyfft_options* options, hyfft_context** context);
 /// A machine that a file describes, for `hyfft_plan_predict` alone. With 0 for `gpus`, the file says how

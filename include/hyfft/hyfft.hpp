@@ -1,4 +1,4 @@
-// hyfft: FFTs of grids spread over many GPUs. This header brings in the whole interface. What is in
+// hyfft: FFTs of grids distributed over many GPUs. This header brings in the whole interface. What is in
 // `hyfft::detail` serves these headers alone, and may change in any release.
 #pragma once
 

@@ -49,9 +49,10 @@ enum class Log { off, warn, info };
 
 /// A field left unset takes the context's value, then its environment variable, then the default.
 struct Options {
-  /// HYFFT_STREAMS: per part, the caller's included; 1 to 32; default 0, chosen.
+  /// HYFFT_STREAMS: streams per part, the caller's included; 1 to 32. The default, 0, lets the plan choose.
   std::optional<int> streams{};
-  std::optional<int> chunks{};          ///< HYFFT_CHUNKS: pieces of an exchange; 1 to 64; default 0, chosen
+  /// HYFFT_CHUNKS: how many chunks an exchange is cut into; 1 to 64. The default, 0, lets the plan choose.
+  std::optional<int> chunks{};
   std::optional<Peer> peer{};           ///< HYFFT_PEER; default automatic
   std::optional<MpiRoute> mpi_route{};  ///< HYFFT_MPI_ROUTE; default automatic
   std::optional<double> timeout{};  ///< HYFFT_TIMEOUT: seconds that a call waits for a peer; default 0, off
@@ -60,8 +61,8 @@ struct Options {
   std::optional<Kernels> kernels{};        ///< HYFFT_KERNELS; default automatic
   std::optional<Effort> effort{};          ///< HYFFT_EFFORT; default estimate
   std::optional<std::string> cache_dir{};  ///< HYFFT_CACHE_DIR: for kernels and tunings; empty is off
-  /// HYFFT_IPC_RANKS: how many ranks of a node share their communication buffers. 1 leaves it to MPI; default
-  /// 0, all.
+  /// HYFFT_IPC_RANKS: how many ranks of a node open each other's communication buffers. With 1, MPI carries
+  /// all data between ranks. The default, 0, means all.
   std::optional<int> ipc_ranks{};
   std::optional<Exchange> exchange{};    ///< HYFFT_EXCHANGE; default automatic
   std::optional<std::string> machine{};  ///< HYFFT_MACHINE: a file for the cost model; empty is generic

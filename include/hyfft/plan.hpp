@@ -17,8 +17,9 @@
 
 namespace hyfft {
 
-/// Which direction is divided by what forward and backward together multiply by. That is the product, over
+/// Which direction is normalised. With none, forward and then backward multiply a field by the product, over
 /// the axes, of n for a Fourier transform, 2(n - 1) for DCT-I, 2(n + 1) for DST-I and 2n for types 2 to 4.
+/// The direction that is named is divided by that product.
 enum class Scaling {
   none,
   forward,
@@ -42,12 +43,12 @@ constexpr std::size_t max_multipliers = 16;
 
 /// What to transform. Everything but the layouts must be the same on all ranks.
 struct Problem {
-  /// The field's extents. The spectrum of a real field keeps `n / 2 + 1` modes of its halved axis.
+  /// The field's extents. The spectrum of a real field (R2C) keeps `n / 2 + 1` modes of its halved axis.
   Index3 size{};
 
-  /// This rank's arrays on each side. Over all ranks, a side's boxes must tile its grid exactly.
-  /// A side that every rank leaves empty gets the layout that should be fastest: on the other side's
-  /// devices if that is given, else on the context's.
+  /// This rank's arrays on each side: the field and the spectrum. Over all ranks, a side's boxes must tile
+  /// its grid exactly. A side that every rank leaves empty is called open, and gets the layout that should be
+  /// fastest. That lies on the other side's devices if the other side is given, and else on the context's.
   std::vector<Layout> field{};
   std::vector<Layout> spectrum{};
 
@@ -56,7 +57,7 @@ struct Problem {
   /// Each field array starts at the same address as its spectrum array, and has room for both.
   bool in_place = false;
 
-  /// A call may leave anything in its input. This can save a complex-to-real transform its workspace.
+  /// A call may overwrite its input. This can save a complex-to-real transform its workspace.
   bool overwrite_input = false;
 
   /// One for each output of `Plan::convolve`. With none, the plan does not convolve and pays nothing for it.
@@ -65,9 +66,9 @@ struct Problem {
   /// How many fields each call transforms. They share their boxes, their messages and any multipliers.
   Index batch = 1;
 
-  /// How many of the lowest modes of each axis the spectrum keeps; zero keeps all. Backward takes the rest as
-  /// zero. The spectrum's grid then has these extents, and `Plan::frequency` says which mode an index stands
-  /// for.
+  /// Prunes the spectrum, as for dealiasing: how many of the lowest modes of each axis it keeps; zero keeps
+  /// all. Backward takes the rest as zero. The spectrum's grid then has these extents, and `Plan::frequency`
+  /// says which mode an index stands for.
   Index3 kept{};
 
   /// If not zero, the most that `Footprint::workspace_bytes` may be. The plan takes more and smaller chunks
@@ -81,7 +82,7 @@ struct Problem {
   /// cosine or sine transform takes the real and the imaginary parts alike.
   Kinds kinds{};
 
-  /// Which Fourier axis of a real field is halved. Unset: the last one.
+  /// Which Fourier axis of a real field is halved. By default it is the last one.
   std::optional<int> halved_axis{};
 
   /// Saves a long 1-D transform an exchange. Its spectrum, which must be left open, is then a grid of
@@ -96,7 +97,7 @@ struct Problem {
   Wire wire = Wire::exact;
 };
 
-/// What a plan takes, the same on every rank.
+/// The memory that a plan takes and the data that it moves. It is the same on every rank.
 struct Footprint {
   /// For the part that needs most: communication buffers, scratch and pinned memory.
   Index workspace_bytes = 0;
@@ -192,16 +193,17 @@ class Plan {
   /// The extents of the grid that the spectrum's boxes tile.
   [[nodiscard]] Index3 spectrum_size() const { return core_.spectrum_size(); }
 
-  /// The device of each of this rank's parts: those of the field's layouts, then those of the spectrum's
-  /// layouts that are left when the n-th on a device is paired with the field's n-th on that device, then any
-  /// helpers.
+  /// The device of each of this rank's parts. First come those of the field's layouts. The spectrum's n-th
+  /// layout on a device shares a part with the field's n-th layout on that device; the spectrum's layouts
+  /// that have no such partner come next. Any helpers come last.
   [[nodiscard]] const std::vector<Device>& devices() const { return core_.devices(); }
 
   [[nodiscard]] Footprint footprint() const { return core_.footprint(); }
 
-  /// The mode at an index of the spectrum. On a Fourier axis it counts waves across the grid: 0, 1, 2 and so
-  /// on and then, unless the axis is halved, the negative ones up to -1. On any other it is the index. In a
-  /// transposed 1-D spectrum, those of axes 1 and 2 add up to the mode, or differ from it by the length.
+  /// The wavenumber at an index of the spectrum. On a Fourier axis it counts periods across the grid: 0, 1, 2
+  /// and so on and then, unless the axis is halved, the negative ones up to -1. On any other axis it is the
+  /// index. In a transposed 1-D spectrum, the values for axes 1 and 2 add up to the wavenumber, or differ
+  /// from it by the length.
   [[nodiscard]] Index frequency(int axis, Index index) const { return core_.frequency(axis, index); }
 
   /// What the plan chose, and why, for people to read.
@@ -212,8 +214,9 @@ class Plan {
   /// was hidden behind computing.
   [[nodiscard]] std::string timings() const { return core_.timings(); }
 
-  /// For a plan that borrows its scratch: `bytes` on each of `devices()`, aligned to 256. Plans may share it
-  /// if their calls do not run at one time. It holds nothing between calls, and may be changed between them.
+  /// Gives a plan that borrows its scratch `bytes` of memory on each of `devices()`, aligned to 256 bytes.
+  /// Plans may share it if their calls do not overlap in time. It holds nothing between calls, and may be
+  /// changed between them.
   void use_scratch(const std::vector<void*>& memory, Index bytes) { core_.use_scratch(memory, bytes); }
 
   /// Collective. New arrays in the plan's layouts; for an in-place plan, with room for both sides.
@@ -230,7 +233,8 @@ class Plan {
   }
 
   /// Where a multiplier lies: one dense array for each of `devices()`, indexed by mode as the spectrum is.
-  /// The boxes are the spectrum's, unless that lies an exchange beyond the last transform.
+  /// The boxes are those in which the last axis is transformed. They are the spectrum's own, unless reaching
+  /// the spectrum's layouts takes one more exchange.
   [[nodiscard]] const std::vector<Layout>& multiplier_layouts() const { return core_.multiplier_layouts(); }
 
   /// Collective. New arrays in those layouts, of the plan's real or its complex type. A convolution reads

@@ -13,19 +13,21 @@ namespace hyfft {
 /// Everything but the layouts must be the same on all ranks.
 struct PmeProblem {
   Index3 size{};
-  /// This rank's arrays, of charges and of potentials alike. As `Problem::field`, it may be left open.
+  /// This rank's arrays, of charges and of potentials alike. If every rank leaves it empty, the solver
+  /// chooses the layouts.
   std::vector<Layout> grid{};
-  /// Of the B-splines that spread the charges, with their knots on the grid's points: 4 to 8.
+  /// The order, 4 to 8, of the B-splines that spread the charges. Their knots lie on the grid's points.
   int order = 4;
   /// The influence function is the caller's, given by `PmeSolver::use_multiplier`, and `order` plays no part.
   bool borrows_multiplier = false;
-  /// As those of `Problem`.
+  /// These three mean what they do in `Problem`.
   bool in_place = false;
   int computing_parts = 0;
   Wire wire = Wire::exact;
 };
 
-/// With m a reciprocal vector (no 2 pi), Q the spectrum of the charges and G the influence function.
+/// The energy and the virial. Below, m is a reciprocal lattice vector (with no factor of 2 pi), Q the
+/// spectrum of the charges and G the influence function.
 struct PmeSums {
   /// The sum of G |Q|^2 / 2 over all m. It has no self term and no neutralising background.
   double energy = 0;
@@ -86,7 +88,7 @@ class PmeSolver {
   PmeSolver(const Context& context, const PmeProblem& problem, const Options& options = {})
       : core_(context, detail::Traits<Real>::element, problem, options) {}
 
-  /// As those of `Plan`.
+  /// These work as those of `Plan` do.
   [[nodiscard]] const PmeProblem& problem() const { return core_.problem(); }
   [[nodiscard]] const std::vector<Device>& devices() const { return core_.devices(); }
   [[nodiscard]] Footprint footprint() const { return core_.footprint(); }
@@ -96,16 +98,18 @@ class PmeSolver {
   /// Collective. New arrays in the grid's layouts.
   [[nodiscard]] Field<Real> make_grid() const { return Field<Real>(core_.make_grid()); }
 
-  /// For all later solves, and all later replays of CUDA graphs that have captured one; earlier ones keep
-  /// their cell, even if they have not run yet. It does not wait, and must come before the first solve. The
-  /// next solve checks the values, unless a graph has captured the solver: then this call does.
+  /// Sets the cell and the constants for all later solves, and for all later replays of CUDA graphs that have
+  /// captured one. Earlier solves keep their cell, even if they have not run yet. It does not wait, and must
+  /// come before the first solve. The next solve checks the values, unless a graph has captured the solver:
+  /// then this call does.
   void set_ewald(const Ewald& ewald) { core_.set_ewald(ewald, nullptr); }
 
   /// The same, ordered on `streams` as a solve is. If it is captured, each replay sets these values.
   void set_ewald(const Ewald& ewald, Streams streams) { core_.set_ewald(ewald, &streams.pointers_); }
 
-  /// For a solver that borrows its multiplier: G on the half spectrum, laid out as a real one of a `Plan`.
-  /// Each solve reads what the arrays then hold. The cell and alpha serve only the virial.
+  /// These three are for a solver that borrows its multiplier, which is G on the half spectrum, laid out as a
+  /// real multiplier of a `Plan` is. Each solve reads what the arrays hold when it runs. The cell and alpha
+  /// then serve only the virial.
   [[nodiscard]] const std::vector<Layout>& multiplier_layouts() const { return core_.multiplier_layouts(); }
   [[nodiscard]] Field<Real> make_multiplier() const { return Field<Real>(core_.make_multiplier()); }
   void use_multiplier(Arrays<const Real> multiplier) { core_.use_multiplier(multiplier.pointers_); }

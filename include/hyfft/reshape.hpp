@@ -29,7 +29,7 @@ class Reshape {
   Reshape(const Context& context, const ReshapeProblem& problem, const Options& options = {})
       : core_(context, element(), problem, options) {}
 
-  /// As those of `Plan`.
+  /// These work as those of `Plan` do.
   [[nodiscard]] const std::vector<Device>& devices() const { return core_.devices(); }
   [[nodiscard]] Footprint footprint() const { return core_.footprint(); }
   [[nodiscard]] std::string describe() const { return core_.describe(); }

@@ -26,8 +26,8 @@ using Kinds = std::array<Kind, 3>;
 /// The same type as `cudaStream_t`. Null is CUDA's stream 0. Host parts ignore it.
 using Stream = CUstream_st*;
 
-/// Names the cause, the cure and, with several ranks, the rank. A collective call that makes something
-/// throws the same one on every rank.
+/// Its text says what went wrong, how to mend it and, with several ranks, on which rank. A collective call
+/// that makes something throws the same error on every rank.
 class HYFFT_API Error : public std::runtime_error {
  public:
   using std::runtime_error::runtime_error;
@@ -62,10 +62,11 @@ struct Device {
 struct Layout {
   Box box{};
   Device device{};
-  /// In elements, positive, in any order, with any padding. All zeros: dense, in C order.
-  /// The layouts that a plan or a field reports have them filled in.
+  /// The strides count elements and are positive, in any order and with any padding. All zeros mean a dense
+  /// array in C order. The layouts that a plan or a field reports have them filled in.
   Index3 strides{};
-  /// From one field of a batch to the next. With zeros for the strides, it may be zero too: no gaps.
+  /// The elements from one field of a batch to the next. If the strides are zeros it may be zero too, and the
+  /// fields then follow each other with no gaps.
   Index batch_stride = 0;
 
   /// Where a point of the box is in the first field, in elements from the array's pointer.

@@ -49,7 +49,7 @@ def alone(parts=1):
 
 
 def use_devices(test, parts):
-    """Gives `fftn` and its kin that many parts, and an empty cache, until the test ends."""
+    """Gives the `fftn` family that many parts, and an empty cache, until the test ends."""
     # A GPU would spend the test's time on compiling kernels.
     settings = {"HYFFT_DEVICES": ",".join(["0" if ON_GPU else "host"] * parts), "HYFFT_EFFORT": "instant"}
     environment = mock.patch.dict(os.environ, settings)

@@ -1,4 +1,4 @@
-"""fftn and its kin against NumPy's."""
+"""The fftn family against NumPy's."""
 
 import concurrent.futures
 import os

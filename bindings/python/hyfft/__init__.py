@@ -1,4 +1,4 @@
-"""FFTs of grids spread over many GPUs, on arrays of NumPy, CuPy and PyTorch.
+"""FFTs of grids distributed over many GPUs, on arrays of NumPy, CuPy and PyTorch.
 
 `fftn`, `ifftn`, `rfftn` and `irfftn` need no set-up. The rest is the C++ library, under the same names.
 """

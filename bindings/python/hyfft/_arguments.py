@@ -1,4 +1,4 @@
-"""What the arguments of `fftn` and its kin ask for. It looks at no array's values."""
+"""What the arguments of the `fftn` family ask for. It looks at no array's values."""
 
 import operator
 from collections.abc import Sequence

@@ -1,4 +1,4 @@
-"""`fftn` and its kin, as in NumPy, on all of this process's GPUs."""
+"""The `fftn` family, as in NumPy, on all of this process's GPUs."""
 
 import sys
 from typing import Any

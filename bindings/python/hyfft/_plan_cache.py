@@ -1,4 +1,4 @@
-"""The contexts and the plans that `fftn` and its kin share."""
+"""The contexts and the plans that the `fftn` family shares."""
 
 import atexit
 import dataclasses
@@ -78,7 +78,8 @@ def borrow_plan(context: Context, problem: Problem, dtype: str) -> Iterator[Plan
         plan = entry.plan if entry else None
         if entry is None or plan is None:
             plan = _make_plan(*key)
-            # One that had to be made again is a part of the program's loop, and is not freed for its bytes.
+            # A plan that had to be made again belongs to the program's loop, so it is not evicted to save
+            # memory.
             entry = Entry(plan, 0 if entry else _bytes_of(plan))
             _make_room(entry.bytes)
         _entries[key] = entry
@@ -125,7 +126,7 @@ def free_plans() -> None:
 
 
 def clear_cache() -> None:
-    """Frees the plans that `fftn` and its kin keep. The next call reads the HYFFT_ variables anew."""
+    """Frees the plans that the `fftn` family keeps. The next call reads the HYFFT_ variables anew."""
     _forget_contexts()
     free_plans()
     _graphs.release_expired()

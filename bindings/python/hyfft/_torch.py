@@ -1,4 +1,4 @@
-"""`fftn` and its kin as operators of PyTorch, `torch.ops.hyfft`, so that its tracers and transforms see them.
+"""The `fftn` family as PyTorch operators, `torch.ops.hyfft`, so that its tracers and transforms see them.
 
 Importing this module registers them.
 """

@@ -48,11 +48,11 @@ bool has_modes_of(const hyfft::Index3& charge, const hyfft::Problem& problem,
   const hyfft::Layout& layout = problem.spectrum.front();
   bool is_right = true;
   wave::for_each_point(layout.box, [&](const hyfft::Index3& mode) {
-    double turns = 0;
+    double cycles = 0;
     for (int axis = 0; axis < 3; ++axis)
-      turns += static_cast<double>(mode[axis] * charge[axis]) / static_cast<double>(problem.size[axis]);
+      cycles += static_cast<double>(mode[axis] * charge[axis]) / static_cast<double>(problem.size[axis]);
     const std::complex<double> found(values[2 * layout.offset(mode)], values[2 * layout.offset(mode) + 1]);
-    is_right = is_right && std::abs(found - std::polar(1.0, -2 * M_PI * turns)) < 1e-5;
+    is_right = is_right && std::abs(found - std::polar(1.0, -2 * M_PI * cycles)) < 1e-5;
   });
   return is_right;
 }

@@ -157,7 +157,7 @@ void make_context(Context* self, std::optional<MPI_Fint> communicator,
 // A collective call that is given these options fails on every rank, with `cause`.
 Options refusing_options(const char* cause) {
   Options options(hyfft_options_destroy, hyfft_options_create);
-  c::spoil(*options.get(), cause);
+  c::invalidate(*options.get(), cause);
   return options;
 }
 

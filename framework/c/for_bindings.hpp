@@ -8,7 +8,7 @@
 namespace hyfft::c {
 
 /// Invalidates the options as a failed setter does: a collective call that uses them fails on all ranks.
-HYFFT_API void spoil(hyfft_options& options, const char* cause);
+HYFFT_API void invalidate(hyfft_options& options, const char* cause);
 
 /// For a process that is about to end MPI: from now on, a call fails where it would wait for another rank.
 HYFFT_API void stop_waiting_for_ranks();

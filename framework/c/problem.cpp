@@ -42,7 +42,7 @@ hyfft_status hyfft_options_set(hyfft_options* options, const char* name, const c
   return set(options, [&](Options& to) { set_option(to, require(name, "name"), require(value, "value")); });
 }
 
-void hyfft::c::spoil(hyfft_options& options, const char* cause) { options.failure = cause; }
+void hyfft::c::invalidate(hyfft_options& options, const char* cause) { options.failure = cause; }
 
 hyfft_status hyfft_problem_create(const hyfft_index size[3], hyfft_problem** problem) {
   return create(size, problem);

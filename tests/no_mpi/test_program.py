@@ -6,6 +6,7 @@ from pathlib import Path
 
 import numpy as np
 from program import ProgramTest, hyfft
+
 from test_pme import CASES, stored_result
 
 

@@ -189,7 +189,7 @@ class Mistakes(TestCase):
 
     @several_ranks
     def test_in_a_call_on_one_rank_are_raised_on_all(self):
-        for error, text, spoil in [
+        for error, text, damage in [
             (ValueError, "shape", lambda table, output, streams: (table, [a[1:] for a in output], streams)),
             (TypeError, "no array", lambda table, output, streams: ([None] * len(table), output, streams)),
             (TypeError, "no stream", lambda table, output, streams: (table, output, 1.5)),
@@ -199,5 +199,5 @@ class Mistakes(TestCase):
             arguments = plan.make_multiplier("real", library), plan.make_field(library), None
             with self.assertRaisesRegex(*(error, text) if WORLD.rank == 1 else (hyfft.Error, "rank 1")):
                 plan.convolve(
-                    plan.make_field(library), *(spoil(*arguments) if WORLD.rank == 1 else arguments)
+                    plan.make_field(library), *(damage(*arguments) if WORLD.rank == 1 else arguments)
                 )

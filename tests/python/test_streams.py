@@ -30,7 +30,7 @@ def spin_kernel(cupy):
     return cupy.RawKernel(f'extern "C" __global__ void spin(long long cycles) {{ {body} }}', "spin")
 
 
-class Lane:
+class SideStream:
     """A new stream of CuPy or PyTorch."""
 
     def __init__(self, library):
@@ -60,7 +60,7 @@ class Lane:
 @gpu
 class Streams(TestCase):
     def check(self, library, call):
-        plan, lane = hyfft.Plan(context(), SIZE, complex), Lane(library)
+        plan, side = hyfft.Plan(context(), SIZE, complex), SideStream(library)
         grid = random(SIZE, complex)
         values = filled(library, plan.make_field(library), plan.problem.field, grid)
         field, spectrum, copies = (
@@ -71,31 +71,31 @@ class Streams(TestCase):
         # The first rounds load kernels and record graphs, which may wait for the device and hide a mistake.
         for cycles in (0, 0, 0, 0, CYCLES):
             poisoned([*field, *spectrum, *copies])
-            lane.synchronize_device()
-            lane.copy(values, field, cycles)
-            call(plan, field, spectrum, lane)
-            has_returned_early = lane.is_busy()
-            lane.copy(spectrum, copies)
-            lane.stream.synchronize()
+            side.synchronize_device()
+            side.copy(values, field, cycles)
+            call(plan, field, spectrum, side)
+            has_returned_early = side.is_busy()
+            side.copy(spectrum, copies)
+            side.stream.synchronize()
             self.assert_holds(copies, plan.problem.spectrum, np.fft.fftn(grid))
         self.assertTrue(has_returned_early or WORLD.size > 1)
 
     @each_library
     def test_the_current_stream(self, library):
-        def call(plan, field, spectrum, lane):
-            with lane.current():
+        def call(plan, field, spectrum, side):
+            with side.current():
                 plan.forward(field, spectrum)
 
         self.check(library, call)
 
     @each_library
     def test_a_given_stream(self, library):
-        self.check(library, lambda plan, field, spectrum, lane: plan.forward(field, spectrum, lane.stream))
+        self.check(library, lambda plan, field, spectrum, side: plan.forward(field, spectrum, side.stream))
 
     @each_library
     def test_a_list_of_addresses(self, library):
-        def call(plan, field, spectrum, lane):
-            address = lane.stream.ptr if lane.is_cupy else lane.stream.cuda_stream
+        def call(plan, field, spectrum, side):
+            address = side.stream.ptr if side.is_cupy else side.stream.cuda_stream
             plan.forward(field, spectrum, [address] * len(plan.devices))
 
         self.check(library, call)
@@ -105,13 +105,13 @@ class Streams(TestCase):
     @mock.patch.dict(os.environ, HYFFT_DEVICES="0")
     def test_fftn_is_on_the_current_stream(self, library):
         self.addCleanup(hyfft.clear_cache)
-        lane, grid = Lane(library), random(SIZE, complex)
+        side, grid = SideStream(library), random(SIZE, complex)
         values, array, copy = (to_library(library, grid) for _ in range(3))
         for cycles in (0, 0, 0, 0, CYCLES):
             poisoned([array, copy])
-            lane.synchronize_device()
-            lane.copy([values], [array], cycles)
-            with lane.current():
-                lane.copy([hyfft.fftn(array)], [copy])
-            lane.stream.synchronize()
+            side.synchronize_device()
+            side.copy([values], [array], cycles)
+            with side.current():
+                side.copy([hyfft.fftn(array)], [copy])
+            side.stream.synchronize()
             self.assert_close(copy, np.fft.fftn(grid))

@@ -109,7 +109,7 @@ class PyTorch(Library):
 
     NO_GRADIENTS = "hyfft records no gradients; expected a tensor that needs none: use detach()"
     NO_TANGENTS = "hyfft has no forward-mode derivatives; expected a tensor with no tangent: use detach()"
-    ALTERNATIVE = "call the plan outside, or use hyfft.fftn and its kin"
+    ALTERNATIVE = "call the plan outside, or use the hyfft.fftn family"
 
     def __init__(self, torch: ModuleType) -> None:
         self._torch = torch

@@ -5,7 +5,7 @@ from typing import Any
 
 from . import _core, _driver, _dtypes, _graphs, _pools
 from ._arguments import Axes, Lengths, Norm, Request, integers
-from ._folding import Folding, fold, points
+from ._grouping import Grouping, points, regroup
 from ._layouts import HOST, View
 from ._libraries import Library, library_of
 from ._plan import Kind, Plan, Problem
@@ -82,33 +82,33 @@ class Executor:
     def _run(self, request: Request, array: Any, out: Any) -> Any:
         if 0 in request.field_shape or not request.axes:
             return _deliver(self._fit(array, *request.output), out)
-        if folding := fold(request.field_shape, request.axes, self.is_staged):
-            return self._run_folded(request, folding, array, out)
+        if grouping := regroup(request.field_shape, request.axes, self.is_staged):
+            return self._run_grouped(request, grouping, array, out)
         first, second = self._split(request)
         return self._run(second, self._run(first, array, None), out)
 
     def _split(self, request: Request) -> tuple[Request, Request]:
         """Two in a row that do the same. The one on the field's side has the halved axis, and one plan."""
         axes = request.axes
-        cuts = range(1, len(axes))  # a single axis always folds
-        cut = next(cut for cut in cuts if fold(request.field_shape, axes[cut:], self.is_staged))
+        cuts = range(1, len(axes))  # a single axis always fits
+        cut = next(cut for cut in cuts if regroup(request.field_shape, axes[cut:], self.is_staged))
         near = request._replace(axes=axes[cut:])
         far = request._replace(field_shape=request.spectrum[0], axes=axes[:cut], halved=None)
         return (near, far) if request.is_forward else (far, near)
 
-    def _run_folded(self, request: Request, folding: Folding, array: Any, out: Any) -> Any:
+    def _run_grouped(self, request: Request, grouping: Grouping, array: Any, out: Any) -> Any:
         shape, dtype = request.input
         source = array if array.shape == shape else array[tuple(map(slice, shape))]
-        if (read := self._view_if_it_suits(source, shape, dtype, folding)) is None:
+        if (read := self._view_if_it_suits(source, shape, dtype, grouping)) is None:
             read = View.of(source := self._fit(source, shape, dtype))
         target = out
-        written = None if out is None else self._view_if_it_suits(out, *request.output, folding)
+        written = None if out is None else self._view_if_it_suits(out, *request.output, grouping)
         if written is None or _overlap(read, written):
             written = View.of(target := self._make("empty", *request.output))
-        (self._execute_staged if self.is_staged else self._execute)(request, folding, read, written)
+        (self._execute_staged if self.is_staged else self._execute)(request, grouping, read, written)
         return _deliver(target, out)
 
-    def _view_if_it_suits(self, array: Any, shape: Shape, dtype: str, folding: Folding) -> View | None:
+    def _view_if_it_suits(self, array: Any, shape: Shape, dtype: str, grouping: Grouping) -> View | None:
         """None unless a plan can work on the array as it is."""
         try:
             view = View.of(array)
@@ -116,7 +116,7 @@ class Executor:
             return None
         if view.shape != shape or view.dtype != dtype or view.address % _dtypes.size_of(dtype):
             return None
-        return view if (view.is_dense if self.is_staged else folding.takes(view)) else None
+        return view if (view.is_dense if self.is_staged else grouping.takes(view)) else None
 
     def _make(self, how: str, shape: Shape, dtype: str) -> Any:
         array = self.library.make(how, shape, dtype, self.device)
@@ -132,14 +132,14 @@ class Executor:
             copy[corner] = array[corner]
         return copy
 
-    def _execute(self, request: Request, folding: Folding, read: View, written: View) -> None:
+    def _execute(self, request: Request, grouping: Grouping, read: View, written: View) -> None:
         """The plan has both arrays on one part. Outside a capture, the other GPUs help if that pays."""
         field, spectrum = (read, written) if request.is_forward else (written, read)
         problem = _problem(
             request,
-            folding,
-            field=(folding.layout(field),),
-            spectrum=(folding.layout(spectrum),),
+            grouping,
+            field=(grouping.layout(field),),
+            spectrum=(grouping.layout(spectrum),),
             borrows_scratch=True,
         )
         if self.graph:
@@ -172,23 +172,23 @@ class Executor:
         )
         return arrays
 
-    def _execute_staged(self, request: Request, folding: Folding, read: View, written: View) -> None:
-        problem = _problem(request, folding, overwrite_input=True)  # the plan works on a copy
+    def _execute_staged(self, request: Request, grouping: Grouping, read: View, written: View) -> None:
+        problem = _problem(request, grouping, overwrite_input=True)  # the plan works on a copy
         with borrow_plan(default_context(), problem, request.field[1]) as plan:
             _core.Plan.transform_grid(plan._handle, request.is_forward, read.address, written.address)
 
 
-def _problem(request: Request, folding: Folding, **members: Any) -> Problem:
+def _problem(request: Request, grouping: Grouping, **members: Any) -> Problem:
     def kind(axes: Shape) -> Kind:
         return "fourier" if axes and axes[0] in request.axes else "none"
 
-    x, y, z = map(kind, folding.grid)
+    x, y, z = map(kind, grouping.grid)
     return Problem(
-        folding.size(request.field_shape),
+        grouping.size(request.field_shape),
         scaling=request.scaling,
-        batch=points(folding.batch, request.field_shape),
+        batch=points(grouping.batch, request.field_shape),
         kinds=(x, y, z),
-        halved_axis=None if request.halved is None else folding.grid.index((request.halved,)),
+        halved_axis=None if request.halved is None else grouping.grid.index((request.halved,)),
         **members,
     )
 

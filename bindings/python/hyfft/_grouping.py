@@ -12,7 +12,7 @@ from ._types import Index3, Shape
 MAX_BATCH = 1 << 20
 
 
-class Folding(NamedTuple):
+class Grouping(NamedTuple):
     """The axes of the array that make up the batch, and each axis of the grid."""
 
     batch: Shape
@@ -47,7 +47,7 @@ def is_nested(shape: Shape, strides: Shape) -> bool:
 
 
 @functools.lru_cache
-def fold(shape: Shape, transformed: Shape, batch_leads: bool) -> Folding | None:
+def regroup(shape: Shape, transformed: Shape, batch_leads: bool) -> Grouping | None:
     """Neighbouring axes that are not transformed become one. None if too many are left.
 
     With `batch_leads`, only the first of them may be the batch.
@@ -66,4 +66,4 @@ def fold(shape: Shape, transformed: Shape, batch_leads: bool) -> Folding | None:
         if len(groups) > 4 or not batches:
             return None
         groups.remove(batch := batches[0])
-    return Folding(batch, ((),) * (3 - len(groups)) + tuple(groups))
+    return Grouping(batch, ((),) * (3 - len(groups)) + tuple(groups))

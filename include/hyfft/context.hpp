@@ -42,10 +42,10 @@ class HYFFT_API Context {
   /// The device of each of this rank's parts.
   [[nodiscard]] const std::vector<Device>& devices() const;
 
-  /// A ready-made domain decomposition: cuts a grid evenly into one box for each part of each rank, and
-  /// returns this rank's dense layouts. `pieces` says how many boxes lie along each axis; zeros are replaced
-  /// by counts that are as equal as they can be. So `{0, 1, 1}` gives slabs, `{0, 0, 1}` pencils and `{0, 0,
-  /// 0}` bricks. Parts take the boxes in C order.
+  /// A ready-made domain decomposition. It cuts a grid evenly into one box for each part of each rank, and
+  /// returns this rank's dense layouts. Parts take the boxes in C order. `pieces` says how many boxes lie
+  /// along each axis, and its zeros are replaced by counts that are as equal as they can be. For example,
+  /// `{0, 1, 1}` gives slabs, `{0, 0, 1}` pencils and `{0, 0, 0}` bricks.
   [[nodiscard]] std::vector<Layout> split(const Index3& size, const Index3& pieces) const;
 
   /// Collective. A JSON object of devices, peer access, MPI's abilities, cores, settings and warnings.

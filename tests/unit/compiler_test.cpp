@@ -1,6 +1,8 @@
 // NVRTC needs no GPU, so a sample of kernels is compiled wherever the tests run.
 #include "kernels/cuda/compiler.hpp"
 
+#include <cuda.h>
+
 #include <algorithm>
 #include <csignal>
 #include <fstream>
@@ -18,10 +20,12 @@ std::string compile_small(int architecture, const KernelChoice& choice) {
   return cuda::compile(launches.list()[0].configs, architecture, choice)->get();
 }
 
-TEST(UnitCompiler, CompilesEveryKindOfLaunchForAmpereAndHopper) {
+TEST(UnitCompiler, CompilesEveryKindOfLaunchForTheOldestGpuAndHopper) {
+  constexpr int oldest = CUDA_VERSION < 13000 ? 70 : 75;  // V100, or T4
   for (const RoutedStep& step : random_steps(1)) {
     for (const fft::Launch& launch : step.launches.list()) {
-      for (const auto& code : {cuda::compile(launch.configs, 80, {}), cuda::compile(launch.configs, 90, {})})
+      for (const auto& code :
+           {cuda::compile(launch.configs, oldest, {}), cuda::compile(launch.configs, 90, {})})
         EXPECT_TRUE(code->get().starts_with("\177ELF"));
     }
   }

@@ -45,6 +45,25 @@ TEST(UnitFft, GridsTakeTwoLaunchesAndConvolutionsThree) {
   }
 }
 
+TEST(UnitFft, LaunchesFitAV100AndAT4) {
+  const fft::GpuLimits v100{
+      .multiprocessors = 80, .shared_bytes = 96 << 10, .threads = 2048, .cache_bytes = 6 << 20};
+  const fft::GpuLimits t4{
+      .multiprocessors = 40, .shared_bytes = 64 << 10, .threads = 1024, .cache_bytes = 4 << 20};
+  for (const fft::GpuLimits& gpu : {v100, t4}) {
+    for (const StepShape& shape : {dense_shape({96, 96, 96}, Element::real32, Element::complex32),
+                                   dense_shape({256, 256, 256}, Element::complex32, Element::complex32),
+                                   dense_shape({512, 512, 512}, Element::complex64, Element::real64)}) {
+      const fft::Launches launches(fft::choose_fft_plan(shape, gpu).value(), gpu);
+      for (const fft::Launch& launch : launches.list()) {
+        const fft::KernelConfig& config = launch.configs[0];
+        EXPECT_LE(Index{config.blocks_per_multiprocessor} * launch.shared_bytes, gpu.shared_bytes);
+        EXPECT_LE(config.blocks_per_multiprocessor * config.threads, gpu.threads);
+      }
+    }
+  }
+}
+
 TEST(UnitFft, ALargeComplexConvolutionWorksInItsOutputs) {
   StepShape shape = dense_shape({1024, 512, 512}, Element::complex32, Element::complex32);
   shape.multipliers = {Element::real32, Element::complex32};

@@ -7,27 +7,34 @@ namespace hyfft::fft {
 
 #ifdef __CUDACC_RTC__
 
-// A tile's runs may be short, but the neighbouring blocks want the rest: the L2 cache fetches 256 bytes at
-// once. The accesses are volatile so that they stay on their side of a wait for other blocks or kernels.
-#define HYFFT_ACCESSES(name, hint, Real, type, kind)                                              \
-  HYFFT_INLINE Real load_##name(const Real* place) {                                              \
-    Real value;                                                                                   \
-    asm volatile("ld.global" hint ".L2::256B." type " %0, [%1];" : "=" kind(value) : "l"(place)); \
-    return value;                                                                                 \
-  }                                                                                               \
-  HYFFT_INLINE Complex<Real> load_##name(const Complex<Real>* place) {                            \
-    Real re, im;                                                                                  \
-    asm volatile("ld.global" hint ".L2::256B.v2." type " {%0, %1}, [%2];"                         \
-                 : "=" kind(re), "=" kind(im)                                                     \
-                 : "l"(place));                                                                   \
-    return {re, im};                                                                              \
-  }                                                                                               \
-  HYFFT_INLINE void store_##name(Real* place, Real value) {                                       \
-    asm volatile("st.global" hint "." type " [%0], %1;" ::"l"(place), kind(value));               \
-  }                                                                                               \
-  HYFFT_INLINE void store_##name(Complex<Real>* place, Complex<Real> value) {                     \
-    asm volatile("st.global" hint ".v2." type " [%0], {%1, %2};" ::"l"(place), kind(value.re),    \
-                 kind(value.im));                                                                 \
+// A tile's contiguous runs may be short, but the neighbouring blocks want the rest, so loads ask the L2 cache
+// to fetch 256 bytes at once. GPUs before Ampere have no such hint.
+#if __CUDA_ARCH__ >= 800
+#define HYFFT_L2_PREFETCH ".L2::256B"
+#else
+#define HYFFT_L2_PREFETCH ""
+#endif
+
+// The accesses are volatile so that they stay on their side of a wait for other blocks or kernels.
+#define HYFFT_ACCESSES(name, hint, Real, type, kind)                                                       \
+  HYFFT_INLINE Real load_##name(const Real* place) {                                                       \
+    Real value;                                                                                            \
+    asm volatile("ld.global" hint HYFFT_L2_PREFETCH "." type " %0, [%1];" : "=" kind(value) : "l"(place)); \
+    return value;                                                                                          \
+  }                                                                                                        \
+  HYFFT_INLINE Complex<Real> load_##name(const Complex<Real>* place) {                                     \
+    Real re, im;                                                                                           \
+    asm volatile("ld.global" hint HYFFT_L2_PREFETCH ".v2." type " {%0, %1}, [%2];"                         \
+                 : "=" kind(re), "=" kind(im)                                                              \
+                 : "l"(place));                                                                            \
+    return {re, im};                                                                                       \
+  }                                                                                                        \
+  HYFFT_INLINE void store_##name(Real* place, Real value) {                                                \
+    asm volatile("st.global" hint "." type " [%0], %1;" ::"l"(place), kind(value));                        \
+  }                                                                                                        \
+  HYFFT_INLINE void store_##name(Complex<Real>* place, Complex<Real> value) {                              \
+    asm volatile("st.global" hint ".v2." type " [%0], {%1, %2};" ::"l"(place), kind(value.re),             \
+                 kind(value.im));                                                                          \
   }
 HYFFT_ACCESSES(data, "", float, "f32", "f")
 HYFFT_ACCESSES(data, "", double, "f64", "d")

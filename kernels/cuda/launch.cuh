@@ -12,6 +12,8 @@ namespace hyfft::cuda {
 template <class... Parameters>
 cudaError_t launch_kernel(void (*kernel)(Parameters...), unsigned blocks, unsigned threads,
                           LaunchTarget target, Parameters... arguments) {
+  // Each parameter is counted with the most padding that can come before it.
+  static_assert(((sizeof(Parameters) + alignof(Parameters) - 1) + ...) <= max_parameter_bytes);
   if (target.graph() != nullptr) {
     void* addresses[] = {static_cast<void*>(&arguments)...};  // NOLINT(misc-const-correctness): CUDA's type
     return target.graph()->add_kernel(

@@ -13,6 +13,10 @@
 
 namespace hyfft {
 
+/// The most that the parameters of a GPU kernel may take. Toolkits and drivers before CUDA 12.1 allow no
+/// more.
+inline constexpr std::size_t max_parameter_bytes = 4096;
+
 namespace cuda {
 class Graph;
 }  // namespace cuda

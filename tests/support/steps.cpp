@@ -216,7 +216,10 @@ std::vector<RoutedStep> random_steps(int count) {
       [](KernelConfigs all) { return all[0].solve.sums != 0 && all[0].table_reals != 0; },
       [](KernelConfigs all) { return all.back().first_factor != 0; },
       [](KernelConfigs all) { return all[0].is_real != 0 && all[0].gaps[0].length > 0; },
-      [](KernelConfigs all) { return all.back().gaps[1].length > 0; }};
+      [](KernelConfigs all) { return all.back().gaps[1].length > 0; },
+      [](KernelConfigs all) {  // such a kernel has the largest parameters
+        return all[0].accesses[fft::source].cut_axes != 0 && all.back().accesses[fft::target].cut_axes != 0;
+      }};
   std::vector<RoutedStep> steps;
   int seed = 0;
   for (const auto& is_wanted : features) {

@@ -12,7 +12,9 @@
 
 namespace hyfft::fft {
 
+/// The most that a kernel takes: both its source and its target are cut into subarrays.
 using AllParameters = Parameters<2 * max_subarrays>;
+static_assert(sizeof(AllParameters) <= max_parameter_bytes);
 
 struct Launch {
   std::vector<KernelConfig> configs{};  ///< one, or a fused launch's two

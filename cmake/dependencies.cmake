@@ -25,10 +25,23 @@ if(HYFFT_WITH_FORTRAN)
 endif()
 
 if(HYFFT_WITH_CUDA)
+  set(has_default_architectures OFF)
   if(NOT DEFINED CMAKE_CUDA_ARCHITECTURES AND NOT DEFINED ENV{CUDAARCHS})
-    set(CMAKE_CUDA_ARCHITECTURES 80-real 90)  # newer GPUs compile the PTX of 90
+    set(has_default_architectures ON)
+    set(CMAKE_CUDA_ARCHITECTURES 75)  # only until the toolkit's version is known; old and new ones all have it
   endif()
   set(CMAKE_CUDA_RUNTIME_LIBRARY Shared)
   enable_language(CUDA)
-  find_package(CUDAToolkit 12.0 REQUIRED)
+  find_package(CUDAToolkit REQUIRED)
+  if(CUDAToolkit_VERSION VERSION_LESS 12.0)
+    message(FATAL_ERROR "hyfft needs CUDA 12.0 or later, but ${CMAKE_CUDA_COMPILER} is of CUDA ${CUDAToolkit_VERSION}. "
+                        "In a new build folder, set CUDACXX to a newer nvcc, or pass -DHYFFT_WITH_CUDA=OFF.")
+  endif()
+  if(has_default_architectures)
+    set(CMAKE_CUDA_ARCHITECTURES 75-real 80-real 90)  # T4, A100 and H100; newer GPUs compile the PTX of 90
+    if(CUDAToolkit_VERSION VERSION_LESS 13.0)
+      list(PREPEND CMAKE_CUDA_ARCHITECTURES 70-real)  # V100, which CUDA 12.8 deprecates and CUDA 13 drops
+      add_compile_options($<$<COMPILE_LANGUAGE:CUDA>:-Wno-deprecated-gpu-targets>)
+    endif()
+  endif()
 endif()

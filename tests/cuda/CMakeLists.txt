@@ -12,3 +12,7 @@ target_link_libraries(hyfft_cuda_test PRIVATE hyfft::hyfft CUDA::cudart GTest::g
 target_compile_options(hyfft_cuda_test PRIVATE $<$<CONFIG:Release>:-O1>)
 hyfft_join_sources(hyfft_cuda_test)
 hyfft_test(gpu_beside_cuda COMMAND $<TARGET_FILE:hyfft_cuda_test>)
+
+# The tests of NVRTC, apart from the rest of hyfft_tests, so that .ci/cuda12 has little to build.
+add_executable(hyfft_compiler_test EXCLUDE_FROM_ALL ../support/main.cpp ../support/steps.cpp ../unit/compiler_test.cpp)
+target_link_libraries(hyfft_compiler_test PRIVATE hyfft_objects CUDA::cudart GTest::gtest)

@@ -21,7 +21,7 @@ std::optional<int> axis_of_its_own(const StepShape& shape) {
 // At most odd lengths, cuFFT takes two real lines of its batch as one complex line, so that each spoils the
 // other with its rounding errors or its NaN. Which two is its own choice. An even line needs no partner,
 // since it is a complex one of half the length.
-bool library_may_pre_post_process_fields(const Part& part, const StepShape& shape) {
+bool library_may_pair_fields(const Part& part, const StepShape& shape) {
   return part.device().kind == Device::Kind::cuda && shape.halves() && shape.size[shape.halved] % 2 == 1 &&
          compose::count_independent_fields(shape) > 1;
 }
@@ -34,7 +34,7 @@ void break_up(compose::Composer& composer) {
     composer.add_copy(composer.load, composer.store, shape.scale);
   } else if (shape.four_step_twiddle.length != 0) {
     add_in_slices(composer, compose::add_with_twiddle);
-  } else if (!shape.trigonometric_axis() && library_may_pre_post_process_fields(composer.part, shape)) {
+  } else if (!shape.trigonometric_axis() && library_may_pair_fields(composer.part, shape)) {
     add_unpaired(composer);
   } else if (const std::optional axis = axis_of_its_own(shape); !axis) {
     // Narrow pieces may be most of a part's grid, which would need as much again in scratch.
@@ -58,7 +58,7 @@ std::unique_ptr<Kernel> make_step_kernel(const Part& part, const StepShape& shap
   if (shape.axes.any()) {
     if (std::unique_ptr<Kernel> own = part.make_own(shape, choice)) return own;
     const std::optional call = compose::library_call(shape);
-    if (call && !library_may_pre_post_process_fields(part, shape)) return part.make_transform(*call);
+    if (call && !library_may_pair_fields(part, shape)) return part.make_transform(*call);
   }
   compose::Composer composer(part, shape, choice);
   break_up(composer);

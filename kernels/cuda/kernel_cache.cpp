@@ -15,8 +15,8 @@ bool is_wanted(const StepShape& shape, Kernels kernels) {
          (kernels == Kernels::automatic && Block{{}, shape.size}.volume() >= fewest_points);
 }
 
-std::shared_ptr<const CompiledPlan> draw_up(const StepShape& shape, const fft::GpuLimits& gpu_limits,
-                                            int architecture, const KernelChoice& choice) {
+std::shared_ptr<const CompiledPlan> plan_and_compile(const StepShape& shape, const fft::GpuLimits& gpu_limits,
+                                                     int architecture, const KernelChoice& choice) {
   std::optional<fft::FftPlan> fft_plan = fft::choose_fft_plan(shape, gpu_limits);
   if (!fft_plan) return nullptr;
   return std::make_shared<const CompiledPlan>(fft::Launches(std::move(*fft_plan), gpu_limits), architecture,
@@ -27,7 +27,7 @@ std::shared_ptr<const CompiledPlan> draw_up(const StepShape& shape, const fft::G
 
 void KernelCache::anticipate(const StepShape& shape, const KernelChoice& choice) {
   if (!is_wanted(shape, choice.kernels) || std::ranges::count(requests_, shape, &Request::shape) > 0) return;
-  requests_.push_back({shape, std::async(std::launch::async, draw_up, shape, gpu_limits_of(ordinal_),
+  requests_.push_back({shape, std::async(std::launch::async, plan_and_compile, shape, gpu_limits_of(ordinal_),
                                          architecture_of(ordinal_), choice)});
 }
 

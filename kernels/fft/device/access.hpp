@@ -67,7 +67,7 @@ HYFFT_INLINE char* advance(char* place, unsigned count, unsigned stride) {
 }
 
 template <class T>
-HYFFT_INLINE const T* forgotten(const T* place) {
+HYFFT_INLINE const T* hidden_from_optimiser(const T* place) {
   asm volatile("" : "+l"(place));
   return place;
 }
@@ -95,7 +95,7 @@ void store_streamed(T* place, T value) {
   *place = value;
 }
 template <class T>
-const T* forgotten(const T* place) {
+const T* hidden_from_optimiser(const T* place) {
   return place;
 }
 inline void prefetch_line(const void* /*place*/) {}

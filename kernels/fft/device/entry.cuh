@@ -25,10 +25,10 @@ HYFFT_INLINE void await_earlier_kernel() {
 
 // It borrows the tile's first word. A fused launch never starts early, so its counts have been zeroed by now.
 HYFFT_INLINE unsigned take_block_index(const FusedPasses& fused) {
-  auto* drawn = reinterpret_cast<unsigned*>(shared);
-  if (threadIdx.x == 0) *drawn = atomicAdd(block_counter_of(fused), 1);
+  auto* shared_index = reinterpret_cast<unsigned*>(shared);
+  if (threadIdx.x == 0) *shared_index = atomicAdd(block_counter_of(fused), 1);
   __syncthreads();
-  const unsigned block_index = *drawn;
+  const unsigned block_index = *shared_index;
   __syncthreads();
   return block_index;
 }

@@ -39,10 +39,10 @@ class FourierLoadStore : Fixed {
   [[nodiscard]] HYFFT_INLINE Value take(Point point, int i, Value value, const Value& image) const {
     if (config.is_backward == 0) return value;
     value = conjugate(value);
-    if (config.flow == reversed) value = handed_on(value, arrays_.frequency(point, i));
+    if (config.flow == reversed) value = times_outer_twiddles(value, arrays_.frequency(point, i));
     if (config.is_real == 0 || !is_mirror_in_half(point, i)) return value;
     // Where memory has both, their mean drops what no real field has.
-    const Value mirrored = conjugate(handed_on(conjugate(image), mirror(point, i)));
+    const Value mirrored = conjugate(times_outer_twiddles(conjugate(image), mirror(point, i)));
     return is_in_half(point, i) ? (value + mirrored) * Real{0.5} : mirrored;
   }
 
@@ -69,7 +69,7 @@ class FourierLoadStore : Fixed {
 
   HYFFT_INLINE void store_mode(TilePoint tile_point, Value value) const {
     if (is_dropped(tile_point)) return;
-    value = handed_on(arrays_.scaled(value), tile_point);
+    value = times_outer_twiddles(arrays_.scaled(value), tile_point);
     arrays_.to.store(among_kept(tile_point), config.is_backward != 0 ? conjugate(value) : value);
   }
 
@@ -128,7 +128,7 @@ class FourierLoadStore : Fixed {
   }
 
   /// Times the twiddles towards the rest of an axis that is longer than the pass or the step.
-  [[nodiscard]] HYFFT_INLINE Value handed_on(Value value, TilePoint tile_point) const {
+  [[nodiscard]] HYFFT_INLINE Value times_outer_twiddles(Value value, TilePoint tile_point) const {
     if (config.split_twiddles != none) {
       const unsigned other_factor = arrays_.loops[config.column_span == 0 ? 1 : 0];
       value = value * load_constant(arrays_.twiddles() + config.split_twiddles +

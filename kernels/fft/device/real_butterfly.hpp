@@ -9,19 +9,19 @@ template <int N, class Real>
 HYFFT_INLINE void prime_to_half(Complex<Real> (&values)[N]) {
   constexpr int half = N / 2;
   const Real first = values[0].re;
-  Complex<Real> folded[half];  // the sum of points j and N - j, and their difference
+  Complex<Real> pairs[half];  // the sum of points j and N - j, and their difference
   HYFFT_UNROLL
   for (int j = 1; j <= half; ++j) {
-    folded[j - 1] = {values[j].re + values[N - j].re, values[j].re - values[N - j].re};
-    values[0] = {values[0].re + folded[j - 1].re, 0};
+    pairs[j - 1] = {values[j].re + values[N - j].re, values[j].re - values[N - j].re};
+    values[0] = {values[0].re + pairs[j - 1].re, 0};
   }
   HYFFT_UNROLL
   for (int k = 1; k <= half; ++k) {
-    values[k] = {first + folded[0].re * roots<Real, N>.at[k].re, folded[0].im * roots<Real, N>.at[k].im};
+    values[k] = {first + pairs[0].re * roots<Real, N>.at[k].re, pairs[0].im * roots<Real, N>.at[k].im};
     HYFFT_UNROLL
     for (int j = 2; j <= half; ++j) {
-      values[k].re += folded[j - 1].re * roots<Real, N>.at[j * k % N].re;
-      values[k].im += folded[j - 1].im * roots<Real, N>.at[j * k % N].im;
+      values[k].re += pairs[j - 1].re * roots<Real, N>.at[j * k % N].re;
+      values[k].im += pairs[j - 1].im * roots<Real, N>.at[j * k % N].im;
     }
   }
 }

@@ -18,7 +18,7 @@ class RealToRealLoadStore : Fixed {
   HYFFT_INLINE explicit RealToRealLoadStore(const Arrays<Real, Fixed>& arrays) : arrays_(arrays) {}
 
   [[nodiscard]] HYFFT_INLINE Value fetch(Point point, int i) const {
-    if (config.flow == onward) return {load(unfolded(arrays_.position(point, i))), 0};
+    if (config.flow == onward) return {load(in_memory(arrays_.position(point, i))), 0};
     const TilePoint mode = arrays_.frequency(point, i);
     return {load(result(mode, index(mode))), load(result(mode, length() - index(mode)))};
   }
@@ -26,25 +26,25 @@ class RealToRealLoadStore : Fixed {
   /// From what was fetched to what the first butterflies take.
   [[nodiscard]] HYFFT_INLINE Value take(Point point, int i, Value value) const {
     return config.flow == onward ? signed_at(arrays_.position(point, i), value)
-                                 : turned(arrays_.frequency(point, i), value);
+                                 : times_twiddle(arrays_.frequency(point, i), value);
   }
 
   HYFFT_INLINE void store(Point point, int i, Value value) const {
     value = arrays_.scaled(value);
     if (config.flow == reversed) {
       const TilePoint tile_point = arrays_.position(point, i);
-      store(unfolded(tile_point), signed_at(tile_point, value).re);
+      store(in_memory(tile_point), signed_at(tile_point, value).re);
       return;
     }
     const TilePoint mode = arrays_.frequency(point, i);
     const unsigned k = index(mode);
     const bool lacks_mirror = config.step_count == 1 ? 2 * k % length() != 0 : point.lacks_mirror;
     if (config.r2r_kind == cosine_2 || config.r2r_kind == sine_2) {
-      value = turned(mode, value);
+      value = times_twiddle(mode, value);
       store(result(mode, k), value.re);
       if (lacks_mirror) store(result(mode, length() - k), -value.im);
     } else if (2 * k <= length() || lacks_mirror) {
-      store(unfolded(mode), config.r2r_kind == cosine_1 ? value.re : -signed_at(mode, value).im);
+      store(in_memory(mode), config.r2r_kind == cosine_1 ? value.re : -signed_at(mode, value).im);
     }
   }
 
@@ -58,7 +58,7 @@ class RealToRealLoadStore : Fixed {
   }
 
   /// Where memory has a point of the Fourier transform. The zeros of an odd line fall outside of it.
-  [[nodiscard]] static HYFFT_INLINE TilePoint unfolded(TilePoint tile_point) {
+  [[nodiscard]] static HYFFT_INLINE TilePoint in_memory(TilePoint tile_point) {
     const unsigned ahead = index(tile_point);
     const unsigned behind = length() - ahead;
     if (config.r2r_kind == cosine_2 || config.r2r_kind == sine_2)
@@ -76,7 +76,7 @@ class RealToRealLoadStore : Fixed {
     return is_sine && !is_in_first_half(tile_point) ? value * Real{-1} : value;
   }
 
-  [[nodiscard]] HYFFT_INLINE Value turned(TilePoint mode, Value value) const {
+  [[nodiscard]] HYFFT_INLINE Value times_twiddle(TilePoint mode, Value value) const {
     return value * load_constant(arrays_.twiddles() + config.r2r_twiddles + index(mode));
   }
 

@@ -149,7 +149,7 @@ class TilePhase : Fixed {
     const Value* first =
         arrays_.twiddles() + config.steps[phase.step].twiddles + point.position[digit.span] % digit.position;
     // On the way back, loading them again is cheaper than the registers that would have kept them.
-    if (config.flow == there_and_back && phase.flow == reversed) first = forgotten(first);
+    if (config.flow == there_and_back && phase.flow == reversed) first = hidden_from_optimiser(first);
     HYFFT_UNROLL
     for (int k = 1; k < digit.extent; ++k)
       values[k] = values[k] * load_constant(first + (k - 1) * digit.position);

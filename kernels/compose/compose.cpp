@@ -39,7 +39,11 @@ void break_up(compose::Composer& composer) {
   } else if (const std::optional axis = axis_of_its_own(shape); !axis) {
     // Narrow pieces may be most of a part's grid, which would need as much again in scratch.
     const bool needs_scratch = shape.has_narrow() && !shape.store.is_workspace && !shape.load.is_workspace;
-    needs_scratch ? add_in_slices(composer, compose::add_library_calls) : add_library_calls(composer);
+    if (needs_scratch) {
+      add_in_slices(composer, compose::add_library_calls);
+    } else {
+      add_library_calls(composer);
+    }
   } else if (shape.axes.count() > 1) {
     add_axis_and_rest(composer, *axis);
   } else if (!shape.trigonometric_axis()) {

@@ -38,9 +38,12 @@ void add_product(Composer& composer, std::size_t index, const TileOperand& spect
         product.places);
     return;
   }
-  const MultiplyShape multiply{shape.spectrum_element(), shape.multipliers[index],
-                               modes.volume(),           shape.scale,
-                               modes.extent(batch_axis), dense_strides(modes, shape.order)[batch_axis]};
+  const MultiplyShape multiply{.spectrum = shape.spectrum_element(),
+                               .table = shape.multipliers[index],
+                               .count = modes.volume(),
+                               .scale = shape.scale,
+                               .batch = modes.extent(batch_axis),
+                               .batch_stride = dense_strides(modes, shape.order)[batch_axis]};
   composer.sequence->add(composer.part.make_multiply(multiply), {spectrum.places[0], table}, product.places);
 }
 

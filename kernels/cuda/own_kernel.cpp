@@ -64,10 +64,10 @@ int architecture_of(int ordinal) {
 }
 
 fft::GpuLimits gpu_limits_of(int ordinal) {
-  return {attribute(cudaDevAttrMultiProcessorCount, ordinal),
-          attribute(cudaDevAttrMaxSharedMemoryPerMultiprocessor, ordinal),
-          attribute(cudaDevAttrMaxThreadsPerMultiProcessor, ordinal),
-          attribute(cudaDevAttrL2CacheSize, ordinal)};
+  return {.multiprocessors = attribute(cudaDevAttrMultiProcessorCount, ordinal),
+          .shared_bytes = attribute(cudaDevAttrMaxSharedMemoryPerMultiprocessor, ordinal),
+          .threads = attribute(cudaDevAttrMaxThreadsPerMultiProcessor, ordinal),
+          .cache_bytes = attribute(cudaDevAttrL2CacheSize, ordinal)};
 }
 
 CompiledPlan::CompiledPlan(fft::Launches planned, int target, const KernelChoice& choice)

@@ -58,8 +58,11 @@ class Converter {
   [[nodiscard]] HYFFT_ANYWHERE Index runs() const { return (count_ + per_run - 1) / per_run; }
 
   HYFFT_ANYWHERE void convert(const void* from, void* to, Index run) const {
-    narrows_ ? narrow(static_cast<const Value*>(from), to, run * per_run)
-             : widen(from, static_cast<Value*>(to), run * per_run);
+    if (narrows_) {
+      narrow(static_cast<const Value*>(from), to, run * per_run);
+    } else {
+      widen(from, static_cast<Value*>(to), run * per_run);
+    }
   }
 
  private:

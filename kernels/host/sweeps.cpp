@@ -171,8 +171,11 @@ class Sweep final : public Kernel {
       Loop row = loop(across_);
       if (piece.strides[axis_] < piece.strides[across_]) std::swap(rows, row);
       const auto copier = copier_of(side.element, conversion_between(from.is_narrow, to.is_narrow));
-      way == Way::gather ? copier(in_piece, in_cache_block, rows, row, 1)
-                         : copier(in_cache_block, in_piece, rows, row, shape_.scale);
+      if (way == Way::gather) {
+        copier(in_piece, in_cache_block, rows, row, 1);
+      } else {
+        copier(in_cache_block, in_piece, rows, row, shape_.scale);
+      }
     }
   }
 

@@ -82,8 +82,11 @@ void interpret(const fft::Launches& launches, const Operands& operands) {
   for (std::size_t i = 0; i < launches.list().size(); ++i) {
     const fft::Launch& launch = launches.list()[i];
     launches.bind(i, operands, launches.constants().data(), parameters);
-    launch.configs[0].real_bytes == 4 ? run_launch<float>(launch, parameters)
-                                      : run_launch<double>(launch, parameters);
+    if (launch.configs[0].real_bytes == 4) {
+      run_launch<float>(launch, parameters);
+    } else {
+      run_launch<double>(launch, parameters);
+    }
   }
   if (const std::optional partial_sums = launches.partial_sums(operands)) {
     partial_sums->frame->sum_up(

@@ -125,7 +125,11 @@ class TilePhase : Fixed {
     }
     if (phase.flow == reversed && digit.position > 1) apply_twiddles(point, values);
     if (config.is_real != 0 && phase.step == 0) {
-      phase.flow == reversed ? butterfly_from_half(values) : butterfly_to_half(values);
+      if (phase.flow == reversed) {
+        butterfly_from_half(values);
+      } else {
+        butterfly_to_half(values);
+      }
     } else if constexpr (Radix <= max_radix) {
       butterfly(values);
       if (phase.flow == there_and_back) multiply_and_return(point, values, extras);
@@ -135,8 +139,11 @@ class TilePhase : Fixed {
     HYFFT_UNROLL
     for (int i = 0; i < (phase.flow == onward ? digit.extent : Radix); ++i) {
       if (phase.stores) {
-        config.r2r_kind == none ? modes().store(point, i, values[i])
-                                : real_to_real().store(point, i, values[i]);
+        if (config.r2r_kind == none) {
+          modes().store(point, i, values[i]);
+        } else {
+          real_to_real().store(point, i, values[i]);
+        }
       } else {
         shared_[point.slot + i * digit.shared] = values[i];
       }

@@ -141,7 +141,11 @@ class Window {
 
   template <class T>
   static HYFFT_INLINE void store_in(T* place, T value) {
-    Fixed::config.accesses[Which].is_streamed != 0 ? store_streamed(place, value) : store_data(place, value);
+    if (Fixed::config.accesses[Which].is_streamed != 0) {
+      store_streamed(place, value);
+    } else {
+      store_data(place, value);
+    }
   }
 
   [[nodiscard]] HYFFT_INLINE bool is_narrow(TilePoint tile_point) const {

@@ -25,7 +25,11 @@ class FftPlanBuilder {
   }
 
   std::optional<FftPlan> follow() {
-    shape_.multipliers.empty() ? transform() : convolve();
+    if (shape_.multipliers.empty()) {
+      transform();
+    } else {
+      convolve();
+    }
     return is_sound_ ? std::optional(std::move(fft_plan_)) : std::nullopt;
   }
 
@@ -39,7 +43,11 @@ class FftPlanBuilder {
         given(goes_back ? ArrayLocation::Kind::load : ArrayLocation::Kind::store, 0, false);
     const bool is_free = (goes_back ? shape_.load : shape_.store).is_workspace && !needs_scratch_;
     const Array work = is_free || way_.size() == 1 ? spectrum : make_scratch();
-    goes_back ? go_back(way_.size(), spectrum, work, field) : go_on(way_.size(), field, work, spectrum);
+    if (goes_back) {
+      go_back(way_.size(), spectrum, work, field);
+    } else {
+      go_on(way_.size(), field, work, spectrum);
+    }
     if (is_sound_ && shape_.scale != 1) fft_plan_.launch_plans.back().problems.back().config.scales = 1;
   }
 

@@ -19,12 +19,12 @@ FusedPasses make_fused_passes(const LaunchPlan& launch_plan, Index resident_bloc
   const Index slots =
       std::clamp<Index>(std::min(wanted, gpu_limits.cache_bytes / 2 / launch_plan.slot_bytes), 2, planes);
   const Index lag = slots * 5 / 8;
-  return {Divisor::of(tiles[0] + tiles[1]),
-          Divisor::of(slots),
-          {static_cast<unsigned>(tiles[0]), static_cast<unsigned>(tiles[1])},
-          static_cast<unsigned>(planes),
-          static_cast<unsigned>(lag),
-          launch_plan.slot_bytes};
+  return {.period = Divisor::of(tiles[0] + tiles[1]),
+          .slots = Divisor::of(slots),
+          .tiles = {static_cast<unsigned>(tiles[0]), static_cast<unsigned>(tiles[1])},
+          .planes = static_cast<unsigned>(planes),
+          .lag = static_cast<unsigned>(lag),
+          .slot_bytes = launch_plan.slot_bytes};
 }
 
 void choose_hints(LaunchPlan& launch_plan, bool is_last, Index scratch_bytes, const GpuLimits& gpu_limits) {

@@ -95,10 +95,7 @@ void add_two_copies(Composer& composer) {
 }  // namespace
 
 std::optional<TransformShape> library_call(const StepShape& shape) {
-  if (shape.scale != 1 || shape.has_narrow() || shape.prunes() || shape.trigonometric_axis() ||
-      shape.four_step_twiddle.length != 0 || !shape.multipliers.empty()) {
-    return std::nullopt;
-  }
+  if (shape.scale != 1 || shape.has_narrow() || !shape.is_plain_fourier()) return std::nullopt;
   // A library works in its store, and a complex-to-real transform in its load too.
   if (shape.load.list.size() > 1 || !shape.store.is_workspace ||
       (is_real(shape.store.element) && !shape.load.is_workspace)) {

@@ -18,8 +18,7 @@ namespace hyfft::cuda {
 namespace {
 
 const SharedLibrary& nvrtc() {
-  static const SharedLibrary library(
-      fmt::format("libnvrtc.so.{}", CUDA_VERSION < 12000 ? "11.2" : fmt::to_string(CUDA_VERSION / 1000)));
+  static const SharedLibrary library(fmt::format("libnvrtc.so.{}", CUDA_VERSION / 1000));
   return library;
 }
 

@@ -73,8 +73,7 @@ class SquareSum final : public Kernel {
 }  // namespace
 
 std::unique_ptr<Kernel> make_square_sum(Element element, const Nest& box) {
-  if (is_single(element)) return std::make_unique<SquareSum<float>>(element, box);
-  return std::make_unique<SquareSum<double>>(element, box);
+  return make_in_precision<SquareSum>(element, element, box);
 }
 
 }  // namespace hyfft::cuda

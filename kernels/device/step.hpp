@@ -147,6 +147,10 @@ struct StepShape {
   [[nodiscard]] bool has_narrow() const { return load.has_narrow() || store.has_narrow(); }
   [[nodiscard]] bool stores_pairs() const { return store.has_narrow() && is_paired(store.element); }
   [[nodiscard]] bool prunes() const { return kept != Coordinates{}; }
+  /// Whether it has no pruning, cosines or sines, four-step twiddle or multipliers.
+  [[nodiscard]] bool is_plain_fourier() const {
+    return !prunes() && !trigonometric_axis() && four_step_twiddle.length == 0 && multipliers.empty();
+  }
 
   /// How many of the kept modes of a pruned axis come from its far end.
   [[nodiscard]] Index kept_negatives(int axis) const {

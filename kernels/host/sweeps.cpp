@@ -204,10 +204,7 @@ std::unique_ptr<Kernel> take_sweep(StepShape shape, Axes& left) {
 }
 
 bool can_sweep(const StepShape& shape) {
-  if (shape.stores_pairs() || shape.prunes() || shape.trigonometric_axis() ||
-      shape.four_step_twiddle.length != 0 || !shape.multipliers.empty()) {
-    return false;
-  }
+  if (shape.stores_pairs() || !shape.is_plain_fourier()) return false;
   for (int axis = 0; axis < dimensions; ++axis) {
     if (shape.axes[axis] && shape.size[axis] > longest_line) return false;
   }

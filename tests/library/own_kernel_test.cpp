@@ -26,7 +26,7 @@ class OwnKernel : public ::testing::Test {
 TEST_F(OwnKernel, RandomFftPlansAndDesigns) {
   const Part::Scope scope(part());
   std::vector<std::pair<StepShape, std::shared_ptr<const cuda::CompiledPlan>>> steps;
-  for (const RoutedStep& step : random_steps(seeds(4))) {
+  for (const PlannedStep& step : random_steps(seeds(4))) {
     steps.emplace_back(step.shape,
                        std::make_shared<const cuda::CompiledPlan>(
                            step.launches, cuda::architecture_of(part().device().ordinal), KernelChoice{}));

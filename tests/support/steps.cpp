@@ -146,7 +146,7 @@ bool stores_narrow(const fft::KernelConfig& config) {
   return config.accesses[fft::target].has_narrow_subarrays != 0;
 }
 
-std::optional<RoutedStep> random_step(int seed) {
+std::optional<PlannedStep> random_step(int seed) {
   Draw draw(seed);
   const StepShape shape = draw.shape();
   const fft::GpuLimits gpu_limits{1, (draw.one_in(4) ? 4 : 16) * 1024, 512,
@@ -159,7 +159,7 @@ std::optional<RoutedStep> random_step(int seed) {
     if (ranking.empty()) return std::nullopt;
     launch_plan.designs = std::next(ranking.begin(), draw.below(ranking.size()))->second;
   }
-  return RoutedStep{shape, {fft_plan, gpu_limits}};
+  return PlannedStep{shape, {fft_plan, gpu_limits}};
 }
 
 }  // namespace
@@ -179,7 +179,7 @@ StepShape dense_shape(const Index3& size, Element load, Element store) {
 
 StepShape random_shape(int seed) { return Draw(seed).shape(); }
 
-std::vector<RoutedStep> random_steps(int count) {
+std::vector<PlannedStep> random_steps(int count) {
   using KernelConfigs = const std::vector<fft::KernelConfig>&;
   const std::vector<std::function<bool(KernelConfigs)>> features{
       [](KernelConfigs all) { return all.size() > 1; },
@@ -220,12 +220,12 @@ std::vector<RoutedStep> random_steps(int count) {
       [](KernelConfigs all) {  // such a kernel has the largest parameters
         return all[0].accesses[fft::source].cut_axes != 0 && all.back().accesses[fft::target].cut_axes != 0;
       }};
-  std::vector<RoutedStep> steps;
+  std::vector<PlannedStep> steps;
   int seed = 0;
   for (const auto& is_wanted : features) {
     for (int found = 0, tries = 0; found < count; ++tries) {
       if (tries > 5000 * count) throw std::logic_error("no random step has one of the features");
-      std::optional<RoutedStep> step = random_step(seed++);
+      std::optional<PlannedStep> step = random_step(seed++);
       if (!step || std::ranges::none_of(step->launches.list(), is_wanted, &fft::Launch::configs)) continue;
       steps.push_back(std::move(*step));
       ++found;

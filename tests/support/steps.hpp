@@ -14,13 +14,13 @@ StepShape dense_shape(const Index3& size, Element load, Element store);
 /// Any kinds, pruning, twist, multipliers, solve and pieces, narrow ones too.
 StepShape random_shape(int seed);
 
-struct RoutedStep {
+struct PlannedStep {
   StepShape shape;
   fft::Launches launches;
 };
 
 /// Any shapes, FFT plans and designs, for so small a GPU that little grids need fused launches whose rings go
 /// round. For each feature of the kernels there are `count` steps with a launch that has it.
-std::vector<RoutedStep> random_steps(int count);
+std::vector<PlannedStep> random_steps(int count);
 
 }  // namespace hyfft::test

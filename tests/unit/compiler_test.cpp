@@ -22,7 +22,7 @@ std::string compile_small(int architecture, const KernelChoice& choice) {
 
 TEST(UnitCompiler, CompilesEveryKindOfLaunchForTheOldestGpuAndHopper) {
   constexpr int oldest = CUDA_VERSION < 13000 ? 70 : 75;  // V100, or T4
-  for (const RoutedStep& step : random_steps(1)) {
+  for (const PlannedStep& step : random_steps(1)) {
     for (const fft::Launch& launch : step.launches.list()) {
       for (const auto& code :
            {cuda::compile(launch.configs, oldest, {}), cuda::compile(launch.configs, 90, {})})

@@ -30,7 +30,7 @@ TEST(UnitFft, EveryButterflyAndSomeLongRows) {
 }
 
 TEST(UnitFft, RandomFftPlansAndDesigns) {
-  for (const RoutedStep& step : random_steps(seeds(25))) expect_right_on_host(step.shape, step.launches);
+  for (const PlannedStep& step : random_steps(seeds(25))) expect_right_on_host(step.shape, step.launches);
 }
 
 TEST(UnitFft, GridsTakeTwoLaunchesAndConvolutionsThree) {

@@ -7,8 +7,9 @@
 namespace hyfft {
 namespace {
 
-// Cosines and sines come before a real field turns complex. Real columns, taken alone, need no transposing on
-// a GPU. A pruned axis spares the later ones its dropped modes.
+// The axis to transform in a step of its own, if any. Cosines and sines must come while a real field is still
+// real. Real columns, taken alone, need no transposing on a GPU. A pruned axis spares the later axes its
+// dropped modes.
 std::optional<int> axis_of_its_own(const StepShape& shape) {
   if (const std::optional axis = shape.trigonometric_axis()) return axis;
   const Pieces& field = shape.direction == Direction::forward ? shape.load : shape.store;
@@ -18,9 +19,9 @@ std::optional<int> axis_of_its_own(const StepShape& shape) {
   return shape.halves() ? shape.halved : shape.last_axis();
 }
 
-// At most odd lengths, cuFFT takes two real lines of its batch as one complex line, so that each spoils the
-// other with its rounding errors or its NaN. Which two is its own choice. An even line needs no partner,
-// since it is a complex one of half the length.
+// At most of the odd lengths, cuFFT takes two real lines of its batch as one complex line, so that each
+// spoils the other with its rounding errors or its NaN. It chooses the two itself. An even line needs no
+// partner, since it is a complex one of half the length.
 bool library_may_pair_fields(const Part& part, const StepShape& shape) {
   return part.device().kind == Device::Kind::cuda && shape.halves() && shape.size[shape.halved] % 2 == 1 &&
          compose::count_independent_fields(shape) > 1;
@@ -49,7 +50,8 @@ void break_up(compose::Composer& composer) {
   } else if (!shape.trigonometric_axis()) {
     add_in_slices(composer, compose::add_pruned);
   } else {
-    // To hyfft's own cosines and sines all numbers are real, and so cannot be stored narrow.
+    // hyfft's own cosine and sine kernels treat all numbers as reals, which they cannot store in the narrow
+    // format.
     add_in_slices(composer,
                   shape.store.has_narrow() ? compose::add_through_scratch : compose::add_cosines_or_sines);
   }

@@ -1,5 +1,5 @@
-// Carries out any step with the kernels that a part has: its own fused one, or else a library's calls and
-// copies.
+// Chooses the kernel for a step: hyfft's own if there is one, else one call of an FFT library, and else a
+// sequence of simpler steps and copies.
 #pragma once
 
 #include <memory>

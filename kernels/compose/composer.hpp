@@ -1,4 +1,4 @@
-// The means of breaking a step that no single kernel does into simpler ones, and the ways to use them.
+// Breaks a step that no single kernel can do into a sequence of simpler steps.
 #pragma once
 
 #include <memory>
@@ -26,15 +26,17 @@ struct TileOperand {
 struct Composer {
   Composer(const Part& on, const StepShape& step, const KernelChoice& chosen);
 
-  /// A dense array in the scratch that comes next. It is the sequence's only once it is claimed.
+  /// A dense array at the next free place in the scratch. The sequence reserves that place only when `claim`
+  /// is called.
   [[nodiscard]] TileOperand in_scratch(Element element, const Block& box, const Order& order) const;
   TileOperand claim(TileOperand tile);
 
-  /// The step's transform between other arrays, with no scale, pruning, twist or multipliers.
+  /// The step's transform between other arrays, with no scale, pruning, four-step twiddle or multipliers.
   [[nodiscard]] StepShape transform(const TileOperand& from, const TileOperand& to) const;
 
   void add_step(const StepShape& step, const TileOperand& from, const TileOperand& to);
-  /// One of the tiles must be exact, and a piece of pairs must be stored from a single piece.
+  /// At most one of the tiles may have narrow pieces, and a narrow piece of reals must be stored from a
+  /// single piece.
   void add_copy(const TileOperand& from, const TileOperand& to, double scale);
 
   const Part& part;
@@ -51,7 +53,7 @@ std::optional<TransformShape> library_call(const StepShape& shape);
 /// A plain Fourier transform: a library's calls, with copies around them.
 void add_library_calls(Composer& composer);
 
-/// Two steps, of which the one next to the field has that axis alone.
+/// Two steps: one along `axis` alone, which loads or stores the field, and one along the other axes.
 void add_axis_and_rest(Composer& composer, int axis);
 
 // Each of these is for a step along one axis.
@@ -61,15 +63,15 @@ void add_with_twiddle(Composer& composer);
 /// A real transform of odd length as a complex one of that length.
 void add_real_as_complex(Composer& composer);
 
-/// The same step into exact scratch, and a copy from there.
+/// The same step into scratch at full precision, and a copy from there.
 void add_through_scratch(Composer& composer);
 
 /// Applies one of those, or `add_library_calls`, to each slice of the step.
 void add_in_slices(Composer& composer, void (*add)(Composer&));
 
-/// The tile's fields, times its extents along axes of kind `none`.
+/// The number of fields in the tile's batch, times its extents along axes of kind `none`.
 Index count_independent_fields(const StepShape& shape);
-/// A real transform of odd length in which no real call of a library has lines of two such fields.
+/// A real transform of odd length, arranged so that no real call of the library has lines of two such fields.
 void add_unpaired(Composer& composer);
 
 void add_convolution(Composer& composer);

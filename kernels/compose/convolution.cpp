@@ -10,7 +10,7 @@ TileOperand output_of(const Composer& composer, std::size_t index) {
   return {pieces, {first, first + std::ssize(pieces.list)}};
 }
 
-/// The output itself, if it lies as its multiplier does.
+/// Returns the output itself if it is laid out as its multiplier is, and else scratch.
 TileOperand place_for_product(const Composer& composer, std::size_t index) {
   const StepShape& shape = composer.shape;
   TileOperand output = output_of(composer, index);

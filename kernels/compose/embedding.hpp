@@ -1,4 +1,5 @@
-// A cosine or sine transform as a complex Fourier transform, with points mixed before it and after it.
+// A cosine or sine transform as a complex FFT with pre- and post-processing: Makhoul's algorithm for types 2
+// to 4, and symmetric extension for type 1.
 #pragma once
 
 #include "kernels/device/shape.hpp"

@@ -22,7 +22,7 @@ TileOperand in_scratch(const Composer& composer, Element element) {
   return composer.in_scratch(element, box_of(shape, element), order);
 }
 
-/// The memory of `work` with the tile in it as such elements, if it may be used and has the room.
+/// The memory of `work` as a tile of such elements, if it may be overwritten and is large enough.
 std::optional<TileOperand> seen_as(const StepShape& shape, Element element, const TileOperand& work) {
   if (!work.pieces.is_workspace) return std::nullopt;
   if (work.pieces.element == element) return work;
@@ -31,8 +31,8 @@ std::optional<TileOperand> seen_as(const StepShape& shape, Element element, cons
       element, {box_of(shape, element), padded_strides(work.strides(), shape.halved)}, work.places[0]);
 }
 
-// A complex-to-real transform that must keep its load needs scratch, but the way there can often transform
-// an axis for nothing.
+// A complex-to-real transform that must keep its input needs scratch. Transforming one axis into the scratch
+// can often take the place of the copy.
 bool try_first_axis_into_scratch(Composer& composer) {
   const StepShape& shape = composer.shape;
   if (!is_real(shape.store.element) || shape.load.is_workspace || shape.axes.count() < 2) return false;

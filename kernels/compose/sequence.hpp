@@ -28,7 +28,8 @@ class Sequence final : public Kernel {
   static Place load(std::size_t index) { return {Place::Base::load, index}; }
   static Place store(std::size_t index) { return {Place::Base::store, index}; }
 
-  /// Scratch that lasts for the whole sequence. The members share what lies beyond it.
+  /// Reserves scratch that lasts for the whole sequence. Its kernels share what lies beyond all that is
+  /// reserved.
   Place reserve(Index bytes);
   /// What `reserve` would return now.
   [[nodiscard]] Place unreserved() const { return {.offset = reserved_bytes_}; }

@@ -8,7 +8,7 @@
 namespace hyfft::compose {
 namespace {
 
-/// The corners of a whole spectrum, as the pieces of a pruned one.
+/// The two ends of a whole spectrum along `axis`, as the pieces of a pruned one.
 TileOperand kept_modes_of(const TileOperand& all, const StepShape& shape, int axis) {
   TileOperand kept = all;
   kept.pieces.list[0].box = shape.kept_spectrum();
@@ -137,7 +137,7 @@ void add_cosines_or_sines(Composer& composer) {
     return weighted_sum;
   };
 
-  // Mixing takes one exact piece on each side.
+  // Pre- and post-processing take a single piece at full precision on each side.
   const Order order = order_for(shape.axes);
   const TileOperand joined = composer.in_scratch(shape.load.element, field, order);
   const bool gathers = shape.load.list.size() > 1 || shape.load.has_narrow();

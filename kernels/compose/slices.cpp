@@ -1,4 +1,4 @@
-// A large step as the same step on one slice after another, which then share a fraction of the scratch.
+// Does a large step one slice after another, so that it needs only the scratch of one slice.
 #include <algorithm>
 #include <utility>
 
@@ -9,7 +9,7 @@ namespace {
 
 constexpr Index most_slices = 16;
 
-/// Its corner is at zero again.
+/// The slice's coordinates start at zero again.
 TileOperand slice_of(const TileOperand& tile, int axis, Index lower, Index upper) {
   TileOperand slice{{tile.pieces.element, {}, tile.pieces.is_workspace}, {}};
   for (std::size_t i = 0; i < tile.places.size(); ++i) {
@@ -44,7 +44,7 @@ void add_slices(Composer& composer, int axis, Index slices, void (*add)(Composer
   }
 }
 
-// Pairs are written whole. In place, a slice must not land on a later one.
+// A slice could split a narrow pair of reals. In place, a slice must not overwrite a later one.
 bool can_slice(const StepShape& shape) {
   return !shape.stores_pairs() && (!shape.in_place || shape.lines_stay_put());
 }
@@ -59,7 +59,8 @@ bool is_slowest(const Pieces& side, int axis) {
   });
 }
 
-/// One along which the step is a few fields, each large enough to be worth kernels of its own.
+/// An axis along which the step is a few independent fields, each large enough to be worth kernels of its
+/// own.
 std::optional<int> axis_of_large_fields(const StepShape& shape, const KernelChoice& choice) {
   const Index fields = count_independent_fields(shape);
   const Index points = Block{{}, shape.size}.volume() / fields;
@@ -88,7 +89,7 @@ void add_through_scratch(Composer& composer) {
 
 void add_in_slices(Composer& composer, void (*add)(Composer&)) {
   const StepShape& shape = composer.shape;
-  if (shape.stores_pairs()) {  // they are written whole
+  if (shape.stores_pairs()) {  // a slice could split a narrow pair
     add_through_scratch(composer);
     return;
   }

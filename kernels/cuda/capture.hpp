@@ -1,4 +1,4 @@
-// The graphs that the caller captures.
+// Support for calls that the caller captures into CUDA graphs.
 #pragma once
 
 #include <memory>
@@ -7,9 +7,9 @@
 
 namespace hyfft::cuda {
 
-/// Expired if the stream is not capturing. Otherwise it expires when the graph that is being captured, its
-/// copies and its executables have been destroyed, and their last launch has ended. That
-/// costs each launch of the graph nearly 2 us.
+/// The result has already expired if the stream is not capturing. Otherwise it expires when the graph that is
+/// being captured, its copies and its executables have been destroyed, and their last launch has ended.
+/// Tracking that costs each launch of the graph nearly 2 us.
 std::weak_ptr<void> graph_lifetime(Stream stream);
 
 /// Whether a blocking stream of the current context is capturing. Any use of stream 0 would invalidate that.

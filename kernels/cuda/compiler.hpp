@@ -14,8 +14,8 @@ namespace hyfft::cuda {
 /// Machine code. Its `get` throws if NVRTC is missing or fails.
 using Code = std::shared_future<std::string>;
 
-/// For a compute capability such as 90: from this process's memory or, on another thread, from the cache's
-/// folder or the compiler. Any thread may call it.
+/// Returns the code for a compute capability such as 90. Unless this process already has it, another thread
+/// reads it from the disk cache or compiles it. Any thread may call this.
 std::shared_ptr<const Code> compile(std::span<const fft::KernelConfig> configs, int architecture,
                                     const KernelChoice& choice);
 

@@ -1,4 +1,5 @@
-// Copies to and from narrow boxes: a run to a thread, and many boxes to a launch.
+// Copies that convert to and from the narrow wire format. Each thread takes a run of elements, and each
+// launch many boxes.
 #include <algorithm>
 
 #include "kernels/cuda/check.hpp"

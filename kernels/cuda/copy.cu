@@ -1,4 +1,5 @@
-// Packing, unpacking, transposing and scaling in one trip through memory, many boxes to a launch.
+// Strided copies and tiled transposes, which pack, unpack and scale in one pass over memory. Each launch
+// takes many boxes.
 #include <algorithm>
 #include <cstdint>
 
@@ -21,7 +22,7 @@ struct alignas(Bytes) Word {
   Real reals[Bytes / sizeof(Real)];
 };
 
-/// What becomes of a word on its way.
+/// How a word is stored: times a scale, and perhaps added to what is there.
 template <class Real>
 struct Effect {
   Real scale;
@@ -96,7 +97,7 @@ __global__ __launch_bounds__(block_threads) void copy_rows(const __grid_constant
 template <int Bytes>
 constexpr int tile_side = Bytes == widest_word ? 32 : 64;
 
-// Loads a tile along the middle loop, turns it in shared memory, and stores it along the inner loop.
+// Loads a tile along the middle loop, transposes it in shared memory, and stores it along the inner loop.
 template <class Real, int Bytes>
 __global__ __launch_bounds__(block_threads) void copy_transposed(const __grid_constant__ Jobs jobs,
                                                                  Effect<Real> effect) {

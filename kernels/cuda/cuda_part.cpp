@@ -29,7 +29,7 @@ class CudaAllocation final : public Allocation {
  public:
   using Release = cudaError_t (*)(void*);
 
-  /// It is made before its memory, so that nothing can throw while that has no owner.
+  /// The object is made before its memory, so that nothing can throw while the memory has no owner.
   explicit CudaAllocation(Release release) : release_(release) {}
   ~CudaAllocation() override {
     if (pointer_ != nullptr) owning_context_.run([&] { release_(pointer_); });
@@ -214,8 +214,8 @@ class CudaPart final : public Part {
     return peer.device() == device() || cuda::enable_peer_access(static_cast<const CudaPart&>(peer).context_);
   }
 
-  // Not from a pool: peers and MPI cannot count on reaching a pool's memory. Both map a communication buffer
-  // in whole pages, and trip over a page that two allocations have shared.
+  // The memory is not from a pool, because peers and MPI cannot count on reaching a pool's memory. Both map a
+  // communication buffer in whole pages, and fail on a page that two allocations have shared.
   [[nodiscard]] std::unique_ptr<Allocation> try_allocate(Index bytes, Memory memory,
                                                          IpcHandle* ipc_handle) const override {
     const cuda::RelaxedCapture relaxed;

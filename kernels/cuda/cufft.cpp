@@ -111,8 +111,8 @@ class ComplexTransform final : public Kernel {
   CufftPlan plan_;
 };
 
-// At some lengths, odd and even, cuFFT reads or writes the padding of real rows, past the last row too. Other
-// members of the batch that lie between the rows are padding to it.
+// At some lengths, odd and even, cuFFT reads or writes the padding of real rows, past the last row too. It
+// takes other transforms of the batch that lie between the rows for padding.
 bool has_padded_reals(const TransformShape& shape) {
   const auto stride = is_real(shape.load) ? &Loop::load_stride : &Loop::store_stride;
   Nest loops = shape.axes;

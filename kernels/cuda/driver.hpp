@@ -1,5 +1,5 @@
-// The few calls of CUDA's driver that have no likeness in its runtime. The driver is loaded when first
-// needed, so that hyfft starts on machines that have none.
+// The few calls of CUDA's driver API that have no counterpart in its runtime API. The driver is loaded when
+// first needed, so that hyfft starts on machines that have none.
 #pragma once
 
 #include <cuda.h>

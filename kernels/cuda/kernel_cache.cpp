@@ -10,7 +10,7 @@ namespace hyfft::cuda {
 namespace {
 
 bool is_wanted(const StepShape& shape, Kernels kernels) {
-  constexpr Index fewest_points = Index{1} << 15;  // below this, it is over before compiling could pay
+  constexpr Index fewest_points = Index{1} << 15;  // smaller steps are too quick for compiling to pay
   return kernels == Kernels::own ||
          (kernels == Kernels::automatic && Block{{}, shape.size}.volume() >= fewest_points);
 }

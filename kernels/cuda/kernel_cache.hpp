@@ -1,4 +1,4 @@
-// Decides which steps of one GPU get hyfft's own kernels, and prepares them side by side.
+// Decides which steps of one GPU get hyfft's own kernels, and plans and compiles those in parallel.
 #pragma once
 
 #include <future>

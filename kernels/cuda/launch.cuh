@@ -1,5 +1,5 @@
-// Launching with a status of the launch's own. `<<<>>>` reports through the runtime's last error, which may
-// hold something that the caller left there.
+// Launches a kernel on a stream or into a graph, and returns that launch's own status. `<<<>>>` reports
+// through the runtime's last error, which may hold something that the caller left there.
 #pragma once
 
 #include <cuda_runtime.h>

@@ -1,4 +1,4 @@
-// A spectrum times a table, for the convolutions that no fused kernel does.
+// Multiplies a spectrum by a table, for convolutions that hyfft's own FFT does not do.
 #include "kernels/cuda/check.hpp"
 #include "kernels/cuda/kernels.hpp"
 #include "kernels/cuda/launch.cuh"

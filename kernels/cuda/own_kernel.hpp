@@ -1,4 +1,4 @@
-// An FFT plan of hyfft's own FFT, on a GPU.
+// Loads and launches the kernels of hyfft's own FFT on a GPU.
 #pragma once
 
 #include <memory>
@@ -13,7 +13,8 @@ namespace hyfft::cuda {
 int architecture_of(int ordinal);
 fft::GpuLimits gpu_limits_of(int ordinal);
 
-/// All that needs no GPU. Any thread may make one; compiling goes on behind its back.
+/// An FFT plan with its machine code. Making one needs no GPU, and any thread may do it; compiling goes on in
+/// the background.
 struct CompiledPlan {
   CompiledPlan(fft::Launches planned, int target, const KernelChoice& choice);
 

@@ -1,4 +1,5 @@
-// Mixing and twisting, for the steps that no fused kernel does.
+// The pre- and post-processing of cosine and sine transforms, and the four-step twiddle, for steps that
+// hyfft's own FFT does not do.
 #include "kernels/cuda/check.hpp"
 #include "kernels/cuda/kernels.hpp"
 #include "kernels/cuda/launch.cuh"

@@ -1,4 +1,5 @@
-// PME's solve for the steps that no fused kernel does, and the end of its sums for all.
+// PME's solve as a kernel of its own, for steps that hyfft's own FFT does not do, and the final reduction of
+// the energy and virial for all steps.
 #include <algorithm>
 #include <cub/block/block_reduce.cuh>
 

@@ -21,7 +21,7 @@ namespace cuda {
 class Graph;
 }  // namespace cuda
 
-/// A pointer that knows whose memory it is.
+/// A pointer, with the part that owns its memory.
 struct Address {
   std::byte* pointer = nullptr;
   const Part* owner = nullptr;  ///< null for host memory that belongs to no part
@@ -89,7 +89,7 @@ class Kernel : public Owned {
   virtual void run(LaunchTarget target, const Operands& operands) = 0;
 
  protected:
-  /// A copy in the memory of the kernel's part.
+  /// Copies a table into the memory of the kernel's part.
   [[nodiscard]] std::shared_ptr<const std::byte> upload(const void* table, std::size_t bytes) const;
 };
 

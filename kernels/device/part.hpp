@@ -1,4 +1,5 @@
-// The interface behind which the two kinds of device stand: CUDA and the host.
+// The interface that both back ends implement, CUDA and the host: parts, with their queues, events, memory
+// and kernels.
 #pragma once
 
 #include <hyfft/types.hpp>
@@ -28,7 +29,7 @@ class Event : public Owned {
   [[nodiscard]] virtual double seconds_since(const Event& earlier) const = 0;
 };
 
-/// Work that runs in order, some time after it is enqueued: a CUDA stream, or the host's likeness of one.
+/// Work that runs in order, some time after it is enqueued: a CUDA stream, or the host's imitation of one.
 class Queue : public Owned {
  public:
   /// `operands` must stay unchanged until the queue is synchronised, if the part is the host's.
@@ -37,7 +38,8 @@ class Queue : public Owned {
   /// Waits for what `event`, of any part, stands for now. Recording it again later changes nothing.
   void wait(const Event& event);
   void synchronize();
-  /// After a failure, when what it waits for may never come. Afterwards nothing of it runs any more.
+  /// Used after a failure, when what the queue waits for may never come. Once it returns, none of the queue's
+  /// work runs any more.
   virtual void cancel() { synchronize(); }
   /// Makes room for that many launches, records and waits, so that enqueuing them allocates nothing.
   virtual void reserve(std::size_t /*operations*/) {}
@@ -62,8 +64,9 @@ class Queue : public Owned {
 /// overlap, whether they lie on two branches of a graph, in two graphs, or one of them in none.
 class CallersGraphs : public Owned {
  public:
-  /// The two stand round each call on a capturing queue. The call then follows the earlier ones of its graph.
-  /// Given the event that the plan's plain calls wait for and record, each replay of the graph does so too.
+  /// These two enclose each call on a capturing queue, which then follows the earlier calls of its graph.
+  /// `end` is the event that the plan's uncaptured calls wait for and record. If it is given, each replay of
+  /// the graph does so too.
   virtual void begin_call(Queue& queue, Event* end) = 0;
   virtual void end_call(Queue& queue, Event* end) = 0;
 
@@ -141,8 +144,8 @@ class Part {
 
   /// Whether a caller's pointer can be memory of this part.
   [[nodiscard]] virtual bool can_hold(const void* pointer) const = 0;
-  /// Outside any `Scope`. Whether work on a caller's stream would be ordered with the caller's own work on
-  /// it.
+  /// Whether work on a caller's stream would be ordered with the caller's own work on it. Call it outside any
+  /// `Scope`.
   [[nodiscard]] virtual bool can_follow(Stream /*stream*/) const { return true; }
 
   /// A queue of its own, whose work goes ahead of the caller's where both are ready.
@@ -150,8 +153,8 @@ class Part {
   /// A queue that stands for the caller's stream: stream 0 until it is told to follow another.
   [[nodiscard]] virtual std::unique_ptr<Queue> make_callers_queue() const = 0;
   [[nodiscard]] virtual std::unique_ptr<Event> make_event(bool timed) const = 0;
-  /// One that other processes of the node can open and wait for. The IPC handle lies in pages that they
-  /// share, starts as zeros and outlives all who use it.
+  /// An event that other processes of the node can open and wait for. The IPC handle must lie in pages that
+  /// they share, start as zeros and outlive all who use it.
   [[nodiscard]] virtual std::unique_ptr<Event> make_shared_event(IpcHandle& ipc_handle) const = 0;
   [[nodiscard]] virtual std::unique_ptr<Event> open_event(IpcHandle& ipc_handle) const = 0;
   /// Null on the host, whose queues never capture.
@@ -164,14 +167,14 @@ class Part {
   [[nodiscard]] virtual std::unique_ptr<Kernel> make_multiply(const MultiplyShape& shape) const = 0;
   [[nodiscard]] virtual std::unique_ptr<Kernel> make_solve(const SolveShape& shape) const = 0;
   [[nodiscard]] virtual std::unique_ptr<pme::CellWriter> make_cell_writer() const = 0;
-  /// One call of the device's FFT library. If it is complex to real, it leaves anything in its load.
+  /// One call of the device's FFT library. A complex-to-real one may overwrite its input.
   [[nodiscard]] virtual std::unique_ptr<Kernel> make_transform(const TransformShape& shape) const = 0;
   /// hyfft's own kernel for all of a step, or null if there is none or `choice` is against it.
   [[nodiscard]] virtual std::unique_ptr<Kernel> make_own(const StepShape& /*shape*/,
                                                          const KernelChoice& /*choice*/) const {
     return nullptr;
   }
-  /// Says that `make_own` is about to be asked for this, so that slow preparations can run side by side.
+  /// Says that `make_own` is about to be asked for this, so that slow preparations can run in parallel.
   virtual void anticipate(const StepShape& /*shape*/, const KernelChoice& /*choice*/) const {}
   /// The same kernel, for as many operands as `like` has, but cheaper to launch again on the same ones.
   [[nodiscard]] virtual std::unique_ptr<Kernel> make_replay(std::unique_ptr<Kernel> kernel,
@@ -184,14 +187,15 @@ class Part {
   /// The store strides of `box` are those of b.
   [[nodiscard]] virtual std::unique_ptr<Kernel> make_square_sum(Element element, const Nest& box) const = 0;
 
-  /// Whether more threads would only get in each other's way, were they to enqueue the two parts' work.
+  /// Whether one thread should enqueue the work of both parts, because two would only contend with each
+  /// other.
   [[nodiscard]] virtual bool shares_thread_with(const Part& other) const = 0;
   /// Lends the calling thread to queues that have none. A loop that polls events must call it. Returns
   /// whether a kernel ran.
   [[nodiscard]] virtual bool advance() const { return false; }
 
-  /// The host's kernels put off making their large tables, so that a dry run takes no memory. This is about
-  /// what the tables that are not made yet will take.
+  /// The host's kernels put off making their large tables, so that a dry run takes no memory. This estimates
+  /// the bytes of the tables that are not made yet.
   [[nodiscard]] virtual Index deferred_table_bytes() const { return 0; }
   /// Without this, each kernel makes its own when it first runs.
   virtual void make_deferred_tables() const {}
@@ -215,7 +219,7 @@ class Part {
 
 using Parts = std::vector<std::unique_ptr<Part>>;
 
-/// For tests. In plans made from now on, parts on one GPU are fed by a thread each, as separate GPUs are.
+/// For tests. In plans made from now on, parts on one GPU have a launch thread each, as separate GPUs do.
 inline bool uses_thread_per_part = false;
 
 /// Launches a kernel of the current part on stream 0, with scratch of its own, and waits for it.

@@ -32,10 +32,11 @@ constexpr Index divide_up(Index count, Index unit) { return (count + unit - 1) /
 /// A narrow box has its elements in half the bytes, since each two reals are a `NarrowPair`.
 constexpr Index size_of(Element element, bool is_narrow) { return size_of(element) / (is_narrow ? 2 : 1); }
 
-/// Whether two neighbours make one pair. Then a narrow box is written whole, by a copy.
+/// Whether two neighbouring elements share one `NarrowPair`. If so, only a copy can write a narrow box, and
+/// it must write all of it.
 constexpr bool is_paired(Element element) { return is_real(element); }
 
-/// Of a box with no gaps.
+/// The size of a box with no gaps.
 inline Index bytes_in(const Block& box, Element element, bool is_narrow) {
   return box.volume() * size_of(element, is_narrow);
 }
@@ -91,8 +92,8 @@ struct MultiplyShape {
   Element table = Element::real32;  ///< real if the spectrum is
   Index count = 0;
   double scale = 1;
-  /// The table has each stretch of `batch_stride` numbers once, where the others have it for each field of a
-  /// batch.
+  /// All fields of a batch share the table: it has each stretch of `batch_stride` numbers once, where the
+  /// spectrum has it `batch` times.
   Index batch = 1;
   Index batch_stride = 1;
 
@@ -107,7 +108,8 @@ struct Summand {
   std::complex<double> weight{};
 };
 using WeightedSum = std::array<Summand, 2>;
-/// By index. They are computed when asked for, since a table of them is larger than the line.
+/// Gives the weighted sum for an index. The sums are computed when asked for, since a table of them is larger
+/// than the line.
 using WeightedSums = std::function<WeightedSum(Index)>;
 
 /// Stores a weighted sum at each index of one axis. A real store takes its real part.
@@ -119,8 +121,9 @@ struct PrePostProcessShape {
   WeightedSums weighted_sums{};
 };
 
-/// What stands between the two halves of a long transform, whose length is folded into axes 1 and 2. Once
-/// axis 1 is transformed, the point (k, j) of a tile is multiplied by exp(-2 pi i k (first + j) / length).
+/// The twiddle factors of the four-step algorithm, which sees a long 1-D transform as a 2-D one along axes 1
+/// and 2. Once axis 1 is transformed, the point (k, j) of a tile is multiplied by exp(-2 pi i k (first + j) /
+/// length).
 struct FourStepTwiddle {
   static constexpr int axis = 1;
 
@@ -132,7 +135,7 @@ struct FourStepTwiddle {
   }
 };
 
-/// Twists its store in place or, backward, undoes that.
+/// Multiplies its store in place by the four-step twiddle factors or, backward, by their conjugates.
 struct TwiddleShape {
   Element element = Element::complex32;
   Nest box{};  ///< by dimension
@@ -152,7 +155,8 @@ struct Influence {
   }
 };
 
-/// Multiplies its store, which has no gaps, by the influence function. Its load is any table, laid out alike.
+/// Multiplies its store, which has no gaps, by the influence function. If that is given as a table, the table
+/// is the load, and is laid out like the store.
 struct SolveShape {
   Element element = Element::complex32;
   Block modes{};

@@ -13,8 +13,8 @@ struct IpcHandle {
   std::array<std::uint64_t, 8> words{};
 };
 
-/// They start as zeros. They have no name in any folder, so a job that crashes leaves nothing behind, and
-/// they last for as long as any process maps them.
+/// The pages start as zeros. They have no name in any folder, so a job that crashes leaves nothing behind,
+/// and they last for as long as any process maps them.
 class SharedPages {
  public:
   /// The IPC handle holds for as long as this object lives.

@@ -15,12 +15,12 @@ namespace hyfft {
 struct Piece {
   Block box{};
   Coordinates strides{};   ///< in elements
-  bool is_narrow = false;  ///< and so no workspace
+  bool is_narrow = false;  ///< in the narrow wire format, and so never a workspace
 
   bool operator==(const Piece&) const = default;
 };
 
-/// Of the grid's axes in its memory. The other dimensions come first.
+/// The order of the grid's axes in the piece's memory. The other dimensions come first.
 inline Order order_of(const Piece& piece) {
   Order order = c_order;
   std::stable_sort(order.end() - grid_axes, order.end(), [&](int a, int b) {
@@ -42,14 +42,14 @@ struct Pieces {
   Element element = Element::complex32;
   /// They cover the tile once. Any may be a peer's communication buffer.
   std::vector<Piece> list{};
-  /// It is one piece of the part's own memory, in which the step may keep what it likes. Otherwise a load is
-  /// only read, and a store is written once.
+  /// Whether it is one piece of the part's own memory, which the step may use for intermediate results.
+  /// Otherwise a load is only read, and a store is written once.
   bool is_workspace = false;
 
   bool operator==(const Pieces&) const = default;
 
   [[nodiscard]] bool has_narrow() const { return std::ranges::any_of(list, &Piece::is_narrow); }
-  /// From the address of one of them to a point in it.
+  /// The offset from a piece's address to a point in it.
   [[nodiscard]] Index bytes_to(const Coordinates& point, const Piece& piece) const {
     return offset_of(point, piece.box, piece.strides) * size_of(element, piece.is_narrow);
   }
@@ -114,10 +114,10 @@ struct StepShape {
     return true;
   }
 
-  /// That it transforms.
+  /// The last axis that the step transforms.
   [[nodiscard]] int last_axis() const { return static_cast<int>(std::bit_width(axes.to_ulong())) - 1; }
 
-  /// The last that it transforms with cosines or sines.
+  /// The last axis that the step transforms with cosines or sines.
   [[nodiscard]] std::optional<int> trigonometric_axis() const {
     for (int axis = grid_axes - 1; axis >= 0; --axis) {
       if (axes[axis] && kinds[axis] != Kind::fourier) return axis;
@@ -125,7 +125,7 @@ struct StepShape {
     return std::nullopt;
   }
 
-  /// In the step's direction.
+  /// The kind of transform that is done in the step's direction.
   [[nodiscard]] Kind kind_in_effect(int axis) const {
     if (direction == Direction::forward) return kinds[axis];
     switch (kinds[axis]) {
@@ -157,7 +157,7 @@ struct StepShape {
     return kinds[axis] == Kind::fourier && !is_halved(axis) ? kept[axis] / 2 : 0;
   }
 
-  /// The tile as the pieces of a spectrum have it.
+  /// The transformed tile without the modes that pruning drops.
   [[nodiscard]] Block kept_spectrum() const {
     Block block = spectrum();
     for (int axis = 0; axis < dimensions; ++axis) {
@@ -166,7 +166,7 @@ struct StepShape {
     return block;
   }
 
-  /// A multiplier, which serves every field of a batch.
+  /// The box of a multiplier, which serves every field of a batch.
   [[nodiscard]] Block table() const {
     Block block = kept_spectrum();
     block.upper[batch_axis] = 1;

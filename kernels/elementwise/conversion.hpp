@@ -1,4 +1,4 @@
-// Copies to and from narrow boxes, for the host and the GPU alike.
+// Copies that convert to and from the narrow wire format, for the host and the GPU alike.
 #pragma once
 
 #include <cstdint>
@@ -42,7 +42,8 @@ struct alignas(Alignment) Convertible {
   }
 };
 
-/// One box of such a copy, in runs of a few elements, which have that alignment in the exact array.
+/// Converts one box, in runs of a few elements. `Alignment` is that of an element in the array of full
+/// precision.
 template <class Real, int Reals, std::size_t Alignment>
 class Converter {
  public:
@@ -143,7 +144,7 @@ class Converter {
   Loop loops_[dimensions] = {};  // in the store's order, the fastest first
 };
 
-/// `Of` the precision of the shape's elements, and their number of reals.
+/// Makes `Of<Real, Reals>` for the precision of the shape's elements and their number of reals.
 template <template <class, int> class Of>
 std::unique_ptr<Kernel> make_for_element(const CopyShape& shape) {
   if (shape.element == Element::real32) return std::make_unique<Of<float, 1>>(shape);

@@ -1,12 +1,13 @@
-// NumPy's rule for complex-to-real transforms. Libraries assume Hermitian input, and what they do with any
-// other depends on the length; so the two planes that hold both k and -k are made Hermitian first.
+// Hermitian projection, which gives complex-to-real transforms NumPy's results. Libraries assume Hermitian
+// input, and what they do with any other depends on the length; so the two planes that hold both k and -k are
+// made Hermitian first.
 #pragma once
 
 #include "kernels/device/shape.hpp"
 
 namespace hyfft {
 
-/// Of the spectrum that a complex-to-real transform loads.
+/// The zero and Nyquist planes of the spectrum that a complex-to-real transform loads.
 class HermitianPlanes {
  public:
   explicit HermitianPlanes(const TransformShape& shape) : batch_(shape.batch) {
@@ -21,7 +22,8 @@ class HermitianPlanes {
     return batch_.extent * outer_.extent * inner_.extent * edges_.extent;
   }
 
-  /// Gives a mode and its mirror image their mean. Of the two numbers, one does that and the other nothing.
+  /// Gives a mode and its mirror image their mean. Each of the two has a `number`; the call for one does the
+  /// work, and the call for the other nothing.
   template <class Real>
   HYFFT_ANYWHERE void project(Real* spectrum, Index number) const {
     Real* here = spectrum;

@@ -1,4 +1,5 @@
-// What mixing and twisting do at one point, on the host and on a GPU alike.
+// The pre- and post-processing of cosine and sine transforms, and the four-step twiddle, at one point, for
+// the host and the GPU alike.
 #pragma once
 
 #include <algorithm>
@@ -73,7 +74,7 @@ class PrePostProcessor {
     Real im;
   };
 
-  /// Of which the device needs a copy.
+  /// The table of all terms, of which the device needs a copy.
   static std::vector<Term> table_of(const PrePostProcessShape& shape) {
     std::vector<Term> table;
     const Index count = shape.box[shape.axis].extent;

@@ -9,7 +9,7 @@
 namespace hyfft::host {
 namespace {
 
-// For these, FFTW would estimate its way to a real kernel that has no vector instructions.
+// For these lengths, FFTW's estimate would choose a real kernel that has no vector instructions.
 bool is_better_as_pairs(Index length) {
   return length >= 32 && length <= 128 && std::has_single_bit(static_cast<unsigned>(length));
 }
@@ -17,7 +17,8 @@ bool is_better_as_pairs(Index length) {
 }  // namespace
 
 // FFTW's estimated plans are good if they go out of place and store contiguous lines. So a transform of
-// columns turns the cache block, and a plane that starts with its columns ends as it began.
+// columns transposes the cache block, and a plane whose columns are transformed first ends in the layout in
+// which it began.
 CacheBlock::CacheBlock(const StepShape& step, int axis, int across, Index width)
     : axis_(axis), across_(across) {
   StepShape cache_block = step;
@@ -55,7 +56,7 @@ CacheBlock::CacheBlock(const StepShape& step, int axis, int across, Index width)
   }
 }
 
-// Rows take an odd number of cache lines, which spreads a column over all of the cache's sets.
+// Rows take an odd number of cache lines, so that a column uses all of the cache's sets.
 Piece CacheBlock::lay_out(const StepShape& cache_block, Element element, int contiguous) {
   constexpr Index cache_line = 64;
   Piece piece{is_real(element) ? Block{{}, cache_block.size} : cache_block.spectrum()};

@@ -14,15 +14,15 @@ class CacheBlock {
  public:
   CacheBlock(const StepShape& step, int axis, int across, Index width);
 
-  /// As the step's load has it, or its store. The cache block is at zero.
+  /// The cache block's layout before the transform, and after it. Its corner is at zero.
   [[nodiscard]] const Piece& before() const { return before_; }
   [[nodiscard]] const Piece& after() const { return after_; }
 
-  /// Of each of the two buffers that it moves between.
+  /// The size of each of the two buffers that it moves between.
   [[nodiscard]] Index bytes() const { return bytes_; }
 
-  /// The buffers are a load and a store, and the load names the one that has the cache block, before and
-  /// after. Threads may call this at once.
+  /// `buffers` has one load and one store. They may be swapped, so that the load holds the cache block both
+  /// before and after the call. Several threads may call this at once.
   void transform(Operands& buffers) const;
 
  private:

@@ -1,4 +1,4 @@
-// Copies to and from narrow boxes, as threaded loops.
+// Copies that convert to and from the narrow wire format, as threaded loops.
 #include "kernels/elementwise/conversion.hpp"
 
 #include "base/threads.hpp"

@@ -116,7 +116,7 @@ class Transform final : public Kernel {
       parallel_for(planes.count(), planes.count() >= threaded_elements,
                    [&](Index number) { planes.project(from.as<Real>(), number); });
     }
-    // Smaller buffers are not worth the question, and a cache block's transform must not throw.
+    // Smaller buffers are not worth a check of free memory, and a cache block's transform must not throw.
     if (memory_.in_call > small_bytes) {
       const Index lines =
           volume(shape_.axes) * shape_.batch.extent / std::ranges::max(shape_.axes, {}, &Loop::extent).extent;

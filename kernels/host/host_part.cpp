@@ -17,7 +17,8 @@ namespace {
 
 std::optional<unsigned> shuffle_seed;
 
-/// A shared one counts, in its IPC handle, how often it has been recorded and how often reached.
+/// An event that is shared with other processes counts, in its IPC handle, how often it has been recorded and
+/// how often reached.
 class HostEvent final : public Event {
  public:
   explicit HostEvent(std::shared_ptr<HostQueues> queues, IpcHandle* ipc_handle = nullptr)

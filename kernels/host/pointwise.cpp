@@ -1,4 +1,4 @@
-// Mixing and twisting, as threaded loops.
+// The pre- and post-processing of cosine and sine transforms, and the four-step twiddle, as threaded loops.
 #include "kernels/elementwise/pointwise.hpp"
 
 #include "base/threads.hpp"

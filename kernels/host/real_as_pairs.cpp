@@ -1,4 +1,5 @@
-// Real lines of even length, transformed as complex ones of half that length.
+// The packing algorithm for real FFTs: a real line of even length is transformed as a complex one of half
+// that length, and the spectra of its even and odd points are then separated.
 #include <complex>
 #include <vector>
 

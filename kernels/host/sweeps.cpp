@@ -1,5 +1,5 @@
-// A Fourier transform in sweeps over its tile. In each, a thread gathers a cache block from the pieces of the
-// load, transforms it in its cache, and scatters it to the pieces of the store.
+// A cache-blocked row-column FFT. In each sweep over the tile, a thread gathers a cache block from the pieces
+// of the load, has FFTW transform it in the cache, and scatters it to the pieces of the store.
 #include <algorithm>
 #include <complex>
 #include <cstring>
@@ -49,7 +49,7 @@ void convert_rows(Address load, Address store, Loop rows, Loop row, double scale
       const Index to = i * rows.store_stride + j * row.store_stride;
       if constexpr (Way == Conversion::widens) {
         store.as<Value>()[to] = Value::read(load.pointer, from).times(static_cast<Real>(scale));
-      } else if constexpr (!Value::is_paired) {  // which no sweep stores
+      } else if constexpr (!Value::is_paired) {  // no sweep stores narrow reals
         load.as<const Value>()[from].times(static_cast<Real>(scale)).write(store.pointer, to);
       }
     }
@@ -79,7 +79,8 @@ Order nearest_first(const StepShape& shape) {
   return order;
 }
 
-/// All of a plane, or else an even share of the lines, in pairs for the sake of vector instructions.
+/// How many lines a cache block has: all of a plane, or else an equal share of them, rounded up to pairs for
+/// the sake of vector instructions.
 Index width_of(const StepShape& shape, int axis, int across) {
   const Index lines = shape.size[across];
   const Index line_bytes = shape.size[axis] * size_of(complex_of(shape.load.element));
@@ -185,7 +186,7 @@ class Sweep final : public Kernel {
   Order order_;
   Index width_;
   CacheBlock cache_block_;
-  Block cache_blocks_;             // a point for each
+  Block cache_blocks_;             // a grid with one point for each cache block
   std::vector<Operands> buffers_;  // for each thread
 };
 

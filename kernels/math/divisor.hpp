@@ -1,4 +1,5 @@
-// Division by a number that is known before the launch, as a multiplication. NVRTC reads this file too.
+// Granlund and Montgomery's division by an invariant integer, as a multiplication and a shift. NVRTC reads
+// this file too.
 #pragma once
 
 #include "kernels/math/anywhere.hpp"

@@ -1,4 +1,5 @@
-// How numbers cross a narrow wire. The host and the GPU get the same bits. NVRTC reads this file too.
+// The narrow wire format: block floating point that halves the bytes sent. The host and the GPU get the same
+// bits. NVRTC reads this file too.
 #pragma once
 
 #ifndef __CUDACC_RTC__

@@ -5,7 +5,7 @@
 
 namespace hyfft {
 
-/// Converting it would cost every thread an instruction that some GPUs are slow at.
+/// Converting the argument in the kernel would cost every thread an instruction that some GPUs are slow at.
 struct Number {
   float in_single = 1;
   double in_double = 1;

@@ -17,9 +17,9 @@ struct Mode {
   Real inverse_modulus;  ///< of the splines, squared
 };
 
-/// The reciprocal lattice, turned so that the lines run along x and the next axis lies in the xy plane, and
+/// The reciprocal lattice, rotated so that the lines run along x and the next axis lies in the xy plane, and
 /// scaled so that the Gaussian is 2 to the power of -m^2. The third axis is the halved one. Along a line, m^2
-/// then takes two instructions, and loses no digits in however slanted a cell.
+/// then takes two instructions, and loses no digits however slanted the cell is.
 template <class Real>
 struct alignas(16) Lattice {
   Real x[3] = {};  ///< of each axis's vector
@@ -56,7 +56,8 @@ class ModeLine {
         y_(lattice.y[0] * next.frequency + lattice.y[1] * halved.frequency),
         z_(lattice.z * halved.frequency),
         factor_(lattice.factor * next.inverse_modulus * halved.inverse_modulus),
-        // A mode stands for its mirror image too, but in the zero plane and in Nyquist's, which is negative.
+        // A mode stands for its mirror image too, except in the zero plane and in the Nyquist plane, whose
+        // frequency is negative.
         weight_(halved.frequency > 0 ? 1 : Real{0.5}) {}
 
   [[nodiscard]] HYFFT_ANYWHERE Vector at(Mode<Real> mode, bool may_be_origin = true) const {
@@ -69,7 +70,7 @@ class ModeLine {
     return factor_ * mode.inverse_modulus * vector.inverse_square * power_of_two(-vector.square);
   }
 
-  /// Of a mode whose charge is (re, im).
+  /// Adds a mode whose charge is (re, im) to the sums.
   HYFFT_ANYWHERE void count(Vector vector, Real influence, Real re, Real im) {
     // NOLINTNEXTLINE(modernize-use-std-numbers): NVRTC has no <numbers>
     constexpr auto ln_2 = static_cast<Real>(0.693147180559945309417);
@@ -82,7 +83,7 @@ class ModeLine {
     strain_xx_ += strain * x * x;
   }
 
-  /// Of the modes that were counted.
+  /// The sums over the modes that were counted.
   [[nodiscard]] HYFFT_ANYWHERE Moments moments() const {
     const double y = weight_ * y_;
     const double z = weight_ * z_;

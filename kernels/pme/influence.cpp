@@ -51,7 +51,8 @@ std::vector<double> spline_at_knots(int order) {
   return values;
 }
 
-// That of an odd order vanishes at Nyquist, where the MD codes take its two equal neighbours' mean.
+// The modulus of a spline of odd order vanishes at Nyquist, where the MD codes take the mean of its two equal
+// neighbours.
 double squared_modulus(const std::vector<double>& spline, Index index, Index size) {
   if (spline.size() % 2 == 1 && 2 * index == size) --index;
   std::complex<double> sum;
@@ -64,7 +65,7 @@ Geometry geometry_of(const Ewald& ewald, int line_axis) {
   const Vector next = reciprocal_vector(ewald, 1 - line_axis);
   const Vector halved = reciprocal_vector(ewald, 2);
   const Vector x = unit(line);
-  const Vector z = unit(ewald.cell[2]);  // which is square to the other axes' reciprocal vectors
+  const Vector z = unit(ewald.cell[2]);  // perpendicular to the other axes' reciprocal vectors
   const Vector y = cross(z, x);
   const auto lattice = [&]<class Real>(Real /*precision*/) {
     const auto along = [](const Vector& a, const Vector& b) { return static_cast<Real>(dot(a, b)); };

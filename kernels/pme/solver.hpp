@@ -1,4 +1,5 @@
-// The solve at one mode, for the steps that no fused kernel does: on the host and on a GPU alike.
+// PME's solve at one mode, for the host and the GPU alike. It serves the steps that hyfft's own FFT does not
+// do.
 #pragma once
 
 #include <vector>
@@ -12,7 +13,7 @@ namespace hyfft::pme {
 template <class Real>
 class Solver {
  public:
-  /// Of which the device needs a copy: those of the three axes, one after another.
+  /// The modes of the three axes, one axis after another. The device needs a copy of them.
   static std::vector<Mode<Real>> modes_of(const SolveShape& shape) {
     std::vector<Mode<Real>> modes;
     for (int axis = 0; axis < grid_axes; ++axis) {

@@ -122,7 +122,7 @@ class Draw {
     side.is_workspace = boxes.size() == 1 && !side.has_narrow() && one_in(2);
   }
 
-  // As the turn of a convolution across a narrow wire.
+  // Alternates narrow and full-precision pieces, as a convolution stage has them when the wire is narrow.
   void split_by_format(StepShape& shape) {
     Piece piece{{{}, shape.size}, dense_strides({{}, shape.size}, shape.order), true};
     const int axis = shape.order[dimensions - grid_axes];

@@ -11,7 +11,7 @@ namespace hyfft::test {
 /// All three axes, out of place. It is backward if it stores reals and loads none.
 StepShape dense_shape(const Index3& size, Element load, Element store);
 
-/// Any kinds, pruning, twist, multipliers, solve and pieces, narrow ones too.
+/// A step with random kinds, pruning, four-step twiddle, multipliers, solve and pieces, narrow ones too.
 StepShape random_shape(int seed);
 
 struct PlannedStep {
@@ -19,8 +19,9 @@ struct PlannedStep {
   fft::Launches launches;
 };
 
-/// Any shapes, FFT plans and designs, for so small a GPU that little grids need fused launches whose rings go
-/// round. For each feature of the kernels there are `count` steps with a launch that has it.
+/// Random shapes, FFT plans and designs, for so small a GPU that even little grids need fused passes that
+/// reuse the slots of their rings. For each feature of the kernels there are `count` steps with a launch that
+/// has it.
 std::vector<PlannedStep> random_steps(int count);
 
 }  // namespace hyfft::test

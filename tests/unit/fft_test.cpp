@@ -1,4 +1,4 @@
-// hyfft's own FFT kernels on the host: any route with any design must give the reference's result.
+// hyfft's own FFT kernels on the host: any FFT plan with any design must give the reference's result.
 #include <algorithm>
 #include <ranges>
 

@@ -1,4 +1,4 @@
-// How a pass touches global memory: with hints under NVRTC, plainly in the host's tests.
+// Loads and stores of global memory: PTX with cache hints under NVRTC, and plain C++ in the host's tests.
 #pragma once
 
 #include "kernels/fft/device/butterfly.hpp"
@@ -58,7 +58,7 @@ HYFFT_INLINE unsigned char load_constant(const unsigned char* place) { return __
 
 HYFFT_INLINE void prefetch_line(const void* place) { asm volatile("prefetch.global.L2 [%0];" ::"l"(place)); }
 
-// Only in this form does it become one instruction.
+// Returns `place + count * stride`. Only when written in PTX does that become a single instruction.
 HYFFT_INLINE char* advance(char* place, unsigned count, unsigned stride) {
   asm("{ .reg .u64 bytes; mul.wide.u32 bytes, %1, %2; add.s64 %0, %0, bytes; }"
       : "+l"(place)

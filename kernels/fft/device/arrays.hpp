@@ -1,4 +1,4 @@
-// What a tile loads and stores, and where in it a butterfly lies.
+// The arrays that one block loads and stores, and the indices of a butterfly's points in them.
 #pragma once
 
 #include "kernels/fft/device/window.hpp"
@@ -13,11 +13,12 @@ struct BlockContext {
   Complex<Real>* shared;
   unsigned tile;
   Shifts shifts;
-  pme::Moments& moments;                        ///< the thread's
+  pme::Moments& moments;                        ///< this thread's share of a PME solve's sums
   const pme::Lattice<Real>* lattice = nullptr;  ///< of a PME solve; on a GPU, the block's copy
 };
 
-/// The first point of a butterfly.
+/// The first point of a butterfly: its indices in the field and in the spectrum, and its slot in shared
+/// memory.
 struct Point {
   Indices position;
   Indices frequency;
@@ -59,7 +60,7 @@ struct Arrays {
   }
 
   const PassArguments& arguments;
-  Indices loops;  ///< the tile's index in each
+  Indices loops;  ///< the tile's index in each of the pass's loops
   Window<Fixed, source> from;
   Window<Fixed, target> to;
   Window<Fixed, multiplier> table;

@@ -1,4 +1,4 @@
-// Adds up the moments of a block's threads, in a fixed order.
+// A block-wide reduction of PME's energy and virial sums by warp shuffles, in a fixed order.
 #pragma once
 
 #include "kernels/fft/device/butterfly.hpp"
@@ -31,7 +31,7 @@ class BlockSums {
     if (lane % lanes_per_slot == 0) of_warps()[threadIdx.x / lanes_per_slot] = values[0];
   }
 
-  /// After a barrier.
+  /// Adds up the warps' sums. A barrier must separate it from `add`.
   static HYFFT_INLINE void store(pme::Moments& of_block) {
     if (threadIdx.x >= pme::moment_count) return;
     double sum = 0;

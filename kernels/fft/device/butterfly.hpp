@@ -1,4 +1,5 @@
-// Short forward transforms in registers, for NVRTC and for the host's tests.
+// Butterflies: short forward DFTs in registers, by Cooley-Tukey recursion down to radix 2 and odd primes.
+// NVRTC and the host's tests both compile them.
 #pragma once
 
 #ifdef __CUDACC_RTC__
@@ -33,7 +34,8 @@ struct Roots {
 
   constexpr Roots() {
     for (int k = 0; k < N; ++k) {
-      // Whole quarter turns are exact, and leave an angle at which Taylor's series is good to the last bit.
+      // Rotations by right angles are exact, and leave an angle at which Taylor's series is good to the last
+      // bit.
       const int quarters = (8 * k + N) / (2 * N);
       const double angle = 1.5707963267948966 * (4 * k - quarters * N) / N;
       double cosine = 1;
@@ -51,7 +53,8 @@ struct Roots {
 template <class Real, int N>
 constexpr Roots<Real, N> roots;
 
-/// Times exp(-2 pi i k / N). Once loops are unrolled `k` is a constant, and the tests here cost nothing.
+/// Multiplies by exp(-2 pi i k / N). Once loops are unrolled `k` is a constant, and the tests here cost
+/// nothing.
 template <int N, class Real>
 HYFFT_INLINE Complex<Real> rotate(Complex<Real> value, int k) {
   if (k == 0) return value;
@@ -95,7 +98,7 @@ HYFFT_INLINE void odd_butterfly(Complex<Real> (&values)[N]) {
   }
 }
 
-/// In natural order on both sides.
+/// A DFT of length N in place, with input and output in natural order.
 template <class Real, int N>
 HYFFT_INLINE void butterfly(Complex<Real> (&values)[N]) {
   constexpr int outer = first_factor(N);

@@ -1,5 +1,6 @@
-// The kernel that NVRTC compiles, with HYFFT_REAL and HYFFT_CONFIGS defined: one pass, or a fused launch of
-// two.
+// The kernel of hyfft's own FFT: a mixed-radix Cooley-Tukey transform of one tile per block, in registers and
+// shared memory. NVRTC compiles it with HYFFT_REAL and HYFFT_CONFIGS defined, for one pass or for two fused
+// passes.
 #include "kernels/fft/device/block_sums.cuh"
 #include "kernels/fft/device/fused_passes.hpp"
 #include "kernels/fft/device/tile.hpp"
@@ -23,7 +24,8 @@ HYFFT_INLINE void await_earlier_kernel() {
 #endif
 }
 
-// It borrows the tile's first word. A fused launch never starts early, so its counts have been zeroed by now.
+// Numbers the blocks in the order in which they start. The first word of shared memory, which holds no data
+// yet, broadcasts the index. A fused launch never starts early, so its counts have been zeroed by now.
 HYFFT_INLINE unsigned take_block_index(const FusedPasses& fused) {
   auto* shared_index = reinterpret_cast<unsigned*>(shared);
   if (threadIdx.x == 0) *shared_index = atomicAdd(block_counter_of(fused), 1);
@@ -40,14 +42,15 @@ HYFFT_INLINE void await(const BlockWork& block_work) {
   }
 }
 
-// After a barrier, it speaks for the whole block.
+// Tells other blocks that this one is done with the ring. It must follow a barrier, since thread 0 signals
+// for the whole block.
 HYFFT_INLINE void announce(const BlockWork& block_work) {
   if (threadIdx.x == 0)
     asm volatile("red.release.gpu.global.add.u32 [%0], 1;" ::"l"(block_work.count) : "memory");
 }
 
-// A block loads a PME solve's lattice along with its tile, and keeps it in shared memory. Loaded where it is
-// needed, it would hold every block up for one more trip to the L2 cache.
+// A block loads a PME solve's lattice along with its tile, and keeps it in shared memory. If it were loaded
+// only where it is needed, every block would stall for one more access to the L2 cache.
 constexpr int lattice_words = sizeof(pme::Lattice<Real>) / sizeof(Real);
 
 HYFFT_INLINE pme::Lattice<Real>* shared_lattice() {
@@ -70,9 +73,9 @@ struct Fixed {
   static constexpr Digit digit = config.digits[config.steps[phase.step].digit];
 };
 
-// A barrier stands between two phases. In a fused launch, one also stands between thread 0's wait and the
-// block's first touch of the ring, and between its last touch and thread 0's announcement. Where they can be,
-// these are the same.
+// Runs phase `Number` of a pass and all later ones, with a barrier between each two. Fused passes also need a
+// barrier between thread 0's wait and the block's first access to the ring, and one between its last access
+// and thread 0's announcement. Where it can, one barrier serves both purposes.
 template <int Pass, int Number>
 HYFFT_INLINE void run_phases(BlockContext<Real> context, const BlockWork& block_work) {
   using Now = Fixed<Pass, Number>;

@@ -1,4 +1,5 @@
-// How the points of a Fourier pass get from memory to its first butterflies, and from its last to memory.
+// The loads and stores of a Fourier pass. They also do its pruning, scaling, Hermitian symmetry, and the
+// twiddles between passes. A backward transform is a forward one between two conjugations.
 #pragma once
 
 #include "kernels/fft/device/arrays.hpp"
@@ -35,13 +36,13 @@ class FourierLoadStore : Fixed {
                                    : load_mode<Value>(arrays_.table, tile_point);
   }
 
-  /// From what was fetched to what the first butterflies take.
+  /// Makes the input of the first butterflies from what `fetch` has loaded.
   [[nodiscard]] HYFFT_INLINE Value take(Point point, int i, Value value, const Value& image) const {
     if (config.is_backward == 0) return value;
     value = conjugate(value);
     if (config.flow == reversed) value = times_outer_twiddles(value, arrays_.frequency(point, i));
     if (config.is_real == 0 || !is_mirror_in_half(point, i)) return value;
-    // Where memory has both, their mean drops what no real field has.
+    // Where memory holds both a mode and its mirror image, their mean drops the part that is not Hermitian.
     const Value mirrored = conjugate(times_outer_twiddles(conjugate(image), mirror(point, i)));
     return is_in_half(point, i) ? (value + mirrored) * Real{0.5} : mirrored;
   }
@@ -127,7 +128,8 @@ class FourierLoadStore : Fixed {
             -i * digit.frequency};
   }
 
-  /// Times the twiddles towards the rest of an axis that is longer than the pass or the step.
+  /// Multiplies by the twiddle factors that lead to the rest of an axis, where another pass or another step
+  /// transforms that rest.
   [[nodiscard]] HYFFT_INLINE Value times_outer_twiddles(Value value, TilePoint tile_point) const {
     if (config.split_twiddles != none) {
       const unsigned other_factor = arrays_.loops[config.column_span == 0 ? 1 : 0];

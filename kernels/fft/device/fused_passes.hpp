@@ -1,11 +1,12 @@
-// What each block of a fused launch does, and what it waits for.
+// Two fused passes as a producer and a consumer of planes in a ring buffer: which tile each block takes, and
+// which counter it waits for.
 #pragma once
 
 #include "kernels/fft/device/parameters.hpp"
 
 namespace hyfft::fft {
 
-/// How many blocks have drawn their block index.
+/// The atomic counter from which each block takes its block index when it starts.
 inline unsigned* block_counter_of(const FusedPasses& fused) { return fused.counts + 2 * fused.planes; }
 
 /// A block waits only for blocks with lower block indices. Those have started, and so are running or done, in
@@ -32,7 +33,7 @@ inline BlockWork block_work_of(const FusedPasses& fused, unsigned block_index) {
   BlockWork block_work;
   if (fills) {
     block_work = {0, plane * fused.tiles[0] + place, {0, shift}};
-    // Of the plane that had the slot.
+    // Wait until the plane that had this slot before has been read.
     block_work.awaited = plane == slot ? nullptr : drained - fused.slots.value;
     block_work.goal = fused.tiles[1];
     block_work.count = filled;

@@ -4,9 +4,9 @@
 
 namespace hyfft::fft {
 
-/// A pass is one trip through memory. Each block loads a tile, transforms it in shared memory and stores it.
-/// A tile has three spans, the first being contiguous in memory. Each is transformed, or holds batch columns
-/// of a batch.
+/// A pass reads and writes the whole array once. Each block loads a tile, transforms it in shared memory and
+/// stores it. A tile has three dimensions, called spans, of which the first is contiguous in memory. A span
+/// is either transformed, or holds batch columns: neighbouring lines that are transformed side by side.
 constexpr int max_spans = 3;
 constexpr int max_loops = 3;  ///< over the tiles
 constexpr int max_digits = 8;
@@ -21,8 +21,8 @@ constexpr bool is_smooth(long long length) {
   return length == 1;
 }
 
-/// A span's index is a number with mixed radices. A butterfly along a digit turns that digit of the position
-/// into a digit of the frequency, in place, so the digits' weights end up reversed.
+/// An index along a span is written as a mixed-radix number. A butterfly along one digit replaces that digit
+/// of the position by a digit of the frequency, in place, so the frequencies end up in digit-reversed order.
 struct Digit {
   int extent = 1;
   int span = 0;
@@ -35,7 +35,7 @@ struct Digit {
 struct RadixStep {
   int digit = 0;
   int radix = 1;
-  int twiddles = none;         ///< where its factors start in the table
+  int twiddles = none;         ///< where its twiddle factors start in the table
   int order[max_digits] = {};  ///< how threads run over the digits, the fastest first
 };
 
@@ -44,30 +44,32 @@ struct RadixStep {
 enum PassDirection : int {
   onward,
   reversed,
-  there_and_back,  ///< onward, times a table, and backward
+  there_and_back,  ///< a convolution: onward, times a multiplier, and reversed
 };
 
-/// The array that a pass loads, the one that it stores, its table, and the modes' places in the step's tile.
+/// The arrays of a pass: the one that it loads, the one that it stores, and a convolution's multiplier.
+/// `places` has no memory; its view gives each mode's indices in the step's tile.
 enum Role : int { source, target, multiplier, places, roles };
 
 struct ArrayAccess {
   /// A bit for each axis along which the array is cut into subarrays, each with an address of its own.
   int cut_axes = 0;
-  int counts_points = 0;  ///< its view does, as it must if the array is cut
-  int is_streamed = 0;    ///< the L2 cache may drop it first
+  int counts_points = 0;  ///< its strides count grid points, not bytes, as they must if it is cut
+  int is_streamed = 0;    ///< the L2 cache may evict it first
   int has_narrow_subarrays = 0;
 };
 
 /// The cosine and sine transforms that a real pass can be. In reverse, type 2 is type 3.
 enum RealToRealKind : int { cosine_1, sine_1, cosine_2, sine_2 };
 
-/// The frequencies of a span that the spectrum drops. Those after them move up.
+/// The frequencies of a span that pruning drops. Those after them move up to close the gap.
 struct Gap {
   int start = 0;
   int length = 0;
 };
 
-/// A turn that is a PME solve. With no table, it computes the influence function.
+/// Makes a convolution a PME solve, which multiplies by the influence function between the forward and
+/// inverse butterflies. With no table of that function, the kernel computes it.
 struct Solve {
   int is_on = 0;
   int sums = 0;
@@ -75,7 +77,7 @@ struct Solve {
   int stride = 1;    ///< along the first, from one frequency of the last step's span to the next
 };
 
-/// It is nothing but `int`s, and so is written into source as a list of them.
+/// It must hold nothing but `int`s, because it is written into the kernel's source as a list of them.
 struct KernelConfig {
   int real_bytes = 4;
   /// The first step's butterflies take reals, and keep only frequencies up to half of their radix. The rest
@@ -97,7 +99,7 @@ struct KernelConfig {
 
   int threads = 0;
   int blocks_per_multiprocessor = 1;
-  int prefetches = 0;  ///< whether a block calls the tile that will follow it into the L2 cache
+  int prefetches = 0;  ///< a block prefetches into the L2 cache the tile that will follow its own
   int shared_elements = 0;
 
   int lengths[max_spans] = {1, 1, 1};
@@ -118,7 +120,7 @@ struct KernelConfig {
   int has_batch = 0;
 };
 
-/// In an element of one of its arrays.
+/// How many reals make one element of the array in that role.
 constexpr int reals_in(const KernelConfig& config, Role role) {
   if (role == multiplier) return config.table_reals;
   if (role == places) return 0;

@@ -1,4 +1,4 @@
-// What a kernel of hyfft's own FFT is given at each launch. NVRTC reads this file too.
+// The launch parameters of hyfft's own FFT kernel. NVRTC reads this file too.
 #pragma once
 
 #include "kernels/fft/device/kernel_config.hpp"
@@ -11,14 +11,15 @@ namespace hyfft::fft {
 constexpr long long max_stride = 0xffffffff;  ///< within a tile or a subarray, in bytes
 constexpr int max_subarrays = 64;             ///< of one array
 
-/// A box of an array that is cut.
+/// An array may be cut into boxes that each have an address of their own, such as peers' buffers. This is one
+/// of them.
 struct Subarray {
   char* origin = nullptr;    ///< where the grid's corner would be
   unsigned strides[3] = {};  ///< of axes 1 and 2 and of the batch, in bytes
   unsigned is_narrow = 0;    ///< its elements have half the bytes
 };
 
-/// An array, as a pass sees it. Strides count bytes, or else points along an axis.
+/// An array, as a pass sees it. Strides count bytes, or grid points if `ArrayAccess::counts_points` is set.
 struct View {
   char* start = nullptr;
   long long loop_strides[max_loops] = {};
@@ -48,15 +49,16 @@ struct PassArguments {
   Divisor loops[max_loops] = {};
   Divisor row{};  ///< see `KernelConfig::column_wrap_axis`
   unsigned tiles = 0;
-  unsigned tiles_ahead = 0;  ///< that the GPU works on at one time
+  unsigned tiles_ahead = 0;  ///< how many the GPU works on at once, and so how far ahead to prefetch
   int batch_columns = 0;     ///< in all groups together
   Number scale{};
   TwiddleArguments four_step_twiddle{};
   Solving solve{};
 };
 
-/// Two passes in one launch, which hand each other planes through a ring that stays in the L2 cache. Blocks
-/// take the first pass's tiles of one plane, then the second's of the plane `lag` before it, and so on.
+/// Two passes in one launch. The first hands planes to the second through a ring buffer that stays in the L2
+/// cache. Blocks take the first pass's tiles of one plane, then the second's of the plane `lag` before it,
+/// and so on.
 struct FusedPasses {
   Divisor period{};  ///< tiles of a plane, in both passes together
   Divisor slots{};
@@ -75,7 +77,8 @@ struct Shifts {
   long long to = 0;
 };
 
-/// A kernel takes no more subarrays than it needs, so what it takes is the start of any longer kind.
+/// A kernel takes no more subarrays than it needs. They come last, so that the host can fill in the largest
+/// of these structs and pass it to any kernel.
 template <int Subarrays>
 struct Parameters {
   PassArguments passes[2] = {};

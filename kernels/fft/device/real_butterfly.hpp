@@ -1,4 +1,5 @@
-// Butterflies between N reals and the frequencies 0 to N / 2 of their spectrum, at about half the work.
+// Real-to-complex and complex-to-real butterflies, between N reals and the frequencies 0 to N / 2 of their
+// spectrum. Hermitian symmetry saves about half the work.
 #pragma once
 
 #include "kernels/fft/device/butterfly.hpp"
@@ -50,7 +51,7 @@ HYFFT_INLINE void prime_from_half(Complex<Real> (&values)[N]) {
   }
 }
 
-/// From the real parts of all values to the first N / 2 + 1.
+/// Transforms the real parts of all N values, and leaves frequencies 0 to N / 2 in the first N / 2 + 1.
 template <class Real, int N>
 HYFFT_INLINE void butterfly_to_half(Complex<Real> (&values)[N]) {
   constexpr int outer = first_factor(N);

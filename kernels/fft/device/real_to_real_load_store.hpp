@@ -1,13 +1,14 @@
-// How a real pass becomes a cosine or sine transform, by where it loads and stores its points.
+// Cosine and sine transforms of types 1 to 3 as real FFTs that load and store their points in another order.
+// Types 2 and 3 use Makhoul's algorithm.
 #pragma once
 
 #include "kernels/fft/device/arrays.hpp"
 
 namespace hyfft::fft {
 
-/// Type 1 is the spectrum of the line and its mirror image. Type 2 is that of the even points followed by the
-/// odd ones backwards: turned by a quarter of a point, a mode's real part is result k, and its imaginary part
-/// is minus result n - k. Type 3 is type 2 in reverse.
+/// Type 1 is the spectrum of the line extended by its mirror image. Type 2 is that of the even points
+/// followed by the odd ones backwards: once mode k is multiplied by exp(-2 pi i k / 4n), its real part is
+/// result k, and its imaginary part is minus result n - k. Type 3 is type 2 in reverse.
 template <class Real, class Fixed>
 class RealToRealLoadStore : Fixed {
   using Value = Complex<Real>;
@@ -23,7 +24,7 @@ class RealToRealLoadStore : Fixed {
     return {load(result(mode, index(mode))), load(result(mode, length() - index(mode)))};
   }
 
-  /// From what was fetched to what the first butterflies take.
+  /// Makes the input of the first butterflies from what `fetch` has loaded.
   [[nodiscard]] HYFFT_INLINE Value take(Point point, int i, Value value) const {
     return config.flow == onward ? signed_at(arrays_.position(point, i), value)
                                  : times_twiddle(arrays_.frequency(point, i), value);
@@ -57,7 +58,8 @@ class RealToRealLoadStore : Fixed {
     return 2 * index(tile_point) < length();
   }
 
-  /// Where memory has a point of the Fourier transform. The zeros of an odd line fall outside of it.
+  /// Where a point of the Fourier transform lies in memory. The two zeros of a type 1 sine's extended line
+  /// get indices outside the array.
   [[nodiscard]] static HYFFT_INLINE TilePoint in_memory(TilePoint tile_point) {
     const unsigned ahead = index(tile_point);
     const unsigned behind = length() - ahead;

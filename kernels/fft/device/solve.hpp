@@ -1,12 +1,13 @@
-// PME's solve in the turn of a convolution. The modes of a butterfly are a line.
+// PME's solve, between the forward and inverse butterflies of a convolution. The modes of one butterfly lie
+// on a line in reciprocal space.
 #pragma once
 
 #include "kernels/fft/device/arrays.hpp"
 
 namespace hyfft::fft {
 
-/// From the charge's modes to the potential's conjugates. `table` has the influence function, if a table
-/// does.
+/// Replaces the charge's modes by the conjugates of the potential's. `table` holds the influence function if
+/// the kernel is given a table of it.
 template <class Real, class Fixed, int Radix>
 HYFFT_INLINE void solve(const Arrays<Real, Fixed>& arrays, Point point, Complex<Real> (&values)[Radix],
                         const Complex<Real> (&table)[Radix], const pme::Lattice<Real>& lattice,

@@ -1,4 +1,5 @@
-// One thread's share of a phase of a pass.
+// One thread's share of one radix step of the Cooley-Tukey FFT: it loads points, applies butterflies and
+// twiddle factors, and stores the results.
 #pragma once
 
 #include "kernels/fft/device/fourier_load_store.hpp"
@@ -9,7 +10,8 @@
 namespace hyfft::fft {
 
 /// `Fixed` has a static `config`, one of its `phase`s and that phase's `digit`. Under NVRTC they are
-/// constants, and all that depends on them folds away. The host's tests run the same code with variables.
+/// constants, so the compiler removes every branch on them. The host's tests run the same code with
+/// variables.
 template <class Real, class Fixed>
 class TilePhase : Fixed {
   using Value = Complex<Real>;
@@ -150,7 +152,7 @@ class TilePhase : Fixed {
     }
   }
 
-  /// Between this step and the next.
+  /// Multiplies by the twiddle factors between this radix step and the next.
   template <int Radix>
   HYFFT_INLINE void apply_twiddles(Point point, Value (&values)[Radix]) const {
     const Value* first =

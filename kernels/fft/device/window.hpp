@@ -1,4 +1,4 @@
-// Where one tile's points lie in an array, be it whole or cut into subarrays.
+// Address arithmetic: where the points of one tile lie in an array, which may be whole or cut into subarrays.
 #pragma once
 
 #include "kernels/fft/device/access.hpp"
@@ -7,7 +7,8 @@
 
 namespace hyfft::fft {
 
-/// Not an array, which the compiler would keep in memory until it had worked out every subscript.
+/// Four indices. They are not an array, because the compiler would keep that in memory until it had worked
+/// out every subscript.
 struct Indices {
   unsigned first = 0;
   unsigned second = 0;
@@ -26,7 +27,8 @@ struct Indices {
   }
 };
 
-/// A point of a butterfly. `distance` is a constant, so all of its points share the work that `start` takes.
+/// A point of a butterfly, `distance` from `start` along `span`. The distance is known at compile time, so
+/// all points of a butterfly share the address arithmetic for `start`.
 struct TilePoint {
   Indices start;
   int span = 0;
@@ -117,7 +119,7 @@ class Window {
     return Fixed::config.accesses[Which].cut_axes == 0 ? in_whole<T>(tile_point) : in_subarray<T>(tile_point);
   }
 
-  /// Only where the view counts points.
+  /// The point's indices in the grid. The view must count points.
   [[nodiscard]] HYFFT_INLINE Indices in_grid(TilePoint tile_point) const {
     tile_point.start.add(tile_point.span, tile_point.distance);
     Indices point = corner_;

@@ -29,8 +29,8 @@ Ranking rank_alone(const PassProblem& problem, const GpuLimits& gpu_limits, int 
 Ranking rank_designs(const LaunchPlan& launch_plan, const GpuLimits& gpu_limits, std::size_t count) {
   if (launch_plan.problems.size() == 1) return rank_alone(launch_plan.problems[0], gpu_limits, 0, count);
 
-  // The passes of a fused launch share one kernel, and so its threads and its room. The one along the rows
-  // leads.
+  // Fused passes share one kernel, and so its number of threads and its occupancy. The pass along the rows is
+  // designed first, and the other is fitted to it.
   const std::size_t leader = launch_plan.problems[0].config.flow == reversed ? 1 : 0;
   const std::size_t finalists = count + 9;
   std::map<int, Ranking> by_threads;
@@ -56,7 +56,7 @@ std::optional<FftPlan> choose_fft_plan(const StepShape& shape, const GpuLimits& 
   std::optional<FftPlan> best;
   double least = HUGE_VAL;
   for (FftPlan& fft_plan : list_fft_plans(shape, gpu_limits)) {
-    // Memory is worth a little time: a gigabyte of scratch, as much as a fifth of a pass over it.
+    // Scratch has a small price in time: a gigabyte of it counts as a fifth of a pass over a gigabyte.
     constexpr double microseconds_per_byte = 1e-7;
     double cost = microseconds_per_byte * static_cast<double>(fft_plan.scratch_bytes);
     for (auto launch_plan = fft_plan.launch_plans.begin();

@@ -1,4 +1,4 @@
-// Among FFT plans and designs, picks those that are predicted to be fastest.
+// Chooses the kernels of hyfft's own FFT: it searches all FFT plans and designs for the least predicted time.
 #pragma once
 
 #include <map>
@@ -13,7 +13,8 @@ namespace hyfft::fft {
 std::multimap<double, std::vector<Design>> rank_designs(const LaunchPlan& launch_plan,
                                                         const GpuLimits& gpu_limits, std::size_t count);
 
-/// With its designs. Nothing if hyfft's own kernels cannot do the step.
+/// Returns the best FFT plan with its designs filled in, or nothing if hyfft's own kernels cannot do the
+/// step.
 std::optional<FftPlan> choose_fft_plan(const StepShape& shape, const GpuLimits& gpu_limits);
 
 }  // namespace hyfft::fft

@@ -78,9 +78,9 @@ void add_computing(Times& times, const Design& design, const GpuLimits& gpu_limi
   times.latency += lifetime * static_cast<double>(divide_up(tiles, config.blocks_per_multiprocessor));
 }
 
-/// For each byte of an array.
+/// The memory traffic for each byte of an array.
 struct Traffic {
-  double requests = 0;  ///< one for each line that a warp touches
+  double requests = 0;  ///< one for each cache line that a warp touches
   double partial_sectors = 0;
   bool is_far = false;  ///< a tile's runs lie pages apart
 };
@@ -125,7 +125,7 @@ double share_of_modes_kept(const KernelConfig& config) {
 /// `missed` is the share of the array that does not stay in the L2 cache.
 void add_moving(Times& times, const PassProblem& problem, const KernelConfig& config, Role role,
                 double missed) {
-  // For a megabyte, or a million of the others.
+  // Microseconds for a million bytes, requests or partial sectors.
   constexpr double cache_per_load = 8.16;
   constexpr double cache_per_store = 5.95;
   constexpr double cache_per_stored_byte = 0.253;

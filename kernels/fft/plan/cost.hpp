@@ -1,4 +1,5 @@
-// Predicts how long a launch takes.
+// The cost model of hyfft's own FFT. It predicts a launch's time from its instructions, memory requests and
+// occupancy.
 #pragma once
 
 #include <span>
@@ -7,7 +8,7 @@
 
 namespace hyfft::fft {
 
-/// In microseconds. It has one pass, or a fused launch of two.
+/// Returns microseconds, for a launch of one pass or of two fused passes.
 double predict(std::span<const PassProblem> problems, std::span<const Design> designs,
                const GpuLimits& gpu_limits);
 

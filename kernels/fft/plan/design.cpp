@@ -13,7 +13,8 @@ constexpr int most_threads = 1024;
 
 using Radices = std::vector<int>;
 
-// The fewest radices, and then the most even ones, the smallest first. None if there are none.
+// Factors a length into the fewest radices, and of those the most even ones, the smallest first. The result
+// is empty if that cannot be done.
 Radices radices_of(int length, int largest) {
   if (length <= largest) return {length};
   Radices best;
@@ -26,7 +27,8 @@ Radices radices_of(int length, int largest) {
   return best;
 }
 
-// The largest radix loads, in one round. But where a row comes last, it is better at storing.
+// The largest radix comes first, so that the tile is loaded in one round. But where the row is the last span
+// to be transformed, the largest radix does better at storing.
 Radices radices_for(const PassProblem& problem, int span, int largest) {
   const auto length = static_cast<int>(problem.spans[span].extent);
   if (length == 1) return {};
@@ -79,7 +81,7 @@ void set_batch_columns(KernelConfig& config, int batch_columns) {
   config.shared_elements = config.step_count == 1 ? 0 : points + points / 16;  // with room for padding
 }
 
-// Enough for some step to take one round, or two, or three.
+// The numbers of threads with which some radix step takes one, two or three rounds.
 std::vector<int> list_threads(const KernelConfig& config) {
   std::vector<int> counts;
   for (int step = 0; step < config.step_count; ++step) {
@@ -101,7 +103,7 @@ std::vector<int> list_batch_columns(const PassProblem& problem, const KernelConf
   return counts;
 }
 
-// The values in flight, and room for indices and for the sums under way.
+// Estimates a thread's registers: the values in flight, and room for indices and partial sums.
 int count_registers(const KernelConfig& config) {
   int most = 0;
   for (int number = 0; number < count_phases(config); ++number) {

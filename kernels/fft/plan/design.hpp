@@ -1,4 +1,5 @@
-// The choices that a pass leaves open once its axes are settled: batch columns, radices and threads.
+// Lists the designs of a pass whose axes are settled: its radices, its batch columns and its number of
+// threads.
 #pragma once
 
 #include <array>
@@ -20,7 +21,7 @@ struct GpuLimits {
   Index cache_bytes = 50 << 20;     ///< L2
 };
 
-/// How an array has one dimension of a pass.
+/// An array's stride along one dimension of a pass.
 struct Stride {
   Index bytes = 0;   ///< in its largest piece
   Index points = 0;  ///< along the grid's axis, which a dimension may be a factor of
@@ -47,10 +48,10 @@ struct PassProblem {
   Index row = 1;      ///< how many batch columns lie along the contiguous axis
   int line_axis = 0;  ///< of a solve, among the grid's
 
-  /// The one that a real pass halves.
+  /// The span that a real pass halves.
   [[nodiscard]] const Run& real_span() const { return spans[config.column_span == 0 ? 1 : 0]; }
 
-  /// Of the whole pass, as complex numbers.
+  /// The size of all points of the pass, counted as complex numbers.
   [[nodiscard]] Index bytes() const;
 };
 
@@ -60,10 +61,11 @@ struct Design {
   Index tiles = 0;
 };
 
-/// All that are worth a thought, and fit. With `threads` other than 0, they have that many.
+/// Returns the plausible designs that fit the GPU. If `threads` is not 0, they all have that many threads.
 std::vector<Design> list_designs(const PassProblem& problem, const GpuLimits& gpu_limits, int threads = 0);
 
-/// How many blocks with that much shared memory a multiprocessor holds, if none is to spill registers.
+/// The occupancy: how many blocks a multiprocessor holds within its shared memory and threads, if none is to
+/// spill registers.
 int count_resident_blocks(const KernelConfig& config, const GpuLimits& gpu_limits);
 
 }  // namespace hyfft::fft

@@ -34,7 +34,8 @@ class FftPlanBuilder {
   }
 
  private:
-  // A plain complex transform is the same both ways, but for conjugates.
+  // A plain complex transform takes the same passes in both directions, except that it conjugates when going
+  // backward.
   void transform() {
     const bool goes_back = shape_.direction == Direction::backward &&
                            (shape_.halves() || shape_.prunes() || shape_.four_step_twiddle.length != 0);
@@ -135,7 +136,7 @@ class FftPlanBuilder {
             launch_plan.to == ArrayLocation{ArrayLocation::Kind::store});
   }
 
-  // In place, what is loaded together must land where it lay.
+  // In place, the points that are loaded together must be stored where they were.
   [[nodiscard]] bool do_planes_stay(const LaunchPlan& launch_plan) const {
     const auto bytes = [](const Pieces& side, int axis) {
       return side.list[0].strides[axis] * size_of(side.element);

@@ -1,4 +1,5 @@
-// From one way of sharing out a step's axes to an FFT plan: its launch plans, and the arrays between them.
+// Builds the FFT plan for one way of sharing out a step's axes: its launch plans, and the arrays between
+// them.
 #pragma once
 
 #include <optional>
@@ -9,13 +10,13 @@
 
 namespace hyfft::fft {
 
-/// From the field towards the spectrum. Each launch plan has one group of dimensions, or a fused launch of
-/// two.
+/// A `Way` lists the launches from the field towards the spectrum. Each launch transforms one group of
+/// dimensions, or two groups if its passes are fused.
 using Groups = std::vector<Group>;
 using Way = std::vector<Groups>;
 
-/// Where the tile lies between two launch plans. Without scratch, that is the step's own memory if it will
-/// do.
+/// Where the tile lies between two launches. `own_memory` is the step's load or store if that is suitable,
+/// and else scratch.
 enum class Between { own_memory, scratch };
 
 /// Nothing if some pass cannot be done.

@@ -21,7 +21,8 @@ AxisOrder order_axes(const StepShape& shape) {
   return order;
 }
 
-// To cosines and sines along a column, a row of complex numbers is one of twice as many reals.
+// A cosine or sine transform along columns can treat a row of complex numbers as a row of twice as many
+// reals.
 std::optional<StepShape> with_real_rows(StepShape shape) {
   const int row_axis = order_axes(shape)[0];
   if (shape.axes[row_axis]) return std::nullopt;
@@ -65,7 +66,7 @@ class Ways {
     has_long_columns_ = shape.size[order[1]] * run_bytes > gpu_limits.shared_bytes / 2;
   }
 
-  /// None unless the axis after the contiguous one may have that first factor.
+  /// The ways in which the axis after the contiguous one has `factor` as its first factor. There may be none.
   [[nodiscard]] std::vector<Way> list(Index factor) const {
     const int axis = order_[1];
     const Index length = shape_.size[axis];
@@ -81,7 +82,8 @@ class Ways {
     if (row.any() || factor == 1) {
       ways.push_back({{row | first}, {middle}, {outer}});
       if (middle.any() && outer.any()) ways.push_back({{row | first}, {middle | outer}});
-      // Pruned, the second factor's pass is too slight to fill the blocks that it would share with the rows.
+      // With pruning, the second factor's pass has too little work to fill blocks that are sized for the
+      // rows.
       if (may_fuse_ && row.any() && middle.any() && !(is_split && shape_.prunes()))
         ways.push_back({{row | first, middle}, {outer}});
     }
@@ -118,7 +120,7 @@ std::vector<FftPlan> list_fft_plans(const StepShape& shape, const GpuLimits& gpu
   const Ways ways(shape, order, gpu_limits);
   std::vector<FftPlan> fft_plans;
   for (const Between between : {Between::own_memory, Between::scratch}) {
-    // Scratch is a last resort, but for a convolution, which it can spare a pass.
+    // Scratch is a last resort, except in a convolution, where it can save a pass.
     const bool has_choice = !shape.multipliers.empty() && !shape.halves();
     if (!fft_plans.empty() && !has_choice) break;
     for (Index factor = 1; factor <= shape.size[order[1]]; ++factor) {

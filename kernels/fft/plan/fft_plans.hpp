@@ -1,4 +1,5 @@
-// The ways in which a step's axes can be shared out among passes, and the arrays between those.
+// The row-column algorithm for a multidimensional FFT: lists the ways to share out a step's axes among
+// passes, with the arrays between the passes.
 #pragma once
 
 #include <optional>
@@ -24,7 +25,7 @@ struct LaunchPlan {
   std::vector<PassProblem> problems{};
   ArrayLocation from{};
   ArrayLocation to{};
-  std::optional<std::size_t> table{};  ///< among the loads
+  std::optional<std::size_t> table{};  ///< the multiplier's index among the loads
   Index slot_bytes = 0;                ///< of a fused launch's ring
   std::vector<Design> designs{};       ///< of the pass problems, once they are chosen
 };
@@ -35,10 +36,10 @@ struct FftPlan {
   Index scratch_bytes = 0;  ///< without rings
   double scale = 1;
   FourStepTwiddle four_step_twiddle{};
-  SolveShape solve{};  ///< if its turn is one
+  SolveShape solve{};  ///< if the step is a PME solve
 };
 
-/// None if hyfft's own kernels cannot do the step.
+/// The list is empty if hyfft's own kernels cannot do the step.
 std::vector<FftPlan> list_fft_plans(const StepShape& shape, const GpuLimits& gpu_limits);
 
 }  // namespace hyfft::fft

@@ -8,9 +8,9 @@ namespace {
 
 constexpr Index table_alignment = 256;
 
-// The second pass follows by half as many planes again as the GPU works on at one time, so that it seldom
-// waits. The ring has room for those too, so that the first pass seldom does. But all of it must stay in the
-// cache.
+// The second pass lags by one and a half times as many planes as the GPU works on at once, so that it seldom
+// waits for the first. The ring has slots for the planes in progress too, so that the first pass seldom waits
+// for the second. But the whole ring must stay in the L2 cache.
 FusedPasses make_fused_passes(const LaunchPlan& launch_plan, Index resident_blocks,
                               const GpuLimits& gpu_limits) {
   const Index planes = launch_plan.problems[0].loops.back().extent;
@@ -34,14 +34,16 @@ void choose_hints(LaunchPlan& launch_plan, bool is_last, Index scratch_bytes, co
   const Index bytes = launch_plan.problems[0].bytes();
   if (bytes < gpu_limits.cache_bytes / 4) return;
 
-  // What no pass reads again makes way for a ring, or for an array of which the cache can keep a good share.
+  // Data that no pass reads again is marked to be evicted first. That leaves the L2 cache to a ring, or to an
+  // array of which it can keep a good share.
   const bool nearly_fits =
       2 * bytes + scratch_bytes > 4 * gpu_limits.cache_bytes / 5 && bytes < 3 * gpu_limits.cache_bytes / 2;
   const bool is_final = is_last && last.accesses[target].cut_axes == 0;
   first.accesses[source].is_streamed = is_fused || nearly_fits ? 1 : 0;
   last.accesses[target].is_streamed = is_fused || (nearly_fits && is_final) ? 1 : 0;
 
-  // Few blocks cannot hide each other's loads. But short runs would prefetch too much.
+  // Prefetching helps where a multiprocessor has too few blocks to hide each other's loads. With short
+  // contiguous runs, it would fetch too much.
   const bool are_few = first.blocks_per_multiprocessor <= (is_fused || first.column_span == 0 ? 1 : 2);
   const bool has_long_runs =
       first.accesses[source].cut_axes == 0 && first.lengths[0] * 2 * first.real_bytes >= 128;
@@ -58,7 +60,7 @@ const LaunchPlan* find_summing(const FftPlan& fft_plan) {
   return found == fft_plan.launch_plans.end() ? nullptr : &*found;
 }
 
-/// It lies on the device, so only its members' addresses may be taken.
+/// The result lies in the device's memory, so the host may only take addresses within it.
 const pme::Geometry& geometry_for(const LaunchPlan& launch_plan, const Operands& operands) {
   return operands.cell.as<const pme::ReciprocalCell>()->by_line_axis[launch_plan.problems[0].line_axis];
 }
@@ -167,7 +169,7 @@ std::optional<pme::PartialSums> Launches::partial_sums(const Operands& operands)
                           &geometry_for(*convolution_launch, operands).frame};
 }
 
-// Returns how many cells it has filled in.
+// Returns how many subarrays it has filled in.
 unsigned Launches::bind_array(ArrayLocation location, const Operands& operands, const std::byte* constants,
                               unsigned first_subarray, View& view, Subarray* subarrays) const {
   if (location.kind == ArrayLocation::Kind::scratch) {

@@ -25,7 +25,7 @@ struct Launch {
 
 class Launches {
  public:
-  /// The FFT plan has its designs.
+  /// The FFT plan's designs must have been chosen.
   Launches(FftPlan fft_plan, const GpuLimits& gpu_limits);
 
   [[nodiscard]] const std::vector<Launch>& list() const { return launches_; }
@@ -33,14 +33,14 @@ class Launches {
   /// Twiddles and tables, of which the device needs a copy.
   [[nodiscard]] const std::vector<std::byte>& constants() const { return constants_; }
 
-  /// Fills in what a launch is given.
+  /// Fills in the parameters of one launch. `constants` is the device's copy of `constants()`.
   void bind(std::size_t launch, const Operands& operands, const std::byte* constants,
             AllParameters& parameters) const;
-  /// What is left to do after the last launch, if the FFT plan has sums.
+  /// The blocks' sums that must be added up after the last launch, if the FFT plan has any.
   [[nodiscard]] std::optional<pme::PartialSums> partial_sums(const Operands& operands) const;
 
  private:
-  /// Offsets stand for pointers into the constants.
+  /// A launch's parameters without their pointers. `twiddles` are offsets into the constants.
   struct Binding {
     std::array<PassArguments, 2> arguments{};
     std::array<Index, 2> twiddles{};
@@ -59,7 +59,7 @@ class Launches {
   std::array<std::array<Index, max_spans>, 2> subarray_tables_{};
   std::vector<std::byte> constants_;
   Index scratch_bytes_ = 0;
-  Index moments_ = 0;  // where they start in the scratch
+  Index moments_ = 0;  // where the blocks' sums start in the scratch
 };
 
 }  // namespace hyfft::fft

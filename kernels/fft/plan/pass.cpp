@@ -25,7 +25,8 @@ void order_threads(KernelConfig& config) {
   });
 }
 
-// How many turns an access takes, averaged over the first threads and summed over the steps.
+// How many wavefronts (serial rounds caused by bank conflicts) an access to shared memory takes, averaged
+// over the first threads and summed over the radix steps.
 double count_conflicts(const KernelConfig& config) {
   constexpr int most_groups = 12;
   constexpr int most_banks = 16;
@@ -52,7 +53,8 @@ double count_conflicts(const KernelConfig& config) {
   return sum;
 }
 
-// Pads each digit in turn by what leaves the fewest bank conflicts, within the room that the design left.
+// A greedy search: it pads one digit after another by what leaves the fewest bank conflicts, within the room
+// that the design left.
 void lay_out_shared_memory(KernelConfig& config) {
   constexpr int most_padding = 15;
   constexpr double weight_of_size = 2;  // half as much memory again is as bad as one step at half speed
@@ -78,7 +80,7 @@ void lay_out_shared_memory(KernelConfig& config) {
   cost();
 }
 
-// The powers i * j of the n-th root of unity, by rows.
+// Appends a table of the n-th root of unity to the powers i * j, row by row, and returns where it starts.
 int add_twiddles(Pass& pass, Index n, Index first_row, Index rows, Index columns) {
   const auto start = static_cast<int>(pass.twiddles.size());
   for (Index i = first_row; i < rows; ++i) {

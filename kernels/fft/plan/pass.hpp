@@ -1,4 +1,5 @@
-// From a design to all that its kernel needs: the order of threads, padding, twiddles and arguments.
+// Completes a design with the order of its threads, padding against bank conflicts, twiddle factors and
+// arguments.
 #pragma once
 
 #include <complex>

@@ -26,7 +26,8 @@ bool counts_any_points(const KernelConfig& config) {
   return std::ranges::any_of(config.accesses, &ArrayAccess::counts_points);
 }
 
-// Where a view counts points, only the batch columns can be two dimensions in one.
+// Merges the run into the last loop if it continues that in every array. Where a view counts points, only the
+// loop over batch columns can stand for two dimensions.
 void add_loop(PassProblem& problem, const Run& run, bool may_merge) {
   KernelConfig& config = problem.config;
   const auto runs_on = [&](Role role) {
@@ -210,7 +211,8 @@ void Factoring::add_span(PassProblem& problem, int span, int dimension, Run run)
   problem.spans[span] = run;
 }
 
-// The last step is along the first span that is transformed. A real pass never turns, so that is not axis 2.
+// The last radix step is along the first span that is transformed. A real pass never does a convolution's
+// multiplication, so that span is not axis 2.
 void Factoring::add_solve(PassProblem& problem) const {
   const Run& line = problem.spans[problem.config.column_span == 0 ? 1 : 0];
   problem.line_axis = order_[line.axis];

@@ -1,4 +1,5 @@
-// A step's tile as dimensions that passes can share out, and the pass problem of a pass over some of them.
+// The Cooley-Tukey split of one axis between two passes. It describes a step's tile as dimensions that passes
+// can share out, and makes the pass problem for a group of them.
 #pragma once
 
 #include <algorithm>
@@ -27,7 +28,8 @@ struct Addressing {
   bool has_narrow_subarrays = false;
 };
 
-/// Dimensions are transformed from the fastest on.
+/// A tile whose middle axis is split into the factors P and Q. Its dimensions are transformed from the
+/// fastest to the slowest.
 class Factoring {
  public:
   Factoring(const StepShape& shape, const AxisOrder& order, Index factor);
@@ -41,11 +43,12 @@ class Factoring {
   [[nodiscard]] bool is_like_spectrum(Group done) const;
 
   [[nodiscard]] Strides factored(const Coordinates& strides, Element element, bool is_field) const;
-  /// Dense once `done` are transformed, except that the columns along `aligned` start on lines. With its
-  /// bytes.
+  /// The strides and bytes of an array that holds the tile once `done` are transformed. It is dense, except
+  /// that strides along `aligned` are whole cache lines.
   [[nodiscard]] std::pair<Strides, Index> lay_out(Group done, Group aligned) const;
 
-  /// Nothing if no kernel can do it. The arrays are by role, but for the places, which it knows.
+  /// Returns nothing if no kernel can do the pass. `arrays` are indexed by role; the entry for `places` is
+  /// filled in here.
   [[nodiscard]] std::optional<PassProblem> make_pass_problem(Group group, PassDirection flow,
                                                              std::array<Addressing, roles> arrays,
                                                              bool is_fused = false) const;
@@ -58,7 +61,7 @@ class Factoring {
   [[nodiscard]] std::array<int, dimensions + 1> fastest_first() const {
     return {order_[0], order_[1], rest, order_[2], 4, batch_axis};
   }
-  /// Of one of the grid's axes among a pass's.
+  /// The number that a pass gives to one of the grid's axes.
   [[nodiscard]] int number_of(int axis) const {
     return static_cast<int>(std::ranges::find(order_, axis) - order_.begin());
   }

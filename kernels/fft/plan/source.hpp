@@ -1,4 +1,4 @@
-// The text that NVRTC compiles.
+// Writes the source code that NVRTC compiles for one launch.
 #pragma once
 
 #include <span>

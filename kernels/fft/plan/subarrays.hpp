@@ -1,5 +1,5 @@
-// Pieces of any shapes as a grid of subarrays, in which a kernel finds a point with one look-up for each
-// axis.
+// Cuts pieces of any shapes into a rectilinear grid of subarrays, so that a kernel finds a point's address
+// with one table look-up for each axis.
 #pragma once
 
 #include <array>
@@ -11,7 +11,7 @@
 
 namespace hyfft::fft {
 
-/// Of the grid, the contiguous one first.
+/// The grid's axes, the contiguous one first.
 using AxisOrder = std::array<int, max_spans>;
 
 struct SubarrayGrid {

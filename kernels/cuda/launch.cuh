@@ -16,8 +16,12 @@ cudaError_t launch_kernel(void (*kernel)(Parameters...), unsigned blocks, unsign
   static_assert(((sizeof(Parameters) + alignof(Parameters) - 1) + ...) <= max_parameter_bytes);
   if (target.graph() != nullptr) {
     void* addresses[] = {static_cast<void*>(&arguments)...};  // NOLINT(misc-const-correctness): CUDA's type
-    return target.graph()->add_kernel(
-        {reinterpret_cast<void*>(kernel), blocks, threads, 0, addresses, nullptr});
+    cudaKernelNodeParams node{};
+    node.func = reinterpret_cast<void*>(kernel);
+    node.gridDim = blocks;
+    node.blockDim = threads;
+    node.kernelParams = addresses;
+    return target.graph()->add_kernel(node);
   }
   cudaLaunchConfig_t configuration{};
   configuration.gridDim = blocks;

@@ -267,12 +267,6 @@ void expect_right_in(const StepShape& shape, Index scratch_bytes, const Runner& 
 
 }  // namespace
 
-Block tile_of(const StepShape& shape, const Pieces& side) {
-  const bool is_spectrum =
-      shape.multipliers.empty() && (&side == &shape.store) == (shape.direction == Direction::forward);
-  return is_spectrum ? shape.kept_spectrum() : Block{{}, shape.size};
-}
-
 void expect_right(const StepShape& shape, Index scratch_bytes, const Runner& run) {
   if (is_single(shape.load.element)) {
     expect_right_in<float>(shape, scratch_bytes, run);

@@ -10,7 +10,11 @@
 namespace hyfft::test {
 
 /// The box that the pieces of the shape's load, or of its store, cover together.
-Block tile_of(const StepShape& shape, const Pieces& side);
+inline Block tile_of(const StepShape& shape, const Pieces& side) {
+  const bool is_spectrum =
+      shape.multipliers.empty() && (&side == &shape.store) == (shape.direction == Direction::forward);
+  return is_spectrum ? shape.kept_spectrum() : Block{{}, shape.size};
+}
 
 /// Runs a step on operands that all lie in `memory`, which is on the host.
 using Runner = std::function<void(Operands operands, std::span<std::byte> memory)>;

@@ -7,7 +7,9 @@ from pathlib import Path
 ROOT = Path(__file__).parents[2]
 PAGES_WITH_SNIPPETS = ["README.md", "docs/pme.md"]
 ALL_PAGES = sorted([*ROOT.glob("*.md"), *ROOT.glob("docs/*.md")])
-SOURCE_FOLDERS = r"\.ci|apps|base|bindings|cmake|comm|docs|examples|framework|kernels|machines|scripts|tests"
+SOURCE_FOLDERS = (
+    r"\.ci|apps|base|bindings|cmake|comm|docs|examples|framework|kernels|machines|no_mpi|scripts|tests"
+)
 
 
 def without_indents(code):

@@ -22,8 +22,11 @@ std::string compile_small(int architecture, const KernelChoice& choice) {
 
 TEST(UnitCompiler, CompilesEveryKindOfLaunchForTheOldestGpuAndHopper) {
   constexpr int oldest = CUDA_VERSION < 13000 ? 70 : 75;  // V100, or T4
-  for (const PlannedStep& step : random_steps(1)) {
-    for (const fft::Launch& launch : step.launches.list()) {
+  const std::vector<PlannedStep> steps = random_steps(1);
+  // A lower --effort skips steps, but never the last, which has the largest parameters.
+  const int stride = std::max(1, 4 / seeds(4));
+  for (Index i = std::ssize(steps) - 1; i >= 0; i -= stride) {
+    for (const fft::Launch& launch : steps[i].launches.list()) {
       for (const auto& code :
            {cuda::compile(launch.configs, oldest, {}), cuda::compile(launch.configs, 90, {})})
         EXPECT_TRUE(code->get().starts_with("\177ELF"));

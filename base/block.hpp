@@ -1,4 +1,4 @@
-// A block is a box with room for more dimensions than the grid's three axes.
+// A block is a box of the grid, with a fourth dimension for the fields of a batch.
 #pragma once
 
 #include <algorithm>
@@ -8,9 +8,8 @@
 
 namespace hyfft {
 
-/// Dimensions 0 to 2 are the grid's axes. The other two have extent 1 unless a schedule needs them: for a
-/// batch, or to see an axis as two factors. Regions, the engine and the checker treat all five alike.
-constexpr int dimensions = 5;
+/// Dimensions 0 to 2 are the grid's axes, and dimension 3 counts the fields of a batch.
+constexpr int dimensions = 4;
 constexpr int grid_axes = 3;
 constexpr int batch_axis = grid_axes;
 
@@ -19,15 +18,15 @@ using Axes = std::bitset<dimensions>;
 
 /// The dimensions of an array, from the slowest to the fastest.
 using Order = std::array<int, dimensions>;
-constexpr Order c_order{3, 4, 0, 1, 2};
+constexpr Order c_order{3, 0, 1, 2};
 
 /// The axis order of an array that is transformed along `axes`. One call of cuFFT or FFTW has a single batch
 /// stride, so the axes that it does not transform must be adjacent. Axis 2 stays the fastest, which keeps the
 /// contiguous runs to peers long.
 inline Order order_for(Axes axes) {
-  if (axes[2] || axes.none()) return axes[0] && !axes[1] ? Order{3, 4, 1, 0, 2} : c_order;
-  if (axes[0] && axes[1]) return {0, 1, 3, 4, 2};
-  return axes[0] ? Order{0, 3, 4, 1, 2} : Order{1, 3, 4, 0, 2};
+  if (axes[2] || axes.none()) return axes[0] && !axes[1] ? Order{3, 1, 0, 2} : c_order;
+  if (axes[0] && axes[1]) return {0, 1, 3, 2};
+  return axes[0] ? Order{0, 3, 1, 2} : Order{1, 3, 0, 2};
 }
 
 /// The bounds are half-open. A default block is empty.

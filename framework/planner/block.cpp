@@ -9,8 +9,7 @@ namespace hyfft::planner {
 
 Block block_of(const Box& box, Index batch) {
   if (box.volume() == 0) return {};
-  return {{box.lower[0], box.lower[1], box.lower[2], 0, 0},
-          {box.upper[0], box.upper[1], box.upper[2], batch, 1}};
+  return {{box.lower[0], box.lower[1], box.lower[2], 0}, {box.upper[0], box.upper[1], box.upper[2], batch}};
 }
 
 Box box_of(const Block& block) {

@@ -68,7 +68,7 @@ std::vector<CandidateLayout> slabs_and_pencils(const Task& task) {
   }
   std::ranges::stable_sort(grids, {}, [](const auto& grid) { return grid.first + grid.second; });
   for (const auto& [a, b] : grids) {
-    for (const Order& order : {c_order, Order{3, 4, 2, 1, 0}}) {
+    for (const Order& order : {c_order, Order{3, 2, 1, 0}}) {
       for (const Index3& pieces : {Index3{a, b, 1}, Index3{a, 1, b}, Index3{1, a, b}}) {
         // Pencils that cut an axis of one point are only slabs on fewer parts.
         if (std::ranges::equal(pieces, size,

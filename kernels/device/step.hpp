@@ -20,7 +20,7 @@ struct Piece {
   bool operator==(const Piece&) const = default;
 };
 
-/// The order of the grid's axes in the piece's memory. The other dimensions come first.
+/// The order of the grid's axes in the piece's memory. The batch comes first.
 inline Order order_of(const Piece& piece) {
   Order order = c_order;
   std::stable_sort(order.end() - grid_axes, order.end(), [&](int a, int b) {

@@ -61,8 +61,8 @@ class Probes {
   /// those of a real cube's spectrum do not.
   void measure_passes(model::Hardware& hardware) const {
     const Index side = is_gpu_ ? 400 : 160;
-    const Block cube{{}, {side, side, side, 1, 1}};
-    const Block half{{}, {side, side, side / 2 + 1, 1, 1}};
+    const Block cube{{}, {side, side, side, 1}};
+    const Block half{{}, {side, side, side / 2 + 1, 1}};
     const auto ratio = [&](int axis, Element element, const Block& from, const Block& to) {
       const auto bytes =
           static_cast<double>(bytes_in(from, element, false) + bytes_in(to, Element::complex32, false));

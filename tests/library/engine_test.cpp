@@ -79,13 +79,12 @@ TEST(UnitEngine, ShuffledQueuesExposeAMissingWait) {
   EXPECT_GT(wrong_runs(), 0);
 }
 
-TEST(UnitEngine, RunsRegionsWithABatchAndAnAxisInTwoFactors) {
-  // Two rows of 6 points, each seen as 2 x 3 and stored as 3 x 2.
-  const Block box{{}, {1, 1, 3, 2, 2}};
+TEST(UnitEngine, RunsRegionsWithABatch) {
+  // Two fields of 2 x 3 points, each stored transposed.
+  const Block box{{}, {1, 2, 3, 2}};
   const planner::Schedule schedule{
       .buffers = {{0, planner::Buffer::Kind::input, 48}, {0, planner::Buffer::Kind::output, 48}},
-      .arrays = {{0, 0, Element::real32, box, {1, 1, 1, 6, 3}},
-                 {1, 0, Element::real32, box, {1, 1, 2, 6, 1}}},
+      .arrays = {{0, 0, Element::real32, box, {1, 3, 1, 6}}, {1, 0, Element::real32, box, {1, 1, 2, 6}}},
       .steps = {{.loads = {{0, box}}, .stores = {{1, box}}}},
       .inputs = {{0, box}},
       .outputs = {{1, box}}};

@@ -42,7 +42,7 @@ TEST(UnitRealTransform, NoOddCallOfAGpusLibraryHasLinesOfTwoFields) {
 TEST(UnitRealTransform, OneFieldOrEvenRowsStayOneCall) {
   const MockGpu gpu(0);
   const Part::Scope scope(gpu);
-  for (const Coordinates& size : {Coordinates{4, 5, 131, 1, 1}, Coordinates{4, 5, 130, 3, 1}}) {
+  for (const Coordinates& size : {Coordinates{4, 5, 131, 1}, Coordinates{4, 5, 130, 3}}) {
     StepShape shape{
         size, Axes().set(2), Direction::forward, {Element::real32}, {Element::complex32, {}, true}};
     shape.load.list = {{{{}, size}, dense_strides({{}, size}, c_order)}};

@@ -22,7 +22,7 @@ class Draw {
   StepShape shape() {
     const Element complex = one_in(2) ? Element::complex32 : Element::complex64;
     const Element field = one_in(2) ? real_of(complex) : complex;
-    StepShape shape{.size = {1, 1, 1, 1, 1}, .load = {field}, .store = {field}, .scale = one_in(2) ? 1 : 0.3};
+    StepShape shape{.size = {1, 1, 1, 1}, .load = {field}, .store = {field}, .scale = one_in(2) ? 1 : 0.3};
     for (int axis = 0; axis < grid_axes; ++axis) {
       while (!fft::is_smooth(shape.size[axis] = 1 + below(one_in(4) ? 80 : 24))) continue;
     }
@@ -40,7 +40,7 @@ class Draw {
       shape.direction = one_in(2) ? Direction::forward : Direction::backward;
       (shape.direction == Direction::forward ? shape.store : shape.load).element = shape.spectrum_element();
     }
-    constexpr std::array orders{c_order, c_order, Order{3, 4, 1, 0, 2}, Order{3, 4, 2, 1, 0}};
+    constexpr std::array orders{c_order, c_order, Order{3, 1, 0, 2}, Order{3, 2, 1, 0}};
     shape.order = orders[below(orders.size())];
     shape.in_place = one_in(4);
     for (Pieces* side : {&shape.load, &shape.store}) lay_out(*side, shape);
@@ -165,7 +165,7 @@ std::optional<PlannedStep> random_step(int seed) {
 }  // namespace
 
 StepShape dense_shape(const Index3& size, Element load, Element store) {
-  StepShape shape{{size[0], size[1], size[2], 1, 1},
+  StepShape shape{{size[0], size[1], size[2], 1},
                   0b111,
                   is_real(store) && !is_real(load) ? Direction::backward : Direction::forward,
                   {load},

@@ -74,7 +74,7 @@ TEST_F(UnitChecker, CatchesDataOverwrittenBeforeItIsRead) {
   planner::Array intruder = schedule.array_of(last.loads[0]);
   intruder.offset += 800;
   intruder.box = schedule.inputs[last.part].box;
-  intruder.box.upper = {intruder.box.lower[0] + 1, 1, 1, 1, 1};
+  intruder.box.upper = {intruder.box.lower[0] + 1, 1, 1, 1};
   schedule.arrays.push_back(intruder);
   steps().back().axes.reset();
   steps().back().loads = {{schedule.inputs[last.part].array, intruder.box}};

@@ -7,8 +7,8 @@
 namespace hyfft::test::compose_units {
 namespace {
 
-constexpr Block field{{}, {8, 8, 6, 1, 1}};
-constexpr Block half_spectrum{{}, {8, 8, 4, 1, 1}};
+constexpr Block field{{}, {8, 8, 6, 1}};
+constexpr Block half_spectrum{{}, {8, 8, 4, 1}};
 constexpr Axes all_axes{0b111};
 
 Pieces whole(Element element, const Block& box, bool is_workspace) {
@@ -64,7 +64,7 @@ TEST(UnitCompose, KeepingASpectrumCostsScratchButNoCopy) {
 TEST(UnitCompose, LargeCosineTransformsTakeAFractionOfTheirTileAsScratch) {
   const Parts parts = open_host_parts(1);
   const Part::Scope scope(*parts[0]);
-  const Block box{{}, {512, 256, 256, 1, 1}};
+  const Block box{{}, {512, 256, 256, 1}};
   StepShape shape{box.upper, all_axes, Direction::forward, whole(Element::real32, box, false),
                   whole(Element::real32, box, true)};
   shape.kinds = {Kind::dct2, Kind::dst3, Kind::dct4};

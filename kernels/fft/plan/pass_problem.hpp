@@ -59,7 +59,7 @@ class Factoring {
   void add_solve(PassProblem& problem) const;
 
   [[nodiscard]] std::array<int, dimensions + 1> fastest_first() const {
-    return {order_[0], order_[1], rest, order_[2], 4, batch_axis};
+    return {order_[0], order_[1], rest, order_[2], batch_axis};
   }
   /// The number that a pass gives to one of the grid's axes.
   [[nodiscard]] int number_of(int axis) const {

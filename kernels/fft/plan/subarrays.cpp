@@ -30,7 +30,7 @@ std::optional<SubarrayGrid> cut_into_subarrays(const Pieces& pieces, const AxisO
   if (std::ranges::any_of(pieces.list, [](const Piece& piece) { return piece.box.lower[batch_axis] != 0; }))
     return std::nullopt;
   SubarrayGrid subarrays;
-  std::vector<Block> corners{{{}, {1, 1, 1, 1, 1}}};
+  std::vector<Block> corners{{{}, {1, 1, 1, 1}}};
   for (int i = 0; i < max_spans; ++i) {
     const int axis = axes[i];
     std::set<Index> ends;

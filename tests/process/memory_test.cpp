@@ -1,4 +1,5 @@
 // What plans take of the host's memory, and what they say when there is too little.
+#include <malloc.h>
 #include <omp.h>
 #include <sys/resource.h>
 
@@ -62,6 +63,7 @@ TEST(Memory, UnderUlimitTheErrorNamesTheLimitAndWhatItLeaves) {
 
 TEST(Memory, ATeamWhoseStacksDoNotFitIsSmaller) {
   in_child([] {
+    mallopt(M_ARENA_MAX, 1);  // or the threads' heaps would race for the address space that is left
     omp_set_num_threads(200);
     Plan<Complex> plan(host_context(), {long_line});
     leave_address_space(300 * mebibyte);

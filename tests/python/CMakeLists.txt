@@ -8,6 +8,9 @@ foreach(device host gpu)
       COMMAND ${launcher} ${ranks} ${Python_EXECUTABLE} -m unittest discover ${CMAKE_CURRENT_SOURCE_DIR}
       ENVIRONMENT ${path} TEST_DEVICE=${device})
   endforeach()
+  hyfft_test(python_${device}_jax
+    COMMAND ${launcher} 1 ${Python_EXECUTABLE} -m unittest discover ${CMAKE_CURRENT_SOURCE_DIR} jax_arrays.py
+    ENVIRONMENT ${path} TEST_DEVICE=${device})
 endforeach()
 
 hyfft_test(python_exit_2_ranks

@@ -1,6 +1,5 @@
 """Mistakes raise what was expected, and leave no rank waiting."""
 
-import importlib.util
 import os
 import signal
 import sys
@@ -21,7 +20,6 @@ from support import (
     context,
     each_library,
     gpu,
-    one_rank,
     random,
     several_ranks,
     to_library,
@@ -68,20 +66,6 @@ class Mistakes(TestCase):
             plan.backward(spectrum, field)
         with self.assertRaisesRegex(ValueError, "field array 0: it is read-only"):
             Plan(alone(), Problem(SIZE, overwrite_input=True), float).forward(field, spectrum)
-
-    @unittest.skipUnless(importlib.util.find_spec("jax"), "it needs JAX")
-    @one_rank
-    @mock.patch.dict(os.environ, XLA_PYTHON_CLIENT_PREALLOCATE="false")
-    def test_an_array_of_jax_serves_only_as_an_input(self):
-        import jax
-
-        plan, grid = Plan(alone(), SIZE, "complex64"), random(SIZE, "complex64")
-        array = jax.device_put(grid, jax.devices("gpu" if ON_GPU else "cpu")[0]).block_until_ready()
-        (spectrum,) = plan.make_spectrum()
-        plan.forward(array, spectrum, 0)
-        self.assert_close(spectrum, np.fft.fftn(grid))
-        with self.assertRaisesRegex(ValueError, "field array 0: it is read-only"):
-            plan.backward(spectrum, array, 0)
 
     def test_a_read_only_array_whose_dlpack_does_not_say_so(self):
         plan = Plan(alone(), SIZE, complex)

@@ -9,7 +9,7 @@ namespace hyfft::python {
 
 /// The table behind `__dlpack_c_exchange_api__`, in major version 1 of DLPack. A function that does not
 /// return zero has raised a Python exception.
-struct Library::Exchange {
+struct Library::DlpackExchangeApi {
   std::uint32_t major;
   std::uint32_t minor;
   const void* older_table;
@@ -89,7 +89,7 @@ Library::Library(nb::handle array)
       library_(call_python([&] { return library_of()(type_); })),
       export_(library_.attr("export")) {
   if (const nb::object capsule = library_.attr("exchange"); !capsule.is_none()) {
-    const auto* table = static_cast<const Exchange*>(nb::cast<nb::capsule>(capsule).data());
+    const auto* table = static_cast<const DlpackExchangeApi*>(nb::cast<nb::capsule>(capsule).data());
     if (table->major == 1 && table->view != nullptr) exchange_ = table;
   }
 }

@@ -42,12 +42,12 @@ class Library {
   void mark_written(nb::handle array) const;
 
  private:
-  struct Exchange;
+  struct DlpackExchangeApi;
 
   nb::object type_;
   nb::object library_;
   nb::object export_;
-  const Exchange* exchange_ = nullptr;
+  const DlpackExchangeApi* exchange_ = nullptr;
 };
 
 }  // namespace hyfft::python

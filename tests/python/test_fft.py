@@ -166,7 +166,7 @@ class Functions(TestCase):
                 self.assert_close(result, np.fft.fftn(array))
 
     @each_library
-    def test_a_large_array_is_spread_over_all_parts(self, library):
+    def test_a_large_array_is_distributed_over_all_parts(self, library):
         use_devices(self, 2)
         if ON_GPU:
             del os.environ["HYFFT_EFFORT"]

@@ -72,19 +72,6 @@ void defer_free(FreeAfter condition, std::function<bool()> try_free) {
   for (DeferredFree& entry : list) entry.is_awaited |= entry.condition == FreeAfter::requests;
 }
 
-void release_with_mpi(const std::function<void()>& release) noexcept try {
-  if (is_mpi_inherited() || is_mpi_finalized()) return;
-  if (may_thread_call_mpi()) {
-    release();
-  } else {
-    defer_free(FreeAfter::mpi_thread, [release] {
-      release();
-      return true;
-    });
-  }
-} catch (const std::exception&) {  // NOLINT(bugprone-empty-catch): it is safe never to free it
-}
-
 void poll_deferred_frees() noexcept { try_deferred_frees(true); }
 
 void poll_deferred_frees_without_mpi() noexcept { try_deferred_frees(false); }

@@ -2,7 +2,10 @@
 // still be using. A destructor cannot wait for other ranks, so later calls of hyfft poll the list instead.
 #pragma once
 
+#include <exception>
 #include <functional>
+
+#include "comm/bootstrap/mpi_status.hpp"
 
 namespace hyfft {
 
@@ -20,7 +23,19 @@ void defer_free(FreeAfter condition, std::function<bool()> try_free);
 
 /// For destructors. Runs `release` now if this thread may call MPI, and otherwise defers it. After
 /// MPI_Finalize, and in a forked child, it does nothing.
-void release_with_mpi(const std::function<void()>& release) noexcept;
+template <class Release>
+void release_with_mpi(Release release) noexcept try {
+  if (is_mpi_inherited() || is_mpi_finalized()) return;
+  if (may_thread_call_mpi()) {
+    release();
+  } else {
+    defer_free(FreeAfter::mpi_thread, [release]() mutable {
+      release();
+      return true;
+    });
+  }
+} catch (const std::exception&) {  // NOLINT(bugprone-empty-catch): it is safe never to free it
+}
 
 /// Frees what can be freed now. Of the entries that wait for MPI messages it tests only a few: the newest
 /// first, and then the others in rotation.

@@ -79,6 +79,17 @@ def check_norm(norm: Norm) -> None:
         raise ValueError(f"norm is {norm!r}; expected 'backward', 'ortho' or 'forward'")
 
 
+def check_like_result(out: tuple[Any, Any, Any], result: tuple[Any, Any, Any]) -> None:
+    """Each is an array's dtype, shape and device."""
+    (dtype, shape, device), (wanted_dtype, wanted_shape, wanted_device) = out, result
+    if dtype != wanted_dtype:
+        raise TypeError(f"out holds {dtype}; expected {wanted_dtype}")
+    if shape != wanted_shape:
+        raise ValueError(f"out has the shape {tuple(shape)}; expected {tuple(wanted_shape)}")
+    if device != wanted_device:
+        raise ValueError(f"out is on the device {device}; expected the input's, {wanted_device}")
+
+
 def integers(values: Sequence[int] | None) -> list[int] | None:
     return None if values is None else [operator.index(value) for value in values]
 

@@ -12,7 +12,7 @@ from typing import Any
 import torch
 
 from . import _core
-from ._arguments import FUNCTIONS, Axes, Lengths, Norm, Request, check_norm
+from ._arguments import FUNCTIONS, Axes, Lengths, Norm, Request, check_like_result, check_norm
 from ._libraries import PyTorch
 from ._transform import transform
 
@@ -57,12 +57,7 @@ def _check_output(out: Any, result: Any) -> None:
         raise TypeError(f"out is a {type(out).__name__}; expected an array of the input's library")
     if out.requires_grad and torch.is_grad_enabled():
         raise ValueError(PyTorch.NO_GRADIENTS)
-    if out.dtype != result.dtype:
-        raise TypeError(f"out holds {out.dtype}; expected {result.dtype}")
-    if out.shape != result.shape:
-        raise ValueError(f"out has the shape {tuple(out.shape)}; expected {tuple(result.shape)}")
-    if out.device != result.device:
-        raise ValueError(f"out is on the device {out.device}; expected the input's, {result.device}")
+    check_like_result((out.dtype, out.shape, out.device), (result.dtype, result.shape, result.device))
 
 
 def _compute(name: str, a: Any, s: Lengths = None, axes: Axes = None, norm: Norm = None) -> Any:

@@ -4,7 +4,7 @@ import dataclasses
 from typing import Any
 
 from . import _core, _driver, _dtypes, _graphs, _pools
-from ._arguments import Axes, Lengths, Norm, Request, integers
+from ._arguments import Axes, Lengths, Norm, Request, check_like_result, integers
 from ._grouping import Grouping, points, regroup
 from ._layouts import HOST, View
 from ._libraries import Library, library_of
@@ -50,12 +50,7 @@ class Executor:
         view, (shape, dtype) = View.of(out), request.output
         if type(library_of(out.__class__)) is not type(self.library):
             raise TypeError(f"out is a {type(out).__name__}; expected an array of the input's library")
-        if view.dtype != dtype:
-            raise TypeError(f"out holds {view.dtype}; expected {dtype}")
-        if view.shape != shape:
-            raise ValueError(f"out has the shape {view.shape}; expected {shape}")
-        if view.device != self.device:
-            raise ValueError(f"out is on the device {view.device}; expected the input's, {self.device}")
+        check_like_result((view.dtype, view.shape, view.device), (dtype, shape, self.device))
         if not view.is_writable:
             raise ValueError("out is read-only; expected an array that the call may write to")
 

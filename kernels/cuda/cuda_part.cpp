@@ -88,7 +88,9 @@ class CudaPart final : public Part {
     if (stream == nullptr || stream == cudaStreamLegacy || stream == cudaStreamPerThread)
       return cuda::current_context() == context_ || !cuda::is_current_on(device().ordinal);
     CUcontext context = nullptr;
-    if (HYFFT_DRIVER(cuStreamGetCtx)(stream, &context) == CUDA_SUCCESS && context == context_) return true;
+    const CUresult status = HYFFT_DRIVER(cuStreamGetCtx)(stream, &context);
+    if (status == CUDA_SUCCESS && context == context_) return true;
+    if (status == CUDA_ERROR_STREAM_CAPTURE_INVALIDATED) return true;  // `is_capturing` refuses it by name
     // The stream of a green context names another context, but takes this one's events.
     const Scope scope(*this);
     const CudaEvent probe(cudaEventDisableTiming);

@@ -130,6 +130,20 @@ TEST_P(Capture, OnABlockingStreamCufftsPlanIsRefusedAndTheCaptureSurvives) {
   });
 }
 
+TEST_P(Capture, ACallInAnInvalidatedCaptureIsRefusedByName) {
+  Plan<double> plan = make_plan();
+  const Backward call;
+  EXPECT_CUDA(cudaStreamBeginCapture(stream_, cudaStreamCaptureModeGlobal));
+  EXPECT_NE(cudaStreamQuery(stream_), cudaSuccess);  // which a capture forbids
+  const std::string refusal = refusal_of([&] { call.run(plan, stream_); });
+  cudaGraph_t graph = nullptr;
+  EXPECT_NE(cudaStreamEndCapture(stream_, &graph), cudaSuccess);
+  cudaGetLastError();
+  EXPECT_NE(refusal.find("invalidated"), std::string::npos) << refusal;
+  call.run(plan, stream_);
+  EXPECT_LT(call.take_error(), rounding);
+}
+
 TEST(PrimeLength, APlanWithinACaptureIsMadeOrItsErrorNamesTheCapture) {
   const CallersStream stream;
   EXPECT_CUDA(cudaStreamBeginCapture(stream, cudaStreamCaptureModeRelaxed));

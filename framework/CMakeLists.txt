@@ -11,10 +11,15 @@ target_sources(hyfft_objects PRIVATE
   c/pme.cpp
   c/problem.cpp
   c/status.cpp
+  engine/barriers.cpp
+  engine/call_order.cpp
   engine/control_block.cpp
   engine/device_cell.cpp
   engine/engine.cpp
+  engine/graph_cache.cpp
   engine/graph_capture.cpp
+  engine/launcher.cpp
+  engine/part_queues.cpp
   engine/program.cpp
   engine/progress_loop.cpp
   engine/workspace.cpp
@@ -23,6 +28,7 @@ target_sources(hyfft_objects PRIVATE
   model/hardware.cpp
   model/memory.cpp
   model/simulation.cpp
+  planner/barriers.cpp
   planner/block.cpp
   planner/builder.cpp
   planner/chunk_exchange.cpp

@@ -23,6 +23,7 @@ target_sources(hyfft_objects PRIVATE
   fft/plan/pass_problem.cpp
   fft/plan/source.cpp
   fft/plan/subarrays.cpp
+  host/barrier.cpp
   host/cache_block.cpp
   host/conversion.cpp
   host/host_part.cpp
@@ -58,6 +59,7 @@ endif()
 
 if(HYFFT_WITH_CUDA)
   target_sources(hyfft_objects PRIVATE
+    cuda/barrier.cu
     cuda/capture.cpp
     cuda/compiler.cpp
     cuda/conversion.cu
@@ -66,12 +68,12 @@ if(HYFFT_WITH_CUDA)
     cuda/cufft.cpp
     cuda/driver.cpp
     cuda/graph.cpp
+    cuda/graph_builder.cpp
     cuda/hermitian.cu
     cuda/kernel_cache.cpp
     cuda/multiply.cu
     cuda/own_kernel.cpp
     cuda/pointwise.cu
-    cuda/replay.cpp
     cuda/signal_handlers.cpp
     cuda/solve.cu
     cuda/square_sum.cu)

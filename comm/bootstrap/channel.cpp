@@ -87,6 +87,11 @@ void close_communicator(MPI_Comm communicator, int rank, int size) noexcept try 
 
 }  // namespace
 
+std::string describe_timeout(double seconds, const std::set<int>& late) {
+  return fmt::format("waited {} s for {}; check that every rank makes the same calls, or raise HYFFT_TIMEOUT",
+                     seconds, name_ranks(late));
+}
+
 Channel::Channel(MPI_Comm original, double timeout) : Channel() {
   require_usable_mpi();
   if (original == MPI_COMM_NULL)
@@ -201,8 +206,7 @@ void Channel::fail_for_timeout(const std::set<int>& awaited) const {
   std::set<int> late;
   std::ranges::set_intersection(awaited, silent, std::inserter(late, late.end()));
   if (late.empty()) late = silent.empty() ? awaited : silent;
-  fail("waited {} s for {}; check that every rank makes the same calls, or raise HYFFT_TIMEOUT", timeout(),
-       name_ranks(late));
+  fail("{}", describe_timeout(timeout(), late));
 }
 
 // The rank that this one waits for is usually just waiting for another. Ranks that wait answer a ping, so

@@ -7,11 +7,14 @@
 #include <optional>
 #include <set>
 #include <span>
+#include <string>
 
 #include "comm/bootstrap/cause.hpp"
 #include "comm/bootstrap/mpi_status.hpp"
 
 namespace hyfft {
+
+std::string describe_timeout(double seconds, const std::set<int>& late);
 
 /// With one rank, it makes no MPI call after its constructor. If a wait or a message fails, the channel is
 /// abandoned and refuses further use.

@@ -36,12 +36,16 @@ bool is_mpi_finalized() {
   return finalized != 0;
 }
 
+bool is_mpis_main_thread() {
+  int is_main = 0;
+  MPI_Is_thread_main(&is_main);
+  return is_main != 0;
+}
+
 bool may_thread_call_mpi() {
   int level = MPI_THREAD_SINGLE;
-  int is_main = 0;
   MPI_Query_thread(&level);
-  MPI_Is_thread_main(&is_main);
-  return is_main != 0 || level >= MPI_THREAD_SERIALIZED;
+  return is_mpis_main_thread() || level >= MPI_THREAD_SERIALIZED;
 }
 
 void require_usable_mpi() {

@@ -11,6 +11,7 @@ namespace hyfft {
 [[nodiscard]] bool is_mpi_inherited();
 void require_uninherited_mpi();
 
+[[nodiscard]] bool is_mpis_main_thread();
 /// Whether MPI's thread level allows calls from this thread. MPI must be initialised, and not finalised.
 [[nodiscard]] bool may_thread_call_mpi();
 

@@ -72,18 +72,18 @@ class GroupTest {
     int part;
   };
 
+  static constexpr Index page_bytes = 4096;
+
   void attempt(const std::function<void()>& work) {
     const std::optional<std::string> failure = failure_of(work);
     if (failure && faults_.untested.empty()) faults_.untested = *failure;
   }
 
-  /// Returns an IPC handle for each part's target, followed by one for the shared pages that hold an event's
-  /// IPC handle.
+  /// Returns an IPC handle for each part's target, followed by one for shared pages like those of a
+  /// control block.
   std::vector<IpcHandle> export_targets() {
     std::vector<IpcHandle> ipc_handles(parts_.size() + 1);
-    const SharedPages& pages = pages_.emplace(sizeof(IpcHandle), ipc_handles.back());
-    const Part::Scope scope(*parts_.front());
-    event_ = parts_.front()->make_shared_event(*reinterpret_cast<IpcHandle*>(pages.data()));
+    pages_.emplace(page_bytes, ipc_handles.back());
     for (const auto& part : parts_) targets_.emplace_back(*part, writers_, &ipc_handles[part->number()]);
     return ipc_handles;
   }
@@ -95,7 +95,7 @@ class GroupTest {
       const std::vector<IpcHandle>& theirs = ipc_handles[member];
       if (member == rank_ || theirs.empty()) continue;
       for (const auto& part : parts_) {
-        attempt([&] { wait_for_event(*part, theirs.back()); });
+        attempt([&] { map_pages(*part, theirs.back()); });
         const int writer = first_parts_[rank_] + part->number();
         for (int target = 0; target + 1 < std::ssize(theirs); ++target) {
           attempt([&] {
@@ -111,10 +111,10 @@ class GroupTest {
     return written;
   }
 
-  static void wait_for_event(const Part& part, const IpcHandle& pages_ipc_handle) {
+  static void map_pages(const Part& part, const IpcHandle& pages_ipc_handle) {
     const SharedPages pages = SharedPages::open(pages_ipc_handle);
     const Part::Scope scope(part);
-    part.open_event(*reinterpret_cast<IpcHandle*>(pages.data()))->wait();
+    static_cast<void>(part.map_host_memory({pages.data(), page_bytes}));
   }
 
   void inspect(int member, const std::vector<Write>& written) {
@@ -130,7 +130,6 @@ class GroupTest {
   std::map<int, int> first_parts_;  // by rank
   int writers_ = 0;
   std::optional<SharedPages> pages_;
-  std::unique_ptr<Event> event_;
   std::deque<Target> targets_;
   LinkFaults faults_;
 };

@@ -9,12 +9,14 @@
 
 namespace hyfft {
 
-void fail_for_mismatched_call(int rank) {
-  fail(
+std::string describe_mismatched_call(int rank) {
+  return fmt::format(
       "rank {} is in another call, such as a transform in the other direction; every rank must make the same "
       "calls",
       rank);
 }
+
+void fail_for_mismatched_call(int rank) { fail("{}", describe_mismatched_call(rank)); }
 
 Exchange choose_transport(Exchange wanted, const Communicator& communicator,
                           const std::vector<Device>& devices) {

@@ -64,6 +64,7 @@ class Transport {
   virtual void give_up(std::shared_ptr<void> memory) noexcept = 0;
 };
 
+std::string describe_mismatched_call(int rank);
 [[noreturn]] void fail_for_mismatched_call(int rank);
 
 /// Collective. Never returns `automatic`. Throws on all ranks if the transport that was asked for cannot work

@@ -1,66 +1,76 @@
-// The control block: shared pages in which the ranks of an IPC group publish their IPC handles and their
-// progress.
+// The control block: shared pages in which the ranks of an IPC group publish their IPC handles, their flags,
+// and why they have stopped.
 #pragma once
 
 #include <atomic>
-#include <cstdint>
 #include <memory>
-#include <optional>
-#include <set>
 #include <span>
-#include <vector>
 
 #include "comm/topology/ipc_groups.hpp"
+#include "kernels/device/barrier.hpp"
 
 namespace hyfft::engine {
 
 class ControlBlock {
  public:
-  /// Describes a step, an event or a part's memory. `count` is a step's `Instruction::settled_in`, or the
-  /// size of the memory.
-  struct alignas(64) Slot {
-    std::atomic<std::uint64_t> count;
-    IpcHandle ipc_handle;
+  struct alignas(64) Member {
+    barrier::Word status;  ///< see `barrier::status_of`
+    std::atomic<bool> is_present;
+    double timeout;
+    Cause cause;  ///< if it has stopped for an error
   };
 
-  ControlBlock(SharedPages pages, const IpcGroups& ipc_groups, int rank, std::size_t slots);
+  struct PartMemory {
+    IpcHandle ipc_handle;
+    int rank;
+  };
+
+  /// Parts are numbered within the IPC group.
+  struct Counts {
+    std::size_t parts;
+    std::size_t flags;
+  };
+
+  ControlBlock(SharedPages pages, const IpcGroups& ipc_groups, int rank, Counts counts);
   ControlBlock(const ControlBlock&) = delete;
   ControlBlock& operator=(const ControlBlock&) = delete;
   /// The rank must by now have closed every IPC handle that it opened.
   ~ControlBlock();
 
-  /// Returns the next unused slots. All ranks of the IPC group take the same ones in the same order.
-  std::span<Slot> take(std::size_t count);
+  [[nodiscard]] std::span<std::byte> bytes() const;
+  [[nodiscard]] Member& member(int rank) const { return members_[rank - first_rank_]; }
+  [[nodiscard]] std::span<PartMemory> parts() const { return parts_; }
+  /// The copies of the flags that hosts read.
+  [[nodiscard]] std::span<barrier::Word> flags() const { return flags_; }
 
-  /// These free what other ranks may have opened, once they have all closed it. CUDA allows it no sooner, and
-  /// a destructor cannot wait for other ranks. They allocate nothing, for up to one event for each slot.
-  void free_after_peers_close(std::unique_ptr<Owned> event);
-  void free_memory_after_peers_close(std::shared_ptr<void> memory);
+  /// Frees memory that other ranks may have opened, once they have all closed it. CUDA allows it no sooner,
+  /// and a destructor cannot wait for other ranks. It allocates nothing.
+  void free_after_peers_close(std::shared_ptr<void> memory);
 
-  /// Calls are numbered from 1.
-  void begin(std::uint64_t call, int schedule);
-  /// Publishes that this rank has enqueued all of the call's steps, and that its messages are done.
-  void end(std::uint64_t call);
-  [[nodiscard]] bool have_all_ended(std::uint64_t call) const;
+  /// Tells the other ranks that this one will raise no more flags, unless it has stopped before.
+  void stop(barrier::Stop why, const Cause& cause = {}) const;
+  [[nodiscard]] bool has_stopped(int rank) const { return barrier::load(&member(rank).status) != 0; }
+  /// Throws the error that made that rank stop, which may have begun on yet another rank.
+  [[noreturn]] void fail_for_stop(int rank) const;
 
-  /// The ranks that have not begun the call or, if all have, those that have not ended it.
-  [[nodiscard]] std::set<int> find_late(std::uint64_t call) const;
-  /// A rank that has begun the call with another schedule, if there is one.
-  [[nodiscard]] std::optional<int> find_mismatched_rank(std::uint64_t call) const;
+  /// Throws if any rank has stopped, since no call can begin without it.
+  void require_all_running() const;
+  /// Throws if a barrier has given up on any rank, since this one may have loaded NaN from there.
+  void require_no_barrier_failed() const;
 
  private:
   struct Exported;
-  struct Member;
 
   std::span<Member> members_;
+  std::span<PartMemory> parts_;
+  std::span<barrier::Word> flags_;
   int first_rank_;
-  int me_;
-  Slot* next_slot_;
+  int rank_;
   std::shared_ptr<Exported> exported_;  // shared with the list of deferred frees
 };
 
 /// Collective over all ranks. Returns null on a rank that is alone in its IPC group.
 std::unique_ptr<ControlBlock> open_control_block(const Communicator& communicator,
-                                                 const IpcGroups& ipc_groups, std::size_t slots);
+                                                 const IpcGroups& ipc_groups, ControlBlock::Counts counts);
 
 }  // namespace hyfft::engine

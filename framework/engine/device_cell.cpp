@@ -19,24 +19,29 @@ bool DeviceCell::set(const Ewald& ewald) {
                       ewald_->coulomb != ewald.coulomb;
   if (!is_new && !graphs_write_) return false;
   ewald_ = ewald;
-  for (Copy& copy : copies_) copy.is_stale = true;
+  is_stale_ = true;
   return true;
 }
 
-void DeviceCell::refresh(Queue& queue) {
-  write(queue, ewald_.value());
-  copies_[queue.owner().number()].is_stale = false;
+void DeviceCell::refresh(std::span<Queue* const> queues) {
+  if (!is_stale_) return;
+  write(queues, ewald_.value());
+  is_stale_ = false;
 }
 
-void DeviceCell::capture_write(Queue& queue, const Ewald& ewald) {
+void DeviceCell::capture_write(std::span<Queue* const> queues, const Ewald& ewald) {
   graphs_write_ = true;
-  write(queue, ewald);
+  write(queues, ewald);
 }
 
-void DeviceCell::write(Queue& queue, const Ewald& ewald) {
-  Copy& copy = copies_[queue.owner().number()];
-  copy.writer->cell = pme::reciprocal_cell_of(ewald);
-  queue.launch(*copy.writer, copy.operands);
+void DeviceCell::write(std::span<Queue* const> queues, const Ewald& ewald) {
+  const pme::ReciprocalCell cell = pme::reciprocal_cell_of(ewald);
+  for (Queue* queue : queues) {
+    const Part::Scope scope(queue->owner());
+    Copy& copy = copies_[queue->owner().number()];
+    copy.writer->cell = cell;
+    queue->launch(*copy.writer, copy.operands);
+  }
 }
 
 }  // namespace hyfft::engine

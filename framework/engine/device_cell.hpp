@@ -4,6 +4,7 @@
 
 #include <memory>
 #include <optional>
+#include <span>
 #include <vector>
 
 #include "kernels/device/part.hpp"
@@ -17,27 +18,27 @@ class DeviceCell {
 
   [[nodiscard]] Address address(int part) const { return copies_[part].operands.stores[0]; }
 
-  /// Makes all copies stale, unless they hold that cell already. Returns whether it did.
+  /// Makes the copies stale, unless they hold that cell already. Returns whether it did.
   bool set(const Ewald& ewald);
-  [[nodiscard]] bool is_stale(int part) const { return copies_[part].is_stale; }
-  /// Enqueues a write of the cell that was last set, to the copy on the queue's part.
-  void refresh(Queue& queue);
+  [[nodiscard]] bool is_stale() const { return is_stale_; }
+  /// If the copies are stale, enqueues a write of the cell that was last set on each part's queue.
+  void refresh(std::span<Queue* const> queues);
 
-  /// Adds a write to the graph that the queue is capturing. It happens in each replay, and not now.
-  void capture_write(Queue& queue, const Ewald& ewald);
+  /// Adds the writes to the graph that the queues are capturing. They happen in each replay, and not now.
+  void capture_write(std::span<Queue* const> queues, const Ewald& ewald);
 
  private:
   struct Copy {
     std::unique_ptr<Allocation> memory;
     std::unique_ptr<pme::CellWriter> writer;
     Operands operands;
-    bool is_stale = false;
   };
 
-  void write(Queue& queue, const Ewald& ewald);
+  void write(std::span<Queue* const> queues, const Ewald& ewald);
 
   std::vector<Copy> copies_;
   std::optional<Ewald> ewald_;
+  bool is_stale_ = false;
   bool graphs_write_ = false;  // if so, what the copies hold is not known
 };
 

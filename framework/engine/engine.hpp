@@ -1,11 +1,10 @@
-// Runs a plan's calls, on GPUs and on the host alike. Launch threads enqueue each part's kernels in order,
-// while the calling thread runs the progress loop for the messages.
+// Runs a plan's calls, on GPUs and on the host alike. A call goes one of three ways: its steps are launched
+// one by one, or it is a launch of hyfft's own graph of those steps, or it joins a graph that the caller
+// captures.
 #pragma once
 
-#include <atomic>
 #include <cstdint>
 #include <deque>
-#include <exception>
 #include <memory>
 #include <optional>
 #include <span>
@@ -13,9 +12,13 @@
 #include <vector>
 
 #include "comm/bootstrap/communicator.hpp"
-#include "comm/topology/cpu_affinity.hpp"
+#include "framework/engine/barriers.hpp"
+#include "framework/engine/call_order.hpp"
 #include "framework/engine/device_cell.hpp"
+#include "framework/engine/graph_cache.hpp"
 #include "framework/engine/graph_capture.hpp"
+#include "framework/engine/launcher.hpp"
+#include "framework/engine/part_queues.hpp"
 #include "framework/engine/program.hpp"
 #include "framework/engine/progress_loop.hpp"
 #include "framework/engine/workspace.hpp"
@@ -32,8 +35,9 @@ class Engine {
     bool borrows_scratch = false;
     Exchange transport_kind = Exchange::p2p;
     bool keeps_timings = false;
-    bool has_timeout = false;
+    double timeout = 0;
     bool orders_replays = true;
+    int helpers = 0;  ///< how many of the last parts hold none of the caller's arrays
   };
 
   /// Prepares the kernels of schedules that will run one at a time, and so can share their memory.
@@ -56,87 +60,73 @@ class Engine {
   /// Collective. If it throws, the ranks that wait for this one throw too, and the engine refuses further
   /// calls.
   void run(int schedule, const Call& call);
+  /// Waits for the last call or replay. Throws if it, or one before it, gave up waiting for another rank.
+  void wait();
 
-  /// Sets the cell for all later PME solves, including replays of the caller's graphs. If one of `streams`,
-  /// which may be empty, is capturing, each replay of that graph sets the cell instead. If `was_captured` or
+  /// Sets the cell for all later PME solves, including replays of the caller's graphs. If `streams`, which
+  /// may be empty, are capturing, each replay of that graph sets the cell instead. If `was_captured` or
   /// `is_capturing`, the caller must already have validated `ewald`; otherwise it need only do so before the
   /// next call.
   void set_cell(const Ewald& ewald, std::span<const Stream> streams);
 
-  /// Throws if one of the streams is capturing and this plan cannot be captured.
+  /// Throws if one of the streams is capturing, unless all are in one capture and this plan can be captured.
   [[nodiscard]] bool is_capturing(std::span<const Stream> streams);
   [[nodiscard]] bool was_captured() const { return capture_ && capture_->was_captured(); }
 
   /// Collective. Waits for the last call, and returns its timings.
-  [[nodiscard]] std::string timings() const;
+  [[nodiscard]] std::string timings();
 
   /// Refuses a call, by throwing the exception that is being handled. With several ranks the others may be in
   /// the call already, so it counts as a failure of `run`.
   [[noreturn]] void refuse();
 
  private:
-  /// One part's queues, and how far it is in the current call.
-  struct PartState {
-    std::vector<std::unique_ptr<Queue>> queues;  // the caller's first
-    std::unique_ptr<Event> fork_join_event;  // where the other queues leave the caller's, and join it again
-    const CpuAffinity* affinity = nullptr;
-    int launch_thread = 0;  // which launch thread enqueues this part's steps
-    std::size_t next = 0;
-    bool has_entered = false;
-    bool has_left = false;
-  };
-
-  void reserve_queues(int parts_in_group);
+  void connect_ranks(const IpcGroups& ipc_groups);
+  void prepare_graphs();
   void allocate_cell();
-  void require_no_failure() const;
-  [[nodiscard]] std::span<const std::unique_ptr<Event>> own_ends() const {
-    return std::span(ends_[parity_]).first(parts_.size());
-  }
-  void wait_for_own_ends() const;
+
+  void begin_call(int schedule, const Call& call);
+  void launch_steps();
+  void launch_graph(Kernel& graph);
+  void capture_steps();
+  [[nodiscard]] Kernel* find_graph();
+  [[nodiscard]] std::unique_ptr<Kernel> build_graph();
+  /// Enqueues the barrier with which the call begins, if there are other ranks in the IPC group.
+  void enter(std::span<Queue* const> queues, bool is_graph);
+  void end_call(bool waits);
+  void await_last_call();
+  void wait_without_throwing() const noexcept;
   template <class Condition>
   void idle_until(Condition is_over);
-  /// Whether a step that waits for step `index` may be enqueued yet.
-  [[nodiscard]] bool can_wait_for(int index) const;
-  void begin_call(int schedule, const Call& call);
-  void end_call(bool waits);
-  void run_team();
-  void work(int thread, int threads) noexcept;
-  /// Enqueues as many of a part's steps as it can without waiting. Returns whether it made progress.
-  bool enqueue_ready_steps(int part);
-  void enter(int part);
-  void enqueue(int index);
-  void leave(int part);
+
+  void require_no_failure() const;
   /// Fails the call with the exception that is being handled. Unless the call `has_begun`, its queues are
   /// left alone.
   [[noreturn]] void fail_call(bool has_begun);
 
   Communicator& communicator_;
   const Parts& parts_;
-  Workspace workspace_;  // its control block must outlive the events that are opened from other ranks
+  Settings settings_;
+  Workspace workspace_;  // its control block must outlive the barriers
   std::deque<Program> programs_;
-  std::optional<ProgressLoop> progress_loop_;
+  std::optional<Barriers> barriers_;           // if the IPC group has other ranks
+  std::optional<ProgressLoop> progress_loop_;  // if there are other ranks
+  bool has_messages_ = false;                  // on any rank
   std::optional<Tracer> tracer_;
   std::optional<DeviceCell> cell_;
-  std::unique_ptr<GraphCapture> capture_;  // null unless the plan can be captured
-  EndEvents ends_;  // a plan that can be captured uses only the first set, which its graphs have built in
-  std::vector<PartState> part_states_;
-  int launch_threads_ = 0;
-  bool keeps_timings_;
-  /// Nothing can release a GPU that waits for an event of a process that has died. So if any rank has a
-  /// timeout, the host polls the other ranks' events before it enqueues a wait for them.
-  bool polls_other_ranks_;
+  std::optional<CallOrder> order_;                 // if this rank has parts
+  std::optional<GraphCapture> capture_;            // if the plan can be captured
+  std::vector<std::optional<GraphCache>> graphs_;  // by schedule
+  Launcher launcher_;
+  PartQueues queues_;
   std::optional<Cause> failure_;
 
   // The current call.
-  std::uint64_t call_ = 0;
-  std::size_t parity_ = 0;
-  std::size_t last_parity_ = 0;
-  Program* program_ = nullptr;
+  int schedule_ = 0;
+  barrier::Word stamp_ = 0;  // replays of the caller's graphs are not counted
   Tracer* active_tracer_ = nullptr;
   bool is_captured_ = false;
-  std::atomic<int> busy_parts_ = 0;
-  std::atomic<bool> has_failed_ = false;
-  std::exception_ptr error_;
+  bool waits_on_host_ = false;
 };
 
 }  // namespace hyfft::engine

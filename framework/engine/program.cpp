@@ -10,8 +10,10 @@ namespace hyfft::engine {
 using planner::Buffer;
 using planner::Step;
 
-/// With a larger tile, the time to launch its kernels one by one no longer shows.
-constexpr Index most_replayed_modes = Index{1} << 23;
+void launch_all(const BarrierLaunches& launches, Queue& queue) {
+  static const Operands none;
+  for (const auto& launch : launches) queue.launch(*launch, none);
+}
 
 Program::Program(planner::Schedule schedule, const Parts& parts, KernelChoice choice)
     : schedule_(std::move(schedule)),
@@ -24,9 +26,11 @@ Program::Program(planner::Schedule schedule, const Parts& parts, KernelChoice ch
       buffers_(parts.size(), std::vector<Address>(schedule_.buffers.size())),
       operations_(parts.size()) {
   lay_out_buffers();
+  std::vector barriers = planner::find_barriers(schedule_, static_cast<int>(parts.size()));
   for (int index = 0; index < std::ssize(instructions_); ++index) {
     const Step& step = schedule_.steps[index];
     instructions_[index].step = &step;
+    instructions_[index].barriers = std::move(barriers[index]);
     if (!is_own(step.part)) continue;
     prepare(instructions_[index]);
     (step.is_message() ? messages_ : kernels_[step.part]).push_back(index);
@@ -36,14 +40,20 @@ Program::Program(planner::Schedule schedule, const Parts& parts, KernelChoice ch
 }
 
 void Program::lay_out_buffers() {
-  constexpr Index alignment = 256;
   for (const Buffer& buffer : schedule_.buffers) {
     needs_.resize(std::max<std::size_t>(needs_.size(), buffer.part + 1));
     Index& used =
         buffer.kind == Buffer::Kind::pinned ? needs_[buffer.part].pinned : needs_[buffer.part].device;
     offsets_.push_back(used);
-    if (!buffer.is_callers()) used += divide_up(buffer.bytes, alignment) * alignment;
+    if (!buffer.is_callers()) used += divide_up(buffer.bytes, buffer_alignment) * buffer_alignment;
   }
+}
+
+void Program::give_event_to(Instruction& instruction) const {
+  const int part = instruction.step->part;
+  if (instruction.step->is_message() || instruction.finished || !is_own(part)) return;
+  const Part::Scope scope(*parts_[part]);
+  instruction.finished = parts_[part]->make_event(false);
 }
 
 void Program::prepare(Instruction& instruction) {
@@ -51,19 +61,15 @@ void Program::prepare(Instruction& instruction) {
   instruction.name = to_string(step);
   instruction.operands.loads.resize(step.loads.size() + step.multipliers.size());
   instruction.operands.stores.resize(step.stores.size());
-  for (const int wait : step.waits) {
-    Instruction& earlier = instructions_[wait];
-    if (earlier.step->is_message() || earlier.finished || !is_own(earlier.step->part)) continue;
-    const Part::Scope scope(*parts_[earlier.step->part]);
-    earlier.finished = parts_[earlier.step->part]->make_event(false);
-  }
+  for (const int wait : step.waits) give_event_to(instructions_[wait]);
+  for (const int signal : instruction.barriers.follows) give_event_to(instructions_[signal]);
   if (step.is_message()) return;
   const Part::Scope scope(*parts_[step.part]);
-  instruction.kernel = make_kernel(step, instruction.operands);
+  instruction.kernel = make_kernel(step);
   needs_[step.part].scratch = std::max(needs_[step.part].scratch, instruction.kernel->scratch_bytes());
 }
 
-std::shared_ptr<Kernel> Program::make_kernel(const Step& step, const Operands& operands) {
+std::shared_ptr<Kernel> Program::make_kernel(const Step& step) {
   const Part& part = *parts_[step.part];
   if (step.kind == Step::Kind::transfer) return part.make_transfer(schedule_.bytes_of(step.loads[0]));
   if (!step.has_operation()) {
@@ -82,10 +88,7 @@ std::shared_ptr<Kernel> Program::make_kernel(const Step& step, const Operands& o
   for (const auto& [known, kernel] : operations_[step.part]) {
     if (known == shape) return kernel;
   }
-  std::unique_ptr<Kernel> kernel = make_step_kernel(part, shape, choice_);
-  if (shape.spectrum().volume() <= most_replayed_modes)
-    kernel = part.make_replay(std::move(kernel), operands);
-  return operations_[step.part].emplace_back(shape, std::move(kernel)).second;
+  return operations_[step.part].emplace_back(shape, make_step_kernel(part, shape, choice_)).second;
 }
 
 std::size_t Program::count_operations(int part, int stream) const {
@@ -93,7 +96,9 @@ std::size_t Program::count_operations(int part, int stream) const {
   std::size_t count = 0;
   for (const int index : kernels_[part]) {
     const Step& step = schedule_.steps[index];
-    if (step.stream == stream) count += step.waits.size() + launch_and_records;
+    const BarrierKernels& barriers = instructions_[index].barrier_kernels;
+    if (step.stream == stream)
+      count += step.waits.size() + barriers.signal.size() + barriers.wait.size() + launch_and_records;
   }
   return count;
 }
@@ -105,34 +110,8 @@ std::string Program::kernel_name(int stage) const {
   return found == instructions_.end() ? "" : found->kernel->name();
 }
 
-void Program::share_events(std::span<ControlBlock::Slot> slots) {
-  slots_ = slots;
-  for (const Step& step : schedule_.steps) {
-    for (const int wait : step.waits) {
-      Instruction& earlier = instructions_[wait];
-      const int part = earlier.step->part;
-      if (is_own(step.part) == is_own(part) || earlier.settled_in != &earlier.unshared) continue;
-      earlier.settled_in = &slots[wait].count;
-      if (!is_own(part) || earlier.step->is_message()) continue;
-      const Part::Scope scope(*parts_[part]);
-      earlier.finished = parts_[part]->make_shared_event(slots[wait].ipc_handle);
-    }
-  }
-}
-
-void Program::open_events() {
-  const Part::Scope scope(*parts_.front());
-  for (std::size_t i = 0; i < instructions_.size(); ++i) {
-    Instruction& theirs = instructions_[i];
-    if (!is_own(theirs.step->part) && theirs.settled_in != &theirs.unshared && !theirs.step->is_message())
-      theirs.finished = parts_.front()->open_event(slots_[i].ipc_handle);
-  }
-}
-
-void Program::free_events_after_peers_close(ControlBlock& control) {
-  for (Instruction& instruction : instructions_) {
-    if (is_own(instruction.step->part)) control.free_after_peers_close(std::move(instruction.finished));
-  }
+void Program::unsettle() {
+  for (Instruction& instruction : instructions_) instruction.unshared = 0;
 }
 
 void Program::place(const std::vector<std::vector<Arenas<Address>>>& arenas) {
@@ -170,6 +149,21 @@ void Program::bind(const Call& call) {
     const int part = instruction.step->part;
     if (instruction.step->multipliers.empty() || !is_own(part)) continue;
     instruction.operands.sums = {static_cast<std::byte*>(call.sums[part]), parts_[part].get()};
+  }
+}
+
+void Program::list_arguments(std::vector<const void*>& list) const {
+  list.clear();
+  for (std::size_t i = 0; i < offsets_.size(); ++i) {
+    const Buffer& buffer = schedule_.buffers[i];
+    if (buffer.is_callers() && is_own(buffer.part)) list.push_back(buffers_[buffer.part][i].pointer);
+  }
+  for (const std::vector<int>& kernels : kernels_) {
+    if (!kernels.empty()) list.push_back(instructions_[kernels.front()].operands.scratch.pointer);
+    for (const int index : kernels) {
+      const Instruction& instruction = instructions_[index];
+      if (!instruction.step->multipliers.empty()) list.push_back(instruction.operands.sums.pointer);
+    }
   }
 }
 

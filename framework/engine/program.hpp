@@ -2,18 +2,19 @@
 // waits for.
 #pragma once
 
-#include <atomic>
-#include <cstdint>
 #include <memory>
 #include <span>
 #include <string>
 #include <vector>
 
-#include "framework/engine/control_block.hpp"
+#include "framework/planner/barriers.hpp"
 #include "framework/planner/schedule.hpp"
+#include "kernels/device/barrier.hpp"
 #include "kernels/device/part.hpp"
 
 namespace hyfft::engine {
+
+inline constexpr Index buffer_alignment = 256;
 
 /// What a part must allocate, or the addresses that it got.
 template <class T>
@@ -34,23 +35,35 @@ struct Call {
   std::span<void* const> sums{};  ///< if the schedule has any
 };
 
+/// One barrier. It is a single launch unless it has very many flags.
+using BarrierLaunches = std::vector<std::unique_ptr<Kernel>>;
+
+void launch_all(const BarrierLaunches& launches, Queue& queue);
+
+struct BarrierKernels {
+  BarrierLaunches signal{};
+  BarrierLaunches wait{};
+  BarrierLaunches signal_and_wait{};  ///< for a step, the wait is that of the step with which it merges
+};
+
 struct Instruction {
   const planner::Step* step = nullptr;
   std::string name;
   std::shared_ptr<Kernel> kernel;
   Operands operands;
-  std::unique_ptr<Event> finished;
+  std::unique_ptr<Event> finished;  ///< only for a kernel of this rank, if a step of this rank waits for it
+  planner::StepBarriers barriers;
+  BarrierKernels barrier_kernels;
 
-  /// The last call in which this step was settled, so that others could wait for it: a kernel's event had
-  /// been recorded, or a message had finished. This matters because a CUDA stream that waits for an event not
-  /// yet recorded does not wait at all. It points into the control block if another rank waits for the step.
-  std::atomic<std::uint64_t>* settled_in = &unshared;
-  std::atomic<std::uint64_t> unshared = 0;
+  /// The stamp of the last call in which this step was settled, so that others could wait for it. A kernel of
+  /// this rank is settled once its event is recorded, because a CUDA stream that waits for an event not yet
+  /// recorded does not wait at all. Any other step is settled once it has finished, and in an IPC group this
+  /// points to its flag in the control block.
+  barrier::Word* settled_in = &unshared;
+  barrier::Word unshared = 0;
 
-  void settle(std::uint64_t call) { settled_in->store(call, std::memory_order_release); }
-  [[nodiscard]] bool is_settled(std::uint64_t call) const {
-    return settled_in->load(std::memory_order_acquire) == call;
-  }
+  void settle(barrier::Word stamp) const { barrier::store(settled_in, stamp); }
+  [[nodiscard]] bool is_settled(barrier::Word stamp) const { return barrier::load(settled_in) == stamp; }
 };
 
 /// The schedule may have more parts than `parts`. Those belong to the IPC group's other ranks, and this rank
@@ -63,6 +76,9 @@ class Program {
   [[nodiscard]] const Arenas<Index>& needs(int part) const { return needs_[part]; }
 
   Instruction& instruction(int index) { return instructions_[index]; }
+  [[nodiscard]] const Instruction& instruction(int index) const { return instructions_[index]; }
+  [[nodiscard]] std::span<const Instruction> instructions() const { return instructions_; }
+  [[nodiscard]] bool is_own_step(int index) const { return is_own(schedule_.steps[index].part); }
   /// Indices of instructions, in order.
   [[nodiscard]] const std::vector<int>& kernels_of(int part) const { return kernels_[part]; }
   [[nodiscard]] const std::vector<int>& messages() const { return messages_; }
@@ -75,11 +91,8 @@ class Program {
   /// The name of the kernel that transforms a stage's first tile on this rank. Empty if there is none.
   [[nodiscard]] std::string kernel_name(int stage) const;
 
-  /// `share_events` takes a slot for each step, and makes the events that other ranks wait for. Once all
-  /// ranks have done so, `open_events` opens theirs.
-  void share_events(std::span<ControlBlock::Slot> slots);
-  void open_events();
-  void free_events_after_peers_close(ControlBlock& control);
+  /// Forgets that this rank's kernels were enqueued in the current call.
+  void unsettle();
 
   /// `place` gives the addresses of hyfft's own memory, and `bind` those of the caller's arrays before each
   /// call. `arenas[a][b]` is the address at which this rank's part a sees the memory of part b.
@@ -88,14 +101,18 @@ class Program {
   /// Where the PME solves of a part read their cell.
   void place_cell(int part, Address cell);
 
+  /// Replaces the list by all addresses that may differ between two calls.
+  void list_arguments(std::vector<const void*>& list) const;
+
   /// Brings an instruction's operands up to date with `bind`.
   const Operands& operands_of(Instruction& instruction) const;
 
  private:
   [[nodiscard]] bool is_own(int part) const { return part < std::ssize(parts_); }
   void lay_out_buffers();
+  void give_event_to(Instruction& instruction) const;
   void prepare(Instruction& instruction);
-  [[nodiscard]] std::shared_ptr<Kernel> make_kernel(const planner::Step& step, const Operands& operands);
+  [[nodiscard]] std::shared_ptr<Kernel> make_kernel(const planner::Step& step);
 
   planner::Schedule schedule_;
   const Parts& parts_;
@@ -107,7 +124,6 @@ class Program {
   std::vector<Arenas<Index>> needs_;
   std::vector<Index> offsets_;                 // of each buffer in its arena
   std::vector<std::vector<Address>> buffers_;  // as each part sees them
-  std::span<ControlBlock::Slot> slots_;
   std::vector<std::vector<std::pair<StepShape, std::shared_ptr<Kernel>>>> operations_;  // by part
 };
 

@@ -28,8 +28,7 @@ void ProgressLoop::give_up(const std::shared_ptr<void>& memory) noexcept {
   }
 }
 
-void ProgressLoop::open(std::deque<Program>& programs, const ControlBlock* control) {
-  control_ = control;
+void ProgressLoop::open(std::deque<Program>& programs) {
   programs_ = static_cast<int>(programs.size());
   const planner::Grouping grouping = agree_on_grouping(programs);
   std::vector<MessageGroup> groups;
@@ -76,12 +75,13 @@ void ProgressLoop::add_groups(Program& program, int number, planner::Grouping gr
   event_statuses_.resize(std::max(event_statuses_.size(), schedule.steps.size()));
 }
 
-void ProgressLoop::begin(Program& program, int number, std::uint64_t call,
-                         std::span<const std::unique_ptr<Event>> previous_ends, Tracer* tracer) {
+void ProgressLoop::begin(Program& program, int number, barrier::Word stamp, const Event* previous_end,
+                         const Barriers* barriers, Tracer* tracer) {
   program_ = &program;
   program_number_ = number;
-  call_ = call;
-  previous_ends_ = previous_ends;
+  stamp_ = stamp;
+  previous_end_ = previous_end;
+  barriers_ = barriers;
   tracer_ = tracer;
   waiting_.resize(first_groups_[number + 1] - first_groups_[number]);
   std::iota(waiting_.begin(), waiting_.end(), first_groups_[number]);
@@ -95,7 +95,7 @@ bool ProgressLoop::poll() {
   for (const int group : transport_->poll()) {
     for (const int index : group_steps_[group]) {
       if (tracer_ != nullptr) tracer_->end_message(index);
-      program_->instruction(index).settle(call_);
+      program_->instruction(index).settle(stamp_);
     }
     --in_flight_;
     has_moved = true;
@@ -114,9 +114,8 @@ void ProgressLoop::idle() {
 }
 
 bool ProgressLoop::start_ready_groups() {
-  while (!previous_ends_.empty() && previous_ends_.front()->is_reached())
-    previous_ends_ = previous_ends_.subspan(1);
-  if (!transport_->is_ready() || !previous_ends_.empty()) return false;
+  if (previous_end_ != nullptr && previous_end_->is_reached()) previous_end_ = nullptr;
+  if (!transport_->is_ready() || previous_end_ != nullptr) return false;
   ++sweep_;
   std::size_t kept = 0;
   for (const int group : waiting_) {
@@ -141,14 +140,14 @@ bool ProgressLoop::can_start(int group) {
 
 bool ProgressLoop::is_finished(int index) {
   const Instruction& instruction = program_->instruction(index);
-  if (!instruction.is_settled(call_)) return false;
-  if (instruction.step->is_message()) return true;
+  if (!instruction.is_settled(stamp_)) return false;
+  if (!instruction.finished) return true;
   EventStatus& event_status = event_statuses_[index];
-  if (event_status.finished_in != call_ && event_status.sweep != sweep_) {
+  if (event_status.finished_in != stamp_ && event_status.sweep != sweep_) {
     event_status.sweep = sweep_;
-    if (instruction.finished->is_reached()) event_status.finished_in = call_;
+    if (instruction.finished->is_reached()) event_status.finished_in = stamp_;
   }
-  return event_status.finished_in == call_;
+  return event_status.finished_in == stamp_;
 }
 
 void ProgressLoop::start(int group) {
@@ -173,12 +172,7 @@ void ProgressLoop::check_for_failure() {
   const double idle_seconds = std::chrono::duration<double>(now - last_progress_).count();
   const bool is_late = communicator_.timeout() > 0 && idle_seconds >= communicator_.timeout();
   if (!is_late && idle_seconds < suspicious_seconds) return;
-  std::set<int> peers;
-  if (control_ != nullptr) {
-    if (const std::optional mismatched_rank = control_->find_mismatched_rank(call_))
-      fail_for_mismatched_call(*mismatched_rank);
-    peers = control_->find_late(call_);
-  }
+  std::set<int> peers = barriers_ != nullptr ? barriers_->find_late(*program_, stamp_) : std::set<int>();
   // Any rank can delay a round, and the collective does not say which.
   const bool awaits_all = moves_rounds(transport_kind_) && (in_flight_ > 0 || !transport_->is_ready());
   if (const std::optional mismatched_rank =
@@ -196,7 +190,7 @@ std::optional<int> ProgressLoop::find_awaited_ranks(std::set<int>& ranks) {
   std::optional<int> mismatched_rank;
   for (int group = first_groups_[program_number_]; group < first_groups_[program_number_ + 1]; ++group) {
     const Instruction& message = program_->instruction(group_steps_[group].front());
-    if (message.is_settled(call_) || std::ranges::binary_search(waiting_, group)) continue;
+    if (message.is_settled(stamp_) || std::ranges::binary_search(waiting_, group)) continue;
     const int peer = message.step->peer;
     ranks.insert(peer);
     if (message.step->kind == Step::Kind::receive &&

@@ -11,6 +11,7 @@
 #include <vector>
 
 #include "comm/transport/transport.hpp"
+#include "framework/engine/barriers.hpp"
 #include "framework/engine/program.hpp"
 #include "framework/planner/message_groups.hpp"
 #include "framework/trace/tracer.hpp"
@@ -22,14 +23,13 @@ class ProgressLoop {
   ProgressLoop(const Communicator& communicator, const Parts& parts, Exchange transport_kind);
 
   /// Collective, and called once, after the programs have their memory. Messages of different programs never
-  /// match each other. If there is a control block, the loop also watches the IPC group's other ranks for
-  /// being late or in another call.
-  void open(std::deque<Program>& programs, const ControlBlock* control);
+  /// match each other.
+  void open(std::deque<Program>& programs);
 
-  /// Begins a call of program `number`. No message starts before all of `previous_ends` are reached. `tracer`
-  /// may be null.
-  void begin(Program& program, int number, std::uint64_t call,
-             std::span<const std::unique_ptr<Event>> previous_ends, Tracer* tracer);
+  /// Begins a call of program `number`. No message starts before `previous_end` is reached. With `barriers`,
+  /// the loop also watches the IPC group's other ranks for being late. Any of the pointers may be null.
+  void begin(Program& program, int number, barrier::Word stamp, const Event* previous_end,
+             const Barriers* barriers, Tracer* tracer);
 
   [[nodiscard]] bool is_done() const { return waiting_.empty() && in_flight_ == 0; }
 
@@ -68,12 +68,12 @@ class ProgressLoop {
   // The steps of each message group, as indices of its program's instructions.
   std::vector<std::vector<int>> group_steps_;
   std::vector<int> first_groups_{0};  // each program's first message group, then the number of all
-  const ControlBlock* control_ = nullptr;
 
   Program* program_ = nullptr;
   int program_number_ = 0;
-  std::uint64_t call_ = 0;
-  std::span<const std::unique_ptr<Event>> previous_ends_;
+  barrier::Word stamp_ = 0;
+  const Event* previous_end_ = nullptr;  // null once it is reached
+  const Barriers* barriers_ = nullptr;
   Tracer* tracer_ = nullptr;
   std::vector<int> waiting_;  // the message groups that have yet to start
   std::size_t in_flight_ = 0;
@@ -85,7 +85,7 @@ class ProgressLoop {
   // sweep over the waiting message groups.
   struct EventStatus {
     std::uint64_t sweep = 0;
-    std::uint64_t finished_in = 0;  // the last call in which it was seen to be reached
+    std::uint64_t finished_in = 0;  // the stamp of the last call in which it was seen to be reached
   };
   std::vector<EventStatus> event_statuses_;
   std::uint64_t sweep_ = 0;

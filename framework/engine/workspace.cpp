@@ -9,6 +9,8 @@
 
 namespace hyfft::engine {
 
+constexpr int words_before_flags = 2;
+
 void Workspace::make_room_for(const Program& program) {
   for (int part = 0; part < std::ssize(parts_); ++part) {
     const Arenas<Index>& needs = program.needs(part);
@@ -25,32 +27,26 @@ Index Workspace::bytes(int part) const {
 }
 
 void Workspace::allocate(const Communicator& communicator, const IpcGroups& ipc_groups, int parts,
-                         int first_part, std::deque<Program>& programs, EndEvents& ends) {
+                         int first_part, std::deque<Program>& programs) {
   require_room(communicator);
   for (const auto& part : parts_) part->make_deferred_tables();
 
-  constexpr int slots_per_part = 3;  // one for its memory, and two for its end events
-  std::size_t slots = slots_per_part * parts;
-  for (const Program& program : programs) slots += program.schedule().steps.size();
-  control_ = open_control_block(communicator, ipc_groups, slots);
-  const std::span of_parts =
-      control_ ? control_->take(slots_per_part * parts) : std::span<ControlBlock::Slot>();
-  const auto slots_of = [&](int part) {
-    return control_ ? &of_parts[(first_part + part) % parts * slots_per_part] : nullptr;
-  };
+  group_parts_ = parts;
+  first_part_ = first_part;
+  std::size_t steps = 0;
+  for (const Program& program : programs) steps = std::max(steps, program.schedule().steps.size());
+  control_ = open_control_block(communicator, ipc_groups, {static_cast<std::size_t>(parts), parts + steps});
+  if (control_) {
+    const auto words = static_cast<Index>(words_before_flags + control_->flags().size());
+    barrier_bytes_ = divide_up(words * Index{sizeof(barrier::Word)}, buffer_alignment) * buffer_alignment;
+  }
 
   const auto own = static_cast<int>(parts_.size());
   arenas_.assign(own, std::vector<Arenas<Address>>(parts));
-  for (int part = 0; part < own; ++part) allocate_part(part, slots_of(part), ends);
-  for (Program& program : programs) {
-    if (control_) program.share_events(control_->take(program.schedule().steps.size()));
-  }
-  communicator.agree_on_errors();  // after it, every rank has written its IPC handles
-  for (int part = own; part < parts; ++part) open_neighbour(part, slots_of(part), ends);
-  for (Program& program : programs) {
-    if (control_) program.open_events();
-    program.place(arenas_);
-  }
+  for (int part = 0; part < own; ++part) allocate_part(part, communicator.rank());
+  communicator.agree_on_errors();  // after it, every rank has written its IPC handles and cleared its flags
+  for (int part = own; part < parts; ++part) open_neighbour(part);
+  for (Program& program : programs) program.place(arenas_);
 }
 
 void Workspace::require_room(const Communicator& communicator) const {
@@ -64,16 +60,21 @@ void Workspace::require_room(const Communicator& communicator) const {
   require_room_for_all(communicator, requests);
 }
 
-void Workspace::allocate_part(int part, ControlBlock::Slot* slots, EndEvents& ends) {
+void Workspace::allocate_part(int part, int rank) {
   const Part& owner = *parts_[part];
   const Part::Scope scope(owner);
   const Arenas<Index>& needs = needs_[part];
+  ControlBlock::PartMemory* shared = control_ ? &control_->parts()[number_in_group(part)] : nullptr;
   Arenas<Address> arena;
-  if (const Index device_bytes = bytes(part) - needs.pinned; device_bytes > 0) {
+  if (const Index device_bytes = barrier_bytes_ + bytes(part) - needs.pinned; device_bytes > 0) {
     memory_->push_back(owner.allocate(device_bytes, is_for_messages_ ? Memory::comm_buffer : Memory::device,
-                                      slots == nullptr ? nullptr : &slots->ipc_handle));
-    arena.device = memory_->back()->address();
+                                      shared == nullptr ? nullptr : &shared->ipc_handle));
+    arena.device = memory_->back()->address() + barrier_bytes_;
     if (!borrows_scratch_) arena.scratch = arena.device + needs.device;
+  }
+  if (shared != nullptr) {
+    shared->rank = rank;
+    run_privately(*owner.make_transfer(barrier_bytes_), {.stores = {memory_->back()->address()}});
   }
   if (needs.pinned > 0) {
     affinity_of(owner.device()).run([&] {
@@ -83,20 +84,21 @@ void Workspace::allocate_part(int part, ControlBlock::Slot* slots, EndEvents& en
     arena.pinned = memory_->back()->address();
   }
   for (std::vector<Arenas<Address>>& seen : arenas_) seen[part] = arena;
-  if (slots == nullptr) return;
-  slots->count = needs.device;
-  for (auto& events : ends) events[part] = owner.make_shared_event((++slots)->ipc_handle);
 }
 
-void Workspace::open_neighbour(int part, ControlBlock::Slot* slots, EndEvents& ends) {
+void Workspace::open_neighbour(int part) {
+  const IpcHandle& ipc_handle = control_->parts()[number_in_group(part)].ipc_handle;
   for (const auto& viewer : parts_) {
     const Part::Scope scope(*viewer);
-    if (slots->count > 0)
-      arenas_[viewer->number()][part].device =
-          opened_.emplace_back(viewer->open_memory(slots->ipc_handle))->address();
+    arenas_[viewer->number()][part].device =
+        opened_.emplace_back(viewer->open_memory(ipc_handle))->address() + barrier_bytes_;
   }
-  const Part::Scope scope(*parts_.front());
-  for (auto& events : ends) events.push_back(parts_.front()->open_event((++slots)->ipc_handle));
+}
+
+Workspace::BarrierMemory Workspace::barrier_memory(int viewer, int part) const {
+  std::byte* buffers = arenas_[viewer][part].device.pointer;
+  auto* words = reinterpret_cast<barrier::Word*>(buffers - barrier_bytes_);
+  return {.stamp = words, .has_given_up = words + 1, .flags = words + words_before_flags, .buffers = buffers};
 }
 
 void Workspace::use_scratch(std::span<void* const> memory, std::deque<Program>& programs) {
@@ -112,13 +114,8 @@ void Workspace::require_scratch() const {
   }
 }
 
-void Workspace::free_after_peers_close(std::deque<Program>& programs, EndEvents& ends) {
-  if (!control_) return;
-  for (Program& program : programs) program.free_events_after_peers_close(*control_);
-  control_->free_memory_after_peers_close(std::move(memory_));
-  for (std::size_t part = 0; part < parts_.size(); ++part) {
-    for (auto& events : ends) control_->free_after_peers_close(std::move(events[part]));
-  }
+void Workspace::free_after_peers_close() {
+  if (control_) control_->free_after_peers_close(std::move(memory_));
 }
 
 }  // namespace hyfft::engine

@@ -62,8 +62,9 @@ std::unique_ptr<engine::Engine> make_engine(const PlanOutline& outline,
                                .borrows_scratch = outline.placement.borrows_scratch,
                                .transport_kind = outline.ipc_view.transport_kind,
                                .keeps_timings = settings.timings,
-                               .has_timeout = settings.timeout > 0,
-                               .orders_replays = settings.graph_events});
+                               .timeout = settings.timeout,
+                               .orders_replays = settings.graph_events,
+                               .helpers = outline.placement.helpers});
 }
 
 // Collective.

@@ -1,7 +1,8 @@
 #include "kernels/cuda/capture.hpp"
 
 #include <algorithm>
-#include <list>
+#include <deque>
+#include <mutex>
 #include <span>
 #include <vector>
 
@@ -61,49 +62,95 @@ std::weak_ptr<void> lifetime_of(CUgraph graph) {
   return lifetime;
 }
 
+/// CUDA does not say when a capture ends, so the latest are remembered.
+constexpr std::size_t most_open_captures = 64;
+
+/// The calls of one plan in one capture.
+struct Capture {
+  explicit Capture(cuuint64_t capture_id) : id(capture_id) {}
+
+  /// Makes the queue's next node follow the last of these calls.
+  void precede(Queue& queue) const {
+    // A needless wait would keep the next kernel from starting early.
+    if (!last_nodes.empty() && std::ranges::equal(last_nodes_of(queue.stream()), last_nodes)) return;
+    queue.wait(last_call);
+  }
+
+  cuuint64_t id;
+  CudaEvent last_call{cudaEventDisableTiming};  ///< recorded in the capture, so waiting for it adds an edge
+  std::vector<CUgraphNode> last_nodes;          ///< of that call
+  CUgraphNode record_node = nullptr;
+};
+
+/// A graph may run its branches one after another, in any order. Two ranks that took calls with barriers in
+/// different orders would wait for each other, so in one graph such calls follow each other, whatever their
+/// plans.
+class CallsWithBarriers {
+ public:
+  static CallsWithBarriers& get() {
+    static CallsWithBarriers& calls = *new CallsWithBarriers;  // other threads may use it to the very end
+    return calls;
+  }
+
+  void precede(Queue& queue, cuuint64_t id) {
+    const std::scoped_lock lock(mutex_);
+    for (const auto& [its_id, latest] : latest_) {
+      if (const std::shared_ptr capture = its_id == id ? latest.lock() : nullptr) capture->precede(queue);
+    }
+  }
+
+  void add(const std::shared_ptr<Capture>& capture) {
+    const std::scoped_lock lock(mutex_);
+    std::erase_if(latest_, [&](const auto& entry) { return entry.first == capture->id; });
+    if (latest_.size() == most_open_captures) latest_.pop_front();
+    latest_.emplace_back(capture->id, capture);
+  }
+
+ private:
+  std::mutex mutex_;
+  std::deque<std::pair<cuuint64_t, std::weak_ptr<Capture>>> latest_;  // for each capture
+};
+
 /// However many calls a graph has, it gets one node that waits for the plan's event, before the first call,
 /// and one that records it, after the last. No other node depends on the latter, and at the ends of a graph
 /// the two cost the GPU nothing.
 class CudaCallersGraphs final : public CallersGraphs {
  public:
+  explicit CudaCallersGraphs(bool has_barriers) : has_barriers_(has_barriers) {}
+
   void begin_call(Queue& queue, Event* end) override {
-    if (const Capture* capture = find(queue)) {
-      // A needless wait would keep the call's first kernel from starting early.
-      if (!std::ranges::equal(last_nodes_of(queue.stream()), capture->last_nodes))
-        queue.wait(capture->last_call);
+    const cuuint64_t id = look_at_capture(queue.stream()).id;
+    if (has_barriers_) CallsWithBarriers::get().precede(queue, id);
+    if (const std::shared_ptr capture = find(id)) {
+      if (!has_barriers_) capture->precede(queue);
       return;
     }
     if (captures_.size() == most_open_captures) captures_.pop_front();
-    captures_.emplace_back(look_at_capture(queue.stream()).id);
+    captures_.push_back(std::make_shared<Capture>(id));
     if (end != nullptr)
       check(cudaStreamWaitEvent(queue.stream(), handle_of(*end), cudaEventWaitExternal), capturing);
   }
 
   void end_call(Queue& queue, Event* end) override {
     const CaptureInfo info = look_at_capture(queue.stream());
-    const auto capture = std::ranges::find(captures_, info.id, &Capture::id);
-    if (capture == captures_.end()) fail("the capture of a CUDA graph was invalidated during the call");
+    const std::shared_ptr capture = find(info.id);
+    if (!capture) fail("the capture of a CUDA graph was invalidated during the call");
     const std::span<const CUgraphNode> last_nodes = last_nodes_of(queue.stream());
     if (end != nullptr) move_record_node(*capture, info.graph, last_nodes, handle_of(*end));
     capture->last_nodes.assign(last_nodes.begin(), last_nodes.end());
     queue.record(capture->last_call);
+    if (has_barriers_) CallsWithBarriers::get().add(capture);
   }
 
-  [[nodiscard]] bool has_call_in(const Queue& queue) const override { return find(queue) != nullptr; }
+  [[nodiscard]] bool has_call_in(const Queue& queue) const override {
+    return find(look_at_capture(queue.stream()).id) != nullptr;
+  }
+
+  [[nodiscard]] bool are_in_one_capture(const Queue& a, const Queue& b) const override {
+    return look_at_capture(a.stream()).id == look_at_capture(b.stream()).id;
+  }
 
  private:
-  /// CUDA does not say when a capture ends, so the latest are remembered.
-  static constexpr std::size_t most_open_captures = 64;
-
-  struct Capture {
-    explicit Capture(cuuint64_t capture_id) : id(capture_id) {}
-
-    cuuint64_t id;
-    CudaEvent last_call{cudaEventDisableTiming};  ///< recorded in the capture, so waiting for it adds an edge
-    std::vector<CUgraphNode> last_nodes;          ///< of that call
-    CUgraphNode record_node = nullptr;
-  };
-
   static cudaEvent_t handle_of(const Event& event) { return static_cast<const CudaEvent&>(event).handle(); }
 
   static void move_record_node(Capture& capture, CUgraph graph, std::span<const CUgraphNode> after,
@@ -117,12 +164,13 @@ class CudaCallersGraphs final : public CallersGraphs {
     for (CUgraphNode node : after) check(add_edges(graph, &node, &capture.record_node, 1), capturing);
   }
 
-  [[nodiscard]] const Capture* find(const Queue& queue) const {
-    const auto found = std::ranges::find(captures_, look_at_capture(queue.stream()).id, &Capture::id);
-    return found == captures_.end() ? nullptr : &*found;
+  [[nodiscard]] std::shared_ptr<Capture> find(cuuint64_t id) const {
+    const auto found = std::ranges::find(captures_, id, &Capture::id);
+    return found == captures_.end() ? nullptr : *found;
   }
 
-  std::list<Capture> captures_;
+  bool has_barriers_;
+  std::deque<std::shared_ptr<Capture>> captures_;
 };
 
 }  // namespace
@@ -138,6 +186,8 @@ bool is_stream_0_barred() {
   return HYFFT_DRIVER(cuStreamIsCapturing)(nullptr, &status) == CUDA_ERROR_STREAM_CAPTURE_IMPLICIT;
 }
 
-std::unique_ptr<CallersGraphs> make_callers_graphs() { return std::make_unique<CudaCallersGraphs>(); }
+std::unique_ptr<CallersGraphs> make_callers_graphs(bool has_barriers) {
+  return std::make_unique<CudaCallersGraphs>(has_barriers);
+}
 
 }  // namespace hyfft::cuda

@@ -15,6 +15,6 @@ std::weak_ptr<void> graph_lifetime(Stream stream);
 /// Whether a blocking stream of the current context is capturing. Any use of stream 0 would invalidate that.
 bool is_stream_0_barred();
 
-std::unique_ptr<CallersGraphs> make_callers_graphs();
+std::unique_ptr<CallersGraphs> make_callers_graphs(bool has_barriers);
 
 }  // namespace hyfft::cuda

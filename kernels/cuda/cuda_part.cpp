@@ -111,18 +111,37 @@ class CudaPart final : public Part {
   [[nodiscard]] std::unique_ptr<Event> make_event(bool timed) const override {
     return std::make_unique<CudaEvent>(timed ? cudaEventDefault : cudaEventDisableTiming);
   }
-  [[nodiscard]] std::unique_ptr<Event> make_shared_event(IpcHandle& ipc_handle) const override {
-    auto event = std::make_unique<CudaEvent>(cudaEventDisableTiming | cudaEventInterprocess);
-    cudaIpcEventHandle_t handle{};
-    check_ipc(cudaIpcGetEventHandle(&handle, event->handle()));
-    ipc_handle = std::bit_cast<IpcHandle>(handle);
-    return event;
+  [[nodiscard]] std::unique_ptr<CallersGraphs> make_callers_graphs(bool has_barriers) const override {
+    return cuda::make_callers_graphs(has_barriers);
   }
-  [[nodiscard]] std::unique_ptr<Event> open_event(IpcHandle& ipc_handle) const override {
-    return std::make_unique<CudaEvent>(ipc_handle);
+  [[nodiscard]] std::unique_ptr<GraphBuilder> make_graph_builder() const override {
+    return cuda::make_graph_builder();
   }
-  [[nodiscard]] std::unique_ptr<CallersGraphs> make_callers_graphs() const override {
-    return cuda::make_callers_graphs();
+  [[nodiscard]] std::unique_ptr<Kernel> make_barrier(const barrier::Barrier& barrier) const override {
+    return cuda::make_barrier(barrier);
+  }
+
+  // A driver that does not know the attribute counts as having no MPS, which is safe.
+  [[nodiscard]] std::string time_sliced_gpu() const override {
+    constexpr auto mps_enabled = static_cast<CUdevice_attribute>(133);  // cuda.h names it from CUDA 12.3 on
+    CUdevice gpu = 0;
+    check(HYFFT_DRIVER(cuDeviceGet)(&gpu, device().ordinal), "looking at a GPU");
+    int is_under_mps = 0;
+    HYFFT_DRIVER(cuDeviceGetAttribute)(&is_under_mps, mps_enabled, gpu);
+    return is_under_mps != 0 ? "" : find_gpus().visible[device().ordinal].uuid;
+  }
+
+  [[nodiscard]] std::unique_ptr<Allocation> map_host_memory(std::span<std::byte> memory) const override {
+    const cuda::RelaxedCapture relaxed;
+    auto allocation = std::make_unique<CudaAllocation>(cudaHostUnregister);
+    check_ipc(
+        cudaHostRegister(memory.data(), memory.size(), cudaHostRegisterPortable | cudaHostRegisterMapped));
+    allocation->adopt(memory.data());
+    void* seen = nullptr;
+    check_ipc(cudaHostGetDevicePointer(&seen, memory.data(), 0));
+    if (seen != memory.data())
+      fail("{} cannot use the host's addresses for pinned memory", name_of(device()));
+    return allocation;
   }
 
   [[nodiscard]] std::unique_ptr<Allocation> open_memory(const IpcHandle& ipc_handle) const override {
@@ -169,10 +188,6 @@ class CudaPart final : public Part {
   }
   void anticipate(const StepShape& shape, const KernelChoice& choice) const override {
     kernel_cache_.anticipate(shape, choice);
-  }
-  [[nodiscard]] std::unique_ptr<Kernel> make_replay(std::unique_ptr<Kernel> kernel,
-                                                    const Operands& like) const override {
-    return cuda::make_replay(std::move(kernel), like);
   }
   [[nodiscard]] std::unique_ptr<Kernel> make_transfer(Index bytes) const override {
     return std::make_unique<CudaTransfer>(bytes);

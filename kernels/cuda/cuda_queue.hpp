@@ -4,7 +4,6 @@
 
 #include <cuda_runtime_api.h>
 
-#include <bit>
 #include <optional>
 
 #include "kernels/cuda/check.hpp"
@@ -16,9 +15,6 @@ namespace hyfft::cuda {
 class CudaEvent final : public Event {
  public:
   explicit CudaEvent(unsigned flags) { check(cudaEventCreateWithFlags(&event_, flags), "making an event"); }
-  explicit CudaEvent(const IpcHandle& ipc_handle) {
-    check_ipc(cudaIpcOpenEventHandle(&event_, std::bit_cast<cudaIpcEventHandle_t>(ipc_handle)));
-  }
   ~CudaEvent() override {
     owning_context_.run([&] { cudaEventDestroy(event_); });
   }

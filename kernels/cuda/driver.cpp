@@ -85,11 +85,11 @@ void Module::launch(unsigned blocks, unsigned threads, LaunchTarget target, void
     launch.sharedMemBytes = shared_bytes_;
     return launch;
   };
-  if (Graph* graph = target.graph()) {
+  if (GraphBranch* branch = target.branch()) {
     CUDA_KERNEL_NODE_PARAMS node = with_shape(CUDA_KERNEL_NODE_PARAMS{});
     node.func = function_;
     node.kernelParams = &argument;
-    graph->add_kernel(node, may_start_early);
+    branch->add_kernel(node, may_start_early ? Start::early : Start::in_order);
     return;
   }
   CUlaunchAttribute early{};

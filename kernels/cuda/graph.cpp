@@ -1,5 +1,7 @@
 #include "kernels/cuda/graph.hpp"
 
+#include <algorithm>
+
 #include "kernels/cuda/check.hpp"
 #include "kernels/cuda/driver.hpp"
 
@@ -22,63 +24,70 @@ void add_early_edge(cudaGraph_t graph, cudaGraphNode_t from, cudaGraphNode_t to)
 
 }  // namespace
 
-Graph::Graph() { check(cudaGraphCreate(&graph_, 0), building); }
-
-Graph::~Graph() { cudaGraphDestroy(graph_); }
-
-void Graph::append(cudaGraphNode_t node, bool is_kernel) {
-  last_ = node;
-  ends_with_kernel_ = is_kernel;
-  ++nodes_;
+void GraphBranch::follow(const std::vector<cudaGraphNode_t>& nodes) {
+  for (cudaGraphNode_t node : nodes) {
+    if (std::ranges::count(last_nodes_, node) != 0) continue;
+    last_nodes_.push_back(node);
+    ends_with_own_kernel_ = false;
+  }
 }
 
-cudaError_t Graph::add_kernel(const cudaKernelNodeParams& kernel) {
+std::size_t GraphBranch::count_ordinary_edges(Start start) const {
+  return start == Start::early && ends_with_own_kernel_ ? 0 : last_nodes_.size();
+}
+
+void GraphBranch::append_kernel(cudaGraphNode_t node, Start start) {
+  if (count_ordinary_edges(start) < last_nodes_.size()) add_early_edge(graph_, last_nodes_.front(), node);
+  append(node);
+  ends_with_own_kernel_ = true;
+}
+
+void GraphBranch::append(cudaGraphNode_t node) {
+  last_nodes_.assign(1, node);
+  ends_with_own_kernel_ = false;
+}
+
+cudaError_t GraphBranch::add_kernel(const cudaKernelNodeParams& kernel, Start start) {
   cudaGraphNode_t node = nullptr;
-  const cudaError_t status = cudaGraphAddKernelNode(&node, graph_, &last_, dependencies(), &kernel);
-  append(node, true);
+  const cudaError_t status =
+      cudaGraphAddKernelNode(&node, graph_, last_nodes_.data(), count_ordinary_edges(start), &kernel);
+  if (status == cudaSuccess) append_kernel(node, start);
   return status;
 }
 
-void Graph::add_kernel(const CUDA_KERNEL_NODE_PARAMS& kernel, bool may_start_early) {
-  const bool starts_early = may_start_early && ends_with_kernel_;
+void GraphBranch::add_kernel(const CUDA_KERNEL_NODE_PARAMS& kernel, Start start) {
   cudaGraphNode_t node = nullptr;
-  check(HYFFT_DRIVER(cuGraphAddKernelNode)(&node, graph_, &last_, starts_early ? 0 : dependencies(), &kernel),
+  check(HYFFT_DRIVER(cuGraphAddKernelNode)(&node, graph_, last_nodes_.data(), count_ordinary_edges(start),
+                                           &kernel),
         building);
-  if (starts_early) add_early_edge(graph_, last_, node);
-  append(node, true);
+  append_kernel(node, start);
 }
 
-cudaError_t Graph::add_zeroing(void* memory, std::size_t bytes) {
+cudaError_t GraphBranch::add_zeroing(void* memory, std::size_t bytes) {
   const cudaMemsetParams zeros{
       .dst = memory, .pitch = 0, .value = 0, .elementSize = 1, .width = bytes, .height = 1};
   cudaGraphNode_t node = nullptr;
-  const cudaError_t status = cudaGraphAddMemsetNode(&node, graph_, &last_, dependencies(), &zeros);
-  append(node, false);
-  return status;
-}
-
-cudaError_t Graph::add_copy(void* to, const void* from, std::size_t bytes) {
-  cudaGraphNode_t node = nullptr;
   const cudaError_t status =
-      cudaGraphAddMemcpyNode1D(&node, graph_, &last_, dependencies(), to, from, bytes, cudaMemcpyDefault);
-  append(node, false);
+      cudaGraphAddMemsetNode(&node, graph_, last_nodes_.data(), last_nodes_.size(), &zeros);
+  append(node);
   return status;
 }
 
-cudaGraphExec_t Graph::instantiate() const {
-  const RelaxedCapture relaxed;
-  cudaGraphExec_t executable = nullptr;
-  check(cudaGraphInstantiateWithFlags(&executable, graph_, 0), building);
-  return executable;
+cudaError_t GraphBranch::add_copy(void* to, const void* from, std::size_t bytes) {
+  cudaGraphNode_t node = nullptr;
+  const cudaError_t status = cudaGraphAddMemcpyNode1D(&node, graph_, last_nodes_.data(), last_nodes_.size(),
+                                                      to, from, bytes, cudaMemcpyDefault);
+  append(node);
+  return status;
 }
 
 cudaError_t launch_zeroing(LaunchTarget target, void* memory, std::size_t bytes) {
-  if (Graph* graph = target.graph()) return graph->add_zeroing(memory, bytes);
+  if (GraphBranch* branch = target.branch()) return branch->add_zeroing(memory, bytes);
   return cudaMemsetAsync(memory, 0, bytes, target.stream());
 }
 
 cudaError_t launch_copy(LaunchTarget target, void* to, const void* from, std::size_t bytes) {
-  if (Graph* graph = target.graph()) return graph->add_copy(to, from, bytes);
+  if (GraphBranch* branch = target.branch()) return branch->add_copy(to, from, bytes);
   return cudaMemcpyAsync(to, from, bytes, cudaMemcpyDefault, target.stream());
 }
 

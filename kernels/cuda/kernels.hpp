@@ -3,9 +3,14 @@
 
 #include <memory>
 
+#include "kernels/device/barrier.hpp"
 #include "kernels/device/kernel.hpp"
 #include "kernels/device/shape.hpp"
 #include "kernels/pme/influence.hpp"
+
+namespace hyfft {
+class GraphBuilder;
+}
 
 namespace hyfft::cuda {
 
@@ -16,7 +21,8 @@ std::unique_ptr<Kernel> make_twiddle(const TwiddleShape& shape);
 std::unique_ptr<Kernel> make_multiply(const MultiplyShape& shape);
 std::unique_ptr<Kernel> make_solve(const SolveShape& shape);
 std::unique_ptr<pme::CellWriter> make_cell_writer();
-std::unique_ptr<Kernel> make_replay(std::unique_ptr<Kernel> kernel, const Operands& like);
+std::unique_ptr<Kernel> make_barrier(const barrier::Barrier& barrier);
+std::unique_ptr<GraphBuilder> make_graph_builder();
 std::unique_ptr<Kernel> make_cufft_transform(const TransformShape& shape);
 std::unique_ptr<Kernel> make_square_sum(Element element, const Nest& box);
 

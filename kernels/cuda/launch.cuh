@@ -10,24 +10,35 @@
 namespace hyfft::cuda {
 
 template <class... Parameters>
-cudaError_t launch_kernel(void (*kernel)(Parameters...), unsigned blocks, unsigned threads,
+cudaError_t launch_kernel(Start start, void (*kernel)(Parameters...), unsigned blocks, unsigned threads,
                           LaunchTarget target, Parameters... arguments) {
   // Each parameter is counted with the most padding that can come before it.
   static_assert(((sizeof(Parameters) + alignof(Parameters) - 1) + ...) <= max_parameter_bytes);
-  if (target.graph() != nullptr) {
+  if (target.branch() != nullptr) {
     void* addresses[] = {static_cast<void*>(&arguments)...};  // NOLINT(misc-const-correctness): CUDA's type
     cudaKernelNodeParams node{};
     node.func = reinterpret_cast<void*>(kernel);
     node.gridDim = blocks;
     node.blockDim = threads;
     node.kernelParams = addresses;
-    return target.graph()->add_kernel(node);
+    return target.branch()->add_kernel(node, start);
   }
+  cudaLaunchAttribute early{};
+  early.id = cudaLaunchAttributeProgrammaticStreamSerialization;
+  early.val.programmaticStreamSerializationAllowed = 1;
   cudaLaunchConfig_t configuration{};
   configuration.gridDim = blocks;
   configuration.blockDim = threads;
   configuration.stream = target.stream();
+  configuration.attrs = &early;
+  configuration.numAttrs = start == Start::early ? 1 : 0;
   return cudaLaunchKernelEx(&configuration, kernel, arguments...);
+}
+
+template <class... Parameters>
+cudaError_t launch_kernel(void (*kernel)(Parameters...), unsigned blocks, unsigned threads,
+                          LaunchTarget target, Parameters... arguments) {
+  return launch_kernel(Start::in_order, kernel, blocks, threads, target, arguments...);
 }
 
 }  // namespace hyfft::cuda

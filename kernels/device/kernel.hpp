@@ -18,7 +18,7 @@ namespace hyfft {
 inline constexpr std::size_t max_parameter_bytes = 4096;
 
 namespace cuda {
-class Graph;
+class GraphBranch;
 }  // namespace cuda
 
 /// A pointer, with the part that owns its memory.
@@ -46,24 +46,24 @@ struct Operands {
   Address sums{};  ///< where it stores a `PmeSums`
 };
 
-/// Where a GPU's kernel puts its launches: on a stream, or at the end of a graph that is being built.
+/// Where a GPU's kernel puts its launches: on a stream, or in a graph that is being built.
 class LaunchTarget {
  public:
   LaunchTarget(Stream stream) : stream_(stream) {}
-  explicit LaunchTarget(cuda::Graph& graph) : graph_(&graph) {}
+  explicit LaunchTarget(cuda::GraphBranch& branch) : branch_(&branch) {}
 
   /// Null if the target is a stream.
-  [[nodiscard]] cuda::Graph* graph() const { return graph_; }
+  [[nodiscard]] cuda::GraphBranch* branch() const { return branch_; }
 
   /// Throws if the target is a graph. A library that launches by itself, as cuFFT does, cannot add nodes.
   [[nodiscard]] Stream stream() const {
-    if (graph_ != nullptr) throw Error("this kernel can be launched only on a stream");
+    if (branch_ != nullptr) throw Error("this kernel can be launched only on a stream");
     return stream_;
   }
 
  private:
   Stream stream_ = nullptr;
-  cuda::Graph* graph_ = nullptr;
+  cuda::GraphBranch* branch_ = nullptr;
 };
 
 /// How transforms are made.

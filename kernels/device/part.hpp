@@ -4,6 +4,8 @@
 
 #include <hyfft/types.hpp>
 #include <memory>
+#include <span>
+#include <string>
 #include <vector>
 
 #include "kernels/device/kernel.hpp"
@@ -16,6 +18,9 @@ namespace hyfft {
 
 namespace pme {
 class CellWriter;
+}
+namespace barrier {
+struct Barrier;
 }
 
 /// A point in a queue. One that was never recorded counts as reached. Any thread may ask about it.
@@ -72,6 +77,17 @@ class CallersGraphs : public Owned {
 
   /// Whether the graph that `queue` is capturing already has a call.
   [[nodiscard]] virtual bool has_call_in(const Queue& queue) const = 0;
+  [[nodiscard]] virtual bool are_in_one_capture(const Queue& a, const Queue& b) const = 0;
+};
+
+/// Turns work for the queues of all of a rank's parts into one graph, which is cheap to launch again.
+class GraphBuilder : public Owned {
+ public:
+  /// A queue of the current part whose launches become nodes, and whose waits become edges. It throws at a
+  /// kernel that cannot be a node. It must not outlive the builder.
+  [[nodiscard]] virtual std::unique_ptr<Queue> make_queue() = 0;
+  /// The graph, as a kernel with no operands. Null if it has only one node, since that is quicker to launch.
+  [[nodiscard]] virtual std::unique_ptr<Kernel> finish() const = 0;
 };
 
 /// Memory that is freed with the object.
@@ -137,6 +153,8 @@ class Part {
                                                      IpcHandle* ipc_handle = nullptr) const;
   /// Device memory of another process, as this part's kernels see it. It must go before its owner frees it.
   [[nodiscard]] virtual std::unique_ptr<Allocation> open_memory(const IpcHandle& ipc_handle) const = 0;
+  /// Pins host memory, so that the kernels of all of this rank's parts can touch it while the result lives.
+  [[nodiscard]] virtual std::unique_ptr<Allocation> map_host_memory(std::span<std::byte> memory) const = 0;
   void require_room(Index bytes, Memory memory) const;
   [[nodiscard]] virtual Index free_bytes(Memory memory) const = 0;
   /// Throws as `allocate` does if the caller could not have arrays of that size here even on an idle machine.
@@ -153,12 +171,17 @@ class Part {
   /// A queue that stands for the caller's stream: stream 0 until it is told to follow another.
   [[nodiscard]] virtual std::unique_ptr<Queue> make_callers_queue() const = 0;
   [[nodiscard]] virtual std::unique_ptr<Event> make_event(bool timed) const = 0;
-  /// An event that other processes of the node can open and wait for. The IPC handle must lie in pages that
-  /// they share, start as zeros and outlive all who use it.
-  [[nodiscard]] virtual std::unique_ptr<Event> make_shared_event(IpcHandle& ipc_handle) const = 0;
-  [[nodiscard]] virtual std::unique_ptr<Event> open_event(IpcHandle& ipc_handle) const = 0;
-  /// Null on the host, whose queues never capture.
-  [[nodiscard]] virtual std::unique_ptr<CallersGraphs> make_callers_graphs() const { return nullptr; }
+  /// Both are null on the host, which has no graphs. `has_barriers` says that the plan's calls wait for other
+  /// ranks.
+  [[nodiscard]] virtual std::unique_ptr<CallersGraphs> make_callers_graphs(bool /*has_barriers*/) const {
+    return nullptr;
+  }
+  [[nodiscard]] virtual std::unique_ptr<GraphBuilder> make_graph_builder() const { return nullptr; }
+
+  /// A kernel with no operands, which holds up its queue until the barrier is over.
+  [[nodiscard]] virtual std::unique_ptr<Kernel> make_barrier(const barrier::Barrier& barrier) const = 0;
+  /// Identifies the GPU, if processes that share it take turns on it, as they do without MPS. Else empty.
+  [[nodiscard]] virtual std::string time_sliced_gpu() const { return ""; }
 
   [[nodiscard]] virtual std::unique_ptr<Kernel> make_copy(const CopyShape& shape) const = 0;
   [[nodiscard]] virtual std::unique_ptr<Kernel> make_pre_post_process(
@@ -176,11 +199,6 @@ class Part {
   }
   /// Says that `make_own` is about to be asked for this, so that slow preparations can run in parallel.
   virtual void anticipate(const StepShape& /*shape*/, const KernelChoice& /*choice*/) const {}
-  /// The same kernel, for as many operands as `like` has, but cheaper to launch again on the same ones.
-  [[nodiscard]] virtual std::unique_ptr<Kernel> make_replay(std::unique_ptr<Kernel> kernel,
-                                                            const Operands& /*like*/) const {
-    return kernel;
-  }
   /// Moves contiguous bytes from its load to its store. Given no load, it stores zeros.
   [[nodiscard]] virtual std::unique_ptr<Kernel> make_transfer(Index bytes) const = 0;
   /// Stores one double: the sum of |a|^2 over `box` if it has one load, of |a - b|^2 if it has two.

@@ -1,7 +1,6 @@
 #include "kernels/host/host_part.hpp"
 
 #include <algorithm>
-#include <atomic>
 #include <cstdlib>
 #include <cstring>
 #include <functional>
@@ -17,38 +16,22 @@ namespace {
 
 std::optional<unsigned> shuffle_seed;
 
-/// An event that is shared with other processes counts, in its IPC handle, how often it has been recorded and
-/// how often reached.
 class HostEvent final : public Event {
  public:
-  explicit HostEvent(std::shared_ptr<HostQueues> queues, IpcHandle* ipc_handle = nullptr)
-      : queues_(std::move(queues)), ipc_handle_(ipc_handle) {}
+  explicit HostEvent(std::shared_ptr<HostQueues> queues) : queues_(std::move(queues)) {}
   ~HostEvent() override { queues_->run_until(mark_); }
 
-  [[nodiscard]] bool is_reached() const override { return queues_->is_reached(mark()); }
-  void wait() const override { queues_->run_until(mark()); }
+  [[nodiscard]] bool is_reached() const override { return queues_->is_reached(mark_); }
+  void wait() const override { queues_->run_until(mark_); }
   [[nodiscard]] double seconds_since(const Event& earlier) const override {
     return std::chrono::duration<double>(time_ - static_cast<const HostEvent&>(earlier).time_).count();
   }
 
-  void record(std::size_t queue) {
-    if (ipc_handle_ != nullptr) queues_->push(queue, HostQueues::Raise{reached(), recorded() + 1});
-    mark_ = queues_->push(queue, &time_);
-    if (ipc_handle_ != nullptr) ++recorded();  // last, or a push that throws would leave a wait with no end
-  }
-  [[nodiscard]] HostQueues::Mark mark() const {
-    const bool is_recorded_here = ipc_handle_ == nullptr || mark_.tasks != 0;
-    return is_recorded_here ? mark_ : HostQueues::Mark{0, recorded(), reached()};
-  }
+  void record(std::size_t queue) { mark_ = queues_->push(queue, &time_); }
+  [[nodiscard]] HostQueues::Mark mark() const { return mark_; }
 
  private:
-  [[nodiscard]] std::atomic_ref<std::uint64_t> recorded() const {
-    return std::atomic_ref(ipc_handle_->words[0]);
-  }
-  [[nodiscard]] std::uint64_t* reached() const { return &ipc_handle_->words[1]; }
-
   std::shared_ptr<HostQueues> queues_;
-  IpcHandle* ipc_handle_;
   HostQueues::Mark mark_;
   HostQueues::Time time_;
 };
@@ -59,9 +42,8 @@ class HostQueue final : public Queue {
   ~HostQueue() override { queues_.remove_queue(number_); }
 
   void cancel() override { queues_.drop(number_); }
-  void reserve(std::size_t operations) override {
-    queues_.reserve(number_, 2 * operations);
-  }  // a record is two tasks
+  // A barrier is two tasks.
+  void reserve(std::size_t operations) override { queues_.reserve(number_, 2 * operations); }
   void follow(Stream /*stream*/) override {}
   [[nodiscard]] bool is_capturing() const override { return false; }
 
@@ -69,6 +51,7 @@ class HostQueue final : public Queue {
   void do_launch(Kernel& kernel, const Operands& operands) override {
     const Operands& kept = leaves_host_calls_queued ? operands_.emplace_back(operands) : operands;
     queues_.push(number_, HostQueues::Launch{&kernel, &kept});
+    if (auto* barrier = dynamic_cast<host::BarrierKernel*>(&kernel)) queues_.push(number_, barrier);
   }
   void do_record(Event& event) override { static_cast<HostEvent&>(event).record(number_); }
   void do_wait(const Event& event) override {
@@ -99,6 +82,15 @@ class SharedAllocation final : public Allocation {
  private:
   [[nodiscard]] std::byte* pointer() const override { return pages_.data(); }
   SharedPages pages_;
+};
+
+class BorrowedAllocation final : public Allocation {
+ public:
+  explicit BorrowedAllocation(std::byte* memory) : memory_(memory) {}
+
+ private:
+  [[nodiscard]] std::byte* pointer() const override { return memory_; }
+  std::byte* memory_;
 };
 
 /// Stands for a kernel with large tables, and makes it when told to or when it first runs.
@@ -152,11 +144,11 @@ class HostPart final : public Part {
   [[nodiscard]] std::unique_ptr<Event> make_event(bool /*timed*/) const override {
     return std::make_unique<HostEvent>(queues_);
   }
-  [[nodiscard]] std::unique_ptr<Event> make_shared_event(IpcHandle& ipc_handle) const override {
-    return open_event(ipc_handle);
+  [[nodiscard]] std::unique_ptr<Kernel> make_barrier(const barrier::Barrier& barrier) const override {
+    return std::make_unique<host::BarrierKernel>(barrier);
   }
-  [[nodiscard]] std::unique_ptr<Event> open_event(IpcHandle& ipc_handle) const override {
-    return std::make_unique<HostEvent>(queues_, &ipc_handle);
+  [[nodiscard]] std::unique_ptr<Allocation> map_host_memory(std::span<std::byte> memory) const override {
+    return std::make_unique<BorrowedAllocation>(memory.data());
   }
   [[nodiscard]] std::unique_ptr<Allocation> open_memory(const IpcHandle& ipc_handle) const override {
     return std::make_unique<SharedAllocation>(SharedPages::open(ipc_handle));

@@ -1,7 +1,6 @@
 #include "kernels/host/host_queues.hpp"
 
 #include <algorithm>
-#include <atomic>
 #include <thread>
 
 namespace hyfft {
@@ -63,7 +62,7 @@ void HostQueues::drop(std::size_t queue) {
 
 void HostQueues::run_until(Mark mark) {
   const std::scoped_lock lock(mutex_);
-  // A wait names only tasks that were pushed before it, so the oldest task of all processes can always run.
+  // A mark names only tasks that were pushed before it, so only a barrier can hold up the oldest task.
   while (!reached(mark)) {
     if (QueueState* queue_state = choose()) {
       run_next(*queue_state);
@@ -74,13 +73,15 @@ void HostQueues::run_until(Mark mark) {
 }
 
 bool HostQueues::reached(Mark mark) const {
-  if (mark.counter != nullptr) return std::atomic_ref(*mark.counter) >= mark.tasks;
   return mark.tasks == 0 || queue_states_[mark.queue].finished >= mark.tasks;
 }
 
 bool HostQueues::can_run(const QueueState& queue_state) const {
   if (queue_state.finished == queue_state.pushed) return false;
-  const Mark* awaited = std::get_if<Mark>(&queue_state.entries[queue_state.next].task);
+  const Task& task = queue_state.entries[queue_state.next].task;
+  if (host::BarrierKernel* const* barrier = std::get_if<host::BarrierKernel*>(&task))
+    return (*barrier)->poll();
+  const Mark* awaited = std::get_if<Mark>(&task);
   return awaited == nullptr || reached(*awaited);
 }
 
@@ -105,7 +106,6 @@ bool HostQueues::run_next(QueueState& queue_state) {
   }
   ++queue_state.finished;
   if (Time* const* stamp = std::get_if<Time*>(&task)) **stamp = std::chrono::steady_clock::now();
-  if (const Raise* raise = std::get_if<Raise>(&task)) std::atomic_ref(*raise->counter) = raise->value;
   const Launch* launch = std::get_if<Launch>(&task);
   if (launch != nullptr) launch->kernel->run(nullptr, *launch->operands);
   return launch != nullptr;

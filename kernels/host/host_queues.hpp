@@ -11,6 +11,7 @@
 #include <vector>
 
 #include "kernels/device/kernel.hpp"
+#include "kernels/host/barrier.hpp"
 
 namespace hyfft {
 
@@ -18,23 +19,17 @@ class HostQueues {
  public:
   using Time = std::chrono::steady_clock::time_point;
 
-  /// Reached when a queue has finished its first `tasks` tasks or, if there is a counter, when another
-  /// process has raised it that far.
+  /// Reached when a queue has finished its first `tasks` tasks.
   struct Mark {
     std::size_t queue = 0;
     std::uint64_t tasks = 0;
-    std::uint64_t* counter = nullptr;
-  };
-  struct Raise {
-    std::uint64_t* counter;
-    std::uint64_t value;
   };
   struct Launch {
     Kernel* kernel;
     const Operands* operands;
   };
-  /// Run a kernel, wait for a mark, raise a counter, or note the time.
-  using Task = std::variant<Launch, Mark, Raise, Time*>;
+  /// Run a kernel, wait for a mark, wait for the barrier that has just run, or note the time.
+  using Task = std::variant<Launch, Mark, host::BarrierKernel*, Time*>;
 
   /// Tasks run oldest first or, with a seed, in a random order that the queues and their waits allow.
   explicit HostQueues(std::optional<unsigned> seed);

@@ -47,11 +47,11 @@ class MockGpu final : public Part {
   [[nodiscard]] std::unique_ptr<Event> make_event(bool timed) const override {
     return host().make_event(timed);
   }
-  [[nodiscard]] std::unique_ptr<Event> make_shared_event(IpcHandle& ipc_handle) const override {
-    return host().make_shared_event(ipc_handle);
+  [[nodiscard]] std::unique_ptr<Kernel> make_barrier(const barrier::Barrier& barrier) const override {
+    return host().make_barrier(barrier);
   }
-  [[nodiscard]] std::unique_ptr<Event> open_event(IpcHandle& ipc_handle) const override {
-    return host().open_event(ipc_handle);
+  [[nodiscard]] std::unique_ptr<Allocation> map_host_memory(std::span<std::byte> memory) const override {
+    return host().map_host_memory(memory);
   }
   [[nodiscard]] std::unique_ptr<Kernel> make_pre_post_process(
       const PrePostProcessShape& shape) const override {

@@ -1,0 +1,37 @@
+#include "framework/engine/graph_cache.hpp"
+
+#include <algorithm>
+
+namespace hyfft::engine {
+
+bool GraphCache::is_worth_graphs(const Program& program) {
+  constexpr Index most_modes = Index{1} << 23;  // on a part
+  const planner::Schedule& schedule = program.schedule();
+  return std::ranges::all_of(schedule.arrays, [&](const planner::Array& array) {
+    return array.box.volume() <= (is_real(array.element) ? 2 : 1) * most_modes;
+  });
+}
+
+GraphCache::GraphCache(const Program& program) {
+  program.list_arguments(arguments_);
+  for (Entry& entry : entries_) entry.arguments.reserve(arguments_.size());
+}
+
+Kernel* GraphCache::find(const Program& program, const Build& build) {
+  if (!is_worth_it_) return nullptr;
+  program.list_arguments(arguments_);
+  auto* entry = std::ranges::find(entries_, arguments_, &Entry::arguments);
+  if (entry == entries_.end()) {
+    entry = std::ranges::min_element(entries_, {}, &Entry::last_use);
+    if (entry->graph && ++evictions_ > most_evictions) is_worth_it_ = false;
+    entry->graph.reset();
+    entry->arguments = arguments_;
+  } else if (!entry->graph) {
+    entry->graph = build();
+    is_worth_it_ = entry->graph != nullptr;
+  }
+  entry->last_use = ++uses_;
+  return entry->graph.get();
+}
+
+}  // namespace hyfft::engine

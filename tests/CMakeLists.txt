@@ -7,7 +7,7 @@ endif()
 find_package(GTest REQUIRED)
 
 # Proves schedules right. Only tests use it.
-add_library(hyfft_checker OBJECT checker/checker.cpp checker/contents.cpp checker/dataflow_check.cpp)
+add_library(hyfft_checker OBJECT checker/barrier_check.cpp checker/checker.cpp checker/contents.cpp checker/dataflow_check.cpp)
 target_link_libraries(hyfft_checker PRIVATE hyfft_objects)
 hyfft_join_sources(hyfft_checker)
 if(HYFFT_SANITIZE)
@@ -60,6 +60,7 @@ add_executable(hyfft_tests
   library/transport_test.cpp
   library/tuning_test.cpp
   library/wire_test.cpp
+  unit/barriers_test.cpp
   unit/binding_test.cpp
   unit/cache_test.cpp
   unit/checker_test.cpp
@@ -83,7 +84,8 @@ target_compile_options(hyfft_tests PRIVATE $<$<CONFIG:Release>:-O1>)
 hyfft_join_sources(hyfft_tests)
 target_compile_definitions(hyfft_tests PRIVATE HYFFT_MACHINES="${PROJECT_SOURCE_DIR}/machines")
 if(HYFFT_WITH_CUDA)
-  target_sources(hyfft_tests PRIVATE unit/compiler_test.cpp library/own_kernel_test.cpp library/stream_test.cpp)
+  target_sources(hyfft_tests PRIVATE unit/compiler_test.cpp
+    library/graph_test.cpp library/own_kernel_test.cpp library/stream_test.cpp)
   target_link_libraries(hyfft_tests PRIVATE CUDA::cudart)
 endif()
 

@@ -509,6 +509,11 @@ module hyfft_c
       type(c_ptr), intent(out) :: value
     end function
 
+    integer(c_int) function hyfft_plan_synchronize(handle) bind(c)
+      import
+      type(c_ptr), value :: handle
+    end function
+
     integer(c_int) function hyfft_plan_field_layouts(handle, capacity, list, count) bind(c)
       import
       type(c_ptr), value :: handle, list
@@ -632,6 +637,11 @@ module hyfft_c
       type(c_ptr), intent(out) :: value
     end function
 
+    integer(c_int) function hyfft_reshape_synchronize(handle) bind(c)
+      import
+      type(c_ptr), value :: handle
+    end function
+
     integer(c_int) function hyfft_reshape_make_source(handle, value) bind(c)
       import
       type(c_ptr), value :: handle
@@ -697,6 +707,11 @@ module hyfft_c
       type(c_ptr), intent(out) :: value
     end function
 
+    integer(c_int) function hyfft_halo_synchronize(handle) bind(c)
+      import
+      type(c_ptr), value :: handle
+    end function
+
     integer(c_int) function hyfft_halo_fill(handle, arrays, stream_count, streams) bind(c)
       import
       type(c_ptr), value :: handle, streams
@@ -748,6 +763,11 @@ module hyfft_c
       import
       type(c_ptr), value :: handle
       type(c_ptr), intent(out) :: value
+    end function
+
+    integer(c_int) function hyfft_pme_solver_synchronize(handle) bind(c)
+      import
+      type(c_ptr), value :: handle
     end function
 
     integer(c_int) function hyfft_pme_solver_grid_layouts(handle, capacity, list, count) bind(c)

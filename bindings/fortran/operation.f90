@@ -21,39 +21,40 @@ module hyfft_operation_m
   type, abstract :: operation
     type(c_ptr) :: handle = c_null_ptr
   contains
-    procedure :: destroy, devices => list_devices, footprint => get_footprint, describe, timings
+    procedure :: destroy, devices => list_devices, footprint => get_footprint, describe, timings, synchronize
     procedure(c_destroy), deferred, nopass, private :: c_destroy
     procedure(c_get_list), deferred, nopass, private :: c_devices
     procedure(c_get_footprint), deferred, nopass, private :: c_footprint
     procedure(c_get_pointer), deferred, nopass, private :: c_describe, c_timings
+    procedure(hyfft_plan_synchronize), deferred, nopass, private :: c_synchronize
   end type
 
   type, abstract, extends(operation) :: plan_operation
   contains
     procedure, nopass, private :: c_destroy => hyfft_plan_destroy, c_devices => hyfft_plan_devices
     procedure, nopass, private :: c_describe => hyfft_plan_describe, c_timings => hyfft_plan_timings
-    procedure, nopass, private :: c_footprint => hyfft_plan_footprint
+    procedure, nopass, private :: c_footprint => hyfft_plan_footprint, c_synchronize => hyfft_plan_synchronize
   end type
 
   type, abstract, extends(operation) :: reshape_operation
   contains
     procedure, nopass, private :: c_destroy => hyfft_reshape_destroy, c_devices => hyfft_reshape_devices
     procedure, nopass, private :: c_describe => hyfft_reshape_describe, c_timings => hyfft_reshape_timings
-    procedure, nopass, private :: c_footprint => hyfft_reshape_footprint
+    procedure, nopass, private :: c_footprint => hyfft_reshape_footprint, c_synchronize => hyfft_reshape_synchronize
   end type
 
   type, abstract, extends(operation) :: halo_operation
   contains
     procedure, nopass, private :: c_destroy => hyfft_halo_destroy, c_devices => hyfft_halo_devices
     procedure, nopass, private :: c_describe => hyfft_halo_describe, c_timings => hyfft_halo_timings
-    procedure, nopass, private :: c_footprint => hyfft_halo_footprint
+    procedure, nopass, private :: c_footprint => hyfft_halo_footprint, c_synchronize => hyfft_halo_synchronize
   end type
 
   type, abstract, extends(operation) :: pme_solver_operation
   contains
     procedure, nopass, private :: c_destroy => hyfft_pme_solver_destroy, c_devices => hyfft_pme_solver_devices
     procedure, nopass, private :: c_describe => hyfft_pme_solver_describe, c_timings => hyfft_pme_solver_timings
-    procedure, nopass, private :: c_footprint => hyfft_pme_solver_footprint
+    procedure, nopass, private :: c_footprint => hyfft_pme_solver_footprint, c_synchronize => hyfft_pme_solver_synchronize
   end type
 
 contains
@@ -114,6 +115,14 @@ contains
     status = self%c_timings(self%handle, address)
     call take_text(status, address, json)
     call conclude(status, stat, errmsg)
+  end subroutine
+
+  subroutine synchronize(self, stat, errmsg)
+    class(operation), intent(in) :: self
+    integer, intent(out), optional :: stat
+    character(*), intent(inout), optional :: errmsg
+
+    call conclude(self%c_synchronize(self%handle), stat, errmsg)
   end subroutine
 
   integer(c_int) function run(c_function, handle, input, output, streams) result(status)

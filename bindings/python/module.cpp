@@ -70,7 +70,7 @@ template <class Raw, class Problem>
 nb::class_<Operation<Raw>> bind_operation(
     nb::module_& module, const std::string& name, Handle<Problem> (*make_problem)(const nb::dict&),
     hyfft_status (*create)(const hyfft_context*, hyfft_type, const Problem*, const hyfft_options*, Raw**),
-    void (*destroy)(Raw*), auto devices, auto footprint, auto describe, auto timings) {
+    void (*destroy)(Raw*), auto devices, auto footprint, auto describe, auto timings, auto synchronize) {
   using Self = Operation<Raw>;
   nb::class_<Handle<Problem>>(module, (name + "Form").c_str())
       .def("__init__", [=](Handle<Problem>* self, const nb::dict& members) {
@@ -87,6 +87,7 @@ nb::class_<Operation<Raw>> bind_operation(
       .def("devices", [](const Self& self) { return self.devices; })
       .def("describe", [=](const Self& self) { return query_value<const char*>(describe, self.get()); })
       .def("timings", [=](const Self& self) { return query_value<const char*>(timings, self.get()); })
+      .def("synchronize", [=](const Self& self) { check(without_gil(synchronize, self.get())); })
       .def("footprint", [=](const Self& self) {
         Footprint bytes{};
         check(footprint(self.get(), bytes.data(), &bytes[1], &bytes[2]));
@@ -280,7 +281,7 @@ void transform_grid(const Plan& plan, bool is_forward, std::uintptr_t input, std
 void bind_plan(nb::module_& module) {
   auto type =
       bind_operation(module, "Plan", make_problem, hyfft_plan_create, hyfft_plan_destroy, hyfft_plan_devices,
-                     hyfft_plan_footprint, hyfft_plan_describe, hyfft_plan_timings);
+                     hyfft_plan_footprint, hyfft_plan_describe, hyfft_plan_timings, hyfft_plan_synchronize);
   bind_call(type, "forward", hyfft_plan_forward);
   bind_call(type, "backward", hyfft_plan_backward);
   // All that Python adds to a call, for tests/benchmarks/python_call.py to time.
@@ -304,13 +305,13 @@ void bind_plan(nb::module_& module) {
 void bind_movements(nb::module_& module) {
   auto reshape = bind_operation(module, "Reshape", make_reshape_problem, hyfft_reshape_create,
                                 hyfft_reshape_destroy, hyfft_reshape_devices, hyfft_reshape_footprint,
-                                hyfft_reshape_describe, hyfft_reshape_timings);
+                                hyfft_reshape_describe, hyfft_reshape_timings, hyfft_reshape_synchronize);
   bind_call(reshape, "forward", hyfft_reshape_forward);
   bind_call(reshape, "backward", hyfft_reshape_backward);
 
-  auto halo =
-      bind_operation(module, "Halo", make_halo_problem, hyfft_halo_create, hyfft_halo_destroy,
-                     hyfft_halo_devices, hyfft_halo_footprint, hyfft_halo_describe, hyfft_halo_timings);
+  auto halo = bind_operation(module, "Halo", make_halo_problem, hyfft_halo_create, hyfft_halo_destroy,
+                             hyfft_halo_devices, hyfft_halo_footprint, hyfft_halo_describe,
+                             hyfft_halo_timings, hyfft_halo_synchronize);
   bind_call(halo, "fill", hyfft_halo_fill);
   bind_call(halo, "add", hyfft_halo_add);
 }
@@ -355,9 +356,10 @@ auto solve_and_sum(const PmeSolver& solver, const Side& grid, nb::handle charge,
 }
 
 void bind_pme(nb::module_& module) {
-  auto type = bind_operation(module, "PmeSolver", make_pme_problem, hyfft_pme_solver_create,
-                             hyfft_pme_solver_destroy, hyfft_pme_solver_devices, hyfft_pme_solver_footprint,
-                             hyfft_pme_solver_describe, hyfft_pme_solver_timings);
+  auto type =
+      bind_operation(module, "PmeSolver", make_pme_problem, hyfft_pme_solver_create, hyfft_pme_solver_destroy,
+                     hyfft_pme_solver_devices, hyfft_pme_solver_footprint, hyfft_pme_solver_describe,
+                     hyfft_pme_solver_timings, hyfft_pme_solver_synchronize);
   bind_call(type, "solve", hyfft_pme_solver_solve);
   type.def("solve_and_share", solve_and_share, plain(), unchecked(), unchecked(), plain(), unchecked(),
            unchecked())

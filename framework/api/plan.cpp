@@ -97,6 +97,11 @@ std::string Plan::timings() const {
   return state().engine->timings();
 }
 
+void Plan::synchronize() const {
+  const PlanLock plan_lock(state());
+  state().engine->synchronize();
+}
+
 Index Plan::frequency(int axis, Index index) const {
   const planner::Task& task = state().placement.task;
   const Index3 size = spectrum_size();

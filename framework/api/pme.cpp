@@ -160,6 +160,11 @@ std::string PmeSolver::timings() const {
   return state().plan->engine->timings();
 }
 
+void PmeSolver::synchronize() const {
+  const PlanLock plan_lock(*state().plan);
+  state().plan->engine->synchronize();
+}
+
 Field PmeSolver::make_grid() const {
   return make_field(state().plan->resources, state().plan->placement.field);
 }

@@ -88,6 +88,10 @@ hyfft_status hyfft_plan_timings(const hyfft_plan* plan, const char** json) {
   return guard(plan, [&] { give_text(plan->core.timings(), json); });
 }
 
+hyfft_status hyfft_plan_synchronize(const hyfft_plan* plan) {
+  return guard(plan, [&] { plan->core.synchronize(); });
+}
+
 hyfft_status hyfft_plan_field_layouts(const hyfft_plan* plan, size_t capacity, hyfft_layout* layouts,
                                       size_t* count) {
   return guard(plan, [&] { give_list(plan->core.problem().field, capacity, layouts, count); });
@@ -196,6 +200,10 @@ hyfft_status hyfft_reshape_timings(const hyfft_reshape* reshape, const char** js
   return guard(reshape, [&] { give_text(reshape->core.timings(), json); });
 }
 
+hyfft_status hyfft_reshape_synchronize(const hyfft_reshape* reshape) {
+  return guard(reshape, [&] { reshape->core.synchronize(); });
+}
+
 hyfft_status hyfft_reshape_make_source(const hyfft_reshape* reshape, hyfft_field** source) {
   return hand_out(reshape, source, [&] { return reshape->core.make(Side::field, nullptr); });
 }
@@ -242,6 +250,10 @@ hyfft_status hyfft_halo_describe(const hyfft_halo* halo, const char** text) {
 
 hyfft_status hyfft_halo_timings(const hyfft_halo* halo, const char** json) {
   return guard(halo, [&] { give_text(halo->core.timings(), json); });
+}
+
+hyfft_status hyfft_halo_synchronize(const hyfft_halo* halo) {
+  return guard(halo, [&] { halo->core.synchronize(); });
 }
 
 hyfft_status hyfft_halo_fill(hyfft_halo* halo, hyfft_arrays arrays, size_t stream_count,

@@ -47,6 +47,10 @@ hyfft_status hyfft_pme_solver_timings(const hyfft_pme_solver* solver, const char
   return guard(solver, [&] { give_text(solver->core.timings(), json); });
 }
 
+hyfft_status hyfft_pme_solver_synchronize(const hyfft_pme_solver* solver) {
+  return guard(solver, [&] { solver->core.synchronize(); });
+}
+
 hyfft_status hyfft_pme_solver_grid_layouts(const hyfft_pme_solver* solver, size_t capacity,
                                            hyfft_layout* layouts, size_t* count) {
   return guard(solver, [&] { give_list(solver->core.problem().grid, capacity, layouts, count); });

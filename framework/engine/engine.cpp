@@ -252,7 +252,7 @@ void Engine::idle_until(Condition is_over) {
   for (; !is_over(); std::this_thread::yield()) progress_loop_.value().idle();
 }
 
-void Engine::wait() {
+void Engine::synchronize() {
   require_no_failure();
   if (barriers_) static_cast<void>(communicator_.handle());
   try {
@@ -263,7 +263,7 @@ void Engine::wait() {
 }
 
 std::string Engine::timings() {
-  wait();
+  synchronize();
   std::string timings;
   communicator_.agree([&] {
     if (!settings_.keeps_timings)

@@ -61,7 +61,7 @@ class Engine {
   /// calls.
   void run(int schedule, const Call& call);
   /// Waits for the last call or replay. Throws if it, or one before it, gave up waiting for another rank.
-  void wait();
+  void synchronize();
 
   /// Sets the cell for all later PME solves, including replays of the caller's graphs. If `streams`, which
   /// may be empty, are capturing, each replay of that graph sets the cell instead. If `was_captured` or

@@ -35,6 +35,7 @@ class Halo {
   [[nodiscard]] Footprint footprint() const { return core_.footprint(); }
   [[nodiscard]] std::string describe() const { return core_.describe(); }
   [[nodiscard]] std::string timings() const { return core_.timings(); }
+  void synchronize() const { core_.synchronize(); }
 
   /// Collective. Gives each ghost its owner's value. Streams are as for `Plan::forward`.
   void fill(Arrays<T> arrays, Streams streams) {

@@ -243,6 +243,7 @@ hyfft_status hyfft_plan_footprint(const hyfft_plan* plan, hyfft_index* workspace
                                   hyfft_index* exchanged_bytes, hyfft_index* scratch_bytes);
 hyfft_status hyfft_plan_describe(const hyfft_plan* plan, const char** text);
 hyfft_status hyfft_plan_timings(const hyfft_plan* plan, const char** json);
+hyfft_status hyfft_plan_synchronize(const hyfft_plan* plan);
 /// `problem().field` and `problem().spectrum` in C++.
 hyfft_status hyfft_plan_field_layouts(const hyfft_plan* plan, size_t capacity, hyfft_layout* layouts,
                                       size_t* count);
@@ -284,6 +285,7 @@ hyfft_status hyfft_reshape_footprint(const hyfft_reshape* reshape, hyfft_index* 
                                      hyfft_index* exchanged_bytes, hyfft_index* scratch_bytes);
 hyfft_status hyfft_reshape_describe(const hyfft_reshape* reshape, const char** text);
 hyfft_status hyfft_reshape_timings(const hyfft_reshape* reshape, const char** json);
+hyfft_status hyfft_reshape_synchronize(const hyfft_reshape* reshape);
 
 /// Collective.
 hyfft_status hyfft_reshape_make_source(const hyfft_reshape* reshape, hyfft_field** source);
@@ -307,6 +309,7 @@ hyfft_status hyfft_halo_footprint(const hyfft_halo* halo, hyfft_index* workspace
                                   hyfft_index* exchanged_bytes, hyfft_index* scratch_bytes);
 hyfft_status hyfft_halo_describe(const hyfft_halo* halo, const char** text);
 hyfft_status hyfft_halo_timings(const hyfft_halo* halo, const char** json);
+hyfft_status hyfft_halo_synchronize(const hyfft_halo* halo);
 
 /// Collective.
 hyfft_status hyfft_halo_fill(hyfft_halo* halo, hyfft_arrays arrays, size_t stream_count,
@@ -328,6 +331,7 @@ hyfft_status hyfft_pme_solver_footprint(const hyfft_pme_solver* solver, hyfft_in
                                         hyfft_index* exchanged_bytes, hyfft_index* scratch_bytes);
 hyfft_status hyfft_pme_solver_describe(const hyfft_pme_solver* solver, const char** text);
 hyfft_status hyfft_pme_solver_timings(const hyfft_pme_solver* solver, const char** json);
+hyfft_status hyfft_pme_solver_synchronize(const hyfft_pme_solver* solver);
 /// `problem().grid` in C++.
 hyfft_status hyfft_pme_solver_grid_layouts(const hyfft_pme_solver* solver, size_t capacity,
                                            hyfft_layout* layouts, size_t* count);

@@ -137,6 +137,7 @@ class HYFFT_API Plan {
   [[nodiscard]] Footprint footprint() const;
   [[nodiscard]] std::string describe() const;
   [[nodiscard]] std::string timings() const;
+  void synchronize() const;
   [[nodiscard]] Index frequency(int axis, Index index) const;
   void use_scratch(const std::vector<void*>& memory, Index bytes);
   [[nodiscard]] Field make(Side side, const Field* sharing) const;
@@ -213,6 +214,10 @@ class Plan {
   /// ranks, of that call's time in each stage, its bytes on each kind of link, and how much of its exchange
   /// was hidden behind computing.
   [[nodiscard]] std::string timings() const { return core_.timings(); }
+
+  /// Waits for the plan's last call, or the last replay of a graph that has captured one. Such work may find
+  /// that another rank has failed or is late after its call has returned, and this then throws.
+  void synchronize() const { core_.synchronize(); }
 
   /// Gives a plan that borrows its scratch `bytes` of memory on each of `devices()`, aligned to 256 bytes.
   /// Plans may share it if their calls do not overlap in time. It holds nothing between calls, and may be

@@ -54,6 +54,7 @@ class HYFFT_API PmeSolver {
   [[nodiscard]] Footprint footprint() const;
   [[nodiscard]] std::string describe() const;
   [[nodiscard]] std::string timings() const;
+  void synchronize() const;
   [[nodiscard]] Field make_grid() const;
   [[nodiscard]] const std::vector<Layout>& multiplier_layouts() const;
   [[nodiscard]] Field make_multiplier() const;
@@ -94,6 +95,7 @@ class PmeSolver {
   [[nodiscard]] Footprint footprint() const { return core_.footprint(); }
   [[nodiscard]] std::string describe() const { return core_.describe(); }
   [[nodiscard]] std::string timings() const { return core_.timings(); }
+  void synchronize() const { core_.synchronize(); }
 
   /// Collective. New arrays in the grid's layouts.
   [[nodiscard]] Field<Real> make_grid() const { return Field<Real>(core_.make_grid()); }

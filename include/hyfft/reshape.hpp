@@ -34,6 +34,7 @@ class Reshape {
   [[nodiscard]] Footprint footprint() const { return core_.footprint(); }
   [[nodiscard]] std::string describe() const { return core_.describe(); }
   [[nodiscard]] std::string timings() const { return core_.timings(); }
+  void synchronize() const { core_.synchronize(); }
 
   /// Collective. New arrays in the layouts of a side.
   [[nodiscard]] Field<T> make_source() const { return Field<T>(core_.make(detail::Side::field, nullptr)); }

@@ -1,6 +1,9 @@
 find_package(CLI11 2.1 REQUIRED)
 
 # Built with the tests, but never run by them: they measure speed.
+add_executable(hyfft_call_benchmark call.cpp)
+target_link_libraries(hyfft_call_benchmark PRIVATE hyfft::hyfft hyfft_harness fmt::fmt)
+
 add_executable(hyfft_copy_benchmark copy.cpp)
 target_link_libraries(hyfft_copy_benchmark PRIVATE hyfft_objects hyfft_harness)
 

@@ -9,6 +9,7 @@
 
 #include "comm/topology/link_test.hpp"
 #include "kernels/device/devices.hpp"
+#include "kernels/host/host_part.hpp"
 #include "tests/support/trial.hpp"
 
 namespace hyfft::test::ipc_group_tests {
@@ -46,6 +47,12 @@ class NoMoreFiles {
   rlimit usual_{};
   std::vector<int> files_;
 };
+
+bool has_time_sliced_gpu() {
+  const Parts parts = open_parts(devices(1));
+  const Part::Scope scope(*parts[0]);
+  return !parts[0]->time_sliced_gpu().empty() && std::ssize(find_gpus().visible) < ranks();
+}
 
 Index count_open_files() { return std::distance(std::filesystem::directory_iterator("/proc/self/fd"), {}); }
 
@@ -104,6 +111,86 @@ TEST_F(IpcGroup, ARankInAnotherCallIsAnError) {
       rank() == 0 ? plan.backward(spectrum, field) : plan.forward(field, spectrum);
   });
   EXPECT_TRUE(says(error, "is in another call"));
+}
+
+/// Calls with streams return with their work still queued, on host parts too.
+class QueuedCalls : public IpcGroup {
+ protected:
+  using Complex = std::complex<double>;
+
+  void SetUp() override {
+    IpcGroup::SetUp();
+    if (IsSkipped()) return;
+    if (has_time_sliced_gpu()) GTEST_SKIP() << "ranks that share a GPU without MPS wait on the host";
+    plan_.emplace(context_, Problem{.size = size, .computing_parts = ranks()}, shared_);
+    field_ = plan_->make_field();
+    field_->scatter_from(narrow<Complex>(values_).data());
+    for (int call = 0; call < 2; ++call) spectra_.push_back(plan_->make_spectrum());
+    leaves_host_calls_queued = true;
+  }
+  void TearDown() override { leaves_host_calls_queued = false; }
+
+  void forward(int call) { plan_->forward(*field_, spectra_[call], std::vector<Stream>(1)); }
+
+  /// The largest error of this rank's modes, which is infinite if all are NaN.
+  [[nodiscard]] double own_error(int call) const {
+    const Layout layout{spectra_[call].layouts()[0].box};
+    std::vector<Complex> modes(layout.box.volume());
+    spectra_[call].download(0, modes.data());
+    if (std::ranges::all_of(modes, [](Complex mode) { return std::isnan(mode.real()); })) return INFINITY;
+    const Grid expected = reference_forward(values_, false);
+    double sum = 0;
+    for_each_point(layout.box, [&](const Index3& point) {
+      sum += std::norm(modes[layout.offset(point)] - Complex(expected[point]));
+    });
+    return std::sqrt(sum);
+  }
+
+  const Grid values_ = random_grid(size, false, 1);
+  std::optional<Plan<Complex>> plan_;
+  std::optional<Field<Complex>> field_;
+  std::vector<Field<Complex>> spectra_;
+};
+
+TEST_F(QueuedCalls, ReturnBeforeTheOtherRanksHaveMadeTheirs) {
+  plan_->forward(*field_, spectra_[1]);  // loading kernels could wait for the GPU
+  for (int caller = 0; caller < ranks(); ++caller) {
+    if (caller == rank()) forward(0);
+    MPI_Barrier(MPI_COMM_WORLD);
+  }
+  plan_->synchronize();
+  EXPECT_LT(own_error(0), 1e-11);
+}
+
+// The buffers still hold the first call's data, from which the second would compute the right result.
+TEST_F(QueuedCalls, ARefusalSparesTheCallBeforeAndGivesTheOthersNanAndItsCause) {
+  plan_->forward(*field_, spectra_[1]);
+  if (rank() != 0) {
+    forward(0);
+    forward(1);
+  }
+  MPI_Barrier(MPI_COMM_WORLD);
+  if (rank() == 0) forward(0);
+  const std::string error = error_of([&] {
+    if (rank() == 0) plan_->forward(static_cast<const Complex*>(nullptr), spectra_[1]);
+    plan_->synchronize();
+  });
+  EXPECT_TRUE(says(error, "rank 0: field array 0 is null"));
+  EXPECT_LT(own_error(0), 1e-11);
+  EXPECT_EQ(std::isinf(own_error(1)), rank() != 0);
+  EXPECT_TRUE(says(error_of([&] { forward(0); }), "cannot be used after its failure"));
+}
+
+TEST_F(QueuedCalls, ARankThatDestroysItsPlanEndsTheWaitOfTheOthers) {
+  plan_->forward(*field_, spectra_[1]);
+  if (rank() != 0) forward(0);
+  MPI_Barrier(MPI_COMM_WORLD);
+  if (rank() == 0) {
+    plan_.reset();
+  } else {
+    EXPECT_TRUE(says(error_of([&] { plan_->synchronize(); }), "rank 0: this plan was destroyed there"));
+  }
+  MPI_Barrier(MPI_COMM_WORLD);
 }
 
 TEST_F(IpcGroup, RanksDestroyAPlanWhenTheyLikeAndLoseNothing) {

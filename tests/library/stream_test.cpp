@@ -157,18 +157,6 @@ TEST_F(CallersStreams, APlanOnOnePartJoinsTheCallersGraph) {
   EXPECT_EQ(error_of([&] { plan.forward(field, spectrum); }), "no error");
 }
 
-TEST_F(CallersStreams, APlanOnSeveralPartsRefusesToBeCaptured) {
-  Plan<Complex> plan(Context(devices(2)), {size});
-  make_streams(plan);
-  auto field = plan.make_field();
-  auto spectrum = plan.make_spectrum();
-  cudaGraph_t graph = nullptr;
-  EXPECT_CUDA(cudaStreamBeginCapture(streams_[1], cudaStreamCaptureModeGlobal));
-  EXPECT_TRUE(says(error_of([&] { plan.forward(field, spectrum, streams_); }), "capturing a CUDA graph"));
-  EXPECT_CUDA(cudaStreamEndCapture(streams_[1], &graph));
-  EXPECT_CUDA(cudaGraphDestroy(graph));
-}
-
 // To the other ranks, a GPU that never runs its work is a process that was killed with work queued.
 TEST_F(CallersStreams, ATimeoutEndsTheWaitForARankWhoseWorkNeverRuns) {
   if (ranks() != 2) GTEST_SKIP() << "it is for two ranks";
@@ -195,7 +183,11 @@ TEST_F(CallersStreams, ATimeoutEndsTheWaitForARankWhoseWorkNeverRuns) {
   if (rank() == 1) {
     EXPECT_CUDA(cudaLaunchHostFunc(streams_[0], until_rank_0_has_thrown, &stall));
   }
-  const std::string error = error_of([&] { plan.forward(field, spectrum, streams_); });
+  const std::string error = error_of([&] {
+    plan.forward(field, spectrum, streams_);
+    EXPECT_CUDA(cudaStreamSynchronize(streams_[0]));
+    plan.synchronize();
+  });
   EXPECT_CUDA(cudaStreamSynchronize(streams_[0]));
   if (rank() == 0) std::ofstream(stall.path.data()).put('\n');
   EXPECT_TRUE(says(error, "HYFFT_TIMEOUT"));

@@ -46,6 +46,10 @@ class Operation:
         timings: dict[str, Any] = json.loads(self._handle.timings())
         return timings
 
+    def synchronize(self) -> None:
+        """Waits for the last call or replay, and raises if it gave up waiting for another rank."""
+        self._handle.synchronize()
+
 
 def members_of(problem: object, expected: type) -> dict[str, Any]:
     if not isinstance(problem, expected):

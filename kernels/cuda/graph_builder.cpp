@@ -6,6 +6,7 @@
 #include "kernels/cuda/driver.hpp"
 #include "kernels/cuda/graph.hpp"
 #include "kernels/cuda/kernels.hpp"
+#include "kernels/device/part.hpp"
 
 namespace hyfft::cuda {
 namespace {

@@ -164,6 +164,7 @@ endforeach()
 
 if(HYFFT_WITH_CUDA)
   add_subdirectory(cuda)
+  add_subdirectory(virtual_gpus)
 endif()
 add_subdirectory(faults)
 add_subdirectory(layers)

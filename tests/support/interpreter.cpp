@@ -1,10 +1,9 @@
 #include "tests/support/interpreter.hpp"
 
-#include <gtest/gtest.h>
-
 #include <cmath>
 #include <cstring>
 #include <numeric>
+#include <stdexcept>
 
 #include "kernels/fft/device/fused_passes.hpp"
 #include "kernels/fft/device/tile.hpp"
@@ -36,27 +35,28 @@ struct Users {
 
 // Here blocks run one after another. On a GPU only their waits order them, so each must wait for all of the
 // slot's previous users, and for no block that comes later.
-void expect_safe(const fft::FusedPasses& fused, const fft::BlockWork& block_work, std::vector<Users>& slots) {
+void require_safe(const fft::FusedPasses& fused, const fft::BlockWork& block_work,
+                  std::vector<Users>& slots) {
   const long long plane = block_work.tile / fused.tiles[block_work.pass];
   Users& users = slots.at(plane + (block_work.shifts.from + block_work.shifts.to) / fused.slot_bytes);
   if (users.current != block_work.count) users = {block_work.count, users.current};
-  ASSERT_EQ(block_work.awaited, users.previous);
+  if (block_work.awaited != users.previous) throw std::logic_error("a block waits for the wrong count");
   if (block_work.awaited == nullptr) return;
-  EXPECT_EQ(*block_work.awaited, block_work.goal);
-  EXPECT_EQ(block_work.goal, fused.tiles[1 - block_work.pass]);
+  if (*block_work.awaited != block_work.goal) throw std::logic_error("a block waits for a later one");
+  if (block_work.goal != fused.tiles[1 - block_work.pass])
+    throw std::logic_error("a block waits for too few");
 }
 
 template <class Real>
 void run_launch(const fft::Launch& launch, const fft::AllParameters& parameters) {
   const bool is_fused = launch.configs.size() > 1;
-  if (is_fused) std::memset(parameters.fused.counts, 0, launch.count_bytes);
   std::vector<Users> users(parameters.fused.slots.value);
   for (unsigned block = 0; block < launch.blocks; ++block) {
     const fft::BlockWork block_work =
         is_fused ? block_work_of(parameters.fused, (*block_counter_of(parameters.fused))++)
                  : fft::BlockWork{0, launch.blocks - 1 - block};
     if (block_work.pass == fft::none) continue;
-    if (is_fused) expect_safe(parameters.fused, block_work, users);
+    if (is_fused) require_safe(parameters.fused, block_work, users);
     const fft::KernelConfig& config = Variables::config = launch.configs[block_work.pass];
     std::vector<fft::Complex<Real>> shared(launch.shared_bytes / (2 * sizeof(Real)), {NAN, NAN});
     pme::Moments moments{};
@@ -77,16 +77,21 @@ void run_launch(const fft::Launch& launch, const fft::AllParameters& parameters)
 
 }  // namespace
 
+void interpret(const fft::Launch& launch, const fft::AllParameters& parameters) {
+  if (launch.configs[0].real_bytes == 4) {
+    run_launch<float>(launch, parameters);
+  } else {
+    run_launch<double>(launch, parameters);
+  }
+}
+
 void interpret(const fft::Launches& launches, const Operands& operands) {
   fft::AllParameters parameters;
   for (std::size_t i = 0; i < launches.list().size(); ++i) {
     const fft::Launch& launch = launches.list()[i];
     launches.bind(i, operands, launches.constants().data(), parameters);
-    if (launch.configs[0].real_bytes == 4) {
-      run_launch<float>(launch, parameters);
-    } else {
-      run_launch<double>(launch, parameters);
-    }
+    if (launch.count_bytes > 0) std::memset(parameters.fused.counts, 0, launch.count_bytes);
+    interpret(launch, parameters);
   }
   if (const std::optional partial_sums = launches.partial_sums(operands)) {
     partial_sums->frame->sum_up(

@@ -5,7 +5,10 @@
 
 namespace hyfft::test {
 
-/// Fails the test if a block of a fused launch would wait for a later one.
+/// Throws if a block of a fused launch would wait for a later one.
+void interpret(const fft::Launch& launch, const fft::AllParameters& parameters);
+
+/// All launches of a step, with what the GPU does before and after them.
 void interpret(const fft::Launches& launches, const Operands& operands);
 
 }  // namespace hyfft::test

@@ -1,0 +1,44 @@
+// The objects behind one kind of CUDA's handles. No handle is issued twice, so a stale one is always refused.
+#pragma once
+
+#include <bit>
+#include <cstdint>
+#include <map>
+#include <memory>
+
+#include "tests/virtual_gpus/rules.hpp"
+
+namespace virtual_gpus {
+
+template <class Handle, class Object>
+class Handles {
+ public:
+  /// It is never destroyed, since other libraries' destructors use it.
+  static Handles& get() {
+    static Handles& handles = *new Handles;
+    return handles;
+  }
+
+  Handle add(std::shared_ptr<Object> object) {
+    const auto handle = std::bit_cast<Handle>(next_++);
+    objects_.emplace(handle, std::move(object));
+    return handle;
+  }
+
+  /// An object that belongs to a context ends with it.
+  [[nodiscard]] std::shared_ptr<Object> at(Handle handle) const {
+    const auto found = objects_.find(handle);
+    require(found != objects_.end(), cudaErrorInvalidResourceHandle);
+    if constexpr (requires { found->second->context; })
+      require(found->second->context->is_alive, cudaErrorContextIsDestroyed);
+    return found->second;
+  }
+
+  void remove(Handle handle) { require(objects_.erase(handle) == 1, cudaErrorInvalidResourceHandle); }
+
+ private:
+  std::map<Handle, std::shared_ptr<Object>> objects_;
+  std::uintptr_t next_ = 16;  // lower ones name the default streams
+};
+
+}  // namespace virtual_gpus

@@ -6,6 +6,7 @@ target_sources(hyfft_objects PRIVATE
   bootstrap/deferred_free.cpp
   bootstrap/mpi_status.cpp
   topology/cpu_affinity.cpp
+  topology/gpu_sharing.cpp
   topology/ipc_groups.cpp
   topology/link_test.cpp
   topology/memory_check.cpp

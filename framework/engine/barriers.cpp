@@ -1,9 +1,5 @@
 #include "framework/engine/barriers.hpp"
 
-#include <algorithm>
-#include <sstream>
-#include <string>
-
 #include "comm/transport/transport.hpp"
 
 namespace hyfft::engine {
@@ -11,28 +7,12 @@ namespace hyfft::engine {
 using barrier::Barrier;
 using barrier::Word;
 
-HostWaits choose_host_waits(const Communicator& communicator, const IpcGroups& ipc_groups, const Parts& parts,
-                            bool has_messages) {
+HostWaits choose_host_waits(const Communicator& communicator, bool has_messages, bool is_time_sliced) {
   if (has_messages) return HostWaits::always;
   int thread_level = MPI_THREAD_SINGLE;
   check_mpi(MPI_Query_thread(&thread_level), "looking at MPI");
   const bool has_one_thread = communicator.holds_everywhere(thread_level <= MPI_THREAD_SERIALIZED);
-
-  std::set<std::string> own_gpus;
-  for (const auto& part : parts) {
-    const Part::Scope scope(*part);
-    own_gpus.insert(part->time_sliced_gpu());
-  }
-  std::string names;
-  for (const std::string& gpu : own_gpus) names += gpu + ' ';
-  const std::vector<std::string> by_rank = communicator.gather(names);
-  std::set<std::string> seen;
-  for (const std::string& theirs : ipc_groups.members(by_rank)) {
-    std::istringstream words(theirs);
-    for (std::string gpu; words >> gpu;) {
-      if (!seen.insert(gpu).second) return HostWaits::until_captured;
-    }
-  }
+  if (is_time_sliced) return HostWaits::until_captured;
   return has_one_thread ? HostWaits::never : HostWaits::on_other_threads;
 }
 

@@ -30,8 +30,7 @@ enum class HostWaits {
 };
 
 /// Collective. The same on all ranks of an IPC group.
-HostWaits choose_host_waits(const Communicator& communicator, const IpcGroups& ipc_groups, const Parts& parts,
-                            bool has_messages);
+HostWaits choose_host_waits(const Communicator& communicator, bool has_messages, bool is_time_sliced);
 
 class Barriers {
  public:

@@ -58,17 +58,17 @@ void Engine::wait_without_throwing() const noexcept {
 void Engine::allocate(const IpcGroups& ipc_groups, int parts, int first_part) {
   communicator_.agree([&] {
     workspace_.allocate(communicator_, ipc_groups, parts, first_part, programs_);
-    if (communicator_.size() > 1) connect_ranks(ipc_groups);
+    if (communicator_.size() > 1) connect_ranks();
     queues_.reserve(programs_, parts);
     if (!has_messages_ && !parts_.empty()) prepare_graphs();
     if (programs_.front().schedule().influence) allocate_cell();
   });
 }
 
-void Engine::connect_ranks(const IpcGroups& ipc_groups) {
+void Engine::connect_ranks() {
   has_messages_ = !communicator_.holds_everywhere(
       std::ranges::all_of(programs_, [](const Program& program) { return program.messages().empty(); }));
-  const HostWaits host_waits = choose_host_waits(communicator_, ipc_groups, parts_, has_messages_);
+  const HostWaits host_waits = choose_host_waits(communicator_, has_messages_, settings_.is_time_sliced);
   if (workspace_.control() != nullptr)
     barriers_.emplace(parts_, workspace_, programs_, host_waits, settings_.timeout);
   progress_loop_.emplace(communicator_, parts_, has_messages_ ? settings_.transport_kind : Exchange::p2p)

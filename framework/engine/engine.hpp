@@ -37,7 +37,8 @@ class Engine {
     bool keeps_timings = false;
     double timeout = 0;
     bool orders_replays = true;
-    int helpers = 0;  ///< how many of the last parts hold none of the caller's arrays
+    int helpers = 0;              ///< how many of the last parts hold none of the caller's arrays
+    bool is_time_sliced = false;  ///< as in `GpuSharing`
   };
 
   /// Prepares the kernels of schedules that will run one at a time, and so can share their memory.
@@ -81,7 +82,7 @@ class Engine {
   [[noreturn]] void refuse();
 
  private:
-  void connect_ranks(const IpcGroups& ipc_groups);
+  void connect_ranks();
   void prepare_graphs();
   void allocate_cell();
 

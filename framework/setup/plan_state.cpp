@@ -7,6 +7,7 @@
 #include "base/fail.hpp"
 #include "base/log.hpp"
 #include "comm/bootstrap/deferred_free.hpp"
+#include "comm/topology/gpu_sharing.hpp"
 #include "framework/planner/planner.hpp"
 #include "framework/setup/description.hpp"
 
@@ -48,11 +49,15 @@ std::vector<planner::Schedule> make_schedules(const PlanOutline& outline) {
   return schedules;
 }
 
+// Collective.
 std::unique_ptr<engine::Engine> make_engine(const PlanOutline& outline,
                                             std::vector<planner::Schedule> schedules) {
   const Settings& settings = outline.settings;
-  KernelChoice kernels{settings.effort == Effort::instant ? Kernels::cufft : settings.kernels,
-                       settings.cache_dir};
+  const GpuSharing sharing = find_gpu_sharing(outline.resources->communicator, outline.ipc_view.ipc_groups,
+                                              outline.resources->parts);
+  KernelChoice kernels{.kernels = settings.effort == Effort::instant ? Kernels::cufft : settings.kernels,
+                       .cache_folder = settings.cache_dir,
+                       .concurrent_parts = sharing.concurrent_parts};
   if (settings.log != Log::off) kernels.warn = warn_once;
   return std::make_unique<engine::Engine>(
       outline.resources->communicator, outline.resources->parts, std::move(schedules),
@@ -64,7 +69,8 @@ std::unique_ptr<engine::Engine> make_engine(const PlanOutline& outline,
                                .keeps_timings = settings.timings,
                                .timeout = settings.timeout,
                                .orders_replays = settings.graph_events,
-                               .helpers = outline.placement.helpers});
+                               .helpers = outline.placement.helpers,
+                               .is_time_sliced = sharing.is_time_sliced});
 }
 
 // Collective.

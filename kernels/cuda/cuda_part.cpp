@@ -122,13 +122,13 @@ class CudaPart final : public Part {
   }
 
   // A driver that does not know the attribute counts as having no MPS, which is safe.
-  [[nodiscard]] std::string time_sliced_gpu() const override {
+  [[nodiscard]] bool is_under_mps() const override {
     constexpr auto mps_enabled = static_cast<CUdevice_attribute>(133);  // cuda.h names it from CUDA 12.3 on
     CUdevice gpu = 0;
     check(HYFFT_DRIVER(cuDeviceGet)(&gpu, device().ordinal), "looking at a GPU");
-    int is_under_mps = 0;
-    HYFFT_DRIVER(cuDeviceGetAttribute)(&is_under_mps, mps_enabled, gpu);
-    return is_under_mps != 0 ? "" : find_gpus().visible[device().ordinal].uuid;
+    int is_enabled = 0;
+    HYFFT_DRIVER(cuDeviceGetAttribute)(&is_enabled, mps_enabled, gpu);
+    return is_enabled != 0;
   }
 
   [[nodiscard]] std::unique_ptr<Allocation> map_host_memory(std::span<std::byte> memory) const override {

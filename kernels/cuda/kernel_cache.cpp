@@ -27,7 +27,10 @@ std::shared_ptr<const CompiledPlan> plan_and_compile(const StepShape& shape, con
 
 void KernelCache::anticipate(const StepShape& shape, const KernelChoice& choice) {
   if (!is_wanted(shape, choice.kernels) || std::ranges::count(requests_, shape, &Request::shape) > 0) return;
-  requests_.push_back({shape, std::async(std::launch::async, plan_and_compile, shape, gpu_limits_of(ordinal_),
+  fft::GpuLimits share = gpu_limits_of(ordinal_);
+  share.multiprocessors = std::max(share.multiprocessors / choice.concurrent_parts, 1);
+  share.cache_bytes /= choice.concurrent_parts;
+  requests_.push_back({shape, std::async(std::launch::async, plan_and_compile, shape, share,
                                          architecture_of(ordinal_), choice)});
 }
 

@@ -78,12 +78,22 @@ struct Barrier {
 
   /// Returns the call's stamp, or 0 if this rank has given up, and so must neither raise nor wait.
   [[nodiscard]] HYFFT_ANYWHERE Word begin() const {
+    const Word last = *stamp;  // loaded together with the next word
     if (*static_cast<const volatile Word*>(has_given_up) != 0) return 0;
-    if (begins_schedule >= 0) *stamp = stamp_of(call_of(*stamp) + 1, begins_schedule);
-    return *stamp;
+    return begins_schedule < 0 ? last : *stamp = stamp_of(call_of(last) + 1, begins_schedule);
   }
 
-  HYFFT_ANYWHERE void raise(int i, Word call_stamp) const { store(raised[i], call_stamp); }
+  /// The flag that begins a call publishes no data, and so needs no fence, which takes a GPU about 2 us. What
+  /// the call before stored on other parts was fenced by that step's own flag.
+  HYFFT_ANYWHERE void raise(int i, Word call_stamp) const {
+#ifdef __CUDA_ARCH__
+    if (begins_schedule >= 0) {
+      *static_cast<volatile Word*>(raised[i]) = call_stamp;
+      return;
+    }
+#endif
+    store(raised[i], call_stamp);
+  }
 
   /// A flag may be a call ahead already, if its rank had nothing more to wait for.
   [[nodiscard]] HYFFT_ANYWHERE bool is_raised(int i, Word call_stamp) const {

@@ -72,6 +72,7 @@ struct KernelChoice {
   std::string cache_folder{};  ///< empty: none
   void (*warn)(const std::string&) = [](const std::string& /*text*/) {};
   Index least_sliced_points = Index{1} << 21;  ///< where a step is done in slices to save scratch
+  int concurrent_parts = 1;  ///< on the GPU, each of which can count on only its share of it
 };
 
 class Kernel : public Owned {

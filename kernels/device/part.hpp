@@ -5,7 +5,6 @@
 #include <hyfft/types.hpp>
 #include <memory>
 #include <span>
-#include <string>
 #include <vector>
 
 #include "kernels/device/kernel.hpp"
@@ -180,8 +179,8 @@ class Part {
 
   /// A kernel with no operands, which holds up its queue until the barrier is over.
   [[nodiscard]] virtual std::unique_ptr<Kernel> make_barrier(const barrier::Barrier& barrier) const = 0;
-  /// Identifies the GPU, if processes that share it take turns on it, as they do without MPS. Else empty.
-  [[nodiscard]] virtual std::string time_sliced_gpu() const { return ""; }
+  /// Whether other processes can run their kernels on this GPU beside those of this one.
+  [[nodiscard]] virtual bool is_under_mps() const { return false; }
 
   [[nodiscard]] virtual std::unique_ptr<Kernel> make_copy(const CopyShape& shape) const = 0;
   [[nodiscard]] virtual std::unique_ptr<Kernel> make_pre_post_process(

@@ -51,7 +51,7 @@ class NoMoreFiles {
 bool has_time_sliced_gpu() {
   const Parts parts = open_parts(devices(1));
   const Part::Scope scope(*parts[0]);
-  return !parts[0]->time_sliced_gpu().empty() && std::ssize(find_gpus().visible) < ranks();
+  return on_gpu() && !parts[0]->is_under_mps() && std::ssize(find_gpus().visible) < ranks();
 }
 
 Index count_open_files() { return std::distance(std::filesystem::directory_iterator("/proc/self/fd"), {}); }

@@ -14,13 +14,17 @@ if(HYFFT_SANITIZE)
   target_compile_options(hyfft_checker PRIVATE -O1)  # as the library is
 endif()
 
+# The arithmetic that the virtual GPUs share with the tests.
+add_library(hyfft_references OBJECT support/interpreter.cpp support/reference.cpp)
+target_link_libraries(hyfft_references PRIVATE hyfft_objects)
+target_compile_options(hyfft_references PRIVATE -ffunction-sections)
+set_target_properties(hyfft_references PROPERTIES POSITION_INDEPENDENT_CODE ON CXX_VISIBILITY_PRESET hidden)
+
 add_library(hyfft_test_support OBJECT
   support/cases.cpp
-  support/interpreter.cpp
   support/main.cpp
   support/movements.cpp
   support/pme_reference.cpp
-  support/reference.cpp
   support/step_reference.cpp
   support/steps.cpp
   support/trial.cpp)
@@ -28,6 +32,7 @@ target_link_libraries(hyfft_test_support PRIVATE hyfft_objects GTest::gtest)
 hyfft_join_sources(hyfft_test_support)
 # More would take longer than it saves, and so would any for the interpreter, which has every butterfly.
 if(HYFFT_SANITIZE OR CMAKE_BUILD_TYPE STREQUAL Release)
+  target_compile_options(hyfft_references PRIVATE -O1)
   target_compile_options(hyfft_test_support PRIVATE -O1)
 endif()
 set_source_files_properties(support/interpreter.cpp PROPERTIES COMPILE_OPTIONS -O0)
@@ -79,7 +84,7 @@ add_executable(hyfft_tests
   unit/timings_test.cpp
   unit/tuning_test.cpp)
 target_link_libraries(hyfft_tests PRIVATE
-  hyfft_objects hyfft_checker hyfft_test_support GTest::gtest nlohmann_json::nlohmann_json)
+  hyfft_objects hyfft_checker hyfft_references hyfft_test_support GTest::gtest nlohmann_json::nlohmann_json)
 target_compile_options(hyfft_tests PRIVATE $<$<CONFIG:Release>:-O1>)
 hyfft_join_sources(hyfft_tests)
 target_compile_definitions(hyfft_tests PRIVATE HYFFT_MACHINES="${PROJECT_SOURCE_DIR}/machines")
@@ -164,7 +169,6 @@ endforeach()
 
 if(HYFFT_WITH_CUDA)
   add_subdirectory(cuda)
-  add_subdirectory(virtual_gpus)
 endif()
 add_subdirectory(faults)
 add_subdirectory(layers)
@@ -207,6 +211,11 @@ if(HYFFT_BUILD_APPS)
 endif()
 
 add_subdirectory(released)
+
+# The virtual GPUs have the interfaces of one toolkit, and the kernels of the program too.
+if(HYFFT_WITH_CUDA AND CUDAToolkit_VERSION_MAJOR EQUAL 13 AND HYFFT_BUILD_APPS AND NOT HYFFT_SANITIZE)
+  add_subdirectory(virtual_gpus)
+endif()
 
 if(HYFFT_INSTALL AND HYFFT_BUILD_APPS AND NOT HYFFT_SANITIZE)
   set(languages CXX C)

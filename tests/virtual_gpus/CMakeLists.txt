@@ -24,56 +24,45 @@ add_library(hyfft_virtual_gpus SHARED
   scheduler.cpp
   streams.cpp
   unsupported.cpp
-  kernels/threads.cpp
-  ../../kernels/host/barrier.cpp
-  ../support/interpreter.cpp
-  ../support/reference.cpp)
-set(kernels
   kernels/barrier.cpp
-  kernels/bench.cpp
-  kernels/conversion.cpp
-  kernels/copy.cpp
-  kernels/flow.cpp
-  kernels/hermitian.cpp
-  kernels/multiply.cpp
-  kernels/pme.cpp
-  kernels/pointwise.cpp
-  kernels/solve.cpp
-  kernels/square_sum.cpp)
-target_sources(hyfft_virtual_gpus PRIVATE ${kernels})
-set_target_properties(hyfft_virtual_gpus PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0) #TEMP
+  kernels/kernels.cpp
+  kernels/threads.cpp
+  $<TARGET_OBJECTS:hyfft_references>)
+set_target_properties(hyfft_virtual_gpus PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
+set_source_files_properties(unsupported.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
+target_link_libraries(hyfft_virtual_gpus PRIVATE hyfft_mpi fmt::fmt)
+target_include_directories(hyfft_virtual_gpus PRIVATE ../.. ../../include)
+target_include_directories(hyfft_virtual_gpus SYSTEM PRIVATE ${CMAKE_CURRENT_BINARY_DIR} ${CUDAToolkit_INCLUDE_DIRS})
 # Most of it only keeps books, and is not worth optimising.
 target_compile_options(hyfft_virtual_gpus PRIVATE -O0 -ffunction-sections -fdata-sections)
-set_source_files_properties(${kernels} cufft_transform.cpp kernels/threads.cpp ../support/reference.cpp
-  PROPERTIES COMPILE_OPTIONS "-O1;-fno-strict-aliasing")
-set_source_files_properties(unsupported.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
+set_source_files_properties(kernels/kernels.cpp PROPERTIES
+  COMPILE_OPTIONS "$<$<CONFIG:Release>:-O1>;-fno-strict-aliasing;-Wno-unknown-pragmas")
 
-# The host's compiler gets each .cu file without its launches and without CUB and Thrust. The linker then drops
-# the file's host code, which nothing calls.
-file(GLOB_RECURSE cuda_files RELATIVE ${PROJECT_SOURCE_DIR} ${PROJECT_SOURCE_DIR}/kernels/*.cu ${PROJECT_SOURCE_DIR}/apps/*.cu*)
-foreach(file ${cuda_files})
-  file(READ ${PROJECT_SOURCE_DIR}/${file} text)
-  string(REGEX REPLACE "<<<[^\n]*>>>|#include <(cub|thrust)/[^\n]*" "" text "${text}")
-  string(REGEX REPLACE "(#include \"apps/[^\n]*\\.cuh)" "\\1.inc" text "${text}")
-  file(CONFIGURE OUTPUT for_host/${file}.inc CONTENT "@text@" @ONLY)
-  set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/${file})
+# The host's compiler gets the .cu files without their launches, CUB and Thrust, each in a namespace of its own. The
+# linker then drops their host code, which nothing calls.
+file(GLOB_RECURSE cuda_files ${PROJECT_SOURCE_DIR}/kernels/*.cu ${PROJECT_SOURCE_DIR}/apps/*.cu)
+list(FILTER cuda_files EXCLUDE REGEX /barrier.cu$)
+set(joined "")
+foreach(file ${PROJECT_SOURCE_DIR}/apps/bench/baselines/solve_kernel.cuh ${cuda_files})
+  file(READ ${file} text)
+  string(REGEX REPLACE "<<<[^\n]*>>>|#pragma once|#include <cub/[^\n]*|#include <thrust/[^\n]*|#include [^\n]*solve_kernel.cuh." "" text "${text}")
+  if(file MATCHES "([a-z_]+)\\.cu$")
+    string(REGEX REPLACE "\n(namespace [a-z:]+) {" "\n\\1::file_${CMAKE_MATCH_1} {" text "${text}")
+  endif()
+  string(APPEND joined "${text}")
+  set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${file})
 endforeach()
-target_include_directories(hyfft_virtual_gpus PRIVATE ../.. ../../include)
-target_include_directories(hyfft_virtual_gpus SYSTEM PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/for_host ${CUDAToolkit_INCLUDE_DIRS})
-target_compile_options(hyfft_virtual_gpus PRIVATE -Wno-unknown-pragmas)
-target_link_libraries(hyfft_virtual_gpus PRIVATE hyfft_mpi fmt::fmt)
+file(CONFIGURE OUTPUT cuda_files.inc CONTENT "@joined@" @ONLY)
 
 # It is found under each library's name, in a folder of its own.
-math(EXPR cufft_major "${CUDAToolkit_VERSION_MAJOR} - 1")
-configure_file(exports.map.in exports.map @ONLY)
-target_link_options(hyfft_virtual_gpus PRIVATE
-  LINKER:--version-script=${CMAKE_CURRENT_BINARY_DIR}/exports.map,--gc-sections,-Bsymbolic,--no-undefined)
 set(folder ${PROJECT_BINARY_DIR}/virtual_gpus)
 set_target_properties(hyfft_virtual_gpus PROPERTIES OUTPUT_NAME cuda SOVERSION 1 LIBRARY_OUTPUT_DIRECTORY ${folder})
+target_link_options(hyfft_virtual_gpus PRIVATE
+  LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/exports.map,--gc-sections,-Bsymbolic,--no-undefined)
 file(MAKE_DIRECTORY ${folder})
-foreach(name cudart.so.${CUDAToolkit_VERSION_MAJOR} nvrtc.so.${CUDAToolkit_VERSION_MAJOR} cufft.so.${cufft_major} nccl.so.2
-             nvidia-ml.so.1)
+foreach(name cudart.so.13 nvrtc.so.13 cufft.so.12 nccl.so.2 nvidia-ml.so.1)
   file(CREATE_LINK libcuda.so.1 ${folder}/lib${name} SYMBOLIC)
 endforeach()
+configure_file(run.sh ${folder}/run COPYONLY)
 
 add_subdirectory(tests)

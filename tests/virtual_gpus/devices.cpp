@@ -9,7 +9,6 @@ using namespace virtual_gpus;
 namespace {
 
 int attribute_of(Gpu gpu, int attribute) {
-  constexpr int mps_enabled = 133;  // CUDA 12.0 has no name for it
   switch (attribute) {
     case cudaDevAttrComputeCapabilityMajor: return gpu.architecture() / 10;
     case cudaDevAttrComputeCapabilityMinor: return gpu.architecture() % 10;
@@ -17,7 +16,7 @@ int attribute_of(Gpu gpu, int attribute) {
     case cudaDevAttrMaxSharedMemoryPerMultiprocessor: return gpu.shared_bytes();
     case cudaDevAttrMaxThreadsPerMultiProcessor: return 2048;
     case cudaDevAttrL2CacheSize: return 40 << 20;
-    case mps_enabled: return machine().has_mps ? 1 : 0;
+    case cudaDevAttrMpsEnabled: return machine().has_mps ? 1 : 0;
     default: report_violation(fmt::format("devices.cpp does not know the attribute {}", attribute));
   }
 }

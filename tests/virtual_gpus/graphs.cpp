@@ -129,7 +129,6 @@ extern "C" CUresult cuGraphRemoveDependencies(CUgraph handle, const CUgraphNode*
   });
 }
 
-#if CUDA_VERSION >= 12030
 CUresult cuGraphAddDependencies_v2(CUgraph handle, const CUgraphNode* from, const CUgraphNode* to,
                                    const CUgraphEdgeData* edges, std::size_t count) {
   return driver_call([&] {
@@ -145,12 +144,6 @@ CUresult cuGraphAddDependencies_v2(CUgraph handle, const CUgraphNode* from, cons
     add_edges(handle, from, to, count);
   });
 }
-#else
-cudaError_t cudaGraphAddDependencies(cudaGraph_t graph, const cudaGraphNode_t* from,
-                                     const cudaGraphNode_t* to, std::size_t count) {
-  return runtime_call([&] { add_edges(graph, from, to, count); });
-}
-#endif
 
 CUresult cuUserObjectCreate(CUuserObject* object, void* data, CUhostFn destroy, unsigned references,
                             unsigned /*flags*/) {

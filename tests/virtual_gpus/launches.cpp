@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <cstdlib>
+#include <cstring>
 #include <map>
 #include <memory>
 #include <set>
@@ -22,10 +23,7 @@ struct ListedKernel {
   Binder binder;
 };
 
-std::vector<ListedKernel>& listed_kernels() {
-  static auto& kernels = *new std::vector<ListedKernel>;
-  return kernels;
-}
+auto& listed_kernels = *new std::vector<ListedKernel>;
 
 struct RegisteredKernel {
   const char* mangled_name;
@@ -34,7 +32,8 @@ struct RegisteredKernel {
   std::set<const Context*> loaded_in{};
 };
 
-auto& registered_kernels = *new std::map<const void*, RegisteredKernel>;  // by their functions on the host
+/// By their functions on the host.
+auto& registered_kernels = *new std::map<const void*, RegisteredKernel>;
 
 struct Configuration {
   dim3 blocks;
@@ -49,8 +48,10 @@ std::string demangle(const char* mangled) {
   const std::unique_ptr<char, void (*)(void*)> text(abi::__cxa_demangle(mangled, nullptr, nullptr, nullptr),
                                                     std::free);
   std::string name = text ? text.get() : mangled;
-  const std::string unnamed = "(anonymous namespace)::";
-  for (std::size_t at = 0; (at = name.find(unnamed)) != std::string::npos;) name.erase(at, unnamed.size());
+  for (const char* of_one_file : {"::(anonymous namespace)", "::file_"}) {
+    for (std::size_t at = 0; (at = name.find(of_one_file)) != std::string::npos;)
+      name.erase(at, name.find("::", at + 2) - at);
+  }
   return name;
 }
 
@@ -68,13 +69,15 @@ Operation bind(const void* function, dim3 blocks, dim3 threads, void** arguments
   check_grid(blocks, threads);
   RegisteredKernel& kernel = load(function);
   if (!kernel.binder) {
+    if (listed_kernels.empty()) list_all_kernels();
     kernel.name = without_parameters(demangle(kernel.mangled_name));
-    const auto listed = std::ranges::find_if(listed_kernels(), [&](const ListedKernel& candidate) {
+    const auto listed = std::ranges::find_if(listed_kernels, [&](const ListedKernel& candidate) {
       return std::ranges::all_of(candidate.words, [&](const std::string& word) {
         return kernel.name.find(word) != std::string::npos;
       });
     });
-    enforce(listed != listed_kernels().end(), "list {}) in tests/virtual_gpus/kernels/", kernel.name);
+    enforce(listed != listed_kernels.end(), "list {}) in tests/virtual_gpus/kernels/kernels.cpp",
+            kernel.name);
     kernel.binder = listed->binder;
     kernel.name += ')';
   }
@@ -91,9 +94,8 @@ cudaError_t launch(const void* function, const Configuration& configuration, voi
 
 }  // namespace
 
-bool list_kernel(std::vector<std::string> words, Binder binder) noexcept {
-  listed_kernels().push_back({std::move(words), std::move(binder)});
-  return true;
+void list_kernel(std::vector<std::string> words, Binder binder) {
+  listed_kernels.push_back({std::move(words), std::move(binder)});
 }
 
 // The type reads `Type<&name>`, or `Type<&(void name<...>(parameters))>` for a template.
@@ -146,9 +148,11 @@ cudaError_t cudaGraphAddKernelNode(cudaGraphNode_t* node, cudaGraph_t graph, con
 
 cudaError_t cudaFuncGetAttributes(cudaFuncAttributes* attributes, const void* function) {
   return runtime_call([&] {
-    load(function);
+    // CUB insists on an architecture that it was compiled for, and lists those in its kernels' names.
+    const char* listed = std::strstr(load(function).mangled_name, "_SM_");
     *attributes = {};
-    attributes->ptxVersion = attributes->binaryVersion = current_context().gpu.architecture();
+    attributes->ptxVersion = listed == nullptr ? current_context().gpu.architecture()
+                                               : std::stoi(listed + std::strlen("_SM_")) / 10;
   });
 }
 

@@ -1,5 +1,5 @@
 // Launches of the kernels that nvcc compiled. A binary registers each by its name, which leads to the same
-// kernel as the host's compiler built it. Those are listed in the folder kernels/.
+// kernel as the host's compiler built it. Those are listed in kernels/kernels.cpp.
 #pragma once
 
 #include <vector_types.h>
@@ -15,9 +15,10 @@ namespace virtual_gpus {
 /// Copies a launch's arguments into the work that runs it.
 using Binder = std::function<Work(dim3 blocks, dim3 threads, void** arguments)>;
 
-/// It serves the kernels whose names contain all of `words`. A name has no unnamed namespaces, and ends with
-/// the parenthesis that opens the parameters.
-bool list_kernel(std::vector<std::string> words, Binder binder) noexcept;
+/// It serves the kernels whose names contain all of `words`. A name has no namespaces of single files, and
+/// ends with the parenthesis that opens the parameters.
+void list_kernel(std::vector<std::string> words, Binder binder);
+void list_all_kernels();
 
 /// The name, in that form, of the kernel to which a mangled type's template argument points.
 std::string kernel_name_in(const char* mangled_type);

@@ -29,7 +29,7 @@ struct InverseDivisor {
 
 /// What a thread loads or stores in one instruction.
 template <class Real>
-struct alignas(sizeof(float4)) Modes {
+struct alignas(sizeof(float4)) ModeWord {
   static constexpr unsigned count = sizeof(float4) / (2 * sizeof(Real));
   Real reals[count][2];
 };
@@ -55,19 +55,19 @@ __device__ void add_up_block(Real (&mine)[sum_count], double* sums) {
 /// accesses nor idle threads.
 template <class Real, bool Sums>
 __global__ void __launch_bounds__(solve_threads<Sums>)
-    solve_words(Modes<Real>* spectrum, unsigned words, InverseDivisor row, InverseDivisor rows,
+    solve_words(ModeWord<Real>* spectrum, unsigned words, InverseDivisor row, InverseDivisor rows,
                 BaselineInfluence<Real> influence, double* sums) {
   const unsigned step = gridDim.x * solve_threads<Sums>;
   Real mine[sum_count]{};
   unsigned i = blockIdx.x * solve_threads<Sums> + threadIdx.x;
-  Modes<Real> next{};
+  ModeWord<Real> next{};
   if (i < words) next = spectrum[i];
   for (; i < words; i += step) {
-    Modes<Real> word = next;
+    ModeWord<Real> word = next;
     if (Sums && i + step < words) next = spectrum[i + step];  // in flight during the arithmetic
 #pragma unroll
-    for (unsigned in_word = 0; in_word < Modes<Real>::count; ++in_word) {
-      const unsigned mode = i * Modes<Real>::count + in_word;
+    for (unsigned in_word = 0; in_word < ModeWord<Real>::count; ++in_word) {
+      const unsigned mode = i * ModeWord<Real>::count + in_word;
       const unsigned line = row.quotient(mode);
       const unsigned x = rows.quotient(line);
       influence.template solve<Sums>(x, line - x * rows.value, mode - line * row.value, word.reals[in_word],
@@ -89,7 +89,8 @@ Work make_solve(const Baseline& baseline, Real* spectrum, cudaStream_t stream) {
   check(cudaStreamSynchronize(stream));
 
   // Launch one thread for each word; but with sums, no more blocks than the device runs at one time.
-  const auto words = static_cast<unsigned>((baseline.modes() + Modes<Real>::count - 1) / Modes<Real>::count);
+  const auto words =
+      static_cast<unsigned>((baseline.modes() + ModeWord<Real>::count - 1) / ModeWord<Real>::count);
   auto blocks = static_cast<int>((words - 1) / solve_threads<Sums> + 1);
   if constexpr (Sums) {
     int device = 0;
@@ -105,7 +106,7 @@ Work make_solve(const Baseline& baseline, Real* spectrum, cudaStream_t stream) {
           row = InverseDivisor(baseline.modes_per_row()), rows = InverseDivisor(baseline.size[1]),
           sums = baseline.pme.value().sums] {
     solve_words<Real, Sums><<<blocks, solve_threads<Sums>, 0, stream>>>(
-        reinterpret_cast<Modes<Real>*>(spectrum), words, row, rows, influence, sums);
+        reinterpret_cast<ModeWord<Real>*>(spectrum), words, row, rows, influence, sums);
     check(cudaGetLastError());
   };
 }

@@ -1,8 +1,10 @@
-// The barrier between ranks. The GPU's kernel spins, so its form for the host takes its place.
-#include "kernels/host/barrier.hpp"
+#include "tests/virtual_gpus/kernels/barrier.hpp"
 
+#include <chrono>
+#include <cstring>
+
+#include "kernels/device/barrier.hpp"
 #include "tests/virtual_gpus/access.hpp"
-#include "tests/virtual_gpus/launches.hpp"
 
 namespace virtual_gpus {
 namespace {
@@ -20,19 +22,44 @@ void check_pointers(const Barrier& barrier) {
   }
 }
 
-Work bind_barrier(dim3 /*blocks*/, dim3 /*threads*/, void** arguments) {
-  return [barrier = *static_cast<const Barrier*>(arguments[0]),
-          kernel = std::shared_ptr<hyfft::host::BarrierKernel>()]() mutable {
+struct BarrierLaunch {
+  bool operator()() {
     check_pointers(barrier);
-    if (!kernel) {
-      kernel = std::make_shared<hyfft::host::BarrierKernel>(barrier);
-      kernel->run(hyfft::Stream{}, {});
+    if (stamp == 0 && !begin()) return fill_buffers();
+    const std::chrono::nanoseconds waited = std::chrono::steady_clock::now() - start;
+    bool is_over = true;
+    for (int i = 0; i < barrier.awaits; ++i) {
+      if (barrier.is_raised(i, stamp)) continue;
+      is_over = false;
+      if (const Word why = barrier.diagnose(i, stamp, waited.count()); why != 0) {
+        barrier.give_up(why);
+        return fill_buffers();
+      }
     }
-    return kernel->poll();
-  };
-}
+    return is_over;
+  }
 
-[[maybe_unused]] const bool is_barrier_listed = list_kernel({"hyfft::cuda::run_barrier("}, bind_barrier);
+  bool begin() {
+    stamp = barrier.begin();
+    for (int i = 0; i < barrier.raises && stamp != 0; ++i) barrier.raise(i, stamp);
+    start = std::chrono::steady_clock::now();
+    return stamp != 0;
+  }
+
+  [[nodiscard]] bool fill_buffers() const {
+    std::memset(barrier.buffers, 0xff, barrier.buffer_bytes);
+    return true;
+  }
+
+  Barrier barrier;
+  Word stamp = 0;
+  std::chrono::steady_clock::time_point start{};
+};
 
 }  // namespace
+
+Work bind_barrier(dim3 /*blocks*/, dim3 /*threads*/, void** arguments) {
+  return BarrierLaunch{*static_cast<const Barrier*>(arguments[0])};
+}
+
 }  // namespace virtual_gpus

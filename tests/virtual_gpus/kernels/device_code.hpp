@@ -1,5 +1,5 @@
-// Lets the host's compiler read a .cu file, and lists that file's kernels for launches to find. The file is
-// included after this header, as the copy that CMake has made of it.
+// What the host's compiler needs to read the .cu files, and the way to list their kernels for launches to
+// find.
 #pragma once
 
 #include <cuda_runtime.h>
@@ -14,7 +14,7 @@
 #include "tests/virtual_gpus/kernels/threads.hpp"
 #include "tests/virtual_gpus/launches.hpp"
 
-// NOLINTBEGIN(bugprone-reserved-identifier,readability-identifier-naming): CUDA's and CUB's names
+// NOLINTBEGIN(bugprone-reserved-identifier,readability-identifier-naming): CUDA's, CUB's and Thrust's names
 #undef __shared__
 #undef __launch_bounds__
 #undef __grid_constant__
@@ -71,7 +71,17 @@ struct BlockReduce {
   TempStorage& values;
 };
 
+// Only host code names these, and it is never called here.
+namespace DeviceReduce {
+cudaError_t Sum(...);
+}
 }  // namespace cub
+
+namespace thrust {
+template <class T>
+using counting_iterator = T;
+int make_transform_iterator(...);
+}  // namespace thrust
 // NOLINTEND(bugprone-reserved-identifier,readability-identifier-naming)
 
 namespace virtual_gpus {
@@ -89,10 +99,9 @@ Binder binder_of(void (*kernel)(Parameters...)) {
 template <auto Kernel>
 struct KernelName {};
 
-/// The result is only for a constant to hold, so that the kernels are listed when the library is loaded.
 template <auto... Kernels>
-bool list_kernels() noexcept {
-  return (list_kernel({kernel_name_in(typeid(KernelName<Kernels>).name())}, binder_of(Kernels)) && ...);
+void list_kernels() {
+  (list_kernel({kernel_name_in(typeid(KernelName<Kernels>).name())}, binder_of(Kernels)), ...);
 }
 
 }  // namespace virtual_gpus

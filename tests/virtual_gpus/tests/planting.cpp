@@ -97,3 +97,9 @@ cudaGraphExec_t end_capture(cudaStream_t stream) {
 }
 
 }  // namespace virtual_gpus::test
+
+// It must not use CUDA, since each scenario is forked from it.
+int main(int argc, char** argv) {
+  ::testing::InitGoogleTest(&argc, argv);
+  return RUN_ALL_TESTS();
+}

@@ -137,8 +137,10 @@ TEST_F(BadCall, Pointers) {
 }
 
 TEST_F(BadCall, OneOutputForTwoParts) {
+  const bool is_one_device = devices(2)[0] == devices(2)[1];
   EXPECT_TRUE(refuses([](auto& /*in*/, auto& out) { out[1] = out[0]; },
-                      "array of part 0 overlaps the spectrum array of part 1"));
+                      is_one_device ? "array of part 0 overlaps the spectrum array of part 1"
+                                    : "spectrum array 1 is not in the memory of GPU"));
 }
 
 TEST_F(BadCall, RanksThatGoInDifferentDirections) {

@@ -87,7 +87,7 @@ std::vector<Device> devices(int parts) {
   // Assign GPUs in reverse order, so that a bug that takes a part's number for its ordinal shows.
   const auto gpus = static_cast<int>(find_gpus().visible.size());
   for (int part = 0; part < parts; ++part)
-    list[part] = Device::cuda(gpus - 1 - (rank() * parts + part) % gpus);
+    list[part] = Device::cuda(gpus - 1 - (part * ranks() + rank()) % gpus);
   return list;
 }
 

@@ -20,7 +20,7 @@ int ranks();
 
 /// Whether the program was started with --device=gpu.
 bool on_gpu();
-/// Host parts, or the visible GPUs round-robin.
+/// Host parts, or the visible GPUs round-robin over the ranks. A shorter list is the start of a longer one.
 std::vector<Device> devices(int parts);
 /// How many seeds a random test tries: `usual` times the value of --effort.
 int seeds(int usual);

@@ -23,13 +23,11 @@ add_library(hyfft_virtual_gpus SHARED
   rules.cpp
   scheduler.cpp
   streams.cpp
-  unsupported.cpp
   kernels/barrier.cpp
   kernels/kernels.cpp
   kernels/threads.cpp
   $<TARGET_OBJECTS:hyfft_references>)
 set_target_properties(hyfft_virtual_gpus PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
-set_source_files_properties(unsupported.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 target_link_libraries(hyfft_virtual_gpus PRIVATE hyfft_mpi fmt::fmt)
 target_include_directories(hyfft_virtual_gpus PRIVATE ../.. ../../include)
 target_include_directories(hyfft_virtual_gpus SYSTEM PRIVATE ${CMAKE_CURRENT_BINARY_DIR} ${CUDAToolkit_INCLUDE_DIRS})

@@ -4,7 +4,6 @@
 
 #include <algorithm>
 #include <cstdlib>
-#include <cstring>
 #include <map>
 #include <memory>
 #include <set>
@@ -149,10 +148,11 @@ cudaError_t cudaGraphAddKernelNode(cudaGraphNode_t* node, cudaGraph_t graph, con
 cudaError_t cudaFuncGetAttributes(cudaFuncAttributes* attributes, const void* function) {
   return runtime_call([&] {
     // CUB insists on an architecture that it was compiled for, and lists those in its kernels' names.
-    const char* listed = std::strstr(load(function).mangled_name, "_SM_");
+    const std::string name = demangle(load(function).mangled_name);
+    const std::size_t listed = name.find("_SM_");
     *attributes = {};
-    attributes->ptxVersion = listed == nullptr ? current_context().gpu.architecture()
-                                               : std::stoi(listed + std::strlen("_SM_")) / 10;
+    attributes->ptxVersion = listed == std::string::npos ? current_context().gpu.architecture()
+                                                         : std::stoi(name.substr(listed + 4)) / 10;
   });
 }
 

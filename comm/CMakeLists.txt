@@ -7,6 +7,7 @@ target_sources(hyfft_objects PRIVATE
   bootstrap/mpi_status.cpp
   topology/cpu_affinity.cpp
   topology/ipc_groups.cpp
+  topology/link_kind.cpp
   topology/link_test.cpp
   topology/memory_check.cpp
   topology/topology.cpp

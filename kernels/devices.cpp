@@ -12,6 +12,7 @@
 #ifdef HYFFT_WITH_CUDA
 #include "kernels/cuda/capture.hpp"
 #include "kernels/cuda/cuda_part.hpp"
+#include "kernels/cuda/driver.hpp"
 #endif
 
 namespace hyfft {
@@ -98,6 +99,14 @@ std::weak_ptr<void> find_graph_lifetime([[maybe_unused]] Stream stream) {
   return cuda::graph_lifetime(stream);
 #else
   return {};
+#endif
+}
+
+void make_gpu_current(Device gpu) {
+  check_devices({gpu});
+#ifdef HYFFT_WITH_CUDA
+  if (!cuda::set_current_context(cuda::context_for(gpu.ordinal)))
+    fail("cannot make {} current", name_of(gpu));
 #endif
 }
 

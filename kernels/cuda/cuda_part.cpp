@@ -66,6 +66,10 @@ class CudaPart final : public Part {
   CudaPart(Device device, int number)
       : Part(device, number), context_(cuda::context_for(device.ordinal)), kernel_cache_(device.ordinal) {}
 
+  [[nodiscard]] std::string pci_address() const override {
+    return find_gpus().visible[device().ordinal].pci_address;
+  }
+
   [[nodiscard]] Index free_bytes(Memory memory) const override {
     if (memory == Memory::pinned) return free_host_bytes();
     const cuda::RelaxedCapture relaxed;

@@ -38,6 +38,9 @@ void check_devices(const std::vector<Device>& devices);
 /// See `cuda::graph_lifetime`.
 std::weak_ptr<void> find_graph_lifetime(Stream stream);
 
+/// Makes a GPU this thread's current one for good, as `cudaSetDevice` does.
+void make_gpu_current(Device gpu);
+
 /// One part for each entry of `devices`.
 Parts open_parts(const std::vector<Device>& devices);
 

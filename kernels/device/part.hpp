@@ -4,6 +4,7 @@
 
 #include <hyfft/types.hpp>
 #include <memory>
+#include <string>
 #include <vector>
 
 #include "kernels/device/kernel.hpp"
@@ -126,6 +127,8 @@ class Part {
 
   [[nodiscard]] Device device() const { return device_; }
   [[nodiscard]] int number() const { return number_; }
+  /// Names its physical device alike in all processes of the node. The host's is empty.
+  [[nodiscard]] virtual std::string pci_address() const { return {}; }
 
   /// Lets this part's kernels touch the communication buffers of `peer`. False if the hardware cannot.
   bool connect(const Part& peer);

@@ -156,6 +156,28 @@ void Communicator::pass(std::span<std::byte> bytes, int from, int to) const {
   }
 }
 
+std::vector<std::vector<std::string>> Communicator::gather_texts(const std::vector<std::string>& mine) const {
+  std::string joined;
+  for (const std::string& text : mine) joined += text + '\0';
+  std::vector<std::vector<std::string>> all;
+  for (const std::string& theirs : gather(joined)) {
+    std::vector<std::string>& texts = all.emplace_back();
+    for (std::size_t start = 0; start < theirs.size(); start += texts.back().size() + 1)
+      texts.emplace_back(&theirs[start]);
+  }
+  return all;
+}
+
+std::vector<std::string> Communicator::gather_distinct(const std::vector<std::string>& mine) const {
+  std::vector<std::string> distinct;
+  for (const std::vector<std::string>& theirs : gather_texts(mine)) {
+    for (const std::string& text : theirs) {
+      if (std::ranges::count(distinct, text) == 0) distinct.push_back(text);
+    }
+  }
+  return distinct;
+}
+
 bool Communicator::holds_everywhere(bool mine) const {
   return std::ranges::min(gather_values(static_cast<int>(mine))) != 0;
 }

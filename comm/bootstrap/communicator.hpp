@@ -52,6 +52,13 @@ class Communicator : public Channel {
   /// Every rank's text, by rank.
   [[nodiscard]] std::vector<std::string> gather(const std::string& mine) const { return gather_lists(mine); }
 
+  /// Every rank's list of texts, by rank.
+  [[nodiscard]] std::vector<std::vector<std::string>> gather_texts(
+      const std::vector<std::string>& mine) const;
+
+  /// The texts of all ranks, each once, in the order of the ranks.
+  [[nodiscard]] std::vector<std::string> gather_distinct(const std::vector<std::string>& mine) const;
+
   /// Every rank's vector or string, by rank.
   template <class List>
   [[nodiscard]] std::vector<List> gather_lists(const List& mine) const {

@@ -2,10 +2,12 @@
 
 #include <algorithm>
 #include <deque>
+#include <mutex>
 #include <optional>
 #include <random>
 
 #include "base/fail.hpp"
+#include "base/fork.hpp"
 
 namespace hyfft {
 namespace {
@@ -24,6 +26,17 @@ void copy_pattern(const Part& part, Address from, Address to) {
   run_privately(*part.make_copy({Element::real32, 1, {{{half_bytes / size_of(Element::real32)}}}}),
                 {{from}, {to}});
   run_privately(*part.make_transfer(half_bytes), {{from + half_bytes}, {to + half_bytes}});
+}
+
+std::vector<Link> list_links(const Parts& parts) {
+  std::vector<Link> links;
+  for (const auto& to : parts) {
+    for (const auto& from : parts) {
+      const Link link{from->device(), to->device()};
+      if (from != to && std::ranges::count(links, link) == 0) links.push_back(link);
+    }
+  }
+  return links;
 }
 
 struct RankDevices {
@@ -164,8 +177,7 @@ bool write_pattern(const Part& from, int writer, Address target) {
   return loaded.holds_pattern_of(writer);
 }
 
-std::vector<Link> find_broken_links(const Parts& parts) {
-  std::vector<Link> tried;
+std::vector<Link> find_broken_links(const Parts& parts, std::vector<Link> tried) {
   std::vector<Link> broken;
   for (const auto& to : parts) {
     for (const auto& from : parts) {
@@ -178,6 +190,38 @@ std::vector<Link> find_broken_links(const Parts& parts) {
     }
   }
   return broken;
+}
+
+// The lock is not held during the test, which may wait for threads. If two threads test one link, it is
+// broken if either finds it so.
+std::vector<Link> TestedLinks::broken_among(const Parts& parts) {
+  static std::mutex mutex;
+  std::vector<Link> known;
+  {
+    const ForkGuard guard;
+    const std::scoped_lock lock(mutex);
+    known = tested_;
+  }
+  const std::vector<Link> found = find_broken_links(parts, std::move(known));
+
+  const ForkGuard guard;
+  const std::scoped_lock lock(mutex);
+  broken_.insert(broken_.end(), found.begin(), found.end());
+  std::vector<Link> broken;
+  for (const Link& link : list_links(parts)) {
+    if (std::ranges::count(tested_, link) == 0) tested_.push_back(link);
+    if (std::ranges::count(broken_, link) > 0) broken.push_back(link);
+  }
+  return broken;
+}
+
+std::string describe_broken(const Link& link) {
+  return fmt::format("the link from {} to {} garbles data", name_of(link.first), name_of(link.second));
+}
+
+std::string warn_about_broken(const Link& link) {
+  return describe_broken(link) +
+         ", so the host stands in for it; on Linux, turning the IOMMU off often mends it";
 }
 
 std::vector<LinkFaults> test_links_between_ranks(const Communicator& communicator,

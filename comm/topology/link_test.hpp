@@ -34,8 +34,22 @@ bool write_pattern(const Part& from, int writer, Address target);
 /// From one device to another.
 using Link = std::pair<Device, Device>;
 
-/// The links between the parts that claim peer access, but fail the test.
-std::vector<Link> find_broken_links(const Parts& parts);
+/// The links between the parts that claim peer access, but fail the test. Those in `tried` are skipped.
+std::vector<Link> find_broken_links(const Parts& parts, std::vector<Link> tried = {});
+
+/// What a context knows of the links between this rank's own devices. Several threads may use it.
+class TestedLinks {
+ public:
+  /// Tests those links between the parts that it has not tested before. Returns all that are broken.
+  std::vector<Link> broken_among(const Parts& parts);
+
+ private:
+  std::vector<Link> tested_;
+  std::vector<Link> broken_;
+};
+
+std::string describe_broken(const Link& link);
+std::string warn_about_broken(const Link& link);
 
 /// What is wrong with one rank's links to other ranks of its node. An empty text means that nothing is.
 struct LinkFaults {

@@ -4,7 +4,6 @@
 #include <algorithm>
 #include <hyfft/context.hpp>
 #include <iterator>
-#include <sstream>
 #include <utility>
 
 #include "base/fail.hpp"
@@ -20,17 +19,6 @@ namespace hyfft {
 namespace {
 
 using detail::ContextState;
-
-std::vector<std::vector<std::string>> gather_lines(const Communicator& communicator,
-                                                   const std::vector<std::string>& mine) {
-  std::vector<std::vector<std::string>> all;
-  for (const std::string& text : communicator.gather(fmt::to_string(fmt::join(mine, "\n")))) {
-    std::istringstream lines(text);
-    all.emplace_back();
-    for (std::string line; std::getline(lines, line);) all.back().push_back(line);
-  }
-  return all;
-}
 
 /// Collective. The ranks of this rank's node, in order.
 std::vector<int> find_node_ranks(const Communicator& communicator) {
@@ -65,7 +53,7 @@ void choose_devices(ContextState& context, const std::vector<int>& node_ranks,
   if (context.devices.empty())
     std::ranges::transform(find_gpus().visible, std::back_inserter(seen), &Gpu::uuid);
 
-  const std::vector<std::vector<std::string>> seen_by_rank = gather_lines(communicator, seen);
+  const std::vector<std::vector<std::string>> seen_by_rank = communicator.gather_texts(seen);
   std::vector<std::vector<std::string>> seen_on_node(node_ranks.size());
   std::ranges::transform(node_ranks, seen_on_node.begin(), [&](int rank) { return seen_by_rank[rank]; });
   const auto place =
@@ -79,30 +67,7 @@ void choose_devices(ContextState& context, const std::vector<int>& node_ranks,
                   find_gpus().why_none));
 }
 
-void test_links(ContextState& context, std::vector<std::string>& warnings) {
-  if (context.devices.size() > 1 && context.settings.peer != Peer::off) {
-    context.node_info.broken_links = find_broken_links(open_parts(context.devices));
-    context.node_info.tested_devices = context.devices;
-  }
-  for (const auto& [from, to] : context.node_info.broken_links) {
-    warnings.push_back(
-        fmt::format("the link from {} to {} garbles data, so the host stands in for it; on Linux, turning "
-                    "the IOMMU off often mends it",
-                    name_of(from), name_of(to)));
-  }
-}
-
-void share_warnings(ContextState& context, const std::vector<std::string>& mine) {
-  for (const std::vector<std::string>& theirs : gather_lines(context.communicator, mine)) {
-    for (const std::string& warning : theirs) {
-      if (std::ranges::count(context.warnings, warning) == 0) context.warnings.push_back(warning);
-    }
-  }
-  if (context.communicator.rank() == 0 && context.settings.log != Log::off)
-    std::ranges::for_each(context.warnings, warn_once);
-}
-
-// Collective.
+// Collective. It opens no GPU: a CUDA context costs memory, and the GPU may be another job's.
 void survey(ContextState& context) {
   context.cores = count_cores();
   require_agreement(context.communicator, list_shared_settings(context.settings));
@@ -112,12 +77,13 @@ void survey(ContextState& context) {
   context.node_info.node = node_ranks.front();
   share_cores(context, node_ranks);
   choose_devices(context, node_ranks, warnings);
-  test_links(context, warnings);
   context.parts_per_rank = context.communicator.gather_values(static_cast<int>(context.devices.size()));
   if (const std::optional<std::string> warning =
           warn_about_binding(context.cores, count_distinct(context.devices)))
     warnings.push_back(*warning);
-  share_warnings(context, warnings);
+  context.warnings = context.communicator.gather_distinct(warnings);
+  if (context.communicator.rank() == 0 && context.settings.log != Log::off)
+    std::ranges::for_each(context.warnings, warn_once);
 }
 
 // Collective.

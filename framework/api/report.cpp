@@ -1,5 +1,6 @@
 // Context::report: what `hyfft info` prints.
 #include <algorithm>
+#include <iterator>
 #include <nlohmann/json.hpp>
 
 #include "base/fail.hpp"
@@ -65,6 +66,18 @@ Json describe_rank(const ContextState& context) {
   return json;
 }
 
+// Collective. The context's own warnings, and those that a plan on all of its devices would give about their
+// links.
+std::vector<std::string> list_warnings(const ContextState& context) {
+  std::vector<std::string> warnings;
+  if (context.communicator.rank() == 0) warnings = context.warnings;
+  if (context.devices.size() > 1 && context.settings.peer != Peer::off) {
+    std::ranges::transform(context.node_info.own_links.broken_among(open_parts(context.devices)),
+                           std::back_inserter(warnings), warn_about_broken);
+  }
+  return context.communicator.gather_distinct(warnings);
+}
+
 }  // namespace
 
 std::string write_report(const ContextState& context) {
@@ -83,7 +96,7 @@ std::string write_report(const ContextState& context) {
   }
   for (const Fact& setting : list_settings(context.settings))
     report["settings"][setting.name] = setting.value;
-  report["warnings"] = context.warnings;
+  report["warnings"] = list_warnings(context);
   return text_of(report);
 }
 

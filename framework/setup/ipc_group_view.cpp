@@ -4,6 +4,7 @@
 #include <iterator>
 
 #include "base/fail.hpp"
+#include "base/log.hpp"
 #include "comm/transport/transport.hpp"
 #include "kernels/device/devices.hpp"
 
@@ -16,23 +17,14 @@ std::vector<Device> devices_of(const Parts& parts) {
   return devices;
 }
 
-std::string describe_broken(const Link& link) {
-  return fmt::format("the link from {} to {} garbles data", name_of(link.first), name_of(link.second));
+std::vector<Link> broken_links_among(const Parts& parts, Peer peer, const NodeInfo& node_info) {
+  return peer == Peer::off ? std::vector<Link>{} : node_info.own_links.broken_among(parts);
 }
 
-// A plan may have devices that its context has not, or a setting that turns their links on.
-std::vector<Link> broken_links_among(const Parts& parts, Peer peer, const NodeInfo& node_info) {
-  if (peer == Peer::off) return {};
-  const std::vector<Device> devices = devices_of(parts);
-  const auto has = [](const std::vector<Device>& list, Device device) {
-    return std::ranges::count(list, device) > 0;
-  };
-  std::vector<Link> broken = node_info.broken_links;
-  std::erase_if(broken,
-                [&](const Link& link) { return !has(devices, link.first) || !has(devices, link.second); });
-  if (!std::ranges::all_of(devices, [&](Device device) { return has(node_info.tested_devices, device); }))
-    std::ranges::copy(find_broken_links(parts), std::back_inserter(broken));
-  return broken;
+// Collective.
+void warn_on_first_rank(const Communicator& communicator, const std::vector<std::string>& mine, Log log) {
+  const std::vector<std::string> all = communicator.gather_distinct(mine);
+  if (communicator.rank() == 0 && log != Log::off) std::ranges::for_each(all, warn_once);
 }
 
 // A part also loads from its peers, so data crosses a link in both directions.
@@ -175,6 +167,10 @@ IpcGroupView make_ipc_group_view(const PlanResources& resources, const Placement
     rank.route = std::max(rank.route, member.route);  // a later route asks less of MPI
   }
   view.route_reason = rank.route == route.route ? route.reason : "another rank of the node needs that";
+
+  std::vector<std::string> warnings;
+  std::ranges::transform(broken_links, std::back_inserter(warnings), warn_about_broken);
+  warn_on_first_rank(communicator, warnings, settings.log);
   return view;
 }
 

@@ -28,9 +28,8 @@ struct IpcGroupView {
 struct NodeInfo {
   std::optional<MpiAbilities> mpi{};  ///< nothing in a context made without MPI
   int node = 0;                       ///< identifies the node by its first rank
-  std::vector<Link> broken_links{};
-  std::vector<Device> tested_devices{};  ///< the devices whose links have been tested
-  mutable LinkHistory link_history{};
+  mutable TestedLinks own_links{};
+  mutable LinkHistory link_history{};  ///< of the links to other ranks
 };
 
 /// Collective, and only under MPI. The route that a plan on those devices would have between ranks.

@@ -48,7 +48,8 @@ class HYFFT_API Context {
   /// `{0, 1, 1}` gives slabs, `{0, 0, 1}` pencils and `{0, 0, 0}` bricks.
   [[nodiscard]] std::vector<Layout> split(const Index3& size, const Index3& pieces) const;
 
-  /// Collective. A JSON object of devices, peer access, MPI's abilities, cores, settings and warnings.
+  /// Collective. A JSON object of devices, peer access, MPI's abilities, cores, settings and warnings. It
+  /// tests the links between the context's GPUs, and so opens them all, which making a context does not.
   [[nodiscard]] std::string report() const;
 
  private:

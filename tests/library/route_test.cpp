@@ -8,9 +8,11 @@ namespace {
 
 class Links : public ::testing::Test {
  protected:
-  MockGpu& add_gpu() {
+  MockGpu& add_gpu() { return add_gpu(2 * rank() + static_cast<int>(resources_.parts.size())); }
+
+  MockGpu& add_gpu(int ordinal) {
     const auto number = static_cast<int>(resources_.parts.size());
-    auto gpu = std::make_unique<MockGpu>(2 * rank() + number, number);
+    auto gpu = std::make_unique<MockGpu>(ordinal, number);
     placement_.devices.push_back(gpu->device());
     return static_cast<MockGpu&>(*resources_.parts.emplace_back(std::move(gpu)));
   }
@@ -100,7 +102,6 @@ TEST_F(LinksBetweenRanks, AnMpiThatTakesOneGpuNeverGetsASecond) {
   EXPECT_EQ(view({}).rank.route, MpiRoute::staged);
 }
 
-// The context has tested none of these GPUs.
 TEST_F(Links, ThatFailOneWayAreUsedNeitherWay) {
   node_info_.node = rank();
   add_gpu().garbles_copies = true;
@@ -112,6 +113,33 @@ TEST_F(Links, ThatFailOneWayAreUsedNeitherWay) {
   EXPECT_EQ(found.rank.route, MpiRoute::direct);
   expect_refused({}, MpiRoute::gateway, "garbles data");
   expect_refused({.peer = Peer::copy}, MpiRoute::automatic, "garbles data");
+}
+
+TEST_F(Links, AreTestedByTheFirstPlanThatHasThem) {
+  node_info_.node = rank();
+  MockGpu& first = add_gpu();
+  add_gpu();
+  EXPECT_EQ(view({}).rank.links[0][1], Peer::store);
+
+  first.garbles_copies = true;  // only a link that is tested from now on can show it
+  add_gpu();
+  EXPECT_EQ(view({}).rank.links[0], (std::vector{Peer::store, Peer::store, Peer::off}));
+  first.garbles_copies = false;
+  EXPECT_EQ(view({}).rank.links[0], (std::vector{Peer::store, Peer::store, Peer::off}));
+}
+
+TEST_F(Links, ThatAreBrokenAreWarnedOfOnceByTheFirstRank) {
+  node_info_.node = rank();
+  const bool is_last = rank() == ranks() - 1;
+  add_gpu(100).garbles_copies = is_last;  // no other test has warned of these GPUs
+  add_gpu(101);
+  const auto warnings = [&] {
+    ::testing::internal::CaptureStderr();
+    view({.log = Log::warn});
+    return ::testing::internal::GetCapturedStderr();
+  };
+  EXPECT_EQ(static_cast<bool>(says(warnings(), "from GPU 100 to GPU 101 garbles data")), rank() == 0);
+  EXPECT_EQ(warnings(), "");
 }
 
 }  // namespace

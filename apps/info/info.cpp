@@ -16,6 +16,7 @@ void print_part(const Json& part) {
     print(fmt::format("GPU {}, {}, {:.1f} GiB, peer access to parts {}", text(part["ordinal"]),
                       text(part["name"]), part["memory_bytes"].get<double>() / (1 << 30),
                       text(part["peer_access"])));
+    if (part["links"].size() > 1) print(", links " + text(part["links"]));
     const std::string near = text(part["near_cpus"]);
     print(near.empty() ? ", far from all of the rank's cores" : ", near CPUs " + near);
   }

@@ -6,6 +6,7 @@
 #include "base/fail.hpp"
 #include "base/threads.hpp"
 #include "comm/topology/cpu_affinity.hpp"
+#include "comm/topology/link_kind.hpp"
 #include "framework/setup/context_state.hpp"
 #include "kernels/device/devices.hpp"
 
@@ -35,8 +36,10 @@ Json describe_part(const ContextState& context, int part) {
   if (device.kind == Device::Kind::host) return json;
   const Gpu& gpu = find_gpus().visible[device.ordinal];
   std::vector<int> peers;
+  std::vector<const char*> links;
   for (int other = 0; other < std::ssize(context.devices); ++other) {
     const int ordinal = context.devices[other].ordinal;
+    links.push_back(name_of(find_link_kind(gpu.pci_address, find_gpus().visible[ordinal].pci_address)));
     if (other != part && (ordinal == device.ordinal || std::ranges::count(gpu.peers, ordinal) > 0))
       peers.push_back(other);
   }
@@ -46,6 +49,7 @@ Json describe_part(const ContextState& context, int part) {
                {"uuid", gpu.uuid},
                {"memory_bytes", gpu.memory_bytes},
                {"peer_access", peers},
+               {"links", links},
                {"pci_address", gpu.pci_address},
                {"near_cpus", ranges_of(affinity_of(device).processors)}});
   return json;

@@ -27,8 +27,9 @@ void warn_on_first_rank(const Communicator& communicator, const std::vector<std:
   if (communicator.rank() == 0 && log != Log::off) std::ranges::for_each(all, warn_once);
 }
 
-// A part also loads from its peers, so data crosses a link in both directions.
-Peer connect(Part& from, const Part& to, Peer wanted, const std::vector<Link>& broken_links) {
+// How a part reaches another of its rank, if `usual` is how it would with peer access. A part also loads from
+// its peers, so data crosses a link in both directions.
+Peer connect(Part& from, const Part& to, Peer wanted, Peer usual, const std::vector<Link>& broken_links) {
   if (&from == &to) return Peer::store;
   if (wanted == Peer::off) return Peer::off;
   for (const Link& link : {Link{from.device(), to.device()}, Link{to.device(), from.device()}}) {
@@ -37,12 +38,54 @@ Peer connect(Part& from, const Part& to, Peer wanted, const std::vector<Link>& b
     fail("HYFFT_PEER is {}, but {}; use auto or off", name_of(wanted), describe_broken(link));
   }
   // Copies work without peer access too, but with it they need not pass through the host.
-  if (from.connect(to)) return wanted == Peer::copy ? Peer::copy : Peer::store;
+  if (from.connect(to)) return usual;
   if (wanted == Peer::store) {
     fail("HYFFT_PEER is store, but {} has no peer access to {}; use auto or copy", name_of(from.device()),
          name_of(to.device()));
   }
   return Peer::copy;
+}
+
+// Collective. The PCI address of each part of the IPC group.
+std::vector<std::string> gather_addresses(const PlanResources& resources, const IpcGroups& ipc_groups) {
+  std::vector<std::string> addresses;
+  for (const auto& part : resources.parts) addresses.push_back(part->pci_address());
+  if (ipc_groups.count() == resources.communicator.size()) return addresses;
+  return join_members(ipc_groups, resources.communicator.gather_texts(addresses));
+}
+
+struct OwnLinks {
+  std::vector<Peer> rows{};  ///< this rank's rows of `planner::Rank::links`, one after another
+  std::vector<std::string> warnings{};
+};
+
+// `addresses` are those of the IPC group's parts, among which this rank's start at `first_part`. The links to
+// the other ranks have passed their test, or there would be no such group.
+OwnLinks choose_links(const Parts& parts, const std::vector<std::string>& addresses, int first_part,
+                      Peer wanted, const std::vector<Link>& broken_links, const NodeInfo& node_info) {
+  OwnLinks links;
+  bool has_unknown_link = false;
+  const auto usual_between = [&](int from, int to) {
+    if (wanted != Peer::automatic) return wanted;
+    const LinkKind kind = node_info.kind_of_link(addresses[from], addresses[to]);
+    has_unknown_link = has_unknown_link || kind == LinkKind::unknown;
+    return suits_peer_stores(kind) ? Peer::store : Peer::copy;
+  };
+  for (int from = 0; from < std::ssize(parts); ++from) {
+    for (int to = 0; to < std::ssize(addresses); ++to) {
+      const Peer usual = usual_between(first_part + from, to);
+      const bool is_own = to >= first_part && to < first_part + std::ssize(parts);
+      links.rows.push_back(
+          is_own ? connect(*parts[from], *parts[to - first_part], wanted, usual, broken_links) : usual);
+    }
+  }
+  std::ranges::transform(broken_links, std::back_inserter(links.warnings), warn_about_broken);
+  if (has_unknown_link) {
+    links.warnings.emplace_back(
+        "NVML cannot say what links a node's GPUs, so copy engines move their data; over NVLink, set "
+        "HYFFT_PEER=store, and otherwise HYFFT_PEER=copy");
+  }
+  return links;
 }
 
 /// Collective. The ranks of this node that have GPUs. It is empty if this rank has none, or if they all share
@@ -123,11 +166,6 @@ IpcGroupView make_ipc_group_view(const PlanResources& resources, const Placement
   const auto& [communicator, parts] = resources;
   const Exchange transport_kind = choose_transport(settings.exchange, communicator, placement.devices);
   const std::vector<Link> broken_links = broken_links_among(parts, settings.peer, node_info);
-  std::vector<Peer> own_links;
-  for (const auto& from : parts) {
-    for (const auto& to : parts) own_links.push_back(connect(*from, *to, settings.peer, broken_links));
-  }
-
   IpcGroupView view{form_ipc_groups(communicator, node_info.node, parts, settings.peer, settings.ipc_ranks,
                                     node_info.link_history)};
   const IpcGroups& ipc_groups = view.ipc_groups;
@@ -151,26 +189,23 @@ IpcGroupView make_ipc_group_view(const PlanResources& resources, const Placement
   view.first_part = placement.machine.first_part(communicator.rank()) - first_part_of(ipc_groups.mine);
 
   const int size = sizes[ipc_groups.mine];
-  const Peer between = settings.peer == Peer::copy ? Peer::copy : Peer::store;
-  planner::Rank& rank =
-      view.rank = {ipc_groups.mine, std::vector(size, std::vector(size, between)), route.route,
-                   settings.streams == 0 ? planner::usual_streams : settings.streams};
-  const std::vector<Peer> links = join_lists(communicator, ipc_groups, own_links);
-  auto link = links.begin();
+  planner::Rank& rank = view.rank = {
+      ipc_groups.mine, {}, route.route, settings.streams == 0 ? planner::usual_streams : settings.streams};
+  const std::vector<std::string> addresses = gather_addresses(resources, ipc_groups);
+  const OwnLinks own_links =
+      choose_links(parts, addresses, view.first_part, settings.peer, broken_links, node_info);
+  const std::vector<Peer> links = join_lists(communicator, ipc_groups, own_links.rows);
+  for (auto row = links.begin(); row != links.end(); row += size) rank.links.emplace_back(row, row + size);
+  warn_on_first_rank(communicator, own_links.warnings, settings.log);
+
   const RankSettings mine{static_cast<int>(parts.size()), rank.streams, route.route};
   for (const RankSettings& member : join_lists(communicator, ipc_groups, std::vector{mine})) {
     const auto first = static_cast<int>(rank.gateways.size());
-    for (int from = first; from < first + member.parts; ++from, link += member.parts)
-      std::copy_n(link, member.parts, rank.links[from].begin() + first);
     rank.gateways.resize(first + member.parts, first);
     rank.streams = std::min(rank.streams, member.streams);
     rank.route = std::max(rank.route, member.route);  // a later route asks less of MPI
   }
   view.route_reason = rank.route == route.route ? route.reason : "another rank of the node needs that";
-
-  std::vector<std::string> warnings;
-  std::ranges::transform(broken_links, std::back_inserter(warnings), warn_about_broken);
-  warn_on_first_rank(communicator, warnings, settings.log);
   return view;
 }
 

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "comm/topology/ipc_groups.hpp"
+#include "comm/topology/link_kind.hpp"
 #include "comm/topology/link_test.hpp"
 #include "comm/transport/route.hpp"
 #include "framework/planner/schedule.hpp"
@@ -30,6 +31,8 @@ struct NodeInfo {
   int node = 0;                       ///< identifies the node by its first rank
   mutable TestedLinks own_links{};
   mutable LinkHistory link_history{};  ///< of the links to other ranks
+  /// Tests describe other machines by replacing it.
+  decltype(&find_link_kind) kind_of_link = find_link_kind;
 };
 
 /// Collective, and only under MPI. The route that a plan on those devices would have between ranks.
@@ -40,16 +43,21 @@ RouteChoice predict_route(const Communicator& communicator, const std::vector<De
 IpcGroupView make_ipc_group_view(const PlanResources& resources, const Placement& placement,
                                  const Settings& settings, const NodeInfo& node_info);
 
-/// Collective. The lists of the IPC group's members, one after another.
+/// The lists of the IPC group's members, one after another, given those of all ranks.
+template <class T>
+std::vector<T> join_members(const IpcGroups& ipc_groups, const std::vector<std::vector<T>>& by_rank) {
+  std::vector<T> joined;
+  for (const std::vector<T>& theirs : ipc_groups.members(by_rank))
+    joined.insert(joined.end(), theirs.begin(), theirs.end());
+  return joined;
+}
+
+/// Collective. The same, given this rank's list.
 template <class T>
 std::vector<T> join_lists(const Communicator& communicator, const IpcGroups& ipc_groups,
                           std::vector<T> mine) {
   if (ipc_groups.count() == communicator.size()) return mine;
-  const std::vector<std::vector<T>> all = communicator.gather_lists(mine);
-  std::vector<T> joined;
-  for (const std::vector<T>& theirs : ipc_groups.members(all))
-    joined.insert(joined.end(), theirs.begin(), theirs.end());
-  return joined;
+  return join_members(ipc_groups, communicator.gather_lists(mine));
 }
 
 /// The IPC group's schedule as one member runs it. That rank's parts come first, and messages name MPI ranks

@@ -115,6 +115,43 @@ TEST_F(Links, ThatFailOneWayAreUsedNeitherWay) {
   expect_refused({.peer = Peer::copy}, MpiRoute::automatic, "garbles data");
 }
 
+/// Here an address has three letters, for a PCIe switch, a pair on NVLink, and a GPU.
+LinkKind kind_by_letters(const std::string& from, const std::string& to) {
+  if (from == to) return LinkKind::same_device;
+  if (from[1] == to[1]) return LinkKind::nvlink;
+  return from[0] == to[0] ? LinkKind::pcie_switch : LinkKind::host_bridge;
+}
+
+TEST_F(Links, WithinARankCarryStoresUnlessTheyCrossACpu) {
+  using enum Peer;
+  node_info_.node = rank();
+  node_info_.kind_of_link = kind_by_letters;
+  for (const char* address : {"apu", "apu", "bpv", "aqw", "brx"}) add_gpu().address = address;
+  EXPECT_EQ(view({}).rank.links[0], (std::vector{store, store, store, store, copy}));
+  EXPECT_EQ(view({}).rank.links[4], (std::vector{copy, copy, store, copy, store}));
+  EXPECT_EQ(view({.peer = store}).rank.links[4], std::vector(5, store));
+  EXPECT_EQ(view({.peer = copy}).rank.links[4], (std::vector{copy, copy, copy, copy, store}));
+}
+
+TEST_F(LinksBetweenRanks, CarryStoresUnlessTheyCrossACpu) {
+  node_info_.kind_of_link = kind_by_letters;
+  gpu_.address = "ap" + std::to_string(rank());
+  add_gpu().address = "bq" + std::to_string(rank());
+  const IpcGroupView found = view({});
+  ASSERT_EQ(found.rank.parts(), 2 * ranks());
+  for (int from = 0; from < 2 * ranks(); ++from) {
+    for (int to = 0; to < 2 * ranks(); ++to)
+      EXPECT_EQ(found.rank.links[from][to], from % 2 == to % 2 ? Peer::store : Peer::copy);
+  }
+}
+
+TEST_F(Links, ThatNvmlDoesNotKnowCarryCopies) {
+  node_info_.node = rank();
+  add_gpu().address = "ffff:fe:00.0";
+  add_gpu().address = "ffff:ff:00.0";
+  EXPECT_EQ(view({.log = Log::off}).rank.links[0][1], Peer::copy);
+}
+
 TEST_F(Links, AreTestedByTheFirstPlanThatHasThem) {
   node_info_.node = rank();
   MockGpu& first = add_gpu();

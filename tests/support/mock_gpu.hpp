@@ -1,6 +1,7 @@
 // A host part that says it is a GPU, for the decisions that hyfft takes only there.
 #pragma once
 
+#include <string>
 #include <vector>
 
 #include "kernels/host/host_part.hpp"
@@ -12,6 +13,8 @@ class MockGpu final : public Part {
  public:
   explicit MockGpu(int ordinal, int number = 0) : Part(Device::cuda(ordinal), number) {}
 
+  /// Mocks with the same address are parts on one physical GPU.
+  std::string address;
   /// Its kernels change what they copy, so all links from it garble data, and none of the links to it do.
   bool garbles_copies = false;
   /// What it stores in other processes is lost.
@@ -21,6 +24,7 @@ class MockGpu final : public Part {
   /// The calls of its FFT library that were planned.
   mutable std::vector<TransformShape> library_calls;
 
+  [[nodiscard]] std::string pci_address() const override { return address; }
   [[nodiscard]] std::unique_ptr<Allocation> open_memory(const IpcHandle& ipc_handle) const override {
     if (refused_openings > 0) {
       --refused_openings;

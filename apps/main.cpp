@@ -315,6 +315,7 @@ int end_with(const std::exception& error, MPI_Comm ending) {
 
 int main(int argc, char** argv) {
   constexpr double start_seconds = 10;  // MPI may take seconds to start even if no rank is late
+  hyfft::choose_gpu();
   int level = 0;
   app::with_timeout([&] { MPI_Init_thread(&argc, &argv, MPI_THREAD_FUNNELED, &level); }, start_seconds);
   MPI_Comm ending = MPI_COMM_NULL;  // of its own, since other ranks may be in any collective

@@ -6,7 +6,9 @@ target_sources(hyfft_objects PRIVATE
   bootstrap/deferred_free.cpp
   bootstrap/mpi_status.cpp
   topology/cpu_affinity.cpp
+  topology/gpu_choice.cpp
   topology/ipc_groups.cpp
+  topology/launcher.cpp
   topology/link_kind.cpp
   topology/link_test.cpp
   topology/memory_check.cpp

@@ -5,6 +5,7 @@
 #include <mpi.h>
 
 #include <cstdio>
+#include <hyfft/context.hpp>
 #include <memory>
 #include <stdexcept>
 #include <vector>
@@ -29,25 +30,22 @@ void copy(T* to, const T* from, std::size_t count, cudaStream_t stream) {
   check(cudaStreamSynchronize(stream));
 }
 
-/// A whole program, in which a node's ranks take its GPUs round-robin. `run` says whether its result was
-/// right.
+/// A whole program, in which each rank has one GPU. `run` says whether its result was right.
 inline int run_on_each_rank(bool (*run)(int gpu, cudaStream_t stream)) {
+  hyfft::choose_gpu();
   int level = 0;
   MPI_Init_thread(nullptr, nullptr, MPI_THREAD_FUNNELED, &level);
-  MPI_Comm node = MPI_COMM_NULL;
-  MPI_Comm_split_type(MPI_COMM_WORLD, MPI_COMM_TYPE_SHARED, 0, MPI_INFO_NULL, &node);
-  int rank = 0;
-  MPI_Comm_rank(node, &rank);
-  MPI_Comm_free(&node);
+  // If the node has more GPUs than ranks, or fewer, the rank takes the first of its share.
+  const hyfft::Device device = hyfft::Context(MPI_COMM_WORLD).devices().front();
 
   bool is_right = true;
-  if (int gpus = 0; cudaGetDeviceCount(&gpus) != cudaSuccess || gpus == 0) {
+  if (device == hyfft::Device::host()) {
     std::puts("skipped: there is no GPU");
   } else {
-    check(cudaSetDevice(rank % gpus));
+    check(cudaSetDevice(device.ordinal));
     cudaStream_t stream = nullptr;
     check(cudaStreamCreateWithFlags(&stream, cudaStreamNonBlocking));
-    is_right = run(rank % gpus, stream);
+    is_right = run(device.ordinal, stream);
     check(cudaStreamDestroy(stream));
   }
   MPI_Finalize();

@@ -11,6 +11,7 @@ int main(int argc, char** argv) {
   static float grid[64 * 64 * 64];
   static float modes[64 * 64 * 33][2];
   for (int i = 0; i < 64 * 64 * 64; ++i) grid[i] = 1;
+  hyfft_choose_gpu();
   int level = 0;
   MPI_Init_thread(&argc, &argv, MPI_THREAD_FUNNELED, &level);
 

@@ -16,6 +16,7 @@ program transform
     grid(i, j, k) = cos(2 * pi * sum([3, -2, 5] * ([i, j, k] - 1.0) / n))
   end do
 
+  call hyfft_choose_gpu()
   call MPI_Init_thread(MPI_THREAD_FUNNELED, level)
   call context%create(MPI_COMM_WORLD)
   call plan%create(context, HYFFT_FLOAT, hyfft_problem(n, scaling=HYFFT_SCALING_FORWARD))

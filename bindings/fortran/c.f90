@@ -332,6 +332,10 @@ module hyfft_c
       type(c_ptr), intent(out) :: context
     end function
 
+    integer(c_int) function choose_gpu() bind(c, name="hyfft_choose_gpu")
+      import
+    end function
+
     integer(c_int) function hyfft_context_create_alone(count, devices, options, context) bind(c)
       import
       integer(c_size_t), value :: count

@@ -7,7 +7,7 @@ module hyfft_context_m
   use hyfft_status_m
   implicit none
   private
-  public :: hyfft_context
+  public :: hyfft_context, hyfft_choose_gpu
 
   type :: hyfft_context
     type(c_ptr) :: handle = c_null_ptr
@@ -18,6 +18,15 @@ module hyfft_context_m
   end type
 
 contains
+
+  ! Call it before MPI_Init. `gpu` is the GPU's ordinal, or -1 if it has chosen none.
+  subroutine hyfft_choose_gpu(gpu)
+    integer, intent(out), optional :: gpu
+    integer :: ordinal
+
+    ordinal = choose_gpu()
+    if (present(gpu)) gpu = ordinal
+  end subroutine
 
   subroutine create_from_type(context, communicator, devices, options, stat, errmsg)
     class(hyfft_context), intent(out) :: context

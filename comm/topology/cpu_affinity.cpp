@@ -10,7 +10,6 @@
 #include <utility>
 
 #include "base/fork.hpp"
-#include "kernels/device/devices.hpp"
 
 namespace hyfft {
 namespace {
@@ -60,18 +59,19 @@ std::vector<CpuAffinity> find_affinities(const std::vector<std::string>& pci_add
   return affinities;
 }
 
+const std::vector<CpuAffinity>& affinities_of_gpus() {
+  static const std::vector<CpuAffinity> of_gpus =
+      find_affinities(list_pci_addresses(), find_given_processors());
+  return of_gpus;
+}
+
 const CpuAffinity& affinity_of(Device device) {
   if (device.kind == Device::Kind::host) {
     const ForkGuard guard;
     static const CpuAffinity anywhere;
     return anywhere;
   }
-  static const std::vector<CpuAffinity> of_gpus = [] {
-    std::vector<std::string> addresses;
-    for (const Gpu& gpu : find_gpus().visible) addresses.push_back(gpu.pci_address);
-    return find_affinities(addresses, find_given_processors());
-  }();
-  return of_gpus[device.ordinal];
+  return affinities_of_gpus()[device.ordinal];
 }
 
 }  // namespace hyfft

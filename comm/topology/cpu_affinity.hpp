@@ -25,7 +25,8 @@ struct CpuAffinity {
 std::vector<CpuAffinity> find_affinities(const std::vector<std::string>& pci_addresses,
                                          const Processors& given);
 
-/// The topology is read once in each process.
+/// By ordinal. The topology is read once in each process.
+const std::vector<CpuAffinity>& affinities_of_gpus();
 const CpuAffinity& affinity_of(Device device);
 
 }  // namespace hyfft

@@ -6,14 +6,12 @@
 
 #include <algorithm>
 #include <array>
-#include <charconv>
-#include <cstdlib>
-#include <cstring>
 #include <fstream>
 #include <memory>
 
 #include "base/fail.hpp"
 #include "base/fork.hpp"
+#include "kernels/device/devices.hpp"
 
 namespace hyfft {
 namespace {
@@ -115,12 +113,10 @@ int share_processors(const Processors& mine, const std::vector<Processors>& of_n
   return std::max(1, static_cast<int>(share));
 }
 
-int count_launched_ranks() {
-  int count = 1;
-  for (const char* name : {"OMPI_COMM_WORLD_LOCAL_SIZE", "MPI_LOCALNRANKS", "PALS_LOCAL_SIZE"}) {
-    if (const char* text = std::getenv(name)) std::from_chars(text, text + std::strlen(text), count);
-  }
-  return std::max(count, 1);
+std::vector<std::string> list_pci_addresses() {
+  std::vector<std::string> addresses;
+  for (const Gpu& gpu : find_gpus().visible) addresses.push_back(gpu.pci_address);
+  return addresses;
 }
 
 std::vector<Processors> find_near_processors(const std::vector<std::string>& pci_addresses) {

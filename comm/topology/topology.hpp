@@ -33,8 +33,8 @@ Processors find_given_processors();
 /// included. A processor is shared evenly by the ranks that have it.
 int share_processors(const Processors& mine, const std::vector<Processors>& of_node);
 
-/// How many ranks the launcher says that it has started on this node, or 1.
-int count_launched_ranks();
+/// Those of the GPUs that this process sees, by ordinal.
+std::vector<std::string> list_pci_addresses();
 
 /// For each PCI address, the processors nearest to that device, or all processors if hwloc does not know it.
 std::vector<Processors> find_near_processors(const std::vector<std::string>& pci_addresses);

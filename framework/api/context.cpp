@@ -9,6 +9,8 @@
 #include "base/fail.hpp"
 #include "base/log.hpp"
 #include "base/threads.hpp"
+#include "comm/topology/gpu_choice.hpp"
+#include "comm/topology/launcher.hpp"
 #include "framework/planner/block.hpp"
 #include "framework/planner/machine.hpp"
 #include "framework/setup/context_state.hpp"
@@ -33,7 +35,8 @@ std::vector<int> find_node_ranks(const Communicator& communicator) {
 // Collective. Limits this rank's threads to its share of the node's cores. The job's ranks outside the
 // context need cores too; if this rank is not bound to cores, they are taken to be unbound as well.
 void share_cores(const ContextState& context, const std::vector<int>& node_ranks) {
-  const int launched = context.cores.bound == context.cores.available ? count_launched_ranks() : 1;
+  const int launched =
+      context.cores.bound == context.cores.available ? find_local_ranks().value_or(LocalRanks{}).count : 1;
   if (context.communicator.size() == 1 && launched == 1) return;
   const Processors mine = find_given_processors();
   const std::vector<Processors> by_rank = context.communicator.gather_lists(mine);
@@ -43,11 +46,17 @@ void share_cores(const ContextState& context, const std::vector<int>& node_ranks
   limit_host_threads(std::min(share_processors(mine, of_node), even_share));
 }
 
-// Collective. Divides a node's GPUs among its ranks, leaving out those that name their own devices.
+// Collective. Divides a node's GPUs among its ranks, leaving out those that name their own devices or have
+// called `choose_gpu`.
 void choose_devices(ContextState& context, const std::vector<int>& node_ranks,
                     std::vector<std::string>& warnings) {
   const Communicator& communicator = context.communicator;
   if (context.devices.empty()) context.devices = context.settings.devices;
+  if (const std::optional<Device> gpu = chosen_gpu(); gpu && context.devices.empty()) {
+    context.devices = {*gpu};
+    if (const std::optional<std::string> warning = warn_about_distance(*gpu, affinities_of_gpus()))
+      warnings.push_back(*warning);
+  }
   check_devices(context.devices);
   std::vector<std::string> seen;
   if (context.devices.empty())
@@ -128,6 +137,20 @@ double detail::find_timeout(const std::function<Options()>& options) noexcept {
     return resolve(options()).timeout;
   } catch (const std::exception&) {
     return 0;
+  }
+}
+
+// An error here would reach only this rank, and could leave the others waiting in MPI_Init.
+std::optional<Device> choose_gpu() noexcept {
+  try {
+    const std::vector<Device> named = resolve({}).devices;
+    if (count_distinct(named) > 1) return std::nullopt;
+    const std::optional<Device> gpu = named.empty() ? choose_gpu_of_process() : named.front();
+    if (!gpu || gpu->kind != Device::Kind::cuda) return std::nullopt;
+    make_gpu_current(*gpu);
+    return gpu;
+  } catch (const std::exception&) {
+    return std::nullopt;
   }
 }
 

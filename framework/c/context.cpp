@@ -35,6 +35,11 @@ MPI_Comm from_fortran(MPI_Fint handle) {
 
 }  // namespace
 
+int hyfft_choose_gpu() {
+  const std::optional<Device> gpu = choose_gpu();
+  return gpu ? gpu->ordinal : -1;
+}
+
 hyfft_status hyfft_context_create(MPI_Comm communicator, size_t count, const hyfft_device* devices,
                                   const hyfft_options* options, hyfft_context** context) {
   return hand_out(context, [&] { return make_context(communicator, count, devices, options); });

@@ -6,6 +6,7 @@
 #include <hyfft/options.hpp>
 #include <hyfft/types.hpp>
 #include <memory>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -15,13 +16,21 @@ namespace detail {
 struct ContextState;
 }  // namespace detail
 
+/// For a job with one rank for each GPU. Call it before `MPI_Init`, so that MPI can choose the network card
+/// nearest to the rank's GPU. It finds that GPU from the launcher's local rank or from HYFFT_DEVICES, makes
+/// it this thread's current one, and returns it. Contexts then take it by default.
+///
+/// In any other job it does nothing, and returns nothing. Nor does it report errors: all ranks learn of them
+/// when they make a context or a plan.
+HYFFT_API std::optional<Device> choose_gpu() noexcept;
+
 /// A group of ranks, each with a list of parts. A part is one device's share of a grid; a device named twice
 /// is two parts. Copies share one state, and plans may outlive the context.
 class HYFFT_API Context {
  public:
   /// A context of this process alone. It calls no MPI function, so it needs no `MPI_Init`. If `devices` is
-  /// empty, it takes those of HYFFT_DEVICES, or else all visible GPUs, or else one host part. `options` are
-  /// the defaults of its plans.
+  /// empty, it takes those of HYFFT_DEVICES, or else the GPU of `choose_gpu`, or else all visible GPUs, or
+  /// else one host part. `options` are the defaults of its plans.
   explicit Context(const std::vector<Device>& devices = {}, const Options& options = {});
 
 #if HYFFT_WITH_MPI

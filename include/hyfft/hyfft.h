@@ -178,6 +178,10 @@ hyfft_status hyfft_pme_problem_set_wire(hyfft_pme_problem* problem, hyfft_wire w
 //
 // Here and below, `options` may be null.
 
+/// `hyfft::choose_gpu`, to be called before `MPI_Init`. Returns the GPU's ordinal, or -1 if it has chosen
+/// none.
+int hyfft_choose_gpu(void);
+
 #if HYFFT_WITH_MPI
 /// Collective. With no devices, HYFFT_DEVICES or the default applies.
 hyfft_status hyfft_context_create(MPI_Comm communicator, size_t count, const hyfft_device* devices,

@@ -8,7 +8,7 @@ namespace hyfft {
 
 /// How data moves between the GPUs of one node.
 enum class Peer {
-  automatic,  ///< `store` where the GPUs have peer access, `copy` elsewhere
+  automatic,  ///< `store` over NVLink and below a PCIe switch, `copy` elsewhere
   store,      ///< kernels store into the peer's memory, or load from it
   copy,       ///< in contiguous packed blocks, by the copy engines
   off,        ///< through pinned host memory or, between ranks, MPI

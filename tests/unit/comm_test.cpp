@@ -1,12 +1,16 @@
 // The decisions about MPI, GPUs and cores, on invented machines.
 #include <sched.h>
 
+#include <deque>
 #include <fstream>
+#include <map>
 #include <thread>
 
 #include "base/fail.hpp"
 #include "comm/bootstrap/deferred_free.hpp"
 #include "comm/topology/cpu_affinity.hpp"
+#include "comm/topology/gpu_choice.hpp"
+#include "comm/topology/launcher.hpp"
 #include "comm/transport/route.hpp"
 #include "framework/setup/settings.hpp"
 #include "tests/support/testing.hpp"
@@ -101,8 +105,9 @@ TEST(UnitTopology, WarnsOnlyWhenUnbindingWouldHelp) {
   EXPECT_FALSE(warn_about_binding({2, 2}, 4));
 }
 
-/// In hwloc's XML: two sockets of four processors. Buses 10 and 11 are on the first, and 90 on the second.
-std::string two_sockets() {
+/// In hwloc's XML: two sockets of four processors. Buses 10 and 11 are on the first, and 90 on the second, or
+/// the other way round.
+std::string two_sockets(bool is_reversed = false) {
   const auto object = [](const char* type, int number, int cpus, int nodes, const std::string& inside = "") {
     return fmt::format(R"(<object type="{0}" os_index="{1}" cpuset="{2:#x}" complete_cpuset="{2:#x}" )"
                        R"(nodeset="{3:#x}" complete_nodeset="{3:#x}">{4}</object>)",
@@ -117,7 +122,9 @@ std::string two_sockets() {
       inside += fmt::format(R"(<object type="PCIDev" pci_busid="0000:{}:00.0"/>)", bus);
     return object("Package", number, cpus, 1 << number, inside);
   };
-  return "<topology version=\"2.0\">" + object("Machine", 0, 0xff, 3, socket(0, {10, 11}) + socket(1, {90})) +
+  return "<topology version=\"2.0\">" +
+         object("Machine", 0, 0xff, 3,
+                is_reversed ? socket(0, {90}) + socket(1, {10, 11}) : socket(0, {10, 11}) + socket(1, {90})) +
          "</topology>\n";
 }
 
@@ -136,6 +143,74 @@ TEST(UnitCpuAffinity, IsTheGivenCoresOfTheGpusSocket) {
   EXPECT_EQ(find({2, 3, 4}), (Found{{{2, 3}, true}, {{2, 3}, true}, {{4}, true}, {{2, 3, 4}, false}}));
   EXPECT_EQ(find({3, 4}), (Found{{{3}, false}, {{3}, false}, {{4}, true}, {{3, 4}, false}}));
   EXPECT_EQ(find({0, 1}), (Found{{{0, 1}, false}, {{0, 1}, false}, {{}, false}, {{0, 1}, false}}));
+}
+
+TEST(UnitGpuChoice, RisingRanksTakeGpusNearRisingCores) {
+  const Folder folder;
+  std::ofstream(folder.path() / "node.xml") << two_sockets(true);
+  const Variable machine("HWLOC_XMLFILE", folder.path() / "node.xml");
+  const auto chosen = [](const std::vector<std::string>& buses, int ranks) {
+    std::vector<std::string> addresses(buses.size());
+    std::ranges::transform(buses, addresses.begin(),
+                           [](const std::string& bus) { return "0000:" + bus + ":00.0"; });
+    std::string by_rank;
+    for (int rank = 0; rank < ranks; ++rank) {
+      const std::optional<Device> gpu = gpu_of_local_rank(addresses, {ranks, rank});
+      by_rank += (gpu ? buses[gpu->ordinal] : "none") + ' ';
+    }
+    return by_rank;
+  };
+  EXPECT_EQ(chosen({"10", "11", "90"}, 3), "90 10 11 ");
+  EXPECT_EQ(chosen({"11", "90", "10"}, 3), "90 10 11 ");
+  EXPECT_EQ(chosen({"11"}, 3), "11 11 11 ");
+  EXPECT_EQ(chosen({"10", "11"}, 1), "none ");
+  EXPECT_EQ(chosen({"10", "11"}, 3), "none none none ");
+  EXPECT_EQ(chosen({}, 1), "none ");
+}
+
+TEST(UnitGpuChoice, WarnsOnlyWhenAnotherGpuIsNearer) {
+  const CpuAffinity near{{0, 1}};
+  const CpuAffinity far;
+  EXPECT_TRUE(says(warn_about_distance(Device::cuda(1), {near, far}).value_or(""), "far from its GPU"));
+  EXPECT_FALSE(warn_about_distance(Device::cuda(0), {near, far}));
+  EXPECT_FALSE(warn_about_distance(Device::cuda(1), {far, far}));
+}
+
+TEST(UnitGpuChoice, LeavesOtherJobsAndBadSettingsToTheContext) {
+  for (const char* devices : {"host", "0,1", "1000", "many"}) {
+    const Variable named("HYFFT_DEVICES", devices);
+    EXPECT_FALSE(choose_gpu()) << devices;
+  }
+  EXPECT_FALSE(chosen_gpu());
+}
+
+TEST(UnitLauncher, SaysWhichOfItsNodesRanksThisIs) {
+  const auto found = [](std::map<std::string, std::string> values) {
+    for (const char* name :
+         {"OMPI_COMM_WORLD_LOCAL_SIZE", "MPI_LOCALNRANKS", "PALS_LOCAL_SIZE", "SLURM_STEP_TASKS_PER_NODE"})
+      values.try_emplace(name);
+    std::deque<Variable> variables;
+    for (const auto& [name, value] : values) variables.emplace_back(name, value);
+    const std::optional<LocalRanks> ranks = find_local_ranks();
+    return ranks ? fmt::format("{} of {}", ranks->mine, ranks->count) : "none";
+  };
+  const auto under_slurm = [&](const char* tasks, const char* node) {
+    return found({{"SLURM_STEP_TASKS_PER_NODE", tasks}, {"SLURM_NODEID", node}, {"SLURM_LOCALID", "2"}});
+  };
+  EXPECT_EQ(found({}), "none");
+  EXPECT_EQ(found({{"MPI_LOCALNRANKS", "8"}, {"MPI_LOCALRANKID", "5"}}), "5 of 8");
+  EXPECT_EQ(found({{"PALS_LOCAL_SIZE", "4"}, {"PALS_LOCAL_RANKID", "4"}}), "none");
+  EXPECT_EQ(found({{"OMPI_COMM_WORLD_LOCAL_SIZE", "4"},
+                   {"OMPI_COMM_WORLD_LOCAL_RANK", "3"},
+                   {"SLURM_STEP_TASKS_PER_NODE", "1"},
+                   {"SLURM_NODEID", "0"},
+                   {"SLURM_LOCALID", "0"}}),
+            "3 of 4");
+  EXPECT_EQ(under_slurm("4(x12),3,8(x2)", "11"), "2 of 4");
+  EXPECT_EQ(under_slurm("4(x12),3,8(x2)", "12"), "2 of 3");
+  EXPECT_EQ(under_slurm("4(x12),3,8(x2)", "14"), "2 of 8");
+  EXPECT_EQ(under_slurm("4(x12),3,8(x2)", "15"), "none");
+  EXPECT_EQ(under_slurm("(x,x-1,", "1"), "none");
 }
 
 TEST(UnitCpuAffinity, MovesNeitherTheCallerNorThreadsThatTheUserPlaced) {

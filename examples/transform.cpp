@@ -2,6 +2,7 @@
 #include <hyfft/hyfft.hpp>
 
 int main(int argc, char** argv) {
+  hyfft::choose_gpu();  // if there is one rank for each GPU
   int level = 0;
   MPI_Init_thread(&argc, &argv, MPI_THREAD_FUNNELED, &level);
   const hyfft::Context context(MPI_COMM_WORLD);    // this rank's share of the node's GPUs

@@ -201,6 +201,9 @@ if(HYFFT_BUILD_APPS)
                   TEST_LATE_RANK=$<TARGET_FILE:hyfft_late_rank> TEST_OTHER_NODE=$<TARGET_FILE:hyfft_other_node>
                   OMPI_MCA_pml=ob1 OMPI_MCA_ess_singleton_isolated=1 UCX_LOG_LEVEL=error)
   endforeach()
+  if(NOT HYFFT_SANITIZE)
+    add_subdirectory(hosts)
+  endif()
 endif()
 
 add_subdirectory(released)

@@ -36,6 +36,7 @@ target_sources(hyfft_objects PRIVATE
   planner/halo.cpp
   planner/history.cpp
   planner/message_groups.cpp
+  planner/padding.cpp
   planner/pipeline.cpp
   planner/planner.cpp
   planner/schedule.cpp

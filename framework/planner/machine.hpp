@@ -42,6 +42,9 @@ struct Rank {
   /// For each part, the part through whose memory its messages pass on the gateway route. If it is empty,
   /// that is part 0 for all.
   std::vector<int> gateways{};
+  /// For each part, a number that only the parts on its physical device share. If it is empty, all share one.
+  std::vector<int> devices{};
+  bool may_pad_rows = false;  ///< see `padding.hpp`
 
   [[nodiscard]] int gateway_of(int part) const { return gateways.empty() ? 0 : gateways[part]; }
   [[nodiscard]] int parts() const { return static_cast<int>(links.size()); }

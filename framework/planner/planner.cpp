@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "framework/planner/builder.hpp"
+#include "framework/planner/padding.hpp"
 #include "framework/planner/pipeline.hpp"
 
 namespace hyfft::planner {
@@ -115,7 +116,9 @@ void add_convolution(Builder& builder, const Decomposition& decomposition, const
                       .box = convolution_stage.before.boxes[builder.first_part() + part],
                       .strides = strides};
     const std::vector arrays =
-        split_by_format(builder, exact, convolution_stage.order, {last_cut, last_cut.after});
+        should_pad_rows(builder, part, convolution_stage, &last_cut, nullptr)
+            ? std::vector{with_padded_rows(exact, convolution_stage.order)}
+            : split_by_format(builder, exact, convolution_stage.order, {last_cut, last_cut.after});
     for (int i = 0; i < std::ssize(grids); ++i)
       grids[i].push_back(add_grid(builder, part, i == 0 ? grid_slot(number) : spare_grid_slot + i, arrays));
     ++part;
@@ -139,6 +142,7 @@ Schedule make_schedule(const Decomposition& decomposition, const Machine& machin
                        const std::vector<Coordinates>& output_strides) {
   Builder builder(machine, rank);
   builder.schedule().transforms = decomposition.transforms;
+  builder.schedule().devices = rank.devices;
   builder.schedule().has_narrow_wire = decomposition.has_narrow_wire;
   builder.schedule().has_narrow_grids = decomposition.has_narrow_grids;
   const bool convolves = !decomposition.multipliers.empty();

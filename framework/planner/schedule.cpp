@@ -23,7 +23,9 @@ Pieces pieces_of(const Schedule& schedule, const Step& step, const Regions& side
   Pieces pieces{schedule.array_of(side.front()).element, {}, is_workspace(schedule, step, side)};
   for (const Region& region : side) {
     const Array& array = schedule.array_of(region);
-    Piece& piece = pieces.list.emplace_back(Piece{region.box, array.strides, array.is_narrow});
+    const bool is_remote = !schedule.devices.empty() &&
+                           schedule.devices[schedule.buffer_of(region).part] != schedule.devices[step.part];
+    Piece& piece = pieces.list.emplace_back(Piece{region.box, array.strides, array.is_narrow, is_remote});
     for (int axis = 0; axis < dimensions; ++axis) {
       piece.box.lower[axis] -= corner[axis];
       piece.box.upper[axis] -= corner[axis];

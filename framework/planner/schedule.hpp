@@ -128,6 +128,7 @@ struct Schedule {
   Regions multipliers{};
   Regions outputs{};
   Transforms transforms{};
+  std::vector<int> devices{};            ///< as in `Rank`
   std::optional<Influence> influence{};  ///< of a PME solve; `shape` fills in each step's corner
   bool may_overwrite_input = false;
   bool has_narrow_wire = false;

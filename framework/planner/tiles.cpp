@@ -4,6 +4,8 @@
 #include <iterator>
 #include <utility>
 
+#include "framework/planner/padding.hpp"
+
 namespace hyfft::planner {
 namespace {
 
@@ -55,11 +57,13 @@ Tiles::Tiles(Builder& builder, const Pipeline& pipeline, int index)
       stage_.before.element == stage_.after.element && stage_.before.boxes == stage_.after.boxes;
   const std::vector<Stage>& stages = pipeline.decomposition.stages;
   for (int part = 0; part < builder.rank().parts(); ++part) {
+    const bool pads_rows = should_pad_rows(builder, part, stage_, is_first ? nullptr : &stages[index - 1],
+                                           is_last ? nullptr : &stages[index + 1]);
     const std::vector entry =
-        is_first ? std::vector<Array>{} : lay_out(part, stage_.before, stages[index - 1]);
+        is_first ? std::vector<Array>{} : lay_out(part, stage_.before, stages[index - 1], pads_rows);
     if (!is_first) entries_.push_back(add_grid(builder, part, grid_slot(number_), entry));
     if (is_last) continue;
-    const std::vector exit = lay_out(part, stage_.after, stages[index + 1]);
+    const std::vector exit = lay_out(part, stage_.after, stages[index + 1], pads_rows);
     const auto has_narrow = [](const auto& arrays) { return std::ranges::any_of(arrays, &Array::is_narrow); };
     const bool moves = !is_first && (has_narrow(entry) || has_narrow(exit));
     exits_.push_back(keeps_shape && !is_first && !moves
@@ -70,7 +74,8 @@ Tiles::Tiles(Builder& builder, const Pipeline& pipeline, int index)
 
 // Full-precision grids are transformed in place, so a real array is padded to hold its spectrum, unless that
 // is pruned.
-std::vector<Array> Tiles::lay_out(int part, const Distribution& distribution, const Stage& neighbour) const {
+std::vector<Array> Tiles::lay_out(int part, const Distribution& distribution, const Stage& neighbour,
+                                  bool pads_rows) const {
   const bool is_entry = &distribution == &stage_.before;
   const Distribution& other = is_entry ? stage_.after : stage_.before;
   const bool halves = is_real(distribution.element) && !is_real(other.element);
@@ -83,6 +88,7 @@ std::vector<Array> Tiles::lay_out(int part, const Distribution& distribution, co
                                    ? strides_in_place(box, halved, stage_.order)
                                    : dense_strides(box, stage_.order)};
   if (distribution.line) return {exact};  // the part holds only fragments of its box
+  if (pads_rows) return {with_padded_rows(exact, stage_.order)};
   return split_by_format(builder_, exact, stage_.order,
                          {neighbour, is_entry ? neighbour.after : neighbour.before});
 }

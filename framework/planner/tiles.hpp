@@ -28,8 +28,8 @@ class Tiles {
                  const std::vector<Regions>* stores = nullptr);
 
  private:
-  [[nodiscard]] std::vector<Array> lay_out(int part, const Distribution& distribution,
-                                           const Stage& neighbour) const;
+  [[nodiscard]] std::vector<Array> lay_out(int part, const Distribution& distribution, const Stage& neighbour,
+                                           bool pads_rows) const;
 
   Builder& builder_;
   const Stage& stage_;

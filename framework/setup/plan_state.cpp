@@ -87,6 +87,7 @@ Footprint gather_footprint(const PlanResources& resources, const engine::Engine&
 
 std::unique_ptr<PlanState> compile(PlanOutline outline) {
   const Index limit = outline.problem.workspace_limit;
+  if (limit != 0) outline.ipc_view.rank.may_pad_rows = false;
   for (Index least = std::numeric_limits<Index>::max();;) {
     std::vector<planner::Schedule> schedules = make_schedules(outline);
     const Index exchanged_bytes = schedules.front().exchanged_bytes;

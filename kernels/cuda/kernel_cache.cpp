@@ -10,9 +10,8 @@ namespace hyfft::cuda {
 namespace {
 
 bool is_wanted(const StepShape& shape, Kernels kernels) {
-  constexpr Index fewest_points = Index{1} << 15;  // smaller steps are too quick for compiling to pay
   return kernels == Kernels::own ||
-         (kernels == Kernels::automatic && Block{{}, shape.size}.volume() >= fewest_points);
+         (kernels == Kernels::automatic && Block{{}, shape.size}.volume() >= fewest_points_for_own_kernels);
 }
 
 std::shared_ptr<const CompiledPlan> plan_and_compile(const StepShape& shape, const fft::GpuLimits& gpu_limits,

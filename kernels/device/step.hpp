@@ -11,11 +11,18 @@
 
 namespace hyfft {
 
+/// The largest request to a GPU's memory, and the size in which a link between GPUs carries data best.
+inline constexpr Index line_bytes = 128;
+
+/// Smaller steps are too quick for compiling a kernel to pay.
+inline constexpr Index fewest_points_for_own_kernels = Index{1} << 15;
+
 /// A box of a step's tile, whose corner is at zero. Its operand is the address of the element at `box.lower`.
 struct Piece {
   Block box{};
   Coordinates strides{};   ///< in elements
   bool is_narrow = false;  ///< in the narrow wire format, and so never a workspace
+  bool is_remote = false;  ///< in the memory of another physical GPU
 
   bool operator==(const Piece&) const = default;
 };

@@ -6,12 +6,12 @@
 #include <vector>
 
 #include "kernels/device/shape.hpp"
+#include "kernels/device/step.hpp"
 #include "kernels/fft/device/kernel_config.hpp"
 
 namespace hyfft::fft {
 
 inline constexpr Index warp = 32;
-inline constexpr Index line_bytes = 128;
 
 /// The defaults are Hopper's.
 struct GpuLimits {

@@ -7,6 +7,7 @@ target_sources(hyfft_objects PRIVATE
   bootstrap/mpi_status.cpp
   topology/cpu_affinity.cpp
   topology/gpu_choice.cpp
+  topology/gpu_sharing.cpp
   topology/ipc_groups.cpp
   topology/launcher.cpp
   topology/link_kind.cpp

@@ -513,6 +513,11 @@ module hyfft_c
       type(c_ptr), intent(out) :: value
     end function
 
+    integer(c_int) function hyfft_plan_synchronize(handle) bind(c)
+      import
+      type(c_ptr), value :: handle
+    end function
+
     integer(c_int) function hyfft_plan_field_layouts(handle, capacity, list, count) bind(c)
       import
       type(c_ptr), value :: handle, list
@@ -636,6 +641,11 @@ module hyfft_c
       type(c_ptr), intent(out) :: value
     end function
 
+    integer(c_int) function hyfft_reshape_synchronize(handle) bind(c)
+      import
+      type(c_ptr), value :: handle
+    end function
+
     integer(c_int) function hyfft_reshape_make_source(handle, value) bind(c)
       import
       type(c_ptr), value :: handle
@@ -701,6 +711,11 @@ module hyfft_c
       type(c_ptr), intent(out) :: value
     end function
 
+    integer(c_int) function hyfft_halo_synchronize(handle) bind(c)
+      import
+      type(c_ptr), value :: handle
+    end function
+
     integer(c_int) function hyfft_halo_fill(handle, arrays, stream_count, streams) bind(c)
       import
       type(c_ptr), value :: handle, streams
@@ -752,6 +767,11 @@ module hyfft_c
       import
       type(c_ptr), value :: handle
       type(c_ptr), intent(out) :: value
+    end function
+
+    integer(c_int) function hyfft_pme_solver_synchronize(handle) bind(c)
+      import
+      type(c_ptr), value :: handle
     end function
 
     integer(c_int) function hyfft_pme_solver_grid_layouts(handle, capacity, list, count) bind(c)

@@ -92,7 +92,9 @@ class CudaPart final : public Part {
     if (stream == nullptr || stream == cudaStreamLegacy || stream == cudaStreamPerThread)
       return cuda::current_context() == context_ || !cuda::is_current_on(device().ordinal);
     CUcontext context = nullptr;
-    if (HYFFT_DRIVER(cuStreamGetCtx)(stream, &context) == CUDA_SUCCESS && context == context_) return true;
+    const CUresult status = HYFFT_DRIVER(cuStreamGetCtx)(stream, &context);
+    if (status == CUDA_SUCCESS && context == context_) return true;
+    if (status == CUDA_ERROR_STREAM_CAPTURE_INVALIDATED) return true;  // `is_capturing` refuses it by name
     // The stream of a green context names another context, but takes this one's events.
     const Scope scope(*this);
     const CudaEvent probe(cudaEventDisableTiming);
@@ -113,18 +115,37 @@ class CudaPart final : public Part {
   [[nodiscard]] std::unique_ptr<Event> make_event(bool timed) const override {
     return std::make_unique<CudaEvent>(timed ? cudaEventDefault : cudaEventDisableTiming);
   }
-  [[nodiscard]] std::unique_ptr<Event> make_shared_event(IpcHandle& ipc_handle) const override {
-    auto event = std::make_unique<CudaEvent>(cudaEventDisableTiming | cudaEventInterprocess);
-    cudaIpcEventHandle_t handle{};
-    check_ipc(cudaIpcGetEventHandle(&handle, event->handle()));
-    ipc_handle = std::bit_cast<IpcHandle>(handle);
-    return event;
+  [[nodiscard]] std::unique_ptr<CallersGraphs> make_callers_graphs(bool has_barriers) const override {
+    return cuda::make_callers_graphs(has_barriers);
   }
-  [[nodiscard]] std::unique_ptr<Event> open_event(IpcHandle& ipc_handle) const override {
-    return std::make_unique<CudaEvent>(ipc_handle);
+  [[nodiscard]] std::unique_ptr<GraphBuilder> make_graph_builder() const override {
+    return cuda::make_graph_builder();
   }
-  [[nodiscard]] std::unique_ptr<CallersGraphs> make_callers_graphs() const override {
-    return cuda::make_callers_graphs();
+  [[nodiscard]] std::unique_ptr<Kernel> make_barrier(const barrier::Barrier& barrier) const override {
+    return cuda::make_barrier(barrier);
+  }
+
+  // A driver that does not know the attribute counts as having no MPS, which is safe.
+  [[nodiscard]] bool is_under_mps() const override {
+    constexpr auto mps_enabled = static_cast<CUdevice_attribute>(133);  // cuda.h names it from CUDA 12.3 on
+    CUdevice gpu = 0;
+    check(HYFFT_DRIVER(cuDeviceGet)(&gpu, device().ordinal), "looking at a GPU");
+    int is_enabled = 0;
+    HYFFT_DRIVER(cuDeviceGetAttribute)(&is_enabled, mps_enabled, gpu);
+    return is_enabled != 0;
+  }
+
+  [[nodiscard]] std::unique_ptr<Allocation> map_host_memory(std::span<std::byte> memory) const override {
+    const cuda::RelaxedCapture relaxed;
+    auto allocation = std::make_unique<CudaAllocation>(cudaHostUnregister);
+    check_ipc(
+        cudaHostRegister(memory.data(), memory.size(), cudaHostRegisterPortable | cudaHostRegisterMapped));
+    allocation->adopt(memory.data());
+    void* seen = nullptr;
+    check_ipc(cudaHostGetDevicePointer(&seen, memory.data(), 0));
+    if (seen != memory.data())
+      fail("{} cannot use the host's addresses for pinned memory", name_of(device()));
+    return allocation;
   }
 
   [[nodiscard]] std::unique_ptr<Allocation> open_memory(const IpcHandle& ipc_handle) const override {
@@ -171,10 +192,6 @@ class CudaPart final : public Part {
   }
   void anticipate(const StepShape& shape, const KernelChoice& choice) const override {
     kernel_cache_.anticipate(shape, choice);
-  }
-  [[nodiscard]] std::unique_ptr<Kernel> make_replay(std::unique_ptr<Kernel> kernel,
-                                                    const Operands& like) const override {
-    return cuda::make_replay(std::move(kernel), like);
   }
   [[nodiscard]] std::unique_ptr<Kernel> make_transfer(Index bytes) const override {
     return std::make_unique<CudaTransfer>(bytes);

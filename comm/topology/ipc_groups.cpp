@@ -27,7 +27,37 @@ IpcGroups group(const Communicator& communicator, Joins joins) {
   return ipc_groups;
 }
 
+/// Whether `rank` and each of the ranks from `first` up to it have peer access to each other.
+bool has_peer_access(const std::vector<LinkFaults>& faults, int first, int rank) {
+  for (int other = first; other < rank; ++other) {
+    if (std::ranges::count(faults[rank].unreachable, other) > 0 ||
+        std::ranges::count(faults[other].unreachable, rank) > 0)
+      return false;
+  }
+  return true;
+}
+
+/// Empty if no rank has a fault.
+std::string describe_obstacle(const std::vector<LinkFaults>& faults) {
+  for (int rank = 0; rank < std::ssize(faults); ++rank) {
+    if (!faults[rank].any().empty()) {
+      return fmt::format("rank {} cannot share memory with the other ranks of its node ({})", rank,
+                         faults[rank].any());
+    }
+  }
+  for (int rank = 0; rank < std::ssize(faults); ++rank) {
+    if (!faults[rank].unreachable.empty())
+      return fmt::format("rank {} has no peer access to rank {}", rank, faults[rank].unreachable.front());
+  }
+  return {};
+}
+
 }  // namespace
+
+int IpcGroups::common_size() const {
+  return std::accumulate(first_ranks.begin(), first_ranks.end(), 0,
+                         [](int a, int b) { return std::gcd(a, b); });
+}
 
 IpcGroups form_ipc_groups(const Communicator& communicator, int node, const Parts& parts, Peer peer,
                           int most_ranks, LinkHistory& history) {
@@ -45,16 +75,16 @@ IpcGroups form_ipc_groups(const Communicator& communicator, int node, const Part
   std::vector<int> members(wanted.ranks());
   std::iota(members.begin(), members.end(), wanted.first_rank());
   const std::vector<LinkFaults> faults = test_links_between_ranks(communicator, members, parts, history);
-  const auto is_sound = [](const LinkFaults& links) { return links.any().empty(); };
-  const auto faulty = std::ranges::find_if_not(faults, is_sound);
-  if (faulty == faults.end()) return wanted;
+  const std::string obstacle = describe_obstacle(faults);
+  if (obstacle.empty()) return wanted;
 
+  const auto is_sound = [](const LinkFaults& links) { return links.any().empty(); };
   IpcGroups ipc_groups = group(communicator, [&](int first, int rank) {
     const auto next = std::ranges::upper_bound(wanted.first_ranks, rank);
-    return first == next[-1] && std::all_of(faults.begin() + first, faults.begin() + *next, is_sound);
+    return first >= next[-1] && std::all_of(faults.begin() + next[-1], faults.begin() + *next, is_sound) &&
+           has_peer_access(faults, first, rank);
   });
-  ipc_groups.obstacle = fmt::format("rank {} cannot share memory with the other ranks of its node ({})",
-                                    faulty - faults.begin(), faulty->any());
+  ipc_groups.obstacle = obstacle;
   ipc_groups.garbled = faults[communicator.rank()].garbled;
   return ipc_groups;
 }

@@ -23,6 +23,8 @@ struct IpcGroups {
   [[nodiscard]] int count() const { return static_cast<int>(first_ranks.size()) - 1; }
   [[nodiscard]] int first_rank() const { return first_ranks[mine]; }
   [[nodiscard]] int ranks() const { return first_ranks[mine + 1] - first_rank(); }
+  /// The largest value of HYFFT_IPC_RANKS that joins no ranks of different groups.
+  [[nodiscard]] int common_size() const;
 
   /// The entries of this rank's IPC group, in a list that is indexed by rank.
   template <class T>
@@ -32,7 +34,8 @@ struct IpcGroups {
 };
 
 /// Collective. `node` is a number that the ranks of a node have in common. `most_ranks` is HYFFT_IPC_RANKS.
-/// Ranks that fail a test of their links stay apart.
+/// Ranks that fail a test of their links stay apart. A rank that lacks peer access to a member of the group
+/// before it starts a new group.
 IpcGroups form_ipc_groups(const Communicator& communicator, int node, const Parts& parts, Peer peer,
                           int most_ranks, LinkHistory& history);
 

@@ -113,8 +113,13 @@ class GroupTest {
         for (int target = 0; target + 1 < std::ssize(theirs); ++target) {
           attempt([&] {
             const Part::Scope scope(*part);
-            if (!write_pattern(*part, writer,
-                               opened.emplace_back(part->open_memory(theirs[target]))->address()))
+            try {
+              opened.push_back(part->open_memory(theirs[target]));
+            } catch (const NoPeerAccess&) {
+              faults_.unreachable.push_back(member);
+              return;
+            }
+            if (!write_pattern(*part, writer, opened.back()->address()))
               faults_.garbled = fmt::format("the link from rank {} to rank {} garbles data", rank_, member);
             written.push_back({writer, member, target});
           });
@@ -240,10 +245,12 @@ std::vector<LinkFaults> test_links_between_ranks(const Communicator& communicato
     mine = std::move(found);
   }
   std::vector<LinkFaults> all(communicator.size());
-  if (communicator.holds_everywhere(mine.any().empty())) return all;
+  if (communicator.holds_everywhere(mine.any().empty() && mine.unreachable.empty())) return all;
   const std::vector<std::string> garbled = communicator.gather(mine.garbled);
   const std::vector<std::string> untested = communicator.gather(mine.untested);
-  for (int rank = 0; rank < communicator.size(); ++rank) all[rank] = {garbled[rank], untested[rank]};
+  const std::vector<std::vector<int>> unreachable = communicator.gather_lists(mine.unreachable);
+  for (int rank = 0; rank < communicator.size(); ++rank)
+    all[rank] = {garbled[rank], untested[rank], unreachable[rank]};
   return all;
 }
 

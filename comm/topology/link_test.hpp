@@ -51,11 +51,14 @@ class TestedLinks {
 std::string describe_broken(const Link& link);
 std::string warn_about_broken(const Link& link);
 
-/// What is wrong with one rank's links to other ranks of its node. An empty text means that nothing is.
+/// What is wrong with one rank's links to other ranks of its node. Empty members mean that nothing is.
 struct LinkFaults {
   std::string garbled{};   ///< a link loses or changes data
-  std::string untested{};  ///< a link could not be tried, as without peer access or between containers
+  std::string untested{};  ///< a link could not be tried, as between containers
+  /// The ranks with a GPU to which one of this rank's has no peer access. MPI cannot use such a link either.
+  std::vector<int> unreachable{};
 
+  /// Why the links that do have peer access cannot be trusted.
   [[nodiscard]] const std::string& any() const { return garbled.empty() ? untested : garbled; }
 };
 

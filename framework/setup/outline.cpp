@@ -78,8 +78,8 @@ PlanOutline make_outline(const Request& request) {
   const IpcGroupView view = make_ipc_group_view(*resources, placement, settings, context.node_info);
   if (!view.ipc_groups.obstacle.empty() && communicator.rank() == 0 && settings.log != Log::off)
     warn_once(fmt::format(
-        "MPI carries data within a node, because {}; if that is what you want, set HYFFT_IPC_RANKS=1",
-        view.ipc_groups.obstacle));
+        "MPI carries data within a node, because {}; if that is what you want, set HYFFT_IPC_RANKS={}",
+        view.ipc_groups.obstacle, view.ipc_groups.common_size()));
   if (is_halo) return {resources, settings, request.problem, std::move(placement), view};
 
   const model::Topology topology = gather_topology(*resources, view, context.node_info.node, settings);

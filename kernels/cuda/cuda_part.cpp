@@ -152,8 +152,13 @@ class CudaPart final : public Part {
     const cuda::RelaxedCapture relaxed;
     auto allocation = std::make_unique<CudaAllocation>(cudaIpcCloseMemHandle);
     void* pointer = nullptr;
-    check_ipc(cudaIpcOpenMemHandle(&pointer, std::bit_cast<cudaIpcMemHandle_t>(ipc_handle),
-                                   cudaIpcMemLazyEnablePeerAccess));
+    const cudaError_t status = cudaIpcOpenMemHandle(&pointer, std::bit_cast<cudaIpcMemHandle_t>(ipc_handle),
+                                                    cudaIpcMemLazyEnablePeerAccess);
+    if (status == cudaErrorPeerAccessUnsupported) {
+      cudaGetLastError();  // clears it
+      throw NoPeerAccess(fmt::format("{} has no peer access to another rank's GPU", name_of(device())));
+    }
+    check_ipc(status);
     allocation->adopt(pointer);
     return allocation;
   }

@@ -105,6 +105,12 @@ enum class Memory {
   pinned,
 };
 
+/// Thrown when a part opens memory of a GPU to which its own has no peer access.
+class NoPeerAccess : public Error {
+ public:
+  using Error::Error;
+};
+
 /// One logical device. Two parts on one GPU are as separate as two GPUs. Everything that a part makes is made
 /// and used inside its `Scope`, and is destroyed before it.
 class Part {

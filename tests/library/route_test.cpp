@@ -77,6 +77,40 @@ TEST_F(LinksBetweenRanks, ThatCannotBeTestedAreUsedOnlyOnRequest) {
   EXPECT_EQ(view({.mpi_route = MpiRoute::direct, .ipc_ranks = 1}).rank.route, MpiRoute::direct);
 }
 
+/// Gives the GPU peer access only within its set of `size` consecutive ranks. The test of the links opens the
+/// memory of the other ranks in their order.
+void link_in_sets(MockGpu& gpu, int size) {
+  for (int other = 0; other < ranks(); ++other) {
+    if (other / size != rank() / size)
+      gpu.openings_without_peer_access.push_back(other - (other > rank() ? 1 : 0));
+  }
+}
+
+TEST_F(LinksBetweenRanks, WithoutPeerAccessLeaveGpuMemoryToMpi) {
+  link_in_sets(gpu_, 1);
+  const IpcGroupView found = view({});
+  EXPECT_EQ(found.ipc_groups.count(), ranks());
+  EXPECT_EQ(found.ipc_groups.obstacle, "rank 0 has no peer access to rank 1");
+  EXPECT_EQ(found.rank.route, MpiRoute::direct);
+  EXPECT_TRUE(fails_alike_everywhere([&] { view({.peer = Peer::store}); }, "no peer access"));
+}
+
+TEST_F(LinksBetweenRanks, ThatJoinPairsMakeAnIpcGroupOfEachPair) {
+  link_in_sets(gpu_, 2);
+  const IpcGroupView found = view({});
+  EXPECT_EQ(found.ipc_groups.count(), (ranks() + 1) / 2);
+  EXPECT_EQ(found.ipc_groups.mine, rank() / 2);
+  EXPECT_EQ(found.rank.route, MpiRoute::direct);
+}
+
+TEST_F(LinksBetweenRanks, ThatJoinPairsAreStillTested) {
+  link_in_sets(gpu_, 2);
+  gpu_.drops_stores_to_other_ranks = rank() == 0;
+  const IpcGroupView found = view({});
+  EXPECT_EQ(found.ipc_groups.count(), ranks());
+  EXPECT_EQ(found.rank.route, MpiRoute::staged);
+}
+
 TEST_F(LinksBetweenRanks, AreTestedEvenAfterOneCouldNotBeOpened) {
   add_gpu();
   gpu_.refused_openings = rank() == 0 ? 1 : 0;

@@ -1,6 +1,7 @@
 // A host part that says it is a GPU, for the decisions that hyfft takes only there.
 #pragma once
 
+#include <algorithm>
 #include <string>
 #include <vector>
 
@@ -21,6 +22,9 @@ class MockGpu final : public Part {
   bool drops_stores_to_other_ranks = false;
   /// How many of the next attempts to open another process's memory fail.
   mutable int refused_openings = 0;
+  /// The attempts to open another process's memory that find no peer access, by their number.
+  std::vector<int> openings_without_peer_access;
+  mutable int openings = 0;
   /// The calls of its FFT library that were planned.
   mutable std::vector<TransformShape> library_calls;
 
@@ -28,8 +32,10 @@ class MockGpu final : public Part {
   [[nodiscard]] std::unique_ptr<Allocation> open_memory(const IpcHandle& ipc_handle) const override {
     if (refused_openings > 0) {
       --refused_openings;
-      throw Error("no peer access");
+      throw Error("the handle is from another container");
     }
+    if (std::ranges::count(openings_without_peer_access, openings++) > 0)
+      throw NoPeerAccess("no peer access");
     constexpr Index room_for_any_test = 1 << 20;
     return drops_stores_to_other_ranks ? allocate(room_for_any_test, Memory::device)
                                        : host().open_memory(ipc_handle);

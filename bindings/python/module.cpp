@@ -387,6 +387,10 @@ NB_MODULE(_core, module) {
   module.def("call_python", [](nb::handle function, const nb::args& arguments) {
     return call_python([&] { return function(*arguments); });
   });
+  module.def("choose_gpu", [] {
+    const LibraryCall released;
+    return hyfft_choose_gpu();
+  });
   bind_arrays(module);
   bind_graphs(module);
   bind_context(module);

@@ -42,6 +42,9 @@ class Process(unittest.TestCase):
         self.assertEqual(result.returncode, status, result.stderr)
         return result.stdout
 
+    def test_a_gpu_is_chosen_only_if_the_rank_has_one(self):
+        self.assertEqual(self.run_script("print(hyfft.choose_gpu())"), "0\n" if ON_GPU else "None\n")
+
     def test_python_ends_while_daemon_threads_are_in_hyfft(self):
         for call in (
             "hyfft.fftn(a)",

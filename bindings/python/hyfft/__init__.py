@@ -7,7 +7,7 @@
 import numpy  # noqa: F401
 
 from . import _core
-from ._context import Context
+from ._context import Context, choose_gpu
 from ._core import Error
 from ._fft import fftn, ifftn, irfftn, rfftn
 from ._layouts import HOST, Box, Layout
@@ -41,6 +41,7 @@ __all__ = [
     "ReshapeProblem",
     "Scaling",
     "Wire",
+    "choose_gpu",
     "clear_cache",
     "fftn",
     "ifftn",

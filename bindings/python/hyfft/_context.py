@@ -20,6 +20,16 @@ if TYPE_CHECKING:
     from mpi4py import MPI
 
 
+def choose_gpu() -> int | None:
+    """For a job with one rank for each GPU. Makes this rank's GPU the current one, and returns its ordinal.
+
+    Call it before importing `mpi4py.MPI`, so that MPI can choose the network card nearest to that GPU.
+    Contexts and the one-line functions then take it by default. In any other job it returns None.
+    """
+    ordinal = _core.choose_gpu()
+    return None if ordinal < 0 else ordinal
+
+
 class Context:
     """A group of ranks, each with a list of parts. A device named twice is two parts.
 

@@ -34,14 +34,31 @@ bool write_pattern(const Part& from, int writer, Address target);
 /// From one device to another.
 using Link = std::pair<Device, Device>;
 
-/// The links between the parts that claim peer access, but fail the test.
-std::vector<Link> find_broken_links(const Parts& parts);
+/// The links between the parts that claim peer access, but fail the test. Those in `tried` are skipped.
+std::vector<Link> find_broken_links(const Parts& parts, std::vector<Link> tried = {});
 
-/// What is wrong with one rank's links to other ranks of its node. An empty text means that nothing is.
+/// What a context knows of the links between this rank's own devices. Several threads may use it.
+class TestedLinks {
+ public:
+  /// Tests those links between the parts that it has not tested before. Returns all that are broken.
+  std::vector<Link> broken_among(const Parts& parts);
+
+ private:
+  std::vector<Link> tested_;
+  std::vector<Link> broken_;
+};
+
+std::string describe_broken(const Link& link);
+std::string warn_about_broken(const Link& link);
+
+/// What is wrong with one rank's links to other ranks of its node. Empty members mean that nothing is.
 struct LinkFaults {
   std::string garbled{};   ///< a link loses or changes data
-  std::string untested{};  ///< a link could not be tried, as without peer access or between containers
+  std::string untested{};  ///< a link could not be tried, as between containers
+  /// The ranks with a GPU to which one of this rank's has no peer access. MPI cannot use such a link either.
+  std::vector<int> unreachable{};
 
+  /// Why the links that do have peer access cannot be trusted.
   [[nodiscard]] const std::string& any() const { return garbled.empty() ? untested : garbled; }
 };
 

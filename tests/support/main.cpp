@@ -17,6 +17,7 @@ namespace {
 constexpr std::string_view thread_multiple = "--thread-multiple";
 
 bool uses_gpu = false;
+bool forces_paths = true;
 double effort = 1;
 std::optional<int> given_count;
 int given_seed = 0;
@@ -47,10 +48,12 @@ int run_tests(const std::vector<std::string_view>& flags) {
       given_seed = std::stoi(value);
     } else if (flag == "--device=gpu" || flag == "--device=host") {
       uses_gpu = value == "gpu";
+    } else if (flag == "--default-paths") {
+      forces_paths = false;
     } else if (flag != thread_multiple) {
       std::fputs(
-          "the flags are GoogleTest's, --device=host|gpu, --effort=FACTOR, --count=N, --seed=FIRST and "
-          "--thread-multiple\n",
+          "the flags are GoogleTest's, --device=host|gpu, --effort=FACTOR, --count=N, --seed=FIRST, "
+          "--default-paths and --thread-multiple\n",
           stderr);
       return 2;
     }
@@ -102,11 +105,18 @@ std::vector<MpiRoute> usable_routes() {
 }
 
 bool can_use_nccl(int parts) {
-  return uses_gpu && ranks() > 1 &&
+  return uses_gpu && forces_paths && ranks() > 1 &&
          !failure_of([&] { require_nccl(Communicator(MPI_COMM_WORLD), devices(parts)); });
 }
 
 void choose_route(Options& options, int seed) {
+  if (!forces_paths) {
+    options.peer = Peer::automatic;
+    options.mpi_route = MpiRoute::automatic;
+    options.exchange = Exchange::automatic;
+    options.ipc_ranks = seed % 3 == 0 ? std::optional(1) : std::nullopt;
+    return;
+  }
   static const std::vector<MpiRoute> routes = usable_routes();
   options.mpi_route = routes[seed % routes.size()];
   options.ipc_ranks = std::array{1, 0, 2, 1}[seed % 4];

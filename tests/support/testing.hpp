@@ -35,7 +35,7 @@ std::vector<MpiRoute> usable_routes();
 bool can_use_nccl(int parts);
 
 /// Chooses by the seed one of the usable routes, a link within the rank and a transport that go with it, and
-/// the size of the IPC groups.
+/// the size of the IPC groups. With --default-paths, for GPUs that lack some links, it leaves them to hyfft.
 void choose_route(Options& options, int seed);
 
 /// The message of the Error that `work` throws, or "no error".

@@ -1,14 +1,15 @@
 # A test on the virtual GPUs. Its name has no "gpu" in it, since those that have it run alone.
-function(hyfft_virtual_test name)
-  cmake_parse_arguments(PARSE_ARGV 1 test "" "RANKS" "COMMAND;ENVIRONMENT")
+function(hyfft_virtual_test name ranks)
+  cmake_parse_arguments(PARSE_ARGV 2 test "" "" "COMMAND;ENVIRONMENT")
   set(command ${PROJECT_BINARY_DIR}/virtual_gpus/run ${test_COMMAND})
-  if(test_RANKS)
-    list(PREPEND command ${launcher} ${test_RANKS})
+  if(ranks GREATER 1)
+    list(PREPEND command ${launcher} ${ranks})
   endif()
   hyfft_test(virtual_${name} COMMAND ${command}
-    ENVIRONMENT OMPI_MCA_pml=ob1 OMPI_MCA_ess_singleton_isolated=1 CUDA_VISIBLE_DEVICES=0,1,2,3,4,5,6,7,8,9 ${test_ENVIRONMENT})
+    ENVIRONMENT OMPI_MCA_pml=ob1 OMPI_MCA_ess_singleton_isolated=1 ${test_ENVIRONMENT})
 endfunction()
 
+# A planted fault for each rule.
 add_executable(hyfft_virtual_test
   capture_test.cpp
   context_test.cpp
@@ -21,4 +22,29 @@ target_include_directories(hyfft_virtual_test PRIVATE ${PROJECT_SOURCE_DIR})
 target_link_libraries(hyfft_virtual_test PRIVATE hyfft_virtual_gpus hyfft::hyfft GTest::gtest)
 target_compile_options(hyfft_virtual_test PRIVATE -O0)
 set_target_properties(hyfft_virtual_test PROPERTIES UNITY_BUILD ON)
-hyfft_virtual_test(rules COMMAND $<TARGET_FILE:hyfft_virtual_test>)
+hyfft_virtual_test(rules 1 COMMAND $<TARGET_FILE:hyfft_virtual_test>)
+
+# The library's own tests, with other random problems on each machine.
+set(tests $<TARGET_FILE:hyfft_tests> --device=gpu --effort=0.25)
+set(streams NodeGraphs.*:CallersStreams.*)
+hyfft_virtual_test(1_rank 1 COMMAND ${tests} --gtest_filter=Random.*:Field.*:Helpers.C*:BadCall.*:Timings.*:${streams})
+hyfft_virtual_test(2_ranks 2
+  COMMAND ${tests} --gtest_filter=Random.*:QueuedCalls.*:Transport*:IpcGroup.R*:${streams}-*Timeout* --seed=100
+  ENVIRONMENT VIRTUAL_GPUS=8 VIRTUAL_MPI=all_gpus VIRTUAL_SEED=1)
+hyfft_virtual_test(4_ranks_one_queue 4 COMMAND ${tests} --gtest_filter=Random.*:NodeGraphs.ACaptured*:NodeGraphs.Ranks* --seed=200
+  ENVIRONMENT VIRTUAL_MPI=all_gpus VIRTUAL_MPS=on VIRTUAL_SEED=2 CUDA_DEVICE_MAX_CONNECTIONS=1)
+set(seed 300)
+foreach(links pcie pairs none garbling)
+  foreach(ranks 1 2)  # their first two parts get GPUs 0 and 1
+    math(EXPR seed "${seed} + 100")
+    hyfft_virtual_test(${links}_${ranks}_ranks ${ranks} COMMAND ${tests} --gtest_filter=Random.* --default-paths --count=12 --seed=${seed}
+      ENVIRONMENT VIRTUAL_GPUS=8 CUDA_VISIBLE_DEVICES=2,3,4,5,6,7,1,0 VIRTUAL_LINKS=${links} VIRTUAL_MPI=one_gpu)
+  endforeach()
+endforeach()
+
+# Those tests must notice if the library's calls of one kind do nothing.
+foreach(ignored waits edges peer_access)
+  hyfft_virtual_test(without_${ignored} 1  # CMake turns an abort into an exit code, as CTest wants it
+    COMMAND ${CMAKE_COMMAND} -E env VIRTUAL_IGNORED=${ignored} ${tests} --gtest_filter=NodeGraphs.Plain*)
+  set_tests_properties(virtual_without_${ignored} PROPERTIES PASS_REGULAR_EXPRESSION "error_in\\(|without access")
+endforeach()

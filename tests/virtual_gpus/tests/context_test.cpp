@@ -55,7 +55,8 @@ TEST(HyfftContext, StoresIntoPeersOnlyOverLinksWhereThatPays) {
   expect_link("full", 2, "peer stores");
   expect_link("pcie", 1, "peer stores");
   expect_link("pcie", 2, "peer copies");
-  expect_link("pairs", 2, "through the host");
+  expect_link("pairs", 1, "peer stores");
+  expect_link("pairs", 2, "peer copies");
 }
 
 }  // namespace

@@ -4,6 +4,7 @@
 
 #include "framework/planner/block.hpp"
 #include "kernels/fft/device/kernel_config.hpp"
+#include "kernels/fft/plan/design.hpp"
 
 namespace hyfft::planner {
 namespace {
@@ -18,19 +19,27 @@ Index round_up_to_lines(Index elements, Element element) {
   return divide_up(elements, per_line) * per_line;
 }
 
-// Whether a step of the cut stage touches `overlap` in aligned runs although the array is dense. A step that
-// transforms neither of the two fastest axes runs on from each row into the next, so then only its planes
-// need to be aligned.
-bool is_aligned_when_dense(const Array& array, const Order& order, const Block& overlap, const Stage& cut) {
-  const auto [field_axis, plane_axis, column_axis, row_axis] = order;
+// Whether a kernel's warps run on from each row of the tile into the next. They do if it transforms neither
+// of the two fastest axes, or if it transforms both and a thread block can hold a whole plane.
+bool runs_across_rows(const Stage& cut, const Block& tile, const Order& order, Element element) {
+  const auto [slowest_axis, plane_axis, column_axis, row_axis] = order;
+  if (cut.axes[row_axis] != cut.axes[column_axis]) return false;
+  return !cut.axes[row_axis] ||
+         tile.extent(row_axis) * tile.extent(column_axis) * size_of(element) <= fft::GpuLimits{}.shared_bytes;
+}
+
+// Whether the step on a tile of the cut stage touches the array in aligned runs although it is dense.
+bool is_aligned_when_dense(const Array& array, const Order& order, const Stage& cut, const Block& tile) {
+  const auto [slowest_axis, plane_axis, column_axis, row_axis] = order;
+  const Block overlap = intersect(array.box, tile);
   const auto has_aligned_stride = [&](int axis) {
     return overlap.extent(axis) == 1 || fills_lines(array.strides[axis], array.element);
   };
-  const bool runs_on =
-      !cut.axes[row_axis] && !cut.axes[column_axis] && overlap.extent(row_axis) == array.box.extent(row_axis);
+  const bool has_long_runs = overlap.extent(row_axis) == array.box.extent(row_axis) &&
+                             runs_across_rows(cut, tile, order, array.element);
   return fills_lines(offset_of(overlap.lower, array.box, array.strides), array.element) &&
-         has_aligned_stride(field_axis) && has_aligned_stride(plane_axis) &&
-         (runs_on || has_aligned_stride(column_axis));
+         has_aligned_stride(slowest_axis) && has_aligned_stride(plane_axis) &&
+         (has_long_runs || has_aligned_stride(column_axis));
 }
 
 // `mine` and `theirs` are the distributions on the two sides of the exchange with `cut`.
@@ -52,10 +61,9 @@ PaddingEffect effect_of_padding(const Builder& builder, int part, const Order& o
     if (rank.devices[builder.local(other)] == rank.devices[part]) continue;
     for (int chunk = 0; chunk < cut.chunks; ++chunk) {
       const Block tile = cut.tile(theirs, other, chunk);
-      const Block overlap = intersect(box, tile);
       // A kernel's runs start where its tile's rows do.
       const bool can_align = fills_lines(tile.lower[row_axis] - box.lower[row_axis], mine.element);
-      if (!overlap.empty() && can_align && !is_aligned_when_dense(dense, order, overlap, cut))
+      if (!intersect(box, tile).empty() && can_align && !is_aligned_when_dense(dense, order, cut, tile))
         effect = PaddingEffect::aligns;
     }
   }

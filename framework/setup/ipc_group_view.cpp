@@ -146,6 +146,7 @@ struct RankSettings {
   int parts;
   int streams;
   MpiRoute route;
+  bool has_own_kernels;
 };
 
 }  // namespace
@@ -192,18 +193,23 @@ IpcGroupView make_ipc_group_view(const PlanResources& resources, const Placement
   planner::Rank& rank = view.rank = {
       ipc_groups.mine, {}, route.route, settings.streams == 0 ? planner::usual_streams : settings.streams};
   const std::vector<std::string> addresses = gather_addresses(resources, ipc_groups);
+  for (const std::string& address : addresses)
+    rank.devices.push_back(static_cast<int>(std::ranges::find(addresses, address) - addresses.begin()));
   const OwnLinks own_links =
       choose_links(parts, addresses, view.first_part, settings.peer, broken_links, node_info);
   const std::vector<Peer> links = join_lists(communicator, ipc_groups, own_links.rows);
   for (auto row = links.begin(); row != links.end(); row += size) rank.links.emplace_back(row, row + size);
   warn_on_first_rank(communicator, own_links.warnings, settings.log);
 
-  const RankSettings mine{static_cast<int>(parts.size()), rank.streams, route.route};
+  const RankSettings mine{static_cast<int>(parts.size()), rank.streams, route.route,
+                          settings.kernels != Kernels::cufft && settings.effort != Effort::instant};
+  rank.may_pad_rows = true;
   for (const RankSettings& member : join_lists(communicator, ipc_groups, std::vector{mine})) {
     const auto first = static_cast<int>(rank.gateways.size());
     rank.gateways.resize(first + member.parts, first);
     rank.streams = std::min(rank.streams, member.streams);
     rank.route = std::max(rank.route, member.route);  // a later route asks less of MPI
+    rank.may_pad_rows = rank.may_pad_rows && member.has_own_kernels;
   }
   view.route_reason = rank.route == route.route ? route.reason : "another rank of the node needs that";
   return view;
@@ -222,6 +228,8 @@ planner::Schedule as_member(planner::Schedule schedule, const IpcGroupView& view
     renumber(step.part);
     if (step.is_message()) step.peer = placement.machine.rank_of(step.peer_part);
   }
+  if (!schedule.devices.empty())
+    std::ranges::rotate(schedule.devices, schedule.devices.begin() + view.first_part);
   if (view.first_part != 0) schedule.exchanged_bytes = 0;  // the first member counts them all
   return schedule;
 }

@@ -33,6 +33,7 @@ struct Case {
   int spare_parts = 0;                   ///< of each rank's context, beyond `parts_per_rank`
   Wire wire = Wire::exact;
   Index workspace_limit = 0;
+  bool has_gpu_for_each_part = false;  ///< on an invented machine; otherwise a rank's parts share one device
 
   /// The axis that is halved, chosen or not, if any is.
   [[nodiscard]] std::optional<int> halved() const;

@@ -22,8 +22,10 @@ template <class Real, int Radix = 2>
 void run_phase(const fft::TilePhase<Real, Variables>& tile, int radix) {
   if constexpr (fft::is_smooth(Radix)) {
     // Some more, as the last warp has.
-    for (int item = Variables::phase.butterflies + 2; item >= 0 && radix == Radix; --item)
+    for (int item = Variables::phase.butterflies + 2; item >= 0 && radix == Radix; --item) {
+      if (observe_butterfly != nullptr) observe_butterfly(item);
       tile.template transform<Radix, 1>(item, [] {});
+    }
   }
   if constexpr (Radix < 2 * fft::max_radix) run_phase<Real, Radix + 1>(tile, radix);
 }

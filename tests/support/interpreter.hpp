@@ -5,6 +5,10 @@
 
 namespace hyfft::test {
 
+/// If a test sets it, it hears of each butterfly before it runs. Those of a phase run from the last to the
+/// first, and each 32 are a warp's.
+inline void (*observe_butterfly)(int number) = nullptr;
+
 /// Fails the test if a block of a fused launch would wait for a later one.
 void interpret(const fft::Launches& launches, const Operands& operands);
 

@@ -25,6 +25,8 @@ inline planner::Rank rank_of(const Case& problem, int number) {
       rank.links[from][to] = from / 2 == to / 2 ? Peer::store : Peer::copy;
     rank.links[from][from] = Peer::store;
   }
+  for (int part = 0; part < parts && problem.has_gpu_for_each_part; ++part) rank.devices.push_back(part);
+  rank.may_pad_rows = true;
   return rank;
 }
 

@@ -74,13 +74,17 @@ HYFFT_INLINE const T* hidden_from_optimiser(const T* place) {
 
 #else
 
+/// If a test sets it, it hears of every load and store of data.
+inline void (*observe_access)(const void* place, int bytes) = nullptr;
+
 template <class T>
 T load_data(const T* place) {
+  if (observe_access != nullptr) observe_access(place, sizeof(T));
   return *place;
 }
 template <class T>
 T load_streamed(const T* place) {
-  return *place;
+  return load_data(place);
 }
 template <class T>
 T load_constant(const T* place) {
@@ -88,11 +92,12 @@ T load_constant(const T* place) {
 }
 template <class T>
 void store_data(T* place, T value) {
+  if (observe_access != nullptr) observe_access(place, sizeof(T));
   *place = value;
 }
 template <class T>
 void store_streamed(T* place, T value) {
-  *place = value;
+  store_data(place, value);
 }
 template <class T>
 const T* hidden_from_optimiser(const T* place) {

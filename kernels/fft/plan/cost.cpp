@@ -18,6 +18,7 @@ struct Times {
   double computing = 0;
   double cache = 0;
   double memory = 0;
+  double link = 0;  ///< to other GPUs
   double latency = 0;
   double dispatch = 0;      ///< of blocks to multiprocessors
   double instructions = 0;  ///< of one thread
@@ -132,6 +133,8 @@ void add_moving(Times& times, const PassProblem& problem, const KernelConfig& co
   constexpr double cache_per_partial_store = 14.7;
   constexpr double memory_per_byte = 0.225;
   constexpr double memory_per_far_request = 3.89;
+  // Not fitted. It takes each request to cost as much as a whole cache line, over NVLink at 370 GB/s.
+  constexpr double link_per_request = 346;
 
   const bool stores = role == target;
   const bool is_table = role == multiplier;
@@ -145,6 +148,7 @@ void add_moving(Times& times, const PassProblem& problem, const KernelConfig& co
                                      : cache_per_load * traffic.requests);
   times.memory += megabytes * missed *
                   (memory_per_byte + (traffic.is_far ? memory_per_far_request * traffic.requests : 0));
+  times.link += megabytes * problem.remote_shares[role] * link_per_request * traffic.requests;
 }
 
 }  // namespace
@@ -175,7 +179,7 @@ double predict(std::span<const PassProblem> problems, std::span<const Design> de
   const KernelConfig& config = designs[0].config;
   const auto blocks = static_cast<double>(std::min<Index>(
       config.blocks_per_multiprocessor, divide_up(designs[0].tiles, gpu_limits.multiprocessors)));
-  const double moving = blend(times.cache, times.memory, 5.2);
+  const double moving = std::max(blend(times.cache, times.memory, 5.2), times.link);
   const double busy = blend(blend(times.computing, times.dispatch, 4), moving, 2.1 + 2.1 * std::log(blocks));
   const double time = per_launch + (is_fused ? per_fused_launch : 0) +
                       blend(busy, times.latency * (is_fused ? fused_latency : 1), 1.5);

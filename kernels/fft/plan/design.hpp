@@ -45,8 +45,9 @@ struct PassProblem {
   /// other factor, if `is_split`.
   std::vector<Run> loops{};
   bool is_split = false;
-  Index row = 1;      ///< how many batch columns lie along the contiguous axis
-  int line_axis = 0;  ///< of a solve, among the grid's
+  Index row = 1;                              ///< how many batch columns lie along the contiguous axis
+  int line_axis = 0;                          ///< of a solve, among the grid's
+  std::array<double, roles> remote_shares{};  ///< how much of each array lies on other GPUs
 
   /// The span that a real pass halves.
   [[nodiscard]] const Run& real_span() const { return spans[config.column_span == 0 ? 1 : 0]; }

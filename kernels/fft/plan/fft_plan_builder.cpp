@@ -10,6 +10,16 @@ struct Array : Addressing {
   ArrayLocation location{};
 };
 
+double remote_share_of(const Pieces& pieces) {
+  Index remote = 0;
+  Index all = 0;
+  for (const Piece& piece : pieces.list) {
+    remote += piece.is_remote ? piece.box.volume() : 0;
+    all += piece.box.volume();
+  }
+  return static_cast<double>(remote) / static_cast<double>(all);
+}
+
 class FftPlanBuilder {
  public:
   FftPlanBuilder(const Way& way, Between between, const Factoring& factoring,
@@ -161,7 +171,8 @@ class FftPlanBuilder {
     const Pieces& pieces = loads ? shape_.load : shape_.store;
     const int cut_axes = fft_plan_.subarrays[loads ? 0 : 1].cut_axes;
     const Coordinates& strides = (cut_axes != 0 ? pieces.largest() : pieces.list[piece]).strides;
-    return {{factoring_.factored(strides, pieces.element, is_field), cut_axes, 0, pieces.has_narrow()},
+    return {{factoring_.factored(strides, pieces.element, is_field), cut_axes, 0, pieces.has_narrow(),
+             remote_share_of(pieces)},
             {kind, piece}};
   }
 

@@ -50,7 +50,10 @@ void choose_hints(LaunchPlan& launch_plan, bool is_last, Index scratch_bytes, co
   const bool skips_modes = first.flow == reversed && std::ranges::any_of(first.gaps, &Gap::length);
   const bool loads_its_tile =
       first.r2r_kind == none && !skips_modes && (first.is_real == 0 || first.column_span != 0);
-  first.prefetches = are_few && has_long_runs && loads_its_tile && first.flow != there_and_back ? 1 : 0;
+  const bool is_local =
+      launch_plan.problems[0].remote_shares[source] == 0;  // or this GPU's L2 cache would not keep it
+  first.prefetches =
+      are_few && has_long_runs && is_local && loads_its_tile && first.flow != there_and_back ? 1 : 0;
 }
 
 const LaunchPlan* find_summing(const FftPlan& fft_plan) {

@@ -133,6 +133,7 @@ std::optional<PassProblem> Factoring::make_pass_problem(Group group, PassDirecti
     config.accesses[role].cut_axes = arrays[role].cut_axes;
     config.accesses[role].counts_points = arrays[role].cut_axes != 0 ? 1 : 0;
     config.accesses[role].has_narrow_subarrays = arrays[role].has_narrow_subarrays ? 1 : 0;
+    problem.remote_shares[role] = arrays[role].remote_share;
   }
 
   // A table with no sums is a multiplier like any other.

@@ -26,6 +26,7 @@ struct Addressing {
   int cut_axes = 0;
   int reals = 0;  ///< in an element of a multiplier
   bool has_narrow_subarrays = false;
+  double remote_share = 0;  ///< of its points, which lie on other GPUs
 };
 
 /// A tile whose middle axis is split into the factors P and Q. Its dimensions are transformed from the

@@ -36,12 +36,14 @@ target_sources(hyfft_objects PRIVATE
   planner/halo.cpp
   planner/history.cpp
   planner/message_groups.cpp
+  planner/messages.cpp
   planner/pipeline.cpp
   planner/planner.cpp
   planner/schedule.cpp
   planner/search.cpp
   planner/task.cpp
   planner/tiles.cpp
+  planner/transfers.cpp
   setup/argument_checker.cpp
   setup/description.cpp
   setup/halo_placement.cpp

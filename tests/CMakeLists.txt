@@ -7,7 +7,8 @@ endif()
 find_package(GTest REQUIRED)
 
 # Proves schedules right. Only tests use it.
-add_library(hyfft_checker OBJECT checker/checker.cpp checker/contents.cpp checker/dataflow_check.cpp)
+add_library(hyfft_checker OBJECT
+  checker/checker.cpp checker/contents.cpp checker/dataflow_check.cpp checker/message_check.cpp)
 target_link_libraries(hyfft_checker PRIVATE hyfft_objects)
 hyfft_join_sources(hyfft_checker)
 if(HYFFT_SANITIZE)
@@ -47,6 +48,7 @@ add_executable(hyfft_tests
   library/kernel_test.cpp
   library/kinds_test.cpp
   library/line_test.cpp
+  library/message_count_test.cpp
   library/misuse_test.cpp
   library/pme_test.cpp
   library/random_test.cpp
@@ -70,6 +72,7 @@ add_executable(hyfft_tests
   unit/fft_test.cpp
   unit/files_test.cpp
   unit/message_groups_test.cpp
+  unit/messages_test.cpp
   unit/model_test.cpp
   unit/overlap_test.cpp
   unit/planner_test.cpp

@@ -22,8 +22,8 @@ struct PeerDatatypes {
       if (by_rank.empty()) base = message.data;
       by_rank[message.rank].push_back(message);
     }
-    for (const auto& [rank, packed_blocks] : by_rank) {
-      types[rank] = owned.emplace_back(packed_blocks, base, piece_bytes).handle();
+    for (const auto& [rank, messages] : by_rank) {
+      types[rank] = owned.emplace_back(messages, base, piece_bytes).handle();
       counts[rank] = 1;
     }
   }

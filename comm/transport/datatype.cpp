@@ -16,14 +16,14 @@ MPI_Aint address_of(const void* pointer) {
 
 }  // namespace
 
-Datatype::Datatype(std::span<const Message> packed_blocks, const void* base, Index piece_bytes) {
+Datatype::Datatype(std::span<const Message> messages, const void* base, Index piece_bytes) {
   std::vector<int> lengths;
   std::vector<MPI_Aint> places;
   const MPI_Aint origin = address_of(base);
-  for (const Message& packed_block : packed_blocks) {
-    for (Index done = 0; done < packed_block.bytes; done += piece_bytes) {
-      lengths.push_back(static_cast<int>(std::min(piece_bytes, packed_block.bytes - done)));
-      places.push_back(address_of(packed_block.data + done) - origin);
+  for (const Message& message : messages) {
+    for (Index done = 0; done < message.bytes; done += piece_bytes) {
+      lengths.push_back(static_cast<int>(std::min(piece_bytes, message.bytes - done)));
+      places.push_back(address_of(message.data + done) - origin);
     }
   }
   check_mpi(MPI_Type_create_hindexed(static_cast<int>(lengths.size()), lengths.data(), places.data(),

@@ -1,4 +1,4 @@
-// An MPI datatype that makes one message of several packed blocks.
+// An MPI datatype that lists all that an all-to-all has for one rank.
 #pragma once
 
 #include <mpi.h>
@@ -9,11 +9,11 @@
 
 namespace hyfft {
 
-/// It describes the packed blocks in place, so nothing is copied. Its displacements have 64 bits.
+/// It describes the messages in place, so nothing is copied. Its displacements have 64 bits.
 class Datatype {
  public:
-  /// Displacements count from `base`. A packed block longer than `piece_bytes` is listed in pieces.
-  Datatype(std::span<const Message> packed_blocks, const void* base, Index piece_bytes);
+  /// Displacements count from `base`. A message longer than `piece_bytes` is listed in pieces.
+  Datatype(std::span<const Message> messages, const void* base, Index piece_bytes);
   Datatype(const Datatype&) = delete;
   Datatype& operator=(const Datatype&) = delete;
   ~Datatype() { release(); }

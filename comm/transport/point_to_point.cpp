@@ -6,7 +6,6 @@
 #include "base/fail.hpp"
 #include "comm/bootstrap/deferred_free.hpp"
 #include "comm/bootstrap/leak.hpp"
-#include "comm/transport/datatype.hpp"
 
 namespace hyfft {
 namespace {
@@ -37,30 +36,18 @@ class PointToPointTransport final : public Transport {
  public:
   PointToPointTransport(const Communicator& communicator, const Parts& parts,
                         std::vector<MessageGroup> groups, Index piece_bytes)
-      : handle_(communicator.handle()),
-        parts_(parts),
-        groups_(std::move(groups)),
-        piece_bytes_(piece_bytes),
-        types_(groups_.size()) {
+      : handle_(communicator.handle()), parts_(parts), groups_(std::move(groups)), piece_bytes_(piece_bytes) {
     require_enough_tags(groups_);
     requests_.reserve(groups_.size());
     for (std::vector<int>* list : {&request_groups_, &indices_, &finished_}) list->reserve(groups_.size());
-    for (std::size_t i = 0; i < groups_.size(); ++i) {
-      if (groups_[i].size() > 1) types_[i].emplace(groups_[i], groups_[i][0].data, piece_bytes);
-    }
   }
 
   void start(int group) override {
     const Message& message = groups_[group][0];
     const Part::Scope scope(*parts_[message.part]);  // some MPIs assume that the memory is the current GPU's
-    if (const std::optional<Datatype>& type = types_[group]) {
-      post(group, message.data, 1, type->handle());
-      return;
-    }
     // The pieces can share a tag, because MPI matches them in the order in which they were started.
     for (Index done = 0; done < message.bytes; done += piece_bytes_)
-      post(group, message.data + done, static_cast<int>(std::min(piece_bytes_, message.bytes - done)),
-           MPI_BYTE);
+      post(group, message.data + done, static_cast<int>(std::min(piece_bytes_, message.bytes - done)));
   }
 
   std::span<const int> poll() override {
@@ -96,15 +83,15 @@ class PointToPointTransport final : public Transport {
   }
 
  private:
-  void post(int group, void* data, int count, MPI_Datatype type) {
+  void post(int group, void* data, int count) {
     const Message& message = groups_[group][0];
     const int tag = message.number + Channel::first_free_tag;
     MPI_Request* request = &requests_.emplace_back(MPI_REQUEST_NULL);
     request_groups_.push_back(group);
     if (message.way == Message::Way::out) {
-      check_mpi(MPI_Isend(data, count, type, message.rank, tag, handle_, request), "sending");
+      check_mpi(MPI_Isend(data, count, MPI_BYTE, message.rank, tag, handle_, request), "sending");
     } else {
-      check_mpi(MPI_Irecv(data, count, type, message.rank, tag, handle_, request), "receiving");
+      check_mpi(MPI_Irecv(data, count, MPI_BYTE, message.rank, tag, handle_, request), "receiving");
     }
   }
 
@@ -129,10 +116,9 @@ class PointToPointTransport final : public Transport {
   const Parts& parts_;
   std::vector<MessageGroup> groups_;
   Index piece_bytes_;
-  std::vector<std::optional<Datatype>> types_;  // by message group; empty for a group of one message
-  std::vector<MPI_Request> requests_;           // the pieces of one message are adjacent
-  std::vector<int> request_groups_;             // the message group of each request
-  std::vector<int> indices_;                    // MPI_Testsome's output, which is not read
+  std::vector<MPI_Request> requests_;  // the pieces of one message are adjacent
+  std::vector<int> request_groups_;    // the message group of each request
+  std::vector<int> indices_;           // MPI_Testsome's output, which is not read
   std::vector<int> finished_;
 };
 

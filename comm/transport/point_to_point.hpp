@@ -1,4 +1,5 @@
-// The point-to-point transport: each message group is one non-blocking MPI send or receive.
+// The point-to-point transport: each message group is one message, which is a non-blocking MPI send or
+// receive.
 #pragma once
 
 #include "comm/transport/transport.hpp"

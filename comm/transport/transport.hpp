@@ -23,7 +23,7 @@ struct Message {
   int rank = 0;
   int number = 0;     ///< tells apart the messages from one rank to another
   int part = 0;       ///< the part of this rank that owns `data`
-  int peer_part = 0;  ///< the part at the other end, numbered over all ranks
+  int peer_part = 0;  ///< a part at the other end, numbered over all ranks; under NCCL, the only one
 };
 
 /// MPI counts in `int`, so a longer message is described to it in pieces of this length.
@@ -33,8 +33,8 @@ constexpr Index default_piece_bytes = Index{1} << 30;
 using MessageGroup = std::vector<Message>;
 
 /// Whether each message group is an exchange round. All ranks then have the same rounds, and start them in
-/// the same order, even those that are empty. Otherwise a message group goes one way between two ranks, and
-/// may start at any time.
+/// the same order, even those that are empty. Otherwise a message group is a single message, and may start at
+/// any time.
 constexpr bool moves_rounds(Exchange transport_kind) { return transport_kind != Exchange::p2p; }
 
 /// A transport is given all of its message groups when it is opened, and they are named by their indices in

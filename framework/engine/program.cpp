@@ -65,7 +65,10 @@ void Program::prepare(Instruction& instruction) {
 
 std::shared_ptr<Kernel> Program::make_kernel(const Step& step, const Operands& operands) {
   const Part& part = *parts_[step.part];
-  if (step.kind == Step::Kind::transfer) return part.make_transfer(schedule_.bytes_of(step.loads[0]));
+  if (step.kind == Step::Kind::transfer) {
+    return step.transfer.rows == 1 ? part.make_transfer(step.transfer.row_bytes)
+                                   : part.make_strided_transfer(step.transfer);
+  }
   if (!step.has_operation()) {
     CopyShape shape{schedule_.array_of(step.loads[0]).element, step.scale, {}, step.adds};
     std::vector<Conversion> conversions;

@@ -31,28 +31,12 @@ void ProgressLoop::give_up(const std::shared_ptr<void>& memory) noexcept {
 void ProgressLoop::open(std::deque<Program>& programs, const ControlBlock* control) {
   control_ = control;
   programs_ = static_cast<int>(programs.size());
-  const planner::Grouping grouping = agree_on_grouping(programs);
+  const planner::Grouping grouping =
+      moves_rounds(transport_kind_) ? planner::Grouping::rounds : planner::Grouping::apart;
   std::vector<MessageGroup> groups;
   for (int number = 0; number < programs_; ++number) add_groups(programs[number], number, grouping, groups);
   waiting_.reserve(groups.size());
   transport_ = open_transport(transport_kind_, communicator_, parts_, std::move(groups));
-}
-
-// MPI would gather a merged message from a GPU's memory with a copy for each packed block, which gains
-// nothing.
-planner::Grouping ProgressLoop::agree_on_grouping(const std::deque<Program>& programs) const {
-  if (moves_rounds(transport_kind_)) return planner::Grouping::rounds;
-  bool uses_gpu_memory = false;
-  for (const Program& program : programs) {
-    for (const int index : program.messages()) {
-      const Step& step = program.schedule().steps[index];
-      uses_gpu_memory |=
-          parts_[step.part]->device().kind == Device::Kind::cuda &&
-          program.schedule().buffer_of(step.packed_block()).kind != planner::Buffer::Kind::pinned;
-    }
-  }
-  return std::ranges::max(
-      communicator_.gather_values(uses_gpu_memory ? planner::Grouping::apart : planner::Grouping::merged));
 }
 
 // Communication buffers never move, so a message is the same in every call.
@@ -67,7 +51,7 @@ void ProgressLoop::add_groups(Program& program, int number, planner::Grouping gr
       const Operands& operands = program.operands_of(program.instruction(index));
       group.push_back({sends ? Message::Way::out : Message::Way::in,
                        (sends ? operands.loads : operands.stores)[0].pointer,
-                       schedule.bytes_of(step.packed_block()), step.peer, step.number * programs_ + number,
+                       schedule.bytes_of(step.packed_blocks()), step.peer, step.number * programs_ + number,
                        step.part, step.peer_part});
     }
     group_steps_.push_back(std::move(group_steps));

@@ -49,7 +49,6 @@ class ProgressLoop {
 
   void add_groups(Program& program, int number, planner::Grouping grouping,
                   std::vector<MessageGroup>& groups);
-  [[nodiscard]] planner::Grouping agree_on_grouping(const std::deque<Program>& programs) const;
   [[nodiscard]] bool start_ready_groups();
   [[nodiscard]] bool can_start(int group);
   [[nodiscard]] bool is_finished(int index);

@@ -151,7 +151,7 @@ class Node {
   double run_transfer(const Step& step, double ready) {
     const Buffer& from = schedule_.buffer_of(step.loads[0]);
     const Buffer& to = schedule_.buffer_of(step.stores[0]);
-    const auto bytes = static_cast<double>(schedule_.bytes_of(step.loads[0]));
+    const auto bytes = static_cast<double>(schedule_.bytes_of(step.loads));
     if (to.kind == Buffer::Kind::pinned) return gpu(from.part).host.out.use(ready, bytes * host_cost_);
     if (from.kind == Buffer::Kind::pinned) return gpu(to.part).host.in.use(ready, bytes * host_cost_);
     if (hardware_.is_one_gpu) return gpu(to.part).memory.use(ready, 2 * bytes * memory_cost_);
@@ -162,9 +162,9 @@ class Node {
   double run_message(const Step& step, double ready) {
     const bool sends = step.kind == Step::Kind::send;
     const auto way = sends ? &Link::out : &Link::in;
-    const auto bytes = static_cast<double>(schedule_.bytes_of(step.packed_block()));
+    const auto bytes = static_cast<double>(schedule_.bytes_of(step.packed_blocks()));
     const double end = (network_.*way).use(ready, bytes * network_cost_);
-    if (schedule_.buffer_of(step.packed_block()).kind == Buffer::Kind::pinned) return end;
+    if (schedule_.buffer_of(step.packed_blocks()[0]).kind == Buffer::Kind::pinned) return end;
     Gpu& own = gpu(step.part);
     return std::max(end, hardware_.is_one_gpu ? own.memory.use(ready, bytes * memory_cost_)
                                               : (own.host.*way).use(ready, bytes * host_cost_));

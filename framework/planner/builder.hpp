@@ -20,7 +20,7 @@ constexpr int chunks_in_flight = 3;
 constexpr Index array_alignment = 256;
 
 /// What a buffer is for. `buffer_for` returns the same buffer for the same part, kind, use and slot.
-enum class Use { grid, send_buffer, receive_buffer, outgoing_staging, incoming_staging };
+enum class Use { grid, send_buffer, receive_buffer };
 
 /// Which way a step moves data. Each direction has streams of its own, if there are enough streams.
 enum class TrafficDirection { outgoing, local, incoming };
@@ -51,6 +51,8 @@ class Builder {
   /// Numbers the sends to a rank, or the receives from it. Both ranks go through their messages in the same
   /// order, so they give each message the same number.
   int next_number(Step::Kind kind, int peer) { return message_counts_[{kind, peer}]++; }
+  /// The bytes that have been sent from a part's memory so far, or received into it, on the direct route.
+  Index& link_bytes(Step::Kind kind, int part) { return link_bytes_[{kind, part}]; }
 
   /// Appends a step and fills in its waits. A step that touches no memory is dropped.
   void add(Step step);
@@ -66,6 +68,7 @@ class Builder {
   Schedule schedule_;
   std::map<std::tuple<int, Buffer::Kind, Use, int>, int> buffers_;
   std::map<std::pair<Step::Kind, int>, int> message_counts_;
+  std::map<std::pair<Step::Kind, int>, Index> link_bytes_;
   std::vector<History> history_;  // by buffer; the tags are indices of steps
   std::map<std::pair<int, int>, int>
       awaited_;  // by two streams: the last step of the second that the first has waited for

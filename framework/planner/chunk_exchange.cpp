@@ -5,27 +5,29 @@
 
 namespace hyfft::planner {
 
-std::vector<PartPair> find_pairs(const Builder& builder, const Stage& from, const Stage& to) {
+ExchangePattern find_pattern(const Builder& builder, const Stage& from, const Stage& to) {
+  const auto overlap = [](const Block& a, const Block& b) { return !intersect(a, b).empty(); };
   const int parts = builder.machine().parts();
   std::vector<PartPair> pairs;
   for (int sender = 0; sender < parts; ++sender) {
     const int first = builder.is_mine(sender) ? 0 : builder.first_part();
     const int last = builder.is_mine(sender) ? parts : first + builder.rank().parts();
     for (int receiver = first; receiver < last; ++receiver) {
-      if (!intersect(from.after.boxes[sender], to.before.boxes[receiver]).empty())
-        pairs.push_back({sender, receiver});
+      if (overlap(from.after.boxes[sender], to.before.boxes[receiver])) pairs.push_back({sender, receiver});
     }
   }
   // Each part sends to the next higher part first, so that they do not all send to part 0 at once.
   std::ranges::stable_sort(pairs, {},
                            [&](const PartPair& pair) { return (pair.to - pair.from + parts) % parts; });
-  return pairs;
+  std::vector<int> messages =
+      count_messages_per_peer(builder.machine(), pairs, from.after.boxes, to.before.boxes, overlap);
+  return {std::move(pairs), std::move(messages)};
 }
 
 // The exchanges before and after a cut stage run at the same time, so each has its own ring of buffer slots.
 // Packed blocks have the axis order of the stage that is not cut, which then often needs no copy.
 ChunkExchange::ChunkExchange(Builder& builder, const Tiles& from, const Tiles& to,
-                             const std::vector<PartPair>& pairs, int chunk)
+                             const ExchangePattern& pattern, int chunk)
     : builder_(builder),
       from_(from),
       to_(to),
@@ -40,20 +42,15 @@ ChunkExchange::ChunkExchange(Builder& builder, const Tiles& from, const Tiles& t
       network_packs_(make_copies("pack", TrafficDirection::outgoing)),
       local_packs_(make_copies("pack for peers", TrafficDirection::local)),
       unpacks_(make_copies("unpack", TrafficDirection::incoming)) {
-  for (const Overlap& overlap : find_overlaps(pairs)) {
-    if (!builder_.is_mine(overlap.from)) {
-      exchange_round_.receive(incoming_packed_block(overlap), overlap.from, overlap.number);
-      continue;
-    }
-    if (overlap.from != overlap.to)
-      builder_.schedule().exchanged_bytes +=
-          exchange_round_.lay_out(overlap.box, is_narrow(overlap)).bytes_of(overlap.box);
-    if (builder_.is_mine(overlap.to)) {
+  std::vector<Overlap> remote;
+  for (const Overlap& overlap : find_overlaps(pattern.pairs)) {
+    if (builder_.is_mine(overlap.parts.from) && builder_.is_mine(overlap.parts.to)) {
       move_within_rank(overlap);
     } else {
-      exchange_round_.send(outgoing_packed_block(overlap, network_packs_), overlap.to, overlap.number);
+      remote.push_back(overlap);
     }
   }
+  move_between_ranks(remote, pattern);
 }
 
 void ChunkExchange::depart() {
@@ -68,85 +65,106 @@ void ChunkExchange::arrive() {
   for (Step& unpack : unpacks_) builder_.add(std::move(unpack));
 }
 
-std::vector<ChunkExchange::Overlap> ChunkExchange::find_overlaps(const std::vector<PartPair>& pairs) {
+std::vector<ChunkExchange::Overlap> ChunkExchange::find_overlaps(const std::vector<PartPair>& pairs) const {
   std::vector<Overlap> overlaps;
-  for (const auto [from, to] : pairs) {
-    for (const Block& held : from_.stage().fragments(from_.stage().after, from, chunk_)) {
-      for (const Block& wanted : to_.stage().fragments(to_.stage().before, to, chunk_)) {
-        if (const Block both = intersect(held, wanted); !both.empty())
-          overlaps.push_back({from, to, both, next_number(from, to)});
+  for (const PartPair& parts : pairs) {
+    for (const Block& held : from_.stage().fragments(from_.stage().after, parts.from, chunk_)) {
+      for (const Block& wanted : to_.stage().fragments(to_.stage().before, parts.to, chunk_)) {
+        if (const Block both = intersect(held, wanted); !both.empty()) overlaps.push_back({parts, both});
       }
     }
   }
   return overlaps;
 }
 
-int ChunkExchange::next_number(int from, int to) {
-  if (!builder_.is_mine(to)) return builder_.next_number(Step::Kind::send, builder_.machine().rank_of(to));
-  if (!builder_.is_mine(from))
-    return builder_.next_number(Step::Kind::receive, builder_.machine().rank_of(from));
-  return 0;
-}
-
 void ChunkExchange::move_within_rank(const Overlap& overlap) {
-  const int from = builder_.local(overlap.from);
-  const int to = builder_.local(overlap.to);
+  const int from = builder_.local(overlap.parts.from);
+  const int to = builder_.local(overlap.parts.to);
+  if (from != to)
+    builder_.schedule().exchanged_bytes += bytes_in(overlap.box, from_.stage().after.element, false);
   const std::vector<std::vector<Peer>>& links = builder_.rank().links;
   const int cut = is_from_cut_ ? from : to;
   if (links[cut][is_from_cut_ ? to : from] == Peer::store) {
     Region piece = in_whole(overlap);
     if (from != to && builder_.schedule().buffer_of(piece).is_callers())  // no peer may touch those
-      piece = is_from_cut_ ? incoming_packed_block(overlap) : outgoing_packed_block(overlap, local_packs_);
+      piece = is_from_cut_ ? incoming_packed_block(overlap) : outgoing_packed_block(overlap);
     pieces_[cut].push_back(piece);
     return;
   }
-  const Region outgoing = outgoing_packed_block(overlap, local_packs_);
+  const Region outgoing = outgoing_packed_block(overlap);
   exchange_round_.carry(outgoing, incoming_packed_block(overlap));
 }
 
+// Grouped by the parts of the stage that is not cut, a message can often travel from that stage's array, or
+// to it. The steps of the cut stage reach their pieces wherever those lie.
+void ChunkExchange::move_between_ranks(const std::vector<Overlap>& overlaps, const ExchangePattern& pattern) {
+  const auto whole_end = is_from_cut_ ? &PartPair::to : &PartPair::from;
+  std::vector<RemoteBlock> blocks;
+  for (const Overlap& overlap : overlaps) {
+    blocks.push_back({overlap.parts, overlap.box, exchange_round_.bytes_on_wire(overlap.box)});
+    if (builder_.is_mine(overlap.parts.*whole_end))
+      blocks.back().in_place = find_in_place(overlap, builder_.schedule().has_narrow_wire);
+  }
+  const Regions places = exchange_round_.send_and_receive(blocks, pattern.messages_per_peer, whole_end);
+  for (std::size_t i = 0; i < overlaps.size(); ++i) {
+    if (builder_.is_mine(overlaps[i].parts.from)) {
+      builder_.schedule().exchanged_bytes += blocks[i].bytes;
+      fill(places[i], overlaps[i], network_packs_);
+    } else {
+      drain(places[i], overlaps[i]);
+    }
+  }
+}
+
 Region ChunkExchange::in_whole(const Overlap& overlap) const {
-  const Regions& grid =
-      is_from_cut_ ? to_.entry(builder_.local(overlap.to)) : from_.exit(builder_.local(overlap.from));
+  const Regions& grid = is_from_cut_ ? to_.entry(builder_.local(overlap.parts.to))
+                                     : from_.exit(builder_.local(overlap.parts.from));
   return regions_in(grid, overlap.box).front();
 }
 
-Region ChunkExchange::outgoing_packed_block(const Overlap& overlap, std::vector<Step>& packs) {
-  const int part = builder_.local(overlap.from);
-  if (!is_from_cut_ && can_be_packed_block(overlap)) return in_whole(overlap);
-  const Region packed_block = exchange_round_.new_packed_block(overlap.box, part, Use::send_buffer,
-                                                               Buffer::Kind::device, is_narrow(overlap));
-  if (is_from_cut_) {
-    pieces_[part].push_back(packed_block);
-  } else {
-    add_box(packs[part], in_whole(overlap), packed_block);
-  }
+std::optional<Region> ChunkExchange::find_in_place(const Overlap& overlap, bool is_narrow) const {
+  const Region region = in_whole(overlap);
+  const Schedule& schedule = builder_.schedule();
+  const bool is_packed = !schedule.buffer_of(region).is_callers() &&
+                         schedule.is_contiguous(region, exchange_round_.order()) &&
+                         schedule.array_of(region).is_narrow == is_narrow;
+  return is_packed ? std::optional(region) : std::nullopt;
+}
+
+Region ChunkExchange::outgoing_packed_block(const Overlap& overlap) {
+  if (const std::optional in_place = is_from_cut_ ? std::nullopt : find_in_place(overlap, false))
+    return *in_place;
+  const Region packed_block =
+      exchange_round_.new_packed_block(overlap.box, builder_.local(overlap.parts.from), Use::send_buffer);
+  fill(packed_block, overlap, local_packs_);
   return packed_block;
 }
 
 Region ChunkExchange::incoming_packed_block(const Overlap& overlap) {
-  const int part = builder_.local(overlap.to);
-  if (is_from_cut_ && can_be_packed_block(overlap)) return in_whole(overlap);
-  const Region packed_block = exchange_round_.new_packed_block(overlap.box, part, Use::receive_buffer,
-                                                               Buffer::Kind::device, is_narrow(overlap));
-  if (is_from_cut_) {
-    add_box(unpacks_[part], packed_block, in_whole(overlap));
-  } else {
-    pieces_[part].push_back(packed_block);
-  }
+  if (const std::optional in_place = is_from_cut_ ? find_in_place(overlap, false) : std::nullopt)
+    return *in_place;
+  const Region packed_block =
+      exchange_round_.new_packed_block(overlap.box, builder_.local(overlap.parts.to), Use::receive_buffer);
+  drain(packed_block, overlap);
   return packed_block;
 }
 
-bool ChunkExchange::can_be_packed_block(const Overlap& overlap) const {
-  const Region region = in_whole(overlap);
-  const Schedule& schedule = builder_.schedule();
-  return !schedule.buffer_of(region).is_callers() &&
-         schedule.is_contiguous(region, exchange_round_.order()) &&
-         schedule.array_of(region).is_narrow == is_narrow(overlap);
+void ChunkExchange::fill(const Region& packed_block, const Overlap& overlap, std::vector<Step>& packs) {
+  const int part = builder_.local(overlap.parts.from);
+  if (is_from_cut_) {
+    pieces_[part].push_back(packed_block);
+  } else if (const Region whole = in_whole(overlap); whole.array != packed_block.array) {
+    add_box(packs[part], whole, packed_block);
+  }
 }
 
-bool ChunkExchange::is_narrow(const Overlap& overlap) const {
-  return builder_.schedule().has_narrow_wire &&
-         builder_.is_mine(overlap.from) != builder_.is_mine(overlap.to);
+void ChunkExchange::drain(const Region& packed_block, const Overlap& overlap) {
+  const int part = builder_.local(overlap.parts.to);
+  if (!is_from_cut_) {
+    pieces_[part].push_back(packed_block);
+  } else if (const Region whole = in_whole(overlap); whole.array != packed_block.array) {
+    add_box(unpacks_[part], packed_block, whole);
+  }
 }
 
 std::vector<Step> ChunkExchange::make_copies(const char* name, TrafficDirection traffic) const {

@@ -2,6 +2,7 @@
 // moves each overlap from the part that has it to the part that needs it.
 #pragma once
 
+#include <optional>
 #include <vector>
 
 #include "framework/planner/exchange_round.hpp"
@@ -9,15 +10,15 @@
 
 namespace hyfft::planner {
 
-/// The global numbers of two parts whose boxes in consecutive stages overlap.
-struct PartPair {
-  int from;
-  int to;
+/// What the chunks of an exchange have in common.
+struct ExchangePattern {
+  /// The parts whose boxes overlap, if at least one is on this rank, in an order on which all ranks agree.
+  std::vector<PartPair> pairs{};
+  std::vector<int> messages_per_peer{};  ///< by endpoint
 };
 
-/// Finds the pairs with at least one part on this rank, in an order on which all ranks agree. This is the
-/// only place where an exchange looks at every part, and its result serves all chunks.
-std::vector<PartPair> find_pairs(const Builder& builder, const Stage& from, const Stage& to);
+/// This is the only place where an exchange looks at every part.
+ExchangePattern find_pattern(const Builder& builder, const Stage& from, const Stage& to);
 
 /// Exactly one of the two stages is cut. Its steps load or store the overlaps themselves: directly in the
 /// other stage's array if they can reach it, and otherwise in a packed block. The other stage needs a step to
@@ -26,7 +27,7 @@ std::vector<PartPair> find_pairs(const Builder& builder, const Stage& from, cons
 /// The steps are added in two halves, `depart` and `arrive`, so that other work can be placed between them.
 class ChunkExchange {
  public:
-  ChunkExchange(Builder& builder, const Tiles& from, const Tiles& to, const std::vector<PartPair>& pairs,
+  ChunkExchange(Builder& builder, const Tiles& from, const Tiles& to, const ExchangePattern& pattern,
                 int chunk);
 
   /// For each part, the regions that the cut stage's step loads or stores in this chunk.
@@ -39,29 +40,27 @@ class ChunkExchange {
   void arrive();
 
  private:
-  /// A box that moves from one part to another. Both have global numbers.
+  /// A box that moves from one part to another.
   struct Overlap {
-    int from;
-    int to;
+    PartPair parts;
     Block box;
-    int number = 0;
   };
 
-  [[nodiscard]] std::vector<Overlap> find_overlaps(const std::vector<PartPair>& pairs);
-  /// Takes the next number for a message between two parts. Within this rank they need no message, and it is
-  /// 0.
-  int next_number(int from, int to);
-
+  [[nodiscard]] std::vector<Overlap> find_overlaps(const std::vector<PartPair>& pairs) const;
   void move_within_rank(const Overlap& overlap);
+  void move_between_ranks(const std::vector<Overlap>& overlaps, const ExchangePattern& pattern);
 
   /// The region of the overlap in the stage that is not cut. It always lies within a single array.
   [[nodiscard]] Region in_whole(const Overlap& overlap) const;
-  /// Returns the overlap's packed block on the sending part. If that needs packing, adds the copy to `packs`.
-  Region outgoing_packed_block(const Overlap& overlap, std::vector<Step>& packs);
+  /// That region, if it can itself serve as the packed block.
+  [[nodiscard]] std::optional<Region> find_in_place(const Overlap& overlap, bool is_narrow) const;
+  /// For an overlap within this rank: its packed block on the sending part, or on the receiving one.
+  Region outgoing_packed_block(const Overlap& overlap);
   Region incoming_packed_block(const Overlap& overlap);
-  /// Whether the overlap's region in the stage that is not cut can itself serve as the packed block.
-  [[nodiscard]] bool can_be_packed_block(const Overlap& overlap) const;
-  [[nodiscard]] bool is_narrow(const Overlap& overlap) const;
+  /// Has the sending part store the overlap in a packed block. If that takes a copy, it is added to `packs`.
+  void fill(const Region& packed_block, const Overlap& overlap, std::vector<Step>& packs);
+  /// Has the receiving part load the overlap from a packed block.
+  void drain(const Region& packed_block, const Overlap& overlap);
   [[nodiscard]] std::vector<Step> make_copies(const char* name, TrafficDirection traffic) const;
 
   Builder& builder_;

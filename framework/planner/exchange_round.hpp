@@ -1,22 +1,25 @@
-// One exchange round: the packed blocks that travel between parts together, by MPI or by the copy engines. A
-// packed block is one overlap of two boxes, contiguous in memory.
+// One exchange round: the packed blocks that travel between parts together, in messages or by the copy
+// engines. A packed block is one overlap of two boxes, contiguous in memory.
 #pragma once
 
 #include <map>
+#include <span>
+#include <utility>
 #include <vector>
 
 #include "framework/planner/builder.hpp"
+#include "framework/planner/messages.hpp"
 
 namespace hyfft::planner {
 
-/// Between ranks, a packed block takes this path:
+/// A message is some packed blocks that follow each other in one buffer. Each end chooses that buffer for
+/// itself: pinned memory on the staged route, the memory of the endpoint's first part on the gateway route,
+/// and on the direct route that of a part whose link to the network has the least to carry. A part's kernels
+/// store into the message, or load from it, if they can reach it. Otherwise the part has packed blocks of its
+/// own, which transfers move to the message or from it.
 ///
-///     send buffer --> staging buffer --send-->   --receive--> staging buffer --> receive buffer
-///
-/// The staging buffer is pinned memory on the staged route, and the gateway's memory on the gateway route.
-/// The direct route has none. The steps are held back until an `add_` function is called, so that other work
-/// can be placed between them. Rounds are numbered as they are constructed, so all ranks must construct the
-/// same ones in the same order.
+/// The steps are held back until an `add_` function is called, so that other work can be placed between them.
+/// Rounds are numbered as they are constructed, so all ranks must construct the same ones in the same order.
 class ExchangeRound {
  public:
   struct Label {
@@ -27,20 +30,20 @@ class ExchangeRound {
     Order order = c_order;  ///< the axis order of the packed blocks, except those of narrow reals
   };
 
-  ExchangeRound(Builder& builder, const Label& label)
-      : builder_(builder), label_(label), round_(builder.schedule().rounds++) {}
+  ExchangeRound(Builder& builder, const Label& label);
 
   [[nodiscard]] const Order& order() const { return label_.order; }
-  /// Works out the layout of a packed block, without placing it in a buffer.
-  [[nodiscard]] Array lay_out(const Block& box, bool is_narrow) const;
-  Region new_packed_block(const Block& box, int part, Use use, Buffer::Kind kind = Buffer::Kind::device,
-                          bool is_narrow = false);
+  /// The size of a packed block that goes to another rank.
+  [[nodiscard]] Index bytes_on_wire(const Block& box) const;
+  /// Places a packed block that stays within this rank.
+  Region new_packed_block(const Block& box, int part, Use use, Buffer::Kind kind = Buffer::Kind::device);
   /// Makes a copy step that has no boxes yet; `add_box` gives it some.
   [[nodiscard]] Step make_copy(const char* name, int part, TrafficDirection traffic) const;
 
-  /// Sends to, or receives from, the part of another rank that has that global number.
-  void send(const Region& packed_block, int to, int number);
-  void receive(const Region& packed_block, int from, int number);
+  /// Takes all of the round's blocks that leave this rank or come to it, as `cut_into_messages` does.
+  /// Returns, for each, where its part's kernels must store it or can load it. That may be its `in_place`.
+  Regions send_and_receive(std::span<const RemoteBlock> blocks, std::span<const int> most_per_peer,
+                           int PartPair::* grouped_by);
   /// Moves a packed block between two parts of this rank: directly, or else through pinned memory.
   void carry(const Region& outgoing, const Region& incoming);
 
@@ -53,21 +56,38 @@ class ExchangeRound {
   void add_arrivals() { add(arrivals_); }
 
  private:
+  /// This rank's end of one message.
+  struct MessageEnd {
+    Step::Kind kind;
+    std::vector<const RemoteBlock*> blocks{};
+    std::vector<int> parts{};  ///< by block: the local number of its part on this rank
+
+    [[nodiscard]] bool sends() const { return kind == Step::Kind::send; }
+    [[nodiscard]] Use use() const { return sends() ? Use::send_buffer : Use::receive_buffer; }
+  };
+
+  [[nodiscard]] MessageEnd find_end(std::span<const RemoteBlock> blocks, const MessageBlocks& message) const;
+  [[nodiscard]] bool needs_staging(const MessageEnd& end) const;
+  int choose_holder(const MessageEnd& end);
+  [[nodiscard]] bool lies_in_place(const MessageEnd& end, int holder) const;
+  /// Writes the steps of one message, and returns where the kernels find each of its blocks.
+  Regions move(const MessageEnd& end, bool is_staged);
+  Regions link_to_parts(const MessageEnd& end, const Regions& message);
+
+  [[nodiscard]] Array lay_out(const Block& box, bool is_narrow) const;
+  /// Unless it `follows` the buffer's last packed block with no gap, it is aligned.
+  Region place(Array packed_block, int buffer, bool follows);
+  void add_transfer(std::vector<Step>& steps, Step copy) const;
+  [[nodiscard]] Step make_message(const MessageEnd& end, int holder, const Regions& message);
   void add(std::vector<Step>& steps);
-  [[nodiscard]] int part_of(const Region& packed_block) const {
-    return builder_.schedule().buffer_of(packed_block).part;
-  }
-  /// Returns the memory in which MPI sees a packed block: a new staging buffer, or the packed block itself.
-  Region staging_buffer(const Region& packed_block, Use use);
-  [[nodiscard]] Step make_transfer(const char* name, int part, TrafficDirection traffic, const Region& from,
-                                   const Region& to) const;
-  [[nodiscard]] Step make_message(Step::Kind kind, const Region& packed_block, int other_part,
-                                  int number) const;
 
   Builder& builder_;
   Label label_;
   int round_;
+  bool is_narrow_;             // between ranks
   std::map<int, Index> used_;  // bytes of each buffer
+  std::map<std::pair<Step::Kind, int>, Index>
+      held_bytes_;  // of the sends, or the receives, that a part holds
   std::vector<Step> sends_, receives_, transfers_, arrivals_;
 };
 

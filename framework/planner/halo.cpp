@@ -1,6 +1,7 @@
 #include "framework/planner/halo.hpp"
 
 #include <algorithm>
+#include <span>
 #include <utility>
 
 #include "framework/planner/exchange_round.hpp"
@@ -14,10 +15,14 @@ struct PatchEnd {
   Block box;
 };
 
-/// The ghost cells of one array that belong to one owner, in one periodic image of the grid.
+/// The ghost cells of one array that belong to one owner, in one periodic image of the grid. They are filled
+/// from the owner's cells, or added to them.
 struct HaloPatch {
-  PatchEnd ghosts;
-  PatchEnd owner;
+  PatchEnd from;
+  PatchEnd to;
+  Block box;  ///< that of the owner's cells
+
+  [[nodiscard]] PartPair parts() const { return {from.part, to.part}; }
 };
 
 Block shifted(Block box, const Index3& image, const Index3& size, Index sign) {
@@ -28,8 +33,11 @@ Block shifted(Block box, const Index3& image, const Index3& size, Index sign) {
   return box;
 }
 
+// The periodic image in which a coordinate lies.
+Index image_of(Index point, Index size) { return (point < 0 ? point - size + 1 : point) / size; }
+
 // Finds the patches with at least one end on this rank, in an order on which all ranks agree.
-std::vector<HaloPatch> find_patches(const HaloTask& task, const Builder& builder) {
+std::vector<HaloPatch> find_patches(const HaloTask& task, const Builder& builder, bool adds) {
   std::vector<HaloPatch> patches;
   const int parts = builder.machine().parts();
   for (int holder = 0; holder < parts; ++holder) {
@@ -44,11 +52,35 @@ std::vector<HaloPatch> find_patches(const HaloTask& task, const Builder& builder
       for (int owner = first; owner < last; ++owner) {
         const Block box = intersect(wanted, task.owned[owner]);
         if (box.empty() || (owner == holder && image == Index3{})) continue;
-        patches.push_back({{holder, shifted(box, image, task.size, 1)}, {owner, box}});
+        const PatchEnd ghosts{holder, shifted(box, image, task.size, 1)};
+        const PatchEnd cells{owner, box};
+        patches.push_back(adds ? HaloPatch{ghosts, cells, box} : HaloPatch{cells, ghosts, box});
       }
     }
   }
   return patches;
+}
+
+// Two boxes meet if, along each axis, some difference of their points is zero or a multiple of the period.
+bool meet_in_some_image(const HaloTask& task, const Block& a, const Block& b) {
+  for (int axis = 0; axis < grid_axes; ++axis) {
+    const Index least = a.lower[axis] - (b.upper[axis] - 1);
+    const Index greatest = a.upper[axis] - 1 - b.lower[axis];
+    const Index period = task.size[axis];
+    if (task.periodic[axis] ? image_of(least - 1, period) == image_of(greatest, period)
+                            : least > 0 || greatest < 0)
+      return false;
+  }
+  return !a.empty() && !b.empty();
+}
+
+std::vector<int> count_halo_messages(const HaloTask& task, const Machine& machine,
+                                     const std::vector<HaloPatch>& patches, bool adds) {
+  std::vector<PartPair> pairs(patches.size());
+  std::ranges::transform(patches, pairs.begin(), &HaloPatch::parts);
+  return count_messages_per_peer(
+      machine, pairs, adds ? task.stored : task.owned, adds ? task.owned : task.stored,
+      [&](const Block& a, const Block& b) { return meet_in_some_image(task, a, b); });
 }
 
 /// Each part packs in one step, and unpacks in as few steps as it can. No peer may touch the caller's arrays,
@@ -65,33 +97,23 @@ class HaloPlanner {
       packs_.push_back({.name = "pack", .part = part, .shifts = true});
   }
 
-  void move(const HaloPatch& patch) {
-    const PatchEnd& from = adds_ ? patch.ghosts : patch.owner;
-    const PatchEnd& to = adds_ ? patch.owner : patch.ghosts;
-    if (from.part == to.part) {
-      unpack(in_array(from), to);
-      return;
+  void move(const std::vector<HaloPatch>& patches, std::span<const int> messages_per_peer) {
+    std::vector<RemoteBlock> blocks;
+    for (const HaloPatch& patch : patches) {
+      if (is_remote(patch))
+        blocks.push_back({patch.parts(), patch.box, exchange_round_.bytes_on_wire(patch.box)});
     }
-    const auto packed_block = [&](const PatchEnd& end, Use use) {
-      return exchange_round_.new_packed_block(patch.owner.box, builder_.local(end.part), use);
-    };
-    const auto number = [&](Step::Kind kind, const PatchEnd& other) {
-      return builder_.next_number(kind, builder_.machine().rank_of(other.part));
-    };
-    if (!builder_.is_mine(to.part)) {
-      exchange_round_.send(pack(from, packed_block(from, Use::send_buffer)), to.part,
-                           number(Step::Kind::send, to));
-      return;
+    const Regions places = exchange_round_.send_and_receive(blocks, messages_per_peer, &PartPair::to);
+    auto place = places.begin();
+    for (const HaloPatch& patch : patches) {
+      if (!is_remote(patch)) {
+        move_within_rank(patch);
+      } else if (builder_.is_mine(patch.from.part)) {
+        pack(patch.from, *place++);
+      } else {
+        unpack(*place++, patch.to);
+      }
     }
-    const Region incoming = packed_block(to, Use::receive_buffer);
-    if (!builder_.is_mine(from.part)) {
-      exchange_round_.receive(incoming, from.part, number(Step::Kind::receive, from));
-    } else if (builder_.rank().links[builder_.local(from.part)][builder_.local(to.part)] == Peer::store) {
-      pack(from, incoming);
-    } else {
-      exchange_round_.carry(pack(from, packed_block(from, Use::send_buffer)), incoming);
-    }
-    unpack(incoming, to);
   }
 
   void add_steps() {
@@ -105,14 +127,35 @@ class HaloPlanner {
   }
 
  private:
+  [[nodiscard]] bool is_remote(const HaloPatch& patch) const {
+    return builder_.is_mine(patch.from.part) != builder_.is_mine(patch.to.part);
+  }
+
+  void move_within_rank(const HaloPatch& patch) {
+    const int from = builder_.local(patch.from.part);
+    const int to = builder_.local(patch.to.part);
+    if (from == to) {
+      unpack(in_array(patch.from), patch.to);
+      return;
+    }
+    const Region incoming = exchange_round_.new_packed_block(patch.box, to, Use::receive_buffer);
+    if (builder_.rank().links[from][to] == Peer::store) {
+      pack(patch.from, incoming);
+    } else {
+      const Region outgoing = exchange_round_.new_packed_block(patch.box, from, Use::send_buffer);
+      pack(patch.from, outgoing);
+      exchange_round_.carry(outgoing, incoming);
+    }
+    unpack(incoming, patch.to);
+  }
+
   [[nodiscard]] Region in_array(const PatchEnd& end) const {
     return {builder_.schedule().inputs[builder_.local(end.part)].array, end.box};
   }
 
-  Region pack(const PatchEnd& from, const Region& packed_block) {
+  void pack(const PatchEnd& from, const Region& packed_block) {
     add_box(packs_[builder_.local(from.part)], in_array(from), packed_block);
     builder_.schedule().exchanged_bytes += builder_.schedule().bytes_of(packed_block);
-    return packed_block;
   }
 
   // Patches that add to the same points go into separate steps, in the order of these calls. So the sums need
@@ -146,11 +189,8 @@ Box HaloTask::images_under(const Block& box) const {
   Box images{{0, 0, 0}, {1, 1, 1}};
   for (int axis = 0; axis < grid_axes; ++axis) {
     if (!periodic[axis]) continue;
-    const auto image_of = [&](Index point) {
-      return (point < 0 ? point - size[axis] + 1 : point) / size[axis];
-    };
-    images.lower[axis] = image_of(box.lower[axis]);
-    images.upper[axis] = image_of(box.upper[axis] - 1) + 1;
+    images.lower[axis] = image_of(box.lower[axis], size[axis]);
+    images.upper[axis] = image_of(box.upper[axis] - 1, size[axis]) + 1;
   }
   return images;
 }
@@ -166,8 +206,10 @@ Schedule make_halo_schedule(const HaloTask& task, Direction direction, const Mac
                                             .strides = strides[part]});
     builder.schedule().inputs.push_back(array);
   }
-  HaloPlanner planner(builder, task.element, direction == Direction::backward);
-  for (const HaloPatch& patch : find_patches(task, builder)) planner.move(patch);
+  const bool adds = direction == Direction::backward;
+  const std::vector<HaloPatch> patches = find_patches(task, builder, adds);
+  HaloPlanner planner(builder, task.element, adds);
+  planner.move(patches, count_halo_messages(task, machine, patches, adds));
   planner.add_steps();
   return std::move(builder.schedule());
 }

@@ -8,9 +8,9 @@ namespace {
 constexpr std::size_t fan_out = 8;
 
 // An access that conflicts with everything that either `a` or `b` conflicts with.
-Access hull(const Access& a, const Access& b) {
+Access covering(const Access& a, const Access& b) {
   constexpr int several_arrays = -1;
-  return {a.region.array == b.region.array ? Region{a.region.array, planner::hull(a.region.box, b.region.box)}
+  return {a.region.array == b.region.array ? Region{a.region.array, hull(a.region.box, b.region.box)}
                                            : Region{several_arrays},
           a.buffer, std::min(a.begin, b.begin), std::max(a.end, b.end), a.writes || b.writes};
 }
@@ -24,12 +24,12 @@ void History::add(const Access& access, int tag, bool fills_array) {
     if (index == level.size()) {
       level.push_back(access);
     } else {
-      level[index] = hull(level[index], access);
+      level[index] = covering(level[index], access);
     }
     index /= fan_out;
   }
   if (const std::vector<Access>& top = levels_.back(); top.size() > 1)
-    levels_.push_back({hull(top[0], top[1])});
+    levels_.push_back({covering(top[0], top[1])});
 }
 
 void History::find_conflicts(const Access& access, std::vector<int>& tags) const {

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <hyfft/options.hpp>
+#include <hyfft/types.hpp>
 #include <vector>
 
 namespace hyfft::planner {
@@ -12,23 +13,51 @@ namespace hyfft::planner {
 constexpr int usual_streams = 4;
 
 /// How many parts each rank has, which every rank knows. Parts are numbered globally, rank by rank.
+///
+/// Messages go between endpoints, each of which is some consecutive parts of one rank. Under MPI those are
+/// the parts of one process, so an IPC group has an endpoint for each member. Under NCCL each part is one.
 class Machine {
  public:
-  explicit Machine(const std::vector<int>& parts_per_rank) : first_parts_{0} {
-    for (const int parts : parts_per_rank) first_parts_.push_back(first_parts_.back() + parts);
-  }
+  /// Each rank is one endpoint.
+  explicit Machine(const std::vector<int>& parts_per_rank) : Machine(parts_per_rank, parts_per_rank) {}
+  Machine(const std::vector<int>& parts_per_rank, const std::vector<int>& parts_per_endpoint)
+      : first_parts_(starts_of(parts_per_rank)), endpoint_first_parts_(starts_of(parts_per_endpoint)) {}
 
   [[nodiscard]] int ranks() const { return static_cast<int>(first_parts_.size()) - 1; }
   [[nodiscard]] int parts() const { return first_parts_.back(); }
   /// The global number of a rank's first part. `first_part(ranks())` is the number of all parts.
   [[nodiscard]] int first_part(int rank) const { return first_parts_[rank]; }
   [[nodiscard]] int parts_of(int rank) const { return first_part(rank + 1) - first_part(rank); }
-  [[nodiscard]] int rank_of(int part) const {
-    return static_cast<int>(std::ranges::upper_bound(first_parts_, part) - first_parts_.begin()) - 1;
+  [[nodiscard]] int rank_of(int part) const { return run_of(part, first_parts_); }
+
+  [[nodiscard]] int endpoints() const { return static_cast<int>(endpoint_first_parts_.size()) - 1; }
+  [[nodiscard]] int first_part_of_endpoint(int endpoint) const { return endpoint_first_parts_[endpoint]; }
+  [[nodiscard]] int parts_of_endpoint(int endpoint) const {
+    return first_part_of_endpoint(endpoint + 1) - first_part_of_endpoint(endpoint);
   }
+  [[nodiscard]] int endpoint_of(int part) const { return run_of(part, endpoint_first_parts_); }
 
  private:
+  static std::vector<int> starts_of(const std::vector<int>& lengths) {
+    std::vector<int> starts{0};
+    for (const int length : lengths) starts.push_back(starts.back() + length);
+    return starts;
+  }
+  static int run_of(int part, const std::vector<int>& starts) {
+    return static_cast<int>(std::ranges::upper_bound(starts, part) - starts.begin()) - 1;
+  }
+
   std::vector<int> first_parts_;
+  std::vector<int> endpoint_first_parts_;
+};
+
+/// The sizes in bytes at which the rule for messages changes; see `messages.hpp`. All ranks have the same.
+struct MessageSizes {
+  /// No message is cut into ones smaller than this, which cross a link in the time that it takes to post one.
+  Index least_message = Index{128} << 10;
+  /// A packed block of this size is on its link for as long as one thread takes to post the messages of eight
+  /// links. Joining such blocks gains no time.
+  Index large_block = Index{4} << 20;
 };
 
 /// What a rank knows only of itself. Here its parts have local numbers, which start from 0.
@@ -39,11 +68,9 @@ struct Rank {
   std::vector<std::vector<Peer>> links{};
   MpiRoute route = MpiRoute::direct;
   int streams = 1;
-  /// For each part, the part through whose memory its messages pass on the gateway route. If it is empty,
-  /// that is part 0 for all.
-  std::vector<int> gateways{};
+  bool is_any_route_direct = route == MpiRoute::direct;  ///< on this rank or on another
+  MessageSizes message_sizes{};
 
-  [[nodiscard]] int gateway_of(int part) const { return gateways.empty() ? 0 : gateways[part]; }
   [[nodiscard]] int parts() const { return static_cast<int>(links.size()); }
 };
 

@@ -10,7 +10,6 @@ namespace hyfft::planner {
 
 /// All ranks must use the same grouping.
 enum class Grouping {
-  merged,  ///< small messages with the same round, peer and direction form a group; others are apart
   apart,   ///< each message is a group
   rounds,  ///< each exchange round is a group, even an empty one
 };

@@ -14,10 +14,10 @@ namespace {
 // their memory is needed again. So a part's steps can be enqueued in order, and the links still stay busy.
 void add_cut_stage(Builder& builder, const Tiles* before, Tiles& stage, const Tiles* after) {
   const int chunks = stage.stage().chunks;
-  std::vector<PartPair> sources;
-  std::vector<PartPair> targets;
-  if (before != nullptr) sources = find_pairs(builder, before->stage(), stage.stage());
-  if (after != nullptr) targets = find_pairs(builder, stage.stage(), after->stage());
+  ExchangePattern sources;
+  ExchangePattern targets;
+  if (before != nullptr) sources = find_pattern(builder, before->stage(), stage.stage());
+  if (after != nullptr) targets = find_pattern(builder, stage.stage(), after->stage());
   std::deque<ChunkExchange> incoming;
   std::deque<ChunkExchange> outgoing;
   for (int chunk = 0, called = 0; chunk < chunks; ++chunk) {

@@ -10,7 +10,8 @@
 //  4. `pipeline` goes through the stages and their chunks, and so decides the order of the steps.
 //  5. `tiles` writes the steps that transform, and `grids` lays out the arrays that they work in.
 //  6. `chunk_exchange` intersects the boxes of two stages, and writes the steps that pack and unpack the
-//     overlaps. `exchange_round` writes the sends, receives and transfers that move them.
+//     overlaps. `messages` sorts those into messages, and `exchange_round` writes the sends, receives and
+//     transfers that move them.
 //  7. `builder` collects all steps, and derives what each must wait for from the memory that it touches.
 #pragma once
 

@@ -45,6 +45,12 @@ Index Array::bytes_of(const Block& points) const {
   return divide_up(span(nest_of(points, strides, strides), &Loop::load_stride), 2) * size_of(element);
 }
 
+Index Schedule::bytes_of(const Regions& regions) const {
+  Index bytes = 0;
+  for (const Region& region : regions) bytes += bytes_of(region);
+  return bytes;
+}
+
 Access Schedule::access(const Region& region, bool writes) const {
   const Array& array = array_of(region);
   if (array.has_paired_neighbours())

@@ -57,9 +57,9 @@ Block hull(const Regions& regions);
 struct Step {
   enum class Kind {
     compute,   ///< a kernel that loads, operates and stores; with no operation, it copies load i to store i
-    transfer,  ///< a copy engine moves one contiguous load to one contiguous store
-    send,      ///< sends one contiguous load to another rank
-    receive,   ///< receives one contiguous store from another rank
+    transfer,  ///< a copy engine moves load i to store i, all of them as the rows of `Step::transfer`
+    send,      ///< sends its loads, which follow each other with no gaps, to another rank
+    receive,   ///< receives its stores, which follow each other with no gaps, from another rank
   };
 
   Kind kind = Kind::compute;
@@ -78,13 +78,14 @@ struct Step {
   Direction direction = Direction::forward;
   /// If the step multiplies by the twiddle factors of a four-step split, the whole line's length; else 0.
   Index four_step_twiddle = 0;
-  Regions multipliers{};  ///< if there are any, the step is a convolution
-  double scale = 1;       ///< multiplies what is stored
-  bool adds = false;      ///< for a copy: it adds to what its stores hold
-  bool shifts = false;    ///< for a copy: its stores may lie elsewhere in the grid than its loads
+  Regions multipliers{};     ///< if there are any, the step is a convolution
+  double scale = 1;          ///< multiplies what is stored
+  bool adds = false;         ///< for a copy: it adds to what its stores hold
+  bool shifts = false;       ///< for a copy: its stores may lie elsewhere in the grid than its loads
+  TransferShape transfer{};  ///< its rows start at the first load and at the first store
 
   int peer = 0;       ///< the rank at the other end of a message
-  int peer_part = 0;  ///< the global number of the part at the other end
+  int peer_part = 0;  ///< the global number of a part of the endpoint at the other end
   int number = 0;     ///< counts the messages that go in the same direction between the two ranks
   int round = 0;      ///< the exchange round, which a collective transport moves as a whole
 
@@ -93,8 +94,8 @@ struct Step {
 
   [[nodiscard]] bool has_operation() const { return axes.any() || !multipliers.empty(); }
   [[nodiscard]] bool is_message() const { return kind == Kind::send || kind == Kind::receive; }
-  /// The region that a message sends or receives.
-  [[nodiscard]] const Region& packed_block() const { return (kind == Kind::send ? loads : stores)[0]; }
+  /// The regions that a message sends or receives.
+  [[nodiscard]] const Regions& packed_blocks() const { return kind == Kind::send ? loads : stores; }
 };
 
 /// A read or write of a region, with the bytes that it spans. It shows which steps conflict.
@@ -140,6 +141,7 @@ struct Schedule {
     return buffers[array_of(region).buffer];
   }
   [[nodiscard]] Index bytes_of(const Region& region) const { return array_of(region).bytes_of(region.box); }
+  [[nodiscard]] Index bytes_of(const Regions& regions) const;
 
   [[nodiscard]] Access access(const Region& region, bool writes) const;
   /// Lists the loads, then the multipliers, then the stores. A load that the step may use as workspace counts

@@ -106,6 +106,14 @@ bool claim_gpus(const Parts& parts, const MpiAbilities& mpi) {
   return mpi.takes_several_gpus || !has_gpus(parts) || claim_gpu_for_mpi(parts.front()->device());
 }
 
+/// The parts of each endpoint of messages. Those are MPI's ranks, except that each part is a rank of NCCL's.
+std::vector<int> list_endpoints(const planner::Machine& ranks, Exchange transport_kind) {
+  const bool is_by_part = transport_kind == Exchange::nccl;
+  std::vector<int> parts(is_by_part ? ranks.parts() : ranks.ranks());
+  for (int i = 0; i < std::ssize(parts); ++i) parts[i] = is_by_part ? 1 : ranks.parts_of(i);
+  return parts;
+}
+
 /// What the members of an IPC group must reconcile, since they all write the same schedule.
 struct RankSettings {
   int parts;
@@ -153,7 +161,7 @@ IpcGroupView make_ipc_group_view(const PlanResources& resources, const Placement
   };
   std::vector<int> sizes(ipc_groups.count());
   for (int i = 0; i < ipc_groups.count(); ++i) sizes[i] = first_part_of(i + 1) - first_part_of(i);
-  view.machine = planner::Machine(sizes);
+  view.machine = planner::Machine(sizes, list_endpoints(placement.machine, transport_kind));
   if (ipc_groups.count() > 1) view.transport_kind = transport_kind;
   view.own_rank = communicator.rank();
   view.first_part = placement.machine.first_part(communicator.rank()) - first_part_of(ipc_groups.mine);
@@ -166,14 +174,14 @@ IpcGroupView make_ipc_group_view(const PlanResources& resources, const Placement
   const std::vector<Peer> links = join_lists(communicator, ipc_groups, own_links);
   auto link = links.begin();
   const RankSettings mine{static_cast<int>(parts.size()), rank.streams, route.route};
-  for (const RankSettings& member : join_lists(communicator, ipc_groups, std::vector{mine})) {
-    const auto first = static_cast<int>(rank.gateways.size());
+  for (int first = 0; const RankSettings& member : join_lists(communicator, ipc_groups, std::vector{mine})) {
     for (int from = first; from < first + member.parts; ++from, link += member.parts)
       std::copy_n(link, member.parts, rank.links[from].begin() + first);
-    rank.gateways.resize(first + member.parts, first);
+    first += member.parts;
     rank.streams = std::min(rank.streams, member.streams);
     rank.route = std::max(rank.route, member.route);  // a later route asks less of MPI
   }
+  rank.is_any_route_direct = !communicator.holds_everywhere(rank.route != MpiRoute::direct);
   view.route_reason = rank.route == route.route ? route.reason : "another rank of the node needs that";
   return view;
 }

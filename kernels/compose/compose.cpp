@@ -74,8 +74,11 @@ std::unique_ptr<Kernel> make_step_kernel(const Part& part, const StepShape& shap
 std::unique_ptr<Kernel> make_copy_kernel(const Part& part, const CopyShape& shape,
                                          const std::vector<Conversion>& conversions) {
   auto sequence = std::make_unique<Sequence>();
-  for (const Conversion conversion : {Conversion::narrows, Conversion::none, Conversion::widens}) {
+  for (const Conversion conversion :
+       {Conversion::narrows, Conversion::none, Conversion::widens, Conversion::stays_narrow}) {
     CopyShape alike{shape.element, shape.scale, {}, shape.adds, conversion};
+    // A narrow complex number has the size of a real one, and a plain copy keeps its bits.
+    if (conversion == Conversion::stays_narrow) alike = {real_of(shape.element)};
     std::vector<Sequence::Place> loads;
     std::vector<Sequence::Place> stores;
     for (std::size_t i = 0; i < shape.boxes.size(); ++i) {

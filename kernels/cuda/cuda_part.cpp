@@ -61,6 +61,30 @@ class CudaTransfer final : public Kernel {
   std::size_t bytes_;
 };
 
+class CudaStridedTransfer final : public Kernel {
+ public:
+  explicit CudaStridedTransfer(const TransferShape& shape) : shape_(shape) {}
+
+  [[nodiscard]] bool uses_copy_engine() const override { return true; }
+  void run(LaunchTarget target, const Operands& operands) override {
+    constexpr Index max_pitch = (Index{1} << 31) - 1;  // `cudaDeviceProp::memPitch`
+    std::byte* to = operands.stores[0].pointer;
+    const std::byte* from = operands.loads[0].pointer;
+    const auto [row_bytes, rows, load_pitch, store_pitch] = shape_;
+    if (target.graph() == nullptr && load_pitch <= max_pitch && store_pitch <= max_pitch) {
+      check(cudaMemcpy2DAsync(to, store_pitch, from, load_pitch, row_bytes, rows, cudaMemcpyDefault,
+                              target.stream()),
+            "copying");
+      return;
+    }
+    for (Index row = 0; row < rows; ++row)
+      check(cuda::launch_copy(target, to + row * store_pitch, from + row * load_pitch, row_bytes), "copying");
+  }
+
+ private:
+  TransferShape shape_;
+};
+
 class CudaPart final : public Part {
  public:
   CudaPart(Device device, int number)
@@ -176,6 +200,9 @@ class CudaPart final : public Part {
   }
   [[nodiscard]] std::unique_ptr<Kernel> make_transfer(Index bytes) const override {
     return std::make_unique<CudaTransfer>(bytes);
+  }
+  [[nodiscard]] std::unique_ptr<Kernel> make_strided_transfer(const TransferShape& shape) const override {
+    return std::make_unique<CudaStridedTransfer>(shape);
   }
   [[nodiscard]] std::unique_ptr<Kernel> make_square_sum(Element element, const Nest& box) const override {
     return cuda::make_square_sum(element, box);

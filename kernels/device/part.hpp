@@ -183,6 +183,8 @@ class Part {
   }
   /// Moves contiguous bytes from its load to its store. Given no load, it stores zeros.
   [[nodiscard]] virtual std::unique_ptr<Kernel> make_transfer(Index bytes) const = 0;
+  /// Moves several rows, the first of them from its first load to its first store.
+  [[nodiscard]] virtual std::unique_ptr<Kernel> make_strided_transfer(const TransferShape& shape) const = 0;
   /// Stores one double: the sum of |a|^2 over `box` if it has one load, of |a - b|^2 if it has two.
   /// The store strides of `box` are those of b.
   [[nodiscard]] virtual std::unique_ptr<Kernel> make_square_sum(Element element, const Nest& box) const = 0;

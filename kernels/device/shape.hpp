@@ -69,10 +69,11 @@ Index span(const Nest& nest, Index Loop::* stride);
 /// The same accesses in the fewest loops, in the order that walks the stores forwards.
 Nest simplify(Nest nest);
 
-enum class Conversion { none, narrows, widens };
+/// Only `make_copy_kernel` takes `stays_narrow`, and only for complex numbers that it does not scale.
+enum class Conversion { none, narrows, widens, stays_narrow };
 
 constexpr Conversion conversion_between(bool is_load_narrow, bool is_store_narrow) {
-  if (is_load_narrow) return Conversion::widens;
+  if (is_load_narrow) return is_store_narrow ? Conversion::stays_narrow : Conversion::widens;
   return is_store_narrow ? Conversion::narrows : Conversion::none;
 }
 
@@ -84,6 +85,15 @@ struct CopyShape {
   std::vector<Nest> boxes{};
   bool adds = false;                         ///< to what the stores hold
   Conversion conversion = Conversion::none;  ///< with one, it does not add
+};
+
+/// Moves rows of bytes as they are. A pitch is the distance in bytes from the start of one row to that of the
+/// next.
+struct TransferShape {
+  Index row_bytes = 0;
+  Index rows = 1;
+  Index load_pitch = 0;
+  Index store_pitch = 0;
 };
 
 /// Stores its first load times its second, times `scale`. All three have no gaps.

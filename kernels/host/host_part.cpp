@@ -194,6 +194,9 @@ class HostPart final : public Part {
   [[nodiscard]] std::unique_ptr<Kernel> make_transfer(Index bytes) const override {
     return host::make_transfer(bytes);
   }
+  [[nodiscard]] std::unique_ptr<Kernel> make_strided_transfer(const TransferShape& shape) const override {
+    return host::make_strided_transfer(shape);
+  }
   [[nodiscard]] std::unique_ptr<Kernel> make_square_sum(Element element, const Nest& box) const override {
     return host::make_square_sum(element, box);
   }

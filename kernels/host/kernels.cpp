@@ -155,6 +155,23 @@ class Transfer final : public Kernel {
   std::size_t bytes_;
 };
 
+class StridedTransfer final : public Kernel {
+ public:
+  explicit StridedTransfer(const TransferShape& shape) : shape_(shape) {}
+
+  [[nodiscard]] bool uses_copy_engine() const override { return true; }
+  void run(LaunchTarget /*target*/, const Operands& operands) override {
+    for (Index row = 0; row < shape_.rows; ++row) {
+      std::memcpy(operands.stores[0].pointer + row * shape_.store_pitch,
+                  operands.loads[0].pointer + row * shape_.load_pitch,
+                  static_cast<std::size_t>(shape_.row_bytes));
+    }
+  }
+
+ private:
+  TransferShape shape_;
+};
+
 }  // namespace
 
 std::unique_ptr<Kernel> make_copy(const CopyShape& shape) {
@@ -171,5 +188,9 @@ std::unique_ptr<Kernel> make_square_sum(Element element, const Nest& box) {
 }
 
 std::unique_ptr<Kernel> make_transfer(Index bytes) { return std::make_unique<Transfer>(bytes); }
+
+std::unique_ptr<Kernel> make_strided_transfer(const TransferShape& shape) {
+  return std::make_unique<StridedTransfer>(shape);
+}
 
 }  // namespace hyfft::host

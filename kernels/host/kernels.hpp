@@ -22,6 +22,7 @@ std::unique_ptr<Kernel> make_solve(const SolveShape& shape);
 std::unique_ptr<pme::CellWriter> make_cell_writer();
 std::unique_ptr<Kernel> make_transform(const TransformShape& shape);
 std::unique_ptr<Kernel> make_transfer(Index bytes);
+std::unique_ptr<Kernel> make_strided_transfer(const TransferShape& shape);
 std::unique_ptr<Kernel> make_square_sum(Element element, const Nest& box);
 
 /// About what the kernel takes when it is made, and while it runs.

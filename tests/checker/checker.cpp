@@ -7,6 +7,7 @@
 #include <utility>
 
 #include "tests/checker/dataflow_check.hpp"
+#include "tests/checker/message_check.hpp"
 
 namespace hyfft::planner {
 namespace {
@@ -24,8 +25,9 @@ bool covers_once(const Regions& pieces) {
 /// The checks that need only one rank's schedule.
 class RankCheck {
  public:
-  RankCheck(const Schedule& schedule, const Rank& rank, const Decomposition& decomposition)
-      : schedule_(schedule), rank_(rank), decomposition_(decomposition) {}
+  RankCheck(const Schedule& schedule, const Machine& machine, const Rank& rank,
+            const Decomposition& decomposition)
+      : schedule_(schedule), machine_(machine), rank_(rank), decomposition_(decomposition) {}
 
   void run() const {
     for (int index = 0; index < std::ssize(schedule_.steps); ++index) {
@@ -34,10 +36,11 @@ class RankCheck {
               "waits for a step that is not before it");
       require(step.stream < rank_.streams && (!step.has_operation() || step.stream == 0), step,
               "is on a wrong stream");
-      check_form(step);
+      if (step.kind == Step::Kind::compute) check_form(step);
       for (const Access& access : schedule_.accesses(step)) check_access(step, access);
     }
     check_wire();
+    check_messages(schedule_, machine_, rank_);
     check_races();
   }
 
@@ -47,15 +50,6 @@ class RankCheck {
   }
 
   void check_form(const Step& step) const {
-    if (step.kind != Step::Kind::compute) {
-      for (const Access& access : schedule_.accesses(step)) {
-        require(access.end - access.begin == schedule_.bytes_of(access.region), step,
-                "moves bytes that have gaps");
-      }
-      require(step.is_message() || are_laid_out_alike(schedule_, step.loads[0], schedule_, step.stores[0]),
-              step, "moves bytes between different layouts");
-      return;
-    }
     if (!step.has_operation()) {
       require(std::ranges::equal(step.loads, step.stores,
                                  [&](const Region& a, const Region& b) {
@@ -116,7 +110,7 @@ class RankCheck {
       if (load + first_store != store || accesses[load].begin != accesses[store].begin) return false;
       const bool are_lone = step.loads.size() == 1 && (step.stores.size() == 1 || !step.multipliers.empty());
       if (step.has_operation() && (are_lone || step.multipliers.empty())) return are_lone && load == 0;
-      return are_laid_out_alike(schedule_, accesses[load].region, schedule_, accesses[store].region);
+      return are_laid_out_alike(schedule_, {accesses[load].region}, schedule_, {accesses[store].region});
     };
     for (std::size_t store = first_store; store < accesses.size(); ++store) {
       for (std::size_t other = 0; other < store; ++other) {
@@ -138,18 +132,30 @@ class RankCheck {
     require(!access.writes || buffer.kind != Buffer::Kind::multiplier, step, "overwrites a multiplier");
   }
 
+  /// The local number of the first part of a part's endpoint.
+  [[nodiscard]] int gateway_of(int part) const {
+    const int first = machine_.first_part(rank_.number);
+    return machine_.first_part_of_endpoint(machine_.endpoint_of(first + part)) - first;
+  }
+
   [[nodiscard]] bool can_reach(const Step& step, const Buffer& buffer) const {
     const bool is_own = buffer.part == step.part;
     if (buffer.is_callers()) return is_own && step.kind == Step::Kind::compute;
     const bool is_pinned = buffer.kind == Buffer::Kind::pinned;
-    const bool is_gateway = buffer.part == rank_.gateway_of(step.part);
+    if (is_pinned && gateway_of(buffer.part) != gateway_of(step.part)) return false;  // another process's
+    const bool is_gateway = buffer.part == gateway_of(step.part);
     const Peer link = rank_.links[step.part][buffer.part];
     if (step.kind == Step::Kind::compute) return !is_pinned && link == Peer::store;
     if (step.kind == Step::Kind::transfer) {
       return is_pinned || link != Peer::off || (rank_.route == MpiRoute::gateway && is_gateway);
     }
-    return is_own && is_pinned == (rank_.route == MpiRoute::staged) &&
-           (rank_.route != MpiRoute::gateway || is_gateway);
+    if (rank_.route == MpiRoute::direct) return is_own && (!is_pinned || has_link_that_is_off());
+    return is_own && (rank_.route == MpiRoute::staged ? is_pinned : !is_pinned && is_gateway);
+  }
+
+  [[nodiscard]] bool has_link_that_is_off() const {
+    return std::ranges::any_of(rank_.links,
+                               [](const auto& row) { return std::ranges::count(row, Peer::off) > 0; });
   }
 
   [[nodiscard]] bool pairs_independent_points(const Array& array) const {
@@ -179,14 +185,19 @@ class RankCheck {
         require(region.box == array.box, step, "accesses only part of an array of narrow pairs");
         require(!pairs_independent_points(array), step, "gives different fields or lines one scale");
       }
-      if (step.kind == Step::Kind::send || (step.kind == Step::Kind::transfer && is_sent(step.stores[0])))
-        sent_later[step.loads[0].array].push_back(step.loads[0].box);
+      for (std::size_t i = 0; i < step.loads.size() && !step.has_operation(); ++i) {
+        if (is_narrow(step.loads[i]) && (step.is_message() || is_sent(step.stores[i])))
+          sent_later[step.loads[i].array].push_back(step.loads[i].box);
+      }
       if (step.kind != Step::Kind::compute) continue;
       for (std::size_t i = 0; i < step.stores.size(); ++i) {
         if (!is_narrow(step.stores[i])) continue;
-        require(is_sent(step.stores[i]), step, "rounds what does not cross the network");
-        require(step.has_operation() || !is_narrow(step.loads[i]), step,
-                "copies from one narrow array to another");
+        if (step.has_operation() || !is_narrow(step.loads[i])) {
+          require(is_sent(step.stores[i]), step, "rounds what does not cross the network");
+        } else {
+          require(step.scale == 1 && !schedule_.array_of(step.stores[i]).has_paired_neighbours(), step,
+                  "cannot keep the bits of a narrow array");
+        }
       }
     }
   }
@@ -229,17 +240,18 @@ class RankCheck {
   }
 
   const Schedule& schedule_;
+  const Machine& machine_;
   const Rank& rank_;
   const Decomposition& decomposition_;
 };
 
 }  // namespace
 
-void check(const std::vector<Schedule>& schedules, const std::vector<Rank>& ranks,
+void check(const std::vector<Schedule>& schedules, const Machine& machine, const std::vector<Rank>& ranks,
            const Decomposition& decomposition) {
-  for (const Rank& rank : ranks) RankCheck(schedules[rank.number], rank, decomposition).run();
+  for (const Rank& rank : ranks) RankCheck(schedules[rank.number], machine, rank, decomposition).run();
   // Without races, every legal order of the steps computes the same, so it is enough to check one order.
-  check_dataflow(schedules, decomposition);
+  check_dataflow(schedules, machine, decomposition);
 }
 
 }  // namespace hyfft::planner

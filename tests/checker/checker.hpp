@@ -13,6 +13,7 @@ namespace hyfft::planner {
 ///  - Every region lies within its array and buffer, and in memory that its step can reach.
 ///  - The pieces of a tile cover it exactly once.
 ///  - Steps whose accesses conflict are ordered, and no step races with itself.
+///  - Each message is one stretch of memory, and there are no more of them than `messages.hpp` promises.
 ///  - Sends and receives match, and finish even if each round waits for all ranks and for the previous round.
 ///  - Everything that is read has been written, and has not been overwritten since.
 ///  - Each output is written, transformed once along each axis and scaled once, as `decomposition` asks.
@@ -20,7 +21,7 @@ namespace hyfft::planner {
 ///  - Each output of a convolution is multiplied by its own multiplier, after all forward transforms and
 ///    before all backward ones.
 ///  - The multipliers are left intact, and so is the input unless it may be overwritten.
-void check(const std::vector<Schedule>& schedules, const std::vector<Rank>& ranks,
+void check(const std::vector<Schedule>& schedules, const Machine& machine, const std::vector<Rank>& ranks,
            const Decomposition& decomposition);
 
 }  // namespace hyfft::planner

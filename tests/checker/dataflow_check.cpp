@@ -14,8 +14,12 @@ namespace {
 
 class DataflowCheck {
  public:
-  DataflowCheck(const std::vector<Schedule>& schedules, const Decomposition& decomposition)
-      : schedules_(schedules), decomposition_(decomposition), rounds_(schedules.front().rounds) {
+  DataflowCheck(const std::vector<Schedule>& schedules, const Machine& machine,
+                const Decomposition& decomposition)
+      : schedules_(schedules),
+        machine_(machine),
+        decomposition_(decomposition),
+        rounds_(schedules.front().rounds) {
     for (const Schedule& schedule : schedules) {
       const auto rank = static_cast<int>(contents_.size());
       contents_.emplace_back(schedule);
@@ -121,6 +125,8 @@ class DataflowCheck {
       }
       if (other.step->round != node.step->round)
         report(node.rank, *node.step, "is not in the round of its other end: a deadlock");
+      if (!names_endpoint_of(node, other) || !names_endpoint_of(other, node))
+        report(node.rank, *node.step, "names another endpoint than that of its other end");
       other.partner = index;
       node.partner = first->second;
     }
@@ -128,6 +134,11 @@ class DataflowCheck {
       if (node.step->is_message() && node.partner < 0)
         report(node.rank, *node.step, "has no matching message");
     }
+  }
+
+  [[nodiscard]] bool names_endpoint_of(const StepNode& message, const StepNode& other) const {
+    return machine_.endpoint_of(message.step->peer_part) ==
+           machine_.endpoint_of(first_parts_[other.rank] + other.step->part);
   }
 
   void compute_all_that_can_be() {
@@ -159,12 +170,13 @@ class DataflowCheck {
   }
 
   void deliver(const StepNode& sender, const StepNode& receiver) {
-    const Region& from = sender.step->loads[0];
-    const Region& to = receiver.step->stores[0];
+    const Regions& from = sender.step->loads;
+    const Regions& to = receiver.step->stores;
     if (!are_laid_out_alike(schedules_[sender.rank], from, schedules_[receiver.rank], to)) {
       report(sender.rank, *sender.step, "does not match what its receiver expects");
     }
-    contents_[receiver.rank].write(to, read(sender, from));
+    for (std::size_t i = 0; i < from.size(); ++i)
+      contents_[receiver.rank].write(to[i], read(sender, from[i]));
   }
 
   void compute(const StepNode& node) {
@@ -265,6 +277,7 @@ class DataflowCheck {
   }
 
   const std::vector<Schedule>& schedules_;
+  const Machine& machine_;
   const Decomposition& decomposition_;
   Coordinates size_ = grid_size();
   std::vector<Contents> contents_;        // by rank
@@ -277,18 +290,22 @@ class DataflowCheck {
 
 }  // namespace
 
-void check_dataflow(const std::vector<Schedule>& schedules, const Decomposition& decomposition) {
-  DataflowCheck(schedules, decomposition).run();
+void check_dataflow(const std::vector<Schedule>& schedules, const Machine& machine,
+                    const Decomposition& decomposition) {
+  DataflowCheck(schedules, machine, decomposition).run();
 }
 
-bool are_laid_out_alike(const Schedule& first, const Region& a, const Schedule& second, const Region& b) {
-  if (a.box != b.box || first.array_of(a).element != second.array_of(b).element) return false;
-  if (first.array_of(a).is_narrow != second.array_of(b).is_narrow) return false;
-  for (int axis = 0; axis < dimensions; ++axis) {
-    if (a.box.extent(axis) > 1 && first.array_of(a).strides[axis] != second.array_of(b).strides[axis])
+bool are_laid_out_alike(const Schedule& first, const Regions& a, const Schedule& second, const Regions& b) {
+  return std::ranges::equal(a, b, [&](const Region& from, const Region& to) {
+    const Array& source = first.array_of(from);
+    const Array& target = second.array_of(to);
+    if (from.box != to.box || source.element != target.element || source.is_narrow != target.is_narrow)
       return false;
-  }
-  return true;
+    for (int axis = 0; axis < dimensions; ++axis) {
+      if (from.box.extent(axis) > 1 && source.strides[axis] != target.strides[axis]) return false;
+    }
+    return true;
+  });
 }
 
 void report(int rank, const Step& step, std::string_view fault) {

@@ -35,10 +35,11 @@ TEST(Halo, RefusesWhatItCannotDo) {
 }
 
 TEST(UnitHalo, TheCheckerFindsNoFaultOnInventedMachines) {
-  for (int seed = 0; seed < seeds(40) && !HasFailure(); ++seed) {
+  for (int seed = 0; seed < seeds(100) && !HasFailure(); ++seed) {
     HaloCase problem(8 * seed + 1, 1 + seed % 5);
     problem.options.mpi_route = static_cast<MpiRoute>(1 + seed % 3);
-    const planner::Machine machine(problem.parts_per_rank);
+    const Network network = Network::random(seed);
+    const planner::Machine machine = network.with_endpoints(planner::Machine(problem.parts_per_rank));
     planner::HaloTask task{problem.size, problem.element, {}, {}, problem.periodic};
     for (const Layout& array : problem.spectrum)
       task.stored.push_back(planner::block_of(array.box, problem.batch));
@@ -52,9 +53,9 @@ TEST(UnitHalo, TheCheckerFindsNoFaultOnInventedMachines) {
         for (int part = machine.first_part(rank); part < machine.first_part(rank + 1); ++part)
           strides.push_back(planner::strides_of(problem.spectrum[part]));
         schedules.push_back(make_halo_schedule(task, direction, machine,
-                                               ranks.emplace_back(rank_of(problem, rank)), strides));
+                                               ranks.emplace_back(rank_of(problem, rank, network)), strides));
       }
-      EXPECT_EQ(error_of([&] { check(schedules, ranks, {}); }), "no error") << to_string(problem);
+      EXPECT_EQ(error_of([&] { check(schedules, machine, ranks, {}); }), "no error") << to_string(problem);
     }
   }
 }

@@ -1,6 +1,8 @@
 // The schedules of all ranks of an invented machine.
 #pragma once
 
+#include <algorithm>
+#include <array>
 #include <utility>
 #include <vector>
 
@@ -13,16 +15,53 @@
 
 namespace hyfft::test {
 
+/// What an invented machine may have besides that which a `Case` describes.
+struct Network {
+  /// If it is not 0, each rank is an IPC group whose members have that many parts, or fewer for the last.
+  int parts_per_endpoint = 0;
+  bool has_mixed_routes = false;  ///< whether each rank has the route after that of the rank before it
+  planner::MessageSizes message_sizes{};
+
+  /// The sizes are tiny, so that small grids have messages that are joined, cut and left apart.
+  static Network random(int seed) {
+    return {.parts_per_endpoint = std::array{0, 0, 0, 1, 2, 0, 3}[seed / 3 % 7],
+            .has_mixed_routes = seed % 11 < 4,
+            .message_sizes = {.least_message = seed % 13 < 9 ? 1 : 200,
+                              .large_block = seed % 17 < 12 ? 1 << 20 : 300}};
+  }
+
+  [[nodiscard]] planner::Machine with_endpoints(const planner::Machine& machine) const {
+    if (parts_per_endpoint == 0) return machine;
+    std::vector<int> ranks;
+    std::vector<int> endpoints;
+    for (int rank = 0; rank < machine.ranks(); ++rank) {
+      for (int left = ranks.emplace_back(machine.parts_of(rank)); left > 0; left -= parts_per_endpoint)
+        endpoints.push_back(std::min(left, parts_per_endpoint));
+    }
+    return {ranks, endpoints};
+  }
+};
+
 /// An automatic `peer` stands for partial peer access: stores only within pairs of parts.
-inline planner::Rank rank_of(const Case& problem, int number) {
+inline planner::Rank rank_of(const Case& problem, int number, const Network& network = {}) {
+  constexpr std::array routes{MpiRoute::direct, MpiRoute::gateway, MpiRoute::staged};
   const int parts = problem.parts_per_rank[number];
   const Peer peer = problem.options.peer.value_or(Peer::store);
   planner::Rank rank{number, std::vector(parts, std::vector(parts, peer)),
                      problem.options.mpi_route.value_or(MpiRoute::direct),
                      problem.options.streams.value_or(4)};
+  rank.message_sizes = network.message_sizes;
+  if (network.has_mixed_routes) {
+    rank.route = routes[(static_cast<int>(rank.route) + number) % routes.size()];
+    rank.is_any_route_direct = true;
+  }
+  const int member = network.parts_per_endpoint == 0 ? parts : network.parts_per_endpoint;
   for (int from = 0; from < parts; ++from) {
-    for (int to = 0; to < parts && peer == Peer::automatic; ++to)
-      rank.links[from][to] = from / 2 == to / 2 ? Peer::store : Peer::copy;
+    for (int to = 0; to < parts; ++to) {
+      Peer& link = rank.links[from][to];
+      if (peer == Peer::automatic) link = from / 2 == to / 2 ? Peer::store : Peer::copy;
+      if (peer == Peer::off && from / member != to / member) link = Peer::copy;  // or they were no IPC group
+    }
     rank.links[from][from] = Peer::store;
   }
   return rank;
@@ -36,7 +75,8 @@ struct Invented {
   std::vector<planner::Schedule> schedules;
 
   /// In the forward direction, a case with multipliers gives the schedules of a convolution.
-  Invented(Case problem, Direction direction, const std::optional<model::DecompositionChoice>& forced = {}) {
+  Invented(Case problem, Direction direction, const std::optional<model::DecompositionChoice>& forced = {},
+           const Network& network = {}) {
     const planner::Machine named(problem.parts_per_rank);
     planner::PartSelection selection = choose_computing_parts(
         task_of(problem), candidate_parts_of(problem), problem.computing_parts.value_or(problem.parts()));
@@ -55,15 +95,16 @@ struct Invented {
     const End& from = is_backward ? spectrum : field;
     const End& to = is_backward || !task.multipliers.empty() ? field : spectrum;
     if (is_backward) decomposition = reverse(decomposition, task.backward_scale);
+    machine = network.with_endpoints(machine);
     for (int rank = 0; rank < machine.ranks(); ++rank) {
       problem.parts_per_rank[rank] = machine.parts_of(rank);
-      ranks.push_back(rank_of(problem, rank));
+      ranks.push_back(rank_of(problem, rank, network));
       schedules.push_back(make_schedule(decomposition, machine, ranks.back(), strides(from, named, rank),
                                         strides(to, named, rank)));
     }
   }
 
-  void check() const { planner::check(schedules, ranks, decomposition); }
+  void check() const { planner::check(schedules, machine, ranks, decomposition); }
 
  private:
   struct End {

@@ -24,7 +24,9 @@ class UnitChecker : public ::testing::Test {
 
   Invented plan_{
       {.size = {32, 16, 12}, .parts_per_rank = {2, 2}, .scaling = Scaling::forward, .options = {.chunks = 8}},
-      Direction::forward};
+      Direction::forward,
+      {},
+      {.message_sizes = {.least_message = 1}}};
 };
 
 TEST_F(UnitChecker, CatchesAMissingWait) {
@@ -175,6 +177,70 @@ TEST_F(UnitChecker, CatchesACopyToOtherPoints) {
   --first("copy").loads[0].box.upper[0];
   ++first("copy").stores[0].box.lower[0];
   EXPECT_TRUE(says(verdict(), "copies between different boxes"));
+}
+
+TEST_F(UnitChecker, CatchesAMessageThatWaitsForOnlyOneOfItsParts) {
+  ASSERT_EQ(first("send").waits.size(), 2);
+  first("send").waits.pop_back();
+  EXPECT_TRUE(says(verdict(), "send (stage 0, chunk 0) races with transform"));
+}
+
+TEST_F(UnitChecker, CatchesAMessageWithAGap) {
+  std::ranges::reverse(first("receive").stores);
+  EXPECT_TRUE(says(verdict(), "moves bytes that have gaps"));
+}
+
+TEST_F(UnitChecker, CatchesEndsThatCutTheirMessagesDifferently) {
+  const Invented uncut({.size = {32, 16, 12}, .parts_per_rank = {2, 2}, .options = {.chunks = 8}},
+                       Direction::forward);
+  plan_.schedules[1] = uncut.schedules[1];
+  EXPECT_TRUE(says(verdict(), "is not in the round of its other end"));
+}
+
+TEST_F(UnitChecker, CatchesAMessageThatLacksABlock) {
+  first("receive").stores.pop_back();
+  EXPECT_TRUE(says(verdict(), "does not match what its receiver expects"));
+}
+
+TEST_F(UnitChecker, CatchesAMessageForEachPairOfParts) {
+  plan_ = {
+      {.size = {32, 16, 12}, .parts_per_rank = {2, 2}}, Direction::forward, {}, {.parts_per_endpoint = 1}};
+  ASSERT_EQ(verdict(), "no error");
+  plan_.machine = planner::Machine({2, 2});
+  EXPECT_TRUE(says(verdict(), "is one of too many messages"));
+}
+
+TEST_F(UnitChecker, CatchesAMessageToAnotherMemberOfAnIpcGroup) {
+  plan_ = {
+      {.size = {32, 16, 12}, .parts_per_rank = {2, 2}}, Direction::forward, {}, {.parts_per_endpoint = 1}};
+  first("receive").peer_part ^= 1;
+  EXPECT_TRUE(says(verdict(), "names another endpoint"));
+}
+
+class UnitCheckerOfStaging : public UnitChecker {
+ protected:
+  UnitCheckerOfStaging() {
+    plan_ = {{.size = {32, 16, 12},
+              .parts_per_rank = {2, 2},
+              .options = {.chunks = 2, .mpi_route = MpiRoute::staged}},
+             Direction::forward};
+  }
+};
+
+TEST_F(UnitCheckerOfStaging, CatchesAWrongPitch) {
+  ASSERT_EQ(first("to staging").transfer.rows, 2);
+  first("to staging").transfer.store_pitch /= 2;
+  EXPECT_TRUE(says(verdict(), "moves other bytes than those of its regions"));
+}
+
+TEST_F(UnitCheckerOfStaging, CatchesARowTooMany) {
+  ++first("from staging").transfer.rows;
+  EXPECT_TRUE(says(verdict(), "moves other bytes than those of its regions"));
+}
+
+TEST_F(UnitCheckerOfStaging, CatchesPinnedMemoryOfAnotherProcess) {
+  plan_.machine = planner::Machine({2, 2}, {1, 1, 1, 1});
+  EXPECT_TRUE(says(verdict(), "cannot reach"));
 }
 
 class UnitCheckerOfKinds : public UnitChecker {

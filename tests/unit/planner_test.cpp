@@ -11,9 +11,9 @@ using planner::Step;
 
 constexpr std::array routes{MpiRoute::direct, MpiRoute::gateway, MpiRoute::staged};
 
-void expect_proved(const Case& problem) {
+void expect_proved(const Case& problem, const Network& network = {}) {
   for (const Direction direction : {Direction::forward, Direction::backward}) {
-    EXPECT_EQ(error_of([&] { Invented(problem, direction).check(); }), "no error")
+    EXPECT_EQ(error_of([&] { Invented(problem, direction, {}, network).check(); }), "no error")
         << (direction == Direction::forward ? "forward, " : "backward, ") << to_string(problem);
   }
 }
@@ -50,7 +50,7 @@ TEST(UnitPlanner, RandomProblemsAreProved) {
     Case problem = random_case(seed, 1 + seed % 5, seed % 2 == 0 ? 12 : 60);
     problem.options.mpi_route = routes[seed % routes.size()];
     if (seed % 7 < 2) problem.wire = Wire::narrow;
-    expect_proved(problem);
+    expect_proved(problem, Network::random(seed));
   }
 }
 
@@ -59,7 +59,8 @@ TEST(UnitPlanner, RandomConvolutionsAreProved) {
     Case problem = random_convolution(seed, 1 + seed % 5, seed % 2 == 0 ? 12 : 60);
     problem.options.mpi_route = routes[seed % routes.size()];
     if (seed % 7 < 2) problem.wire = Wire::narrow;
-    EXPECT_EQ(error_of([&] { Invented(problem, Direction::forward).check(); }), "no error")
+    EXPECT_EQ(error_of([&] { Invented(problem, Direction::forward, {}, Network::random(seed)).check(); }),
+              "no error")
         << to_string(problem);
   }
 }
@@ -69,7 +70,7 @@ TEST(UnitPlanner, RandomLinesAreProved) {
     Case problem = random_line(seed, 1 + seed % 5, seed % 2 == 0 ? 100 : 100000);
     problem.options.mpi_route = routes[seed % routes.size()];
     if (seed % 7 < 2) problem.wire = Wire::narrow;
-    expect_proved(problem);
+    expect_proved(problem, Network::random(seed));
   }
 }
 
@@ -175,11 +176,12 @@ TEST(UnitPlanner, ASpectrumIsKeptUnlessItMayBeOverwritten) {
   }
 }
 
-TEST(UnitPlanner, SlabsHaveNoCopyStepsEvenWhenScaledOrAcrossRanks) {
+TEST(UnitPlanner, LargeSlabsHaveNoCopyStepsEvenWhenScaledOrAcrossRanks) {
   for (const Element element : {Element::complex32, Element::real32}) {
     for (const int nodes : {1, 2, 4}) {
       Case problem = on_nodes(nodes, 4 / nodes, {512, 512, 512}, element);
       problem.scaling = Scaling::backward;
+      problem.options.chunks = 8;
       EXPECT_EQ(copy_passes(problem, Direction::forward), 0);
       EXPECT_EQ(copy_passes(problem, Direction::backward), 0);
       problem.multipliers = {Multiplier::real, Multiplier::complex};

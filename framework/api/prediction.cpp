@@ -84,7 +84,7 @@ Json describe_traffic(const Schedule& schedule) {
   Index messages = 0;
   for (const Step& step : schedule.steps) {
     if (step.kind != Step::Kind::send) continue;
-    bytes += schedule.bytes_of(step.loads[0]);
+    bytes += schedule.bytes_of(step.packed_blocks());
     ++messages;
   }
   return {{"network_bytes", bytes}, {"messages", messages}};

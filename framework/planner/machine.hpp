@@ -51,15 +51,6 @@ class Machine {
   std::vector<int> endpoint_first_parts_;
 };
 
-/// The sizes in bytes at which the rule for messages changes; see `messages.hpp`. All ranks have the same.
-struct MessageSizes {
-  /// No message is cut into ones smaller than this, which cross a link in the time that it takes to post one.
-  Index least_message = Index{128} << 10;
-  /// A packed block of this size is on its link for as long as one thread takes to post the messages of eight
-  /// links. Joining such blocks gains no time.
-  Index large_block = Index{4} << 20;
-};
-
 /// What a rank knows only of itself. Here its parts have local numbers, which start from 0.
 struct Rank {
   int number = 0;
@@ -68,8 +59,9 @@ struct Rank {
   std::vector<std::vector<Peer>> links{};
   MpiRoute route = MpiRoute::direct;
   int streams = 1;
-  bool is_any_route_direct = route == MpiRoute::direct;  ///< on this rank or on another
-  MessageSizes message_sizes{};
+  /// No message is cut into smaller ones than this, which cross a link in the time that it takes to post one.
+  /// All ranks have the same.
+  Index least_message_bytes = Index{128} << 10;
 
   [[nodiscard]] int parts() const { return static_cast<int>(links.size()); }
 };

@@ -99,11 +99,8 @@ std::vector<PeerMessages> cut_into_messages(const Machine& machine, const Rank& 
     Index bytes = 0;
     for (; end != sorted.end() && end->endpoints() == first->endpoints(); ++end)
       bytes += blocks[end->index].bytes;
-    const Index apart = end - first;
-    const bool are_large = rank.is_any_route_direct && bytes >= apart * rank.message_sizes.large_block;
-    const Index joined =
-        std::clamp<Index>(bytes / rank.message_sizes.least_message, 1, most_per_peer[first->sender]);
-    by_peer.push_back(cut_evenly({first, end}, are_large ? apart : std::min(joined, apart)));
+    const Index most = std::min<Index>(most_per_peer[first->sender], end - first);
+    by_peer.push_back(cut_evenly({first, end}, std::clamp<Index>(bytes / rank.least_message_bytes, 1, most)));
     first = end;
   }
   return by_peer;

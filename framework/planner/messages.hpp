@@ -1,7 +1,6 @@
 // Decides which packed blocks travel in which message. All that one round has for a peer is one message,
 // which is cut only to keep all of the sender's links busy. So an endpoint sends no more messages in a round
-// than the larger of its peers and its parts. The exception is large blocks on the direct route: joining
-// those would cost a pass and gain nothing, so each is a message.
+// than the larger of its peers and its parts.
 //
 // Both ends of a message must decide alike, so nothing here depends on the route or the links of either.
 #pragma once

@@ -181,7 +181,6 @@ IpcGroupView make_ipc_group_view(const PlanResources& resources, const Placement
     rank.streams = std::min(rank.streams, member.streams);
     rank.route = std::max(rank.route, member.route);  // a later route asks less of MPI
   }
-  rank.is_any_route_direct = !communicator.holds_everywhere(rank.route != MpiRoute::direct);
   view.route_reason = rank.route == route.route ? route.reason : "another rank of the node needs that";
   return view;
 }

@@ -41,15 +41,6 @@ void check_layout(const Schedule& schedule, int rank, const Step& step) {
     report(rank, step, "moves bytes between different layouts");
 }
 
-bool are_large_blocks(const Schedule& schedule, const Rank& rank, const std::vector<const Step*>& sends) {
-  Index bytes = 0;
-  for (const Step* send : sends) {
-    if (send->loads.size() > 1) return false;
-    bytes += schedule.bytes_of(send->loads);
-  }
-  return rank.is_any_route_direct && bytes >= std::ssize(sends) * rank.message_sizes.large_block;
-}
-
 }  // namespace
 
 void check_messages(const Schedule& schedule, const Machine& machine, const Rank& rank) {
@@ -63,8 +54,7 @@ void check_messages(const Schedule& schedule, const Machine& machine, const Rank
   }
   for (const auto& [key, by_peer] : sends) {
     Index count = 0;
-    for (const auto& [peer, steps] : by_peer)
-      count += are_large_blocks(schedule, rank, steps) ? 1 : std::ssize(steps);
+    for (const auto& [peer, steps] : by_peer) count += std::ssize(steps);
     if (count > std::max<Index>(std::ssize(by_peer), machine.parts_of_endpoint(key.second)))
       report(rank.number, *by_peer.begin()->second.front(), "is one of too many messages");
   }

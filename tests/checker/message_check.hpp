@@ -8,8 +8,7 @@
 namespace hyfft::planner {
 
 /// Throws unless each message is one stretch of memory, the rows of each transfer are exactly its regions,
-/// and no endpoint sends more messages in a round than the larger of its peers and its parts. Large blocks
-/// that travel alone do not count if some rank has the direct route.
+/// and no endpoint sends more messages in a round than the larger of its peers and its parts.
 void check_messages(const Schedule& schedule, const Machine& machine, const Rank& rank);
 
 }  // namespace hyfft::planner

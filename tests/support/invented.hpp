@@ -20,14 +20,13 @@ struct Network {
   /// If it is not 0, each rank is an IPC group whose members have that many parts, or fewer for the last.
   int parts_per_endpoint = 0;
   bool has_mixed_routes = false;  ///< whether each rank has the route after that of the rank before it
-  planner::MessageSizes message_sizes{};
+  Index least_message_bytes = planner::Rank{}.least_message_bytes;
 
-  /// The sizes are tiny, so that small grids have messages that are joined, cut and left apart.
+  /// The least message is tiny, so that small grids too have messages that are cut.
   static Network random(int seed) {
     return {.parts_per_endpoint = std::array{0, 0, 0, 1, 2, 0, 3}[seed / 3 % 7],
             .has_mixed_routes = seed % 11 < 4,
-            .message_sizes = {.least_message = seed % 13 < 9 ? 1 : 200,
-                              .large_block = seed % 17 < 12 ? 1 << 20 : 300}};
+            .least_message_bytes = seed % 13 < 9 ? 1 : 200};
   }
 
   [[nodiscard]] planner::Machine with_endpoints(const planner::Machine& machine) const {
@@ -50,11 +49,8 @@ inline planner::Rank rank_of(const Case& problem, int number, const Network& net
   planner::Rank rank{number, std::vector(parts, std::vector(parts, peer)),
                      problem.options.mpi_route.value_or(MpiRoute::direct),
                      problem.options.streams.value_or(4)};
-  rank.message_sizes = network.message_sizes;
-  if (network.has_mixed_routes) {
-    rank.route = routes[(static_cast<int>(rank.route) + number) % routes.size()];
-    rank.is_any_route_direct = true;
-  }
+  rank.least_message_bytes = network.least_message_bytes;
+  if (network.has_mixed_routes) rank.route = routes[(static_cast<int>(rank.route) + number) % routes.size()];
   const int member = network.parts_per_endpoint == 0 ? parts : network.parts_per_endpoint;
   for (int from = 0; from < parts; ++from) {
     for (int to = 0; to < parts; ++to) {

@@ -26,7 +26,7 @@ class UnitChecker : public ::testing::Test {
       {.size = {32, 16, 12}, .parts_per_rank = {2, 2}, .scaling = Scaling::forward, .options = {.chunks = 8}},
       Direction::forward,
       {},
-      {.message_sizes = {.least_message = 1}}};
+      {.least_message_bytes = 1}};
 };
 
 TEST_F(UnitChecker, CatchesAMissingWait) {

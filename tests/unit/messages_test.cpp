@@ -121,13 +121,6 @@ TEST(UnitMessages, NoneIsCopiedOnRanksOfOnePartOrBetweenTwoNodesWithOneChunk) {
   }
 }
 
-TEST(UnitMessages, LargeBlocksTravelAloneOnlyIfJoiningThemWouldCostAPass) {
-  const Schedule direct = schedule_of(slabs({2, 2}), Direction::forward);
-  EXPECT_EQ(count_steps(direct, "send"), 2 * 4);
-  EXPECT_EQ(count_copy_kernels(direct), 0);
-  EXPECT_EQ(count_steps(schedule_of(slabs({2, 2}, MpiRoute::staged), Direction::forward), "send"), 2 * 2);
-}
-
 // Each of two nodes has half of the slabs of a periodic grid, so two of its four parts have ghosts of the
 // other.
 TEST(UnitMessages, AHaloIsCutForTheLinksOfThePartsThatHaveData) {

@@ -176,12 +176,12 @@ TEST(UnitPlanner, ASpectrumIsKeptUnlessItMayBeOverwritten) {
   }
 }
 
-TEST(UnitPlanner, LargeSlabsHaveNoCopyStepsEvenWhenScaledOrAcrossRanks) {
+TEST(UnitPlanner, SlabsHaveNoCopyStepsEvenWhenScaledOrAcrossRanks) {
   for (const Element element : {Element::complex32, Element::real32}) {
     for (const int nodes : {1, 2, 4}) {
       Case problem = on_nodes(nodes, 4 / nodes, {512, 512, 512}, element);
       problem.scaling = Scaling::backward;
-      problem.options.chunks = 8;
+      problem.options.chunks = nodes == 2 ? 1 : 8;  // see `UnitMessages` for more chunks
       EXPECT_EQ(copy_passes(problem, Direction::forward), 0);
       EXPECT_EQ(copy_passes(problem, Direction::backward), 0);
       problem.multipliers = {Multiplier::real, Multiplier::complex};

@@ -36,11 +36,10 @@ class RankCheck {
               "waits for a step that is not before it");
       require(step.stream < rank_.streams && (!step.has_operation() || step.stream == 0), step,
               "is on a wrong stream");
-      if (step.kind == Step::Kind::compute) check_form(step);
+      check_form(step);
       for (const Access& access : schedule_.accesses(step)) check_access(step, access);
     }
     check_wire();
-    check_messages(schedule_, machine_, rank_);
     check_races();
   }
 
@@ -50,6 +49,10 @@ class RankCheck {
   }
 
   void check_form(const Step& step) const {
+    if (step.kind != Step::Kind::compute) {
+      check_layout(schedule_, rank_.number, step);
+      return;
+    }
     if (!step.has_operation()) {
       require(std::ranges::equal(step.loads, step.stores,
                                  [&](const Region& a, const Region& b) {
@@ -252,6 +255,7 @@ void check(const std::vector<Schedule>& schedules, const Machine& machine, const
   for (const Rank& rank : ranks) RankCheck(schedules[rank.number], machine, rank, decomposition).run();
   // Without races, every legal order of the steps computes the same, so it is enough to check one order.
   check_dataflow(schedules, machine, decomposition);
+  for (const Rank& rank : ranks) check_message_count(schedules[rank.number], machine, rank.number);
 }
 
 }  // namespace hyfft::planner

@@ -27,6 +27,8 @@ bool fill_rows(const Schedule& schedule, const Regions& regions, Index row_bytes
   return done == rows * row_bytes;
 }
 
+}  // namespace
+
 void check_layout(const Schedule& schedule, int rank, const Step& step) {
   if (step.is_message()) {
     if (!fill_rows(schedule, step.packed_blocks(), schedule.bytes_of(step.packed_blocks()), 1, 0))
@@ -41,22 +43,19 @@ void check_layout(const Schedule& schedule, int rank, const Step& step) {
     report(rank, step, "moves bytes between different layouts");
 }
 
-}  // namespace
-
-void check_messages(const Schedule& schedule, const Machine& machine, const Rank& rank) {
+void check_message_count(const Schedule& schedule, const Machine& machine, int rank) {
   using SendsByPeer = std::map<int, std::vector<const Step*>>;
   std::map<std::pair<int, int>, SendsByPeer> sends;  // by round and endpoint
   for (const Step& step : schedule.steps) {
-    if (step.kind != Step::Kind::compute) check_layout(schedule, rank.number, step);
     if (step.kind != Step::Kind::send) continue;
-    const int endpoint = machine.endpoint_of(machine.first_part(rank.number) + step.part);
+    const int endpoint = machine.endpoint_of(machine.first_part(rank) + step.part);
     sends[{step.round, endpoint}][machine.endpoint_of(step.peer_part)].push_back(&step);
   }
   for (const auto& [key, by_peer] : sends) {
     Index count = 0;
     for (const auto& [peer, steps] : by_peer) count += std::ssize(steps);
     if (count > std::max<Index>(std::ssize(by_peer), machine.parts_of_endpoint(key.second)))
-      report(rank.number, *by_peer.begin()->second.front(), "is one of too many messages");
+      report(rank, *by_peer.begin()->second.front(), "is one of too many messages");
   }
 }
 

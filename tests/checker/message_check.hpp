@@ -7,8 +7,10 @@
 
 namespace hyfft::planner {
 
-/// Throws unless each message is one stretch of memory, the rows of each transfer are exactly its regions,
-/// and no endpoint sends more messages in a round than the larger of its peers and its parts.
-void check_messages(const Schedule& schedule, const Machine& machine, const Rank& rank);
+/// Throws unless a message is one stretch of memory, or the rows of a transfer are exactly its regions.
+void check_layout(const Schedule& schedule, int rank, const Step& step);
+
+/// Throws if an endpoint sends more messages in a round than the larger of its peers and its parts.
+void check_message_count(const Schedule& schedule, const Machine& machine, int rank);
 
 }  // namespace hyfft::planner

@@ -60,7 +60,10 @@ TEST_F(UnitChecker, CatchesAPieceLeftOutOrStoredTwice) {
 
 TEST_F(UnitChecker, CatchesAStepThatRacesWithItself) {
   planner::Schedule& schedule = plan_.schedules[0];
-  for (const planner::Region& piece : first("transform").stores) schedule.arrays[piece.array].offset = 0;
+  for (const planner::Region& piece : first("transform").stores) {
+    planner::Array& array = schedule.arrays[piece.array];
+    if (array.box == piece.box) array.buffer = schedule.array_of(first("send").loads[0]).buffer;
+  }
   EXPECT_TRUE(says(verdict(), "races with itself"));
 }
 

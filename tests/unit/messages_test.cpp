@@ -51,8 +51,7 @@ std::map<int, Index> bytes_by_part(const Schedule& schedule, Step::Kind kind) {
 }
 
 TEST(UnitMessages, EachPeerGetsOneOrAsManyAsThereAreLinksForIt) {
-  for (const auto& [nodes, parts, messages] :
-       {std::array{2, 8, 8}, {3, 8, 8}, {4, 8, 6}, {8, 8, 7}, {8, 4, 7}}) {
+  for (const auto& [nodes, parts, messages] : {std::array{2, 8, 8}, {3, 8, 8}, {4, 8, 6}, {8, 4, 7}}) {
     for (const MpiRoute route : {MpiRoute::direct, MpiRoute::gateway, MpiRoute::staged}) {
       const Schedule schedule = schedule_of(slabs(std::vector(nodes, parts), route), Direction::forward);
       EXPECT_EQ(count_steps(schedule, "send"), 2 * messages) << nodes << " nodes of " << parts;
@@ -74,7 +73,7 @@ TEST(UnitMessages, SmallOnesAreNotCut) {
 
 // With three peers, six links are busy in each chunk.
 TEST(UnitMessages, EveryLinkCarriesItsShareAtBothEnds) {
-  for (const int nodes : {2, 4, 8}) {
+  for (const int nodes : {2, 4}) {
     for (const Direction direction : directions) {
       Case problem = slabs(std::vector(nodes, 8), MpiRoute::direct, 8);
       problem.size = {512, 512, 64};

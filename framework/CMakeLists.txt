@@ -43,6 +43,7 @@ target_sources(hyfft_objects PRIVATE
   planner/history.cpp
   planner/message_groups.cpp
   planner/messages.cpp
+  planner/padding.cpp
   planner/pipeline.cpp
   planner/planner.cpp
   planner/schedule.cpp

@@ -4,12 +4,13 @@
 #include <algorithm>
 #include <hyfft/context.hpp>
 #include <iterator>
-#include <sstream>
 #include <utility>
 
 #include "base/fail.hpp"
 #include "base/log.hpp"
 #include "base/threads.hpp"
+#include "comm/topology/gpu_choice.hpp"
+#include "comm/topology/launcher.hpp"
 #include "framework/planner/block.hpp"
 #include "framework/planner/machine.hpp"
 #include "framework/setup/context_state.hpp"
@@ -20,17 +21,6 @@ namespace hyfft {
 namespace {
 
 using detail::ContextState;
-
-std::vector<std::vector<std::string>> gather_lines(const Communicator& communicator,
-                                                   const std::vector<std::string>& mine) {
-  std::vector<std::vector<std::string>> all;
-  for (const std::string& text : communicator.gather(fmt::to_string(fmt::join(mine, "\n")))) {
-    std::istringstream lines(text);
-    all.emplace_back();
-    for (std::string line; std::getline(lines, line);) all.back().push_back(line);
-  }
-  return all;
-}
 
 /// Collective. The ranks of this rank's node, in order.
 std::vector<int> find_node_ranks(const Communicator& communicator) {
@@ -45,7 +35,8 @@ std::vector<int> find_node_ranks(const Communicator& communicator) {
 // Collective. Limits this rank's threads to its share of the node's cores. The job's ranks outside the
 // context need cores too; if this rank is not bound to cores, they are taken to be unbound as well.
 void share_cores(const ContextState& context, const std::vector<int>& node_ranks) {
-  const int launched = context.cores.bound == context.cores.available ? count_launched_ranks() : 1;
+  const int launched =
+      context.cores.bound == context.cores.available ? find_local_ranks().value_or(LocalRanks{}).count : 1;
   if (context.communicator.size() == 1 && launched == 1) return;
   const Processors mine = find_given_processors();
   const std::vector<Processors> by_rank = context.communicator.gather_lists(mine);
@@ -55,17 +46,23 @@ void share_cores(const ContextState& context, const std::vector<int>& node_ranks
   limit_host_threads(std::min(share_processors(mine, of_node), even_share));
 }
 
-// Collective. Divides a node's GPUs among its ranks, leaving out those that name their own devices.
+// Collective. Divides a node's GPUs among its ranks, leaving out those that name their own devices or have
+// called `choose_gpu`.
 void choose_devices(ContextState& context, const std::vector<int>& node_ranks,
                     std::vector<std::string>& warnings) {
   const Communicator& communicator = context.communicator;
   if (context.devices.empty()) context.devices = context.settings.devices;
+  if (const std::optional<Device> gpu = chosen_gpu(); gpu && context.devices.empty()) {
+    context.devices = {*gpu};
+    if (const std::optional<std::string> warning = warn_about_distance(*gpu, affinities_of_gpus()))
+      warnings.push_back(*warning);
+  }
   check_devices(context.devices);
   std::vector<std::string> seen;
   if (context.devices.empty())
     std::ranges::transform(find_gpus().visible, std::back_inserter(seen), &Gpu::uuid);
 
-  const std::vector<std::vector<std::string>> seen_by_rank = gather_lines(communicator, seen);
+  const std::vector<std::vector<std::string>> seen_by_rank = communicator.gather_texts(seen);
   std::vector<std::vector<std::string>> seen_on_node(node_ranks.size());
   std::ranges::transform(node_ranks, seen_on_node.begin(), [&](int rank) { return seen_by_rank[rank]; });
   const auto place =
@@ -79,30 +76,7 @@ void choose_devices(ContextState& context, const std::vector<int>& node_ranks,
                   find_gpus().why_none));
 }
 
-void test_links(ContextState& context, std::vector<std::string>& warnings) {
-  if (context.devices.size() > 1 && context.settings.peer != Peer::off) {
-    context.node_info.broken_links = find_broken_links(open_parts(context.devices));
-    context.node_info.tested_devices = context.devices;
-  }
-  for (const auto& [from, to] : context.node_info.broken_links) {
-    warnings.push_back(
-        fmt::format("the link from {} to {} garbles data, so the host stands in for it; on Linux, turning "
-                    "the IOMMU off often mends it",
-                    name_of(from), name_of(to)));
-  }
-}
-
-void share_warnings(ContextState& context, const std::vector<std::string>& mine) {
-  for (const std::vector<std::string>& theirs : gather_lines(context.communicator, mine)) {
-    for (const std::string& warning : theirs) {
-      if (std::ranges::count(context.warnings, warning) == 0) context.warnings.push_back(warning);
-    }
-  }
-  if (context.communicator.rank() == 0 && context.settings.log != Log::off)
-    std::ranges::for_each(context.warnings, warn_once);
-}
-
-// Collective.
+// Collective. It opens no GPU: a CUDA context costs memory, and the GPU may be another job's.
 void survey(ContextState& context) {
   context.cores = count_cores();
   require_agreement(context.communicator, list_shared_settings(context.settings));
@@ -112,12 +86,13 @@ void survey(ContextState& context) {
   context.node_info.node = node_ranks.front();
   share_cores(context, node_ranks);
   choose_devices(context, node_ranks, warnings);
-  test_links(context, warnings);
   context.parts_per_rank = context.communicator.gather_values(static_cast<int>(context.devices.size()));
   if (const std::optional<std::string> warning =
           warn_about_binding(context.cores, count_distinct(context.devices)))
     warnings.push_back(*warning);
-  share_warnings(context, warnings);
+  context.warnings = context.communicator.gather_distinct(warnings);
+  if (context.communicator.rank() == 0 && context.settings.log != Log::off)
+    std::ranges::for_each(context.warnings, warn_once);
 }
 
 // Collective.
@@ -162,6 +137,20 @@ double detail::find_timeout(const std::function<Options()>& options) noexcept {
     return resolve(options()).timeout;
   } catch (const std::exception&) {
     return 0;
+  }
+}
+
+// An error here would reach only this rank, and could leave the others waiting in MPI_Init.
+std::optional<Device> choose_gpu() noexcept {
+  try {
+    const std::vector<Device> named = resolve({}).devices;
+    if (count_distinct(named) > 1) return std::nullopt;
+    const std::optional<Device> gpu = named.empty() ? choose_gpu_of_process() : named.front();
+    if (!gpu || gpu->kind != Device::Kind::cuda) return std::nullopt;
+    make_gpu_current(*gpu);
+    return gpu;
+  } catch (const std::exception&) {
+    return std::nullopt;
   }
 }
 

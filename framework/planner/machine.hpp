@@ -59,6 +59,9 @@ struct Rank {
   std::vector<std::vector<Peer>> links{};
   MpiRoute route = MpiRoute::direct;
   int streams = 1;
+  /// For each part, a number that only the parts on its physical device share. If it is empty, all share one.
+  std::vector<int> devices{};
+  bool may_pad_rows = false;  ///< see `padding.hpp`
   /// No message is cut into smaller ones than this, which cross a link in the time that it takes to post one.
   /// All ranks have the same.
   Index least_message_bytes = Index{128} << 10;

@@ -90,6 +90,10 @@ class CudaPart final : public Part {
   CudaPart(Device device, int number)
       : Part(device, number), context_(cuda::context_for(device.ordinal)), kernel_cache_(device.ordinal) {}
 
+  [[nodiscard]] std::string pci_address() const override {
+    return find_gpus().visible[device().ordinal].pci_address;
+  }
+
   [[nodiscard]] Index free_bytes(Memory memory) const override {
     if (memory == Memory::pinned) return free_host_bytes();
     const cuda::RelaxedCapture relaxed;
@@ -172,8 +176,13 @@ class CudaPart final : public Part {
     const cuda::RelaxedCapture relaxed;
     auto allocation = std::make_unique<CudaAllocation>(cudaIpcCloseMemHandle);
     void* pointer = nullptr;
-    check_ipc(cudaIpcOpenMemHandle(&pointer, std::bit_cast<cudaIpcMemHandle_t>(ipc_handle),
-                                   cudaIpcMemLazyEnablePeerAccess));
+    const cudaError_t status = cudaIpcOpenMemHandle(&pointer, std::bit_cast<cudaIpcMemHandle_t>(ipc_handle),
+                                                    cudaIpcMemLazyEnablePeerAccess);
+    if (status == cudaErrorPeerAccessUnsupported) {
+      cudaGetLastError();  // clears it
+      throw NoPeerAccess(fmt::format("{} has no peer access to another rank's GPU", name_of(device())));
+    }
+    check_ipc(status);
     allocation->adopt(pointer);
     return allocation;
   }

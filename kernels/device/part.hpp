@@ -5,6 +5,7 @@
 #include <hyfft/types.hpp>
 #include <memory>
 #include <span>
+#include <string>
 #include <vector>
 
 #include "kernels/device/kernel.hpp"
@@ -104,6 +105,12 @@ enum class Memory {
   pinned,
 };
 
+/// Thrown when a part opens memory of a GPU to which its own has no peer access.
+class NoPeerAccess : public Error {
+ public:
+  using Error::Error;
+};
+
 /// One logical device. Two parts on one GPU are as separate as two GPUs. Everything that a part makes is made
 /// and used inside its `Scope`, and is destroyed before it.
 class Part {
@@ -141,6 +148,8 @@ class Part {
 
   [[nodiscard]] Device device() const { return device_; }
   [[nodiscard]] int number() const { return number_; }
+  /// Names its physical device alike in all processes of the node. The host's is empty.
+  [[nodiscard]] virtual std::string pci_address() const { return {}; }
 
   /// Lets this part's kernels touch the communication buffers of `peer`. False if the hardware cannot.
   bool connect(const Part& peer);

@@ -1,6 +1,8 @@
 // A host part that says it is a GPU, for the decisions that hyfft takes only there.
 #pragma once
 
+#include <algorithm>
+#include <string>
 #include <vector>
 
 #include "kernels/host/host_part.hpp"
@@ -12,20 +14,28 @@ class MockGpu final : public Part {
  public:
   explicit MockGpu(int ordinal, int number = 0) : Part(Device::cuda(ordinal), number) {}
 
+  /// Mocks with the same address are parts on one physical GPU.
+  std::string address;
   /// Its kernels change what they copy, so all links from it garble data, and none of the links to it do.
   bool garbles_copies = false;
   /// What it stores in other processes is lost.
   bool drops_stores_to_other_ranks = false;
   /// How many of the next attempts to open another process's memory fail.
   mutable int refused_openings = 0;
+  /// The attempts to open another process's memory that find no peer access, by their number.
+  std::vector<int> openings_without_peer_access;
+  mutable int openings = 0;
   /// The calls of its FFT library that were planned.
   mutable std::vector<TransformShape> library_calls;
 
+  [[nodiscard]] std::string pci_address() const override { return address; }
   [[nodiscard]] std::unique_ptr<Allocation> open_memory(const IpcHandle& ipc_handle) const override {
     if (refused_openings > 0) {
       --refused_openings;
-      throw Error("no peer access");
+      throw Error("the handle is from another container");
     }
+    if (std::ranges::count(openings_without_peer_access, openings++) > 0)
+      throw NoPeerAccess("no peer access");
     constexpr Index room_for_any_test = 1 << 20;
     return drops_stores_to_other_ranks ? allocate(room_for_any_test, Memory::device)
                                        : host().open_memory(ipc_handle);

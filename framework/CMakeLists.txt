@@ -42,6 +42,7 @@ target_sources(hyfft_objects PRIVATE
   planner/halo.cpp
   planner/history.cpp
   planner/message_groups.cpp
+  planner/messages.cpp
   planner/padding.cpp
   planner/pipeline.cpp
   planner/planner.cpp
@@ -49,6 +50,7 @@ target_sources(hyfft_objects PRIVATE
   planner/search.cpp
   planner/task.cpp
   planner/tiles.cpp
+  planner/transfers.cpp
   setup/argument_checker.cpp
   setup/description.cpp
   setup/halo_placement.cpp

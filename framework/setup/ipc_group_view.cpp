@@ -141,9 +141,16 @@ bool claim_gpus(const Parts& parts, const MpiAbilities& mpi) {
   return mpi.takes_several_gpus || !has_gpus(parts) || claim_gpu_for_mpi(parts.front()->device());
 }
 
+/// The parts of each endpoint of messages. Those are MPI's ranks, except that each part is a rank of NCCL's.
+std::vector<int> list_endpoints(const planner::Machine& ranks, Exchange transport_kind) {
+  const bool is_by_part = transport_kind == Exchange::nccl;
+  std::vector<int> parts(is_by_part ? ranks.parts() : ranks.ranks());
+  for (int i = 0; i < std::ssize(parts); ++i) parts[i] = is_by_part ? 1 : ranks.parts_of(i);
+  return parts;
+}
+
 /// What the members of an IPC group must reconcile, since they all write the same schedule.
 struct RankSettings {
-  int parts;
   int streams;
   MpiRoute route;
   bool has_own_kernels;
@@ -184,7 +191,7 @@ IpcGroupView make_ipc_group_view(const PlanResources& resources, const Placement
   };
   std::vector<int> sizes(ipc_groups.count());
   for (int i = 0; i < ipc_groups.count(); ++i) sizes[i] = first_part_of(i + 1) - first_part_of(i);
-  view.machine = planner::Machine(sizes);
+  view.machine = planner::Machine(sizes, list_endpoints(placement.machine, transport_kind));
   if (ipc_groups.count() > 1) view.transport_kind = transport_kind;
   view.own_rank = communicator.rank();
   view.first_part = placement.machine.first_part(communicator.rank()) - first_part_of(ipc_groups.mine);
@@ -201,12 +208,10 @@ IpcGroupView make_ipc_group_view(const PlanResources& resources, const Placement
   for (auto row = links.begin(); row != links.end(); row += size) rank.links.emplace_back(row, row + size);
   warn_on_first_rank(communicator, own_links.warnings, settings.log);
 
-  const RankSettings mine{static_cast<int>(parts.size()), rank.streams, route.route,
+  const RankSettings mine{rank.streams, route.route,
                           settings.kernels != Kernels::cufft && settings.effort != Effort::instant};
   rank.may_pad_rows = true;
   for (const RankSettings& member : join_lists(communicator, ipc_groups, std::vector{mine})) {
-    const auto first = static_cast<int>(rank.gateways.size());
-    rank.gateways.resize(first + member.parts, first);
     rank.streams = std::min(rank.streams, member.streams);
     rank.route = std::max(rank.route, member.route);  // a later route asks less of MPI
     rank.may_pad_rows = rank.may_pad_rows && member.has_own_kernels;

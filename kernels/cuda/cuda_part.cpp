@@ -71,7 +71,7 @@ class CudaStridedTransfer final : public Kernel {
     std::byte* to = operands.stores[0].pointer;
     const std::byte* from = operands.loads[0].pointer;
     const auto [row_bytes, rows, load_pitch, store_pitch] = shape_;
-    if (target.graph() == nullptr && load_pitch <= max_pitch && store_pitch <= max_pitch) {
+    if (target.branch() == nullptr && load_pitch <= max_pitch && store_pitch <= max_pitch) {
       check(cudaMemcpy2DAsync(to, store_pitch, from, load_pitch, row_bytes, rows, cudaMemcpyDefault,
                               target.stream()),
             "copying");

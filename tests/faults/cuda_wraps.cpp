@@ -25,6 +25,7 @@ WRAP(cudaHostGetDevicePointer, cuda, cudaErrorUnknown, plain);
 WRAP(cudaFuncGetAttributes, cuda, cudaErrorUnknown, plain);
 WRAP(cudaMemGetInfo, cuda, cudaErrorUnknown, plain);
 WRAP(cudaMemcpyAsync, cuda, cudaErrorUnknown, plain);
+WRAP(cudaMemcpy2DAsync, cuda, cudaErrorUnknown, plain);
 WRAP(cudaMemsetAsync, cuda, cudaErrorUnknown, plain);
 WRAP(cudaPointerGetAttributes, cuda, cudaErrorUnknown, plain);
 

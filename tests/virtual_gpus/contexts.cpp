@@ -1,6 +1,5 @@
 #include "tests/virtual_gpus/contexts.hpp"
 
-#include <algorithm>
 #include <deque>
 #include <map>
 
@@ -18,7 +17,9 @@ thread_local Context* current = nullptr;
 thread_local Context* displaced = nullptr;  // by the context that this thread has created
 
 Context& create_context(int ordinal) {
-  enforce(std::ranges::count(machine().busy, ordinal) == 0, "GPU {} is opened, although it is busy", ordinal);
+  static std::set<int>& opened = *new std::set<int>;
+  opened.insert(gpu_at(ordinal).number);
+  enforce(std::ssize(opened) <= machine().most_open, "GPU {} is opened, which is one too many", ordinal);
   return contexts.emplace_back(Context{ordinal, gpu_at(ordinal), contexts.size() + 1});
 }
 

@@ -1,8 +1,12 @@
 #include "tests/virtual_gpus/copies.hpp"
 
 #include <algorithm>
+#include <bit>
 #include <climits>
+#include <cstdint>
+#include <cstdlib>
 #include <cstring>
+#include <utility>
 #include <vector>
 
 #include "tests/virtual_gpus/captures.hpp"
@@ -62,9 +66,11 @@ void enqueue_copy(Stream& stream, void* to, const void* from, std::size_t bytes)
 }  // namespace
 
 Operation make_copy(const Context& context, void* to, const void* from, std::size_t bytes) {
+  const auto distance = std::abs(std::bit_cast<std::intptr_t>(to) - std::bit_cast<std::intptr_t>(from));
+  enforce(std::cmp_greater_equal(distance, bytes), "the two sides of a copy overlap");
   return {&context, "a copy", done_at_once([target = Range(to, bytes), source = Range(from, bytes), bytes] {
             if (bytes == 0) return;
-            std::memmove(target.data(), source.data(), bytes);
+            std::memcpy(target.data(), source.data(), bytes);
             if (is_garbled(source.allocation(), target.allocation()))
               target.data()[bytes / 2] ^= std::byte{0x40};
           })};
@@ -88,14 +94,21 @@ cudaError_t cudaMemcpyAsync(void* to, const void* from, std::size_t bytes, cudaM
 
 cudaError_t cudaMemcpy2DAsync(void* to, std::size_t to_pitch, const void* from, std::size_t from_pitch,
                               std::size_t width, std::size_t height, cudaMemcpyKind /*kind*/,
-                              cudaStream_t stream) {
+                              cudaStream_t handle) {
   return runtime_call([&] {
     require(width <= std::min(to_pitch, from_pitch) && std::max(to_pitch, from_pitch) <= INT_MAX,
             cudaErrorInvalidPitchValue);
+    const auto stream = find_stream(handle);
+    std::vector<Work> rows;
     for (std::size_t row = 0; row < height; ++row) {
-      enqueue_copy(*find_stream(stream), static_cast<std::byte*>(to) + row * to_pitch,
-                   static_cast<const std::byte*>(from) + row * from_pitch, width);
+      rows.push_back(make_copy(*stream->context, static_cast<std::byte*>(to) + row * to_pitch,
+                               static_cast<const std::byte*>(from) + row * from_pitch, width)
+                         .work);
     }
+    enqueue(*stream, {stream->context, "a strided copy", done_at_once([rows] {
+                        for (const Work& row : rows) row();
+                      })});
+    if (!stream->capture && (is_pageable(to) || is_pageable(from))) synchronize(stream->last);
   });
 }
 

@@ -1,6 +1,7 @@
 #include "tests/virtual_gpus/machine.hpp"
 
 #include <algorithm>
+#include <climits>
 #include <cstdlib>
 #include <sstream>
 #include <string>
@@ -58,7 +59,7 @@ std::vector<Gpu> read_visible_gpus() {
 const Machine& machine() {
   static const Machine& described = *new Machine{
       .visible = read_visible_gpus(),
-      .busy = read_numbers("VIRTUAL_BUSY", ""),
+      .most_open = read_number("VIRTUAL_MOST_OPEN", INT_MAX),
       .links = read_choice<Links>("VIRTUAL_LINKS", {"full", "pcie", "pairs", "none", "garbling"}),
       .mpi_takes = read_choice<MpiTakes>("VIRTUAL_MPI", {"no_gpu", "one_gpu", "all_gpus"}),
       .ignored = read_choice<Ignored>("VIRTUAL_IGNORED", {"nothing", "waits", "edges", "peer_access"}),

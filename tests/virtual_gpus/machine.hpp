@@ -22,7 +22,7 @@ struct Gpu {
 
 struct Machine {
   std::vector<Gpu> visible;  ///< by ordinal
-  std::vector<int> busy;     ///< the ordinals that must not be opened
+  int most_open;             ///< the GPUs on which a process may make contexts
   Links links;
   MpiTakes mpi_takes;
   Ignored ignored;

@@ -48,3 +48,10 @@ foreach(ignored waits edges peer_access)
     COMMAND ${CMAKE_COMMAND} -E env VIRTUAL_IGNORED=${ignored} ${tests} --gtest_filter=NodeGraphs.Plain*)
   set_tests_properties(virtual_without_${ignored} PROPERTIES PASS_REGULAR_EXPRESSION "error_in\\(|without access")
 endforeach()
+
+hyfft_virtual_test(program 1 COMMAND ${HYFFT_PYTHON} ${CMAKE_CURRENT_SOURCE_DIR}/test_program.py
+  ENVIRONMENT PYTHONPATH=${PROJECT_SOURCE_DIR}/tests/program TEST_PROGRAM=$<TARGET_FILE:hyfft_program>
+              TEST_MPIEXEC=${MPIEXEC_EXECUTABLE})
+foreach(name pme_rank_per_gpu pme_gromacs)
+  hyfft_virtual_test(example_${name} 4 COMMAND $<TARGET_FILE:example_${name}> ENVIRONMENT VIRTUAL_MOST_OPEN=1)
+endforeach()

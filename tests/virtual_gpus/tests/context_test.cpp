@@ -30,9 +30,23 @@ void run(Plan plan) {
 bool says(const std::string& text, const std::string& words) { return text.find(words) != std::string::npos; }
 
 TEST(HyfftContext, OpensOnlyTheGpusThatAPlanUses) {
-  expect_caught("is opened, although it is busy",
-                [](bool is_faulty) { run(plan_on(hyfft::Context(), 3, is_faulty ? 2 : 1)); },
-                {{"VIRTUAL_BUSY", "0,2"}});
+  expect_caught("GPU 0 is opened",
+                [](bool is_faulty) {
+                  run(plan_on(hyfft::Context(), 3, 1));
+                  if (is_faulty) check(cudaFree(nullptr));
+                },
+                {{"VIRTUAL_MOST_OPEN", "2"}});
+}
+
+TEST(HyfftContext, TakesTheGpuThatWasChosenAndMadeCurrentBeforeMpi) {
+  expect_clean(
+      [] {
+        check_result(hyfft::choose_gpu() == Device::cuda(2));
+        check(cudaFree(nullptr));
+        check_result(hyfft::Context().devices() == std::vector{Device::cuda(2)});
+        run(Plan(hyfft::Context(), {{16, 16, 16}}));
+      },
+      {{"VIRTUAL_MOST_OPEN", "1"}, {"OMPI_COMM_WORLD_LOCAL_SIZE", "4"}, {"OMPI_COMM_WORLD_LOCAL_RANK", "2"}});
 }
 
 TEST(HyfftContext, AvoidsAndReportsALinkThatGarbles) {

@@ -35,7 +35,14 @@ TEST(Memory, AKernelStaysWithinItsAllocation) {
   });
 }
 
-TEST(Memory, SoDoesACopy) {
+TEST(Memory, TheSidesOfACopyDoNotOverlap) {
+  expect_caught("overlap", [](bool is_faulty) {
+    int* array = allocate(0);
+    check(cudaMemcpy(array, array + (is_faulty ? 3 : 4), 4 * sizeof(int), cudaMemcpyDefault));
+  });
+}
+
+TEST(Memory, ACopyStaysWithinItsAllocation) {
   expect_caught(cudaErrorInvalidValue,
                 [](bool is_faulty) { holds(allocate(0) + (is_faulty ? 1 : 0), 0, nullptr); });
 }

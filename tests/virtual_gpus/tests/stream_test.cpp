@@ -16,7 +16,7 @@ TEST(Contexts, AThreadThatChoosesNoGpuOpensTheFirst) {
                     check(cudaStreamSynchronize(nullptr));
                   }).join();
                 },
-                {{"VIRTUAL_BUSY", "0"}});
+                {{"VIRTUAL_MOST_OPEN", "1"}});
 }
 
 TEST(Launch, TakesOnlyAStreamOfTheCurrentContext) {

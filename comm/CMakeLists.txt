@@ -12,9 +12,10 @@ target_sources(hyfft_objects PRIVATE
   topology/memory_check.cpp
   topology/topology.cpp
   transport/all_to_all.cpp
-  transport/collective_transport.cpp
   transport/datatype.cpp
   transport/nccl.cpp
+  transport/nccl_library.cpp
+  transport/nccl_watchdog.cpp
   transport/point_to_point.cpp
   transport/route.cpp
   transport/transport.cpp)

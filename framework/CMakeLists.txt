@@ -19,6 +19,8 @@ target_sources(hyfft_objects PRIVATE
   engine/graph_cache.cpp
   engine/graph_capture.cpp
   engine/launcher.cpp
+  engine/message_table.cpp
+  engine/nccl_rounds.cpp
   engine/part_queues.cpp
   engine/program.cpp
   engine/progress_loop.cpp

@@ -1,12 +1,12 @@
 #include "comm/transport/all_to_all.hpp"
 
 #include <algorithm>
+#include <array>
 #include <functional>
 #include <list>
 #include <map>
 
 #include "comm/bootstrap/leak.hpp"
-#include "comm/transport/collective_transport.hpp"
 #include "comm/transport/datatype.hpp"
 
 namespace hyfft {
@@ -48,11 +48,15 @@ struct Round {
 
 // More MPI libraries accept GPU memory in the blocking all-to-all, but neither an abort message nor the
 // timeout could interrupt that.
-class AllToAllTransport final : public CollectiveTransport {
+//
+// Rounds have no tags, so those of a forward and of a backward call could be mistaken for each other. Each
+// call therefore starts with a non-blocking allreduce of its kind, which overlaps the first kernels.
+class AllToAllTransport final : public Transport {
  public:
   AllToAllTransport(const Communicator& communicator, const std::vector<MessageGroup>& rounds,
                     Index piece_bytes)
-      : CollectiveTransport(communicator, rounds.size()), rounds_(rounds.size()) {
+      : communicator_(communicator.duplicate()), rounds_(rounds.size()) {
+    finished_.reserve(rounds.size());
     std::vector<char> is_used(rounds.size());
     std::ranges::transform(rounds, is_used.begin(), std::not_fn(&MessageGroup::empty));
     const std::vector<std::vector<char>> by_rank = communicator.gather_lists(is_used);
@@ -62,33 +66,72 @@ class AllToAllTransport final : public CollectiveTransport {
     }
   }
 
- private:
-  void launch(int round) override {
+  void begin(int kind) override {
+    kind_ = kind;
+    const int mine = kind * communicator_.size() + communicator_.rank();
+    allreduce_->extremes = {mine, -mine};
+    check_mpi(MPI_Iallreduce(MPI_IN_PLACE, allreduce_->extremes.data(), 2, MPI_INT, MPI_MAX, communicator_.handle(), &allreduce_->request),
+              "waiting for other ranks");
+  }
+
+  [[nodiscard]] bool is_ready() override {
+    if (allreduce_->request == MPI_REQUEST_NULL) return true;
+    int all_are_here = 0;
+    check_mpi(MPI_Test(&allreduce_->request, &all_are_here, MPI_STATUS_IGNORE), "waiting for other ranks");
+    if (all_are_here == 0) return false;
+    for (const int theirs : {allreduce_->extremes[0], -allreduce_->extremes[1]}) {
+      if (theirs / communicator_.size() != kind_) fail_for_mismatched_call(theirs % communicator_.size());
+    }
+    return true;
+  }
+
+  void start(int round) override {
+    if (oldest_ == end_) oldest_ = round;
+    end_ = round + 1;
     if (!rounds_[round]) return;
     auto& [out, in, zeros, request] = *rounds_[round];
     check_mpi(MPI_Ialltoallw(out.base, out.counts.data(), zeros.data(), out.types.data(), in.base,
-                             in.counts.data(), zeros.data(), in.types.data(), handle(), &request),
+                             in.counts.data(), zeros.data(), in.types.data(), communicator_.handle(), &request),
               "starting an all-to-all");
   }
 
-  [[nodiscard]] bool has_arrived(int round) override {
+  std::span<const int> poll() override {
+    finished_.clear();
+    while (oldest_ < end_ && has_arrived(oldest_)) finished_.push_back(oldest_++);
+    return finished_;
+  }
+
+  // MPI cannot cancel a collective, so what one works on is never freed.
+  void give_up(std::shared_ptr<void> memory) noexcept override {
+    communicator_.leak_communicator();
+    leak(allreduce_);
+    for (std::unique_ptr<Round>& round : rounds_) {
+      if (!round || round->request == MPI_REQUEST_NULL) continue;
+      leak(round);
+      leak(memory);
+    }
+  }
+
+ private:
+  struct Allreduce {
+    MPI_Request request = MPI_REQUEST_NULL;
+    std::array<int, 2> extremes{};  // of kind * ranks + rank: the greatest, and minus the least
+  };
+
+  [[nodiscard]] bool has_arrived(int round) {
     int is_done = 1;
     if (rounds_[round])
       check_mpi(MPI_Test(&rounds_[round]->request, &is_done, MPI_STATUS_IGNORE), "waiting for an all-to-all");
     return is_done != 0;
   }
 
-  bool drop() noexcept override {
-    bool is_any_under_way = false;
-    for (std::unique_ptr<Round>& round : rounds_) {
-      if (!round || round->request == MPI_REQUEST_NULL) continue;
-      leak(round);
-      is_any_under_way = true;
-    }
-    return is_any_under_way;
-  }
-
+  Communicator communicator_;  // its own, so that its collectives never match those of a rank that does something else
   std::vector<std::unique_ptr<Round>> rounds_;  // null for a round that is empty on all ranks
+  std::unique_ptr<Allreduce> allreduce_ = std::make_unique<Allreduce>();
+  int kind_ = 0;
+  int oldest_ = 0;  // the rounds in flight are [oldest_, end_)
+  int end_ = 0;
+  std::vector<int> finished_;
 };
 
 }  // namespace

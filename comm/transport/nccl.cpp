@@ -1,212 +1,27 @@
 #include "comm/transport/nccl.hpp"
 
 #include <algorithm>
+#include <chrono>
 #include <cstdlib>
 #include <map>
+#include <new>
 #include <numeric>
 #include <sstream>
+#include <thread>
 #include <utility>
 
-#include "base/shared_library.hpp"
-#include "comm/transport/collective_transport.hpp"
+#include "base/fail.hpp"
 #include "kernels/device/devices.hpp"
 
 namespace hyfft {
 namespace {
 
-/// The entry points that hyfft needs have been the same since NCCL 2.13. Declaring them here lets every build
-/// use whichever NCCL it finds when it runs.
-class Nccl {
- public:
-  using Status = int;  // 0 is success
-  using Handle = struct Opaque*;
-  struct Id {
-    std::array<char, 128> bytes;
-  };
-  static constexpr int byte_type = 0;
-
-  static const Nccl& get() {
-    static const Nccl nccl;
-    return nccl;
-  }
-
-  void check(Status status, const char* doing) const {
-    if (status == 0) return;
-    fail(
-        "NCCL failed while {}: {} ({}); NCCL_DEBUG=WARN may say more, and HYFFT_EXCHANGE=auto does without "
-        "it",
-        doing, error_string(status), last_error(nullptr));
-  }
-
-  /// Runs `work` between ncclGroupStart and ncclGroupEnd, so that its operations start together.
-  template <class Work>
-  void in_group(const char* doing, Work work) const {
-    check(group_start(), doing);
-    try {
-      work();
-    } catch (...) {  // or the caller's own use of NCCL would join the group
-      group_end();
-      throw;
-    }
-    check(group_end(), doing);
-  }
-
-  Status (*get_unique_id)(Id*) = nullptr;
-  Status (*init_rank)(Handle*, int ranks, Id, int rank) = nullptr;
-  Status (*destroy)(Handle) = nullptr;
-  Status (*abort)(Handle) = nullptr;
-  Status (*get_async_error)(Handle, Status*) = nullptr;
-  Status (*send)(const void*, std::size_t count, int type, int peer, Handle, Stream) = nullptr;
-  Status (*receive)(void*, std::size_t count, int type, int peer, Handle, Stream) = nullptr;
-  Status (*group_start)() = nullptr;
-  Status (*group_end)() = nullptr;
-  const char* (*error_string)(Status) = nullptr;
-  const char* (*last_error)(Handle) = nullptr;
-
- private:
-  Nccl() {
-    const cuda::SharedLibrary library("libnccl.so.2");
-    const auto find = [&]<class Function>(Function*& entry, const char* name) {
-      entry = library.find<Function>(name);
-    };
-    find(get_unique_id, "ncclGetUniqueId");
-    find(init_rank, "ncclCommInitRank");
-    find(destroy, "ncclCommDestroy");
-    find(abort, "ncclCommAbort");
-    find(get_async_error, "ncclCommGetAsyncError");
-    find(send, "ncclSend");
-    find(receive, "ncclRecv");
-    find(group_start, "ncclGroupStart");
-    find(group_end, "ncclGroupEnd");
-    find(error_string, "ncclGetErrorString");
-    find(last_error, "ncclGetLastError");
-  }
-};
-
-class NcclTransport final : public CollectiveTransport {
- public:
-  NcclTransport(const Communicator& communicator, const Parts& parts, std::vector<MessageGroup> rounds)
-      : CollectiveTransport(communicator, rounds.size()),
-        parts_(parts),
-        rounds_(std::move(rounds)),
-        part_endpoints_(parts.size()) {}
-
-  // ncclCommAbort would be quicker than ncclCommDestroy, but could drop data that NCCL's threads have yet to
-  // send.
-  ~NcclTransport() override { close(is_connected_ ? nccl_.destroy : nccl_.abort); }
-
-  /// Collective. No rank enters one of NCCL's collective calls unless all can.
-  void connect(const Communicator& communicator) {
-    Nccl::Id id{};
-    for (const auto& part : parts_) make_queue_and_events(*part);
-    if (communicator.rank() == 0) nccl_.check(nccl_.get_unique_id(&id), "starting");
-    id = communicator.gather_values(id).front();
-    const std::vector<int> counts = communicator.gather_values(static_cast<int>(parts_.size()));
-    const int all = std::reduce(counts.begin(), counts.end());
-    const int first = std::reduce(counts.begin(), counts.begin() + communicator.rank());
-    communicator.agree_on_errors();
-    init_communicators(id, all, first);
-    // NCCL connects two GPUs at their first message, which allocates and blocks. A plan's calls may do
-    // neither, so every round runs once here.
-    communicator.agree_on_errors();
-    for (int round = 0; round < std::ssize(rounds_); ++round) {
-      bool is_launched = false;
-      communicator.await([&] {
-        if (!std::exchange(is_launched, true)) launch(round);  // in `await`, so the others learn if it fails
-        return has_arrived(round);
-      });
-    }
-    communicator.agree_on_errors();
-    is_connected_ = true;
-  }
-
- private:
-  struct PartEndpoint {
-    Nccl::Handle handle = nullptr;
-    std::unique_ptr<Queue> queue;
-    std::vector<std::unique_ptr<Event>> ends;  // of each round; null if the part has nothing in it
-  };
-
-  void make_queue_and_events(const Part& part) {
-    const Part::Scope scope(part);
-    PartEndpoint& part_endpoint = part_endpoints_[part.number()];
-    part_endpoint.queue = part.make_queue();
-    for (const MessageGroup& round : rounds_) {
-      const bool takes_part = std::ranges::count(round, part.number(), &Message::part) > 0;
-      part_endpoint.ends.push_back(takes_part ? part.make_event(false) : nullptr);
-    }
-  }
-
-  void init_communicators(const Nccl::Id& id, int all, int first) {
-    if (parts_.empty()) return;
-    const Part::Scope outer(*parts_.front());  // or ending the group could make a context on GPU 0
-    nccl_.in_group("starting", [&] {
-      for (const auto& part : parts_) {
-        const Part::Scope scope(*part);
-        const int number = part->number();
-        nccl_.check(nccl_.init_rank(&part_endpoints_[number].handle, all, id, first + number), "starting");
-      }
-    });
-  }
-
-  // Between two parts, NCCL matches messages in order.
-  void launch(int round) override {
-    if (rounds_[round].empty()) return;
-    const Part::Scope outer(*parts_.front());
-    nccl_.in_group("starting a round", [&] {
-      for (const Message& message : rounds_[round]) enqueue(message);
-    });
-    for (const auto& part : parts_) {
-      PartEndpoint& part_endpoint = part_endpoints_[part->number()];
-      const Part::Scope scope(*part);
-      if (part_endpoint.ends[round]) part_endpoint.queue->record(*part_endpoint.ends[round]);
-    }
-  }
-
-  void enqueue(const Message& message) const {
-    const Part::Scope scope(*parts_[message.part]);
-    const PartEndpoint& part_endpoint = part_endpoints_[message.part];
-    const auto post = [&](auto* function) {
-      return function(message.data, static_cast<std::size_t>(message.bytes), Nccl::byte_type,
-                      message.peer_part, part_endpoint.handle, part_endpoint.queue->stream());
-    };
-    nccl_.check(message.way == Message::Way::out ? post(nccl_.send) : post(nccl_.receive),
-                "starting a round");
-  }
-
-  [[nodiscard]] bool has_arrived(int round) override {
-    return std::ranges::all_of(part_endpoints_, [&](const PartEndpoint& part_endpoint) {
-      const bool is_over = !part_endpoint.ends[round] || part_endpoint.ends[round]->is_reached();
-      Nccl::Status status = 0;
-      nccl_.check(nccl_.get_async_error(part_endpoint.handle, &status), "moving a round");
-      nccl_.check(status, "moving a round");
-      return is_over;
-    });
-  }
-
-  // ncclCommAbort ends the kernels that wait for other ranks, and returns once they are gone.
-  bool drop() noexcept override { return !close(nccl_.abort); }
-
-  bool close(Nccl::Status (*how)(Nccl::Handle)) noexcept {
-    bool is_clean = true;
-    for (const auto& part : parts_) {
-      Nccl::Handle handle = std::exchange(part_endpoints_[part->number()].handle, nullptr);
-      try {
-        const Part::Scope scope(*part);
-        if (handle != nullptr && how(handle) != 0) is_clean = false;
-      } catch (...) {  // its context is gone
-        is_clean = false;
-      }
-    }
-    return is_clean;
-  }
-
-  const Nccl& nccl_ = Nccl::get();
-  const Parts& parts_;
-  std::vector<MessageGroup> rounds_;
-  std::vector<PartEndpoint> part_endpoints_;  // by part
-  bool is_connected_ = false;
-};
+/// Returns once `is_over` holds, or the time is up.
+template <class Condition>
+void poll_for(std::chrono::milliseconds patience, const Condition& is_over) {
+  const auto deadline = std::chrono::steady_clock::now() + patience;
+  while (!is_over() && std::chrono::steady_clock::now() < deadline) std::this_thread::yield();
+}
 
 /// A line for each part that tells its GPU from all others, as NCCL does.
 std::string identify_gpus(const std::vector<Device>& devices) {
@@ -242,11 +57,177 @@ void require_nccl(const Communicator& communicator, const std::vector<Device>& d
   }
 }
 
-std::unique_ptr<Transport> open_nccl(const Communicator& communicator, const Parts& parts,
-                                     std::vector<MessageGroup> rounds) {
-  auto transport = std::make_unique<NcclTransport>(communicator, parts, std::move(rounds));
-  transport->connect(communicator);
-  return transport;
+
+NcclTransport::NcclTransport(const Communicator& communicator, const Parts& parts, std::vector<MessageGroup> rounds)
+    : communicator_(communicator), parts_(parts), rounds_(std::move(rounds)), endpoints_(parts.size()) {}
+
+// NCCL closes a communicator only once the graphs that have captured it are gone, so it is left open if one still lives. ncclCommAbort would be quicker than ncclCommDestroy, but could drop data that NCCL's threads have yet to send.
+NcclTransport::~NcclTransport() {
+  const bool can_close = !is_in_a_graph();
+  if (watchdog_ && has_refused_) watchdog_->abort();
+  if ((watchdog_ && watchdog_->stop(can_close)) || !can_close) return;
+  for (const auto& part : parts_) {
+    try {
+      const Part::Scope scope(*part);
+      if (Nccl::Handle handle = endpoints_[part->number()].handle) (watchdog_ ? nccl_.destroy : nccl_.abort)(handle);
+    } catch (...) {  // NOLINT(bugprone-empty-catch): its context is gone
+    }
+  }
+}
+
+// CUDA reports the end of a graph a little after it is destroyed.
+bool NcclTransport::is_in_a_graph() {
+  const auto are_all_gone = [&] { return std::ranges::all_of(graphs_, &std::weak_ptr<void>::expired); };
+  poll_for(std::chrono::milliseconds(100), are_all_gone);
+  return !are_all_gone();
+}
+
+// No rank enters one of NCCL's collective calls unless all can. NCCL connects two GPUs at their first message, which allocates and blocks. A plan's calls may do neither, so everything runs once here.
+void NcclTransport::connect(Queues queues, std::span<const std::span<std::byte>> buffers) {
+  std::vector<std::unique_ptr<Event>> ends;
+  for (const auto& part : parts_) {
+    const Part::Scope scope(*part);
+    prepare(*part, buffers[part->number()]);
+    ends.push_back(part->make_event(false));
+  }
+  init_communicators();
+
+  const auto has_ended = [&](const auto& part) {
+    Nccl::Status status = 0;
+    nccl_.check(nccl_.get_async_error(endpoints_[part->number()].handle, &status), "connecting");
+    nccl_.check(status, "connecting");
+    return ends[part->number()]->is_reached();
+  };
+  communicator_.agree_on_errors();
+  for (int round = -1; round < std::ssize(rounds_); ++round) {
+    bool is_enqueued = false;
+    communicator_.await([&] {  // it enqueues too, so that the other ranks learn if that fails
+      if (std::exchange(is_enqueued, true)) return std::ranges::all_of(parts_, has_ended);
+      round < 0 ? begin(0, queues) : enqueue(round, queues);
+      for (Queue* queue : queues) {
+        const Part::Scope scope(queue->owner());
+        queue->record(*ends[queue->owner().number()]);
+      }
+      return false;
+    });
+  }
+  communicator_.agree_on_errors();
+
+  std::vector<NcclWatchdog::Watched> watched;
+  for (const PartEndpoint& endpoint : endpoints_) watched.push_back({endpoint.handle, endpoint.status});
+  if (!watched.empty()) watchdog_.emplace(std::move(watched), communicator_.timeout());
+}
+
+void NcclTransport::prepare(const Part& part, std::span<std::byte> buffers) {
+  PartEndpoint& endpoint = endpoints_[part.number()];
+  endpoint.pinned = part.allocate(sizeof(NcclStatus), Memory::pinned);
+  endpoint.status = new (endpoint.pinned->address().pointer) NcclStatus;
+  endpoint.barrier = part.make_barrier({.stamp = &endpoint.status->stamp,
+                                        .begins_schedule = 0,
+                                        .status = &endpoint.status->has_given_up,
+                                        .has_given_up = &endpoint.status->has_given_up,
+                                        .buffers = buffers.data(),
+                                        .buffer_bytes = buffers.size()});
+}
+
+void NcclTransport::init_communicators() {
+  Nccl::Id id{};
+  if (communicator_.rank() == 0) nccl_.check(nccl_.get_unique_id(&id), "starting");
+  id = communicator_.gather_values(id).front();
+  const std::vector<int> counts = communicator_.gather_values(static_cast<int>(parts_.size()));
+  const int all = std::reduce(counts.begin(), counts.end());
+  const int first = std::reduce(counts.begin(), counts.begin() + communicator_.rank());
+  communicator_.agree_on_errors();
+  if (parts_.empty()) return;
+  const Part::Scope outer(*parts_.front());  // or ending the group could make a context on GPU 0
+  nccl_.in_group("starting", [&] {
+    for (const auto& part : parts_) {
+      const Part::Scope scope(*part);
+      const int number = part->number();
+      nccl_.check(nccl_.init_rank(&endpoints_[number].handle, all, id, first + number), "starting");
+    }
+  });
+}
+
+template <class Post>
+void NcclTransport::enqueue_group(Queues queues, const char* doing, const Post& post) {
+  if (communicator_.timeout() > 0) launch_barriers(queues);
+  {
+    auto lock = watchdog_ ? watchdog_->lock() : std::unique_lock<std::timed_mutex>();
+    if (watchdog_ && watchdog_->look().stop != barrier::Stop::none) {
+ lock.unlock();
+ require_no_failure();
+ }
+    const Part::Scope outer(*parts_.front());
+    nccl_.in_group(doing, post);
+  }
+  launch_barriers(queues);
+}
+
+void NcclTransport::launch_barriers(Queues queues) {
+  for (Queue* queue : queues) {
+    const Part::Scope scope(queue->owner());
+    queue->launch(*endpoints_[queue->owner().number()].barrier, {});
+  }
+}
+
+void NcclTransport::begin(int kind, Queues queues) {
+  if (parts_.empty()) return;
+  {
+    const Part::Scope scope(*parts_.front());
+    std::erase_if(graphs_, std::mem_fn(&std::weak_ptr<void>::expired));
+    if (queues.front()->is_capturing()) graphs_.push_back(find_graph_lifetime(queues.front()->stream()));
+  }
+  constexpr const char* doing = "beginning a call";
+  enqueue_group(queues, doing, [&] {
+    for (Queue* queue : queues) {
+      const Part::Scope scope(queue->owner());
+      const PartEndpoint& endpoint = endpoints_[queue->owner().number()];
+      NcclStatus::Kinds& kinds = endpoint.status->kinds[kind];
+      nccl_.check(nccl_.all_reduce(kinds.data(), kinds.data(), kinds.size(), Nccl::int_type, Nccl::maximum, endpoint.handle, queue->stream()), doing);
+    }
+  });
+}
+
+// Between two parts, NCCL matches messages in order.
+void NcclTransport::enqueue(int round, Queues queues) {
+  if (rounds_[round].empty()) return;
+  constexpr const char* doing = "starting a round";
+  enqueue_group(queues, doing, [&] {
+    for (const Message& message : rounds_[round]) {
+      const Part::Scope scope(*parts_[message.part]);
+      const auto post = [&](auto* function) {
+        return function(message.data, static_cast<std::size_t>(message.bytes), Nccl::byte_type, message.peer_part,
+                        endpoints_[message.part].handle, queues[message.part]->stream());
+      };
+      nccl_.check(message.way == Message::Way::out ? post(nccl_.send) : post(nccl_.receive), doing);
+    }
+  });
+}
+
+// If another rank is at fault, its abort message says why.
+void NcclTransport::require_no_failure() const {
+  const NcclWatchdog::Finding finding = watchdog_ ? watchdog_->look() : NcclWatchdog::Finding();
+  if (finding.stop == barrier::Stop::none) return;
+  if (finding.stop == barrier::Stop::timeout) communicator_.fail_for_timeout();
+  if (finding.stop == barrier::Stop::mismatched_call) fail_for_mismatched_call(std::nullopt);
+  poll_for(std::chrono::seconds(1), [&] {
+    communicator_.check_for_abort();
+    return false;
+  });
+  nccl_.check(finding.nccl_status, "moving a round");
+  fail("another rank has refused this call; see its error");
+}
+
+void NcclTransport::refuse(Queues queues) noexcept try {
+  if (!watchdog_ || watchdog_->look().stop != barrier::Stop::none) return;
+  begin(NcclStatus::refused, queues);
+  has_refused_ = true;
+} catch (...) {  // NOLINT(bugprone-empty-catch): `give_up` will abort instead
+}
+
+void NcclTransport::give_up() noexcept {
+  if (watchdog_ && !has_refused_) watchdog_->abort();
 }
 
 }  // namespace hyfft

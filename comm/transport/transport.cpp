@@ -9,14 +9,13 @@
 
 namespace hyfft {
 
-std::string describe_mismatched_call(int rank) {
+std::string describe_mismatched_call(std::optional<int> rank) {
   return fmt::format(
-      "rank {} is in another call, such as a transform in the other direction; every rank must make the same "
-      "calls",
-      rank);
+      "{} is in another call, such as a transform in the other direction; every rank must make the same calls",
+      rank ? fmt::format("rank {}", *rank) : "some rank");
 }
 
-void fail_for_mismatched_call(int rank) { fail("{}", describe_mismatched_call(rank)); }
+void fail_for_mismatched_call(std::optional<int> rank) { fail("{}", describe_mismatched_call(rank)); }
 
 Exchange choose_transport(Exchange wanted, const Communicator& communicator,
                           const std::vector<Device>& devices) {
@@ -28,7 +27,6 @@ Exchange choose_transport(Exchange wanted, const Communicator& communicator,
 std::unique_ptr<Transport> open_transport(Exchange transport_kind, const Communicator& communicator,
                                           const Parts& parts, std::vector<MessageGroup> groups) {
   if (transport_kind == Exchange::alltoall) return open_all_to_all(communicator, groups);
-  if (transport_kind == Exchange::nccl) return open_nccl(communicator, parts, std::move(groups));
   return open_point_to_point(communicator, parts, std::move(groups));
 }
 

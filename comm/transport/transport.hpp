@@ -1,5 +1,4 @@
-// The interface of the transports that move data between ranks: point-to-point MPI, MPI's all-to-all, and
-// NCCL.
+// Messages between ranks, and the interface of the two transports that the host drives: point-to-point MPI, and MPI's all-to-all. NCCL is ordered on streams instead; see `nccl.hpp`.
 #pragma once
 
 #include <cstddef>
@@ -60,19 +59,19 @@ class Transport {
   [[nodiscard]] virtual std::optional<int> peek(int /*rank*/) const { return std::nullopt; }
 
   /// After a failure, cancels what it can of the messages in flight. It keeps their `memory` for as long as
-  /// MPI or NCCL may touch it.
+  /// MPI may touch it.
   virtual void give_up(std::shared_ptr<void> memory) noexcept = 0;
 };
 
-std::string describe_mismatched_call(int rank);
-[[noreturn]] void fail_for_mismatched_call(int rank);
+std::string describe_mismatched_call(std::optional<int> rank);
+[[noreturn]] void fail_for_mismatched_call(std::optional<int> rank);
 
 /// Collective. Never returns `automatic`. Throws on all ranks if the transport that was asked for cannot work
 /// with these devices.
 Exchange choose_transport(Exchange wanted, const Communicator& communicator,
                           const std::vector<Device>& devices);
 
-/// Collective. It may overwrite the receive buffers.
+/// Collective. Opens one of MPI's two transports.
 std::unique_ptr<Transport> open_transport(Exchange transport_kind, const Communicator& communicator,
                                           const Parts& parts, std::vector<MessageGroup> groups);
 

@@ -146,8 +146,8 @@ Barrier Barriers::make_empty_barrier(int part) const {
           .status = status,
           .has_given_up = parts_.size() == 1 ? memory.has_given_up : status,
           .timeout_ns = static_cast<Word>(timeout_ * 1e9),
-          .buffers = memory.buffers,
-          .buffer_bytes = static_cast<std::size_t>(workspace_.buffer_bytes(part))};
+          .buffers = workspace_.buffers(part).data(),
+          .buffer_bytes = workspace_.buffers(part).size()};
 }
 
 // Each waiting part has a copy in its own memory, so that it spins on no link.

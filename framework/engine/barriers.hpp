@@ -25,7 +25,7 @@ enum class HostWaits {
   /// Unless a graph has captured a call, after which only the GPU knows how many calls there have been. It is
   /// for ranks that take turns on a GPU, where a spinning kernel would use up its whole turn.
   until_captured,
-  /// The plan has messages. Its calls block anyway, and MPI's copies could queue up behind a spinning kernel.
+  /// The plan has messages for MPI. Its calls block anyway, and MPI's copies could queue up behind a spinning kernel.
   always,
 };
 

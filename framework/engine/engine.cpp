@@ -1,6 +1,7 @@
 #include "framework/engine/engine.hpp"
 
 #include <algorithm>
+#include <chrono>
 #include <thread>
 #include <utility>
 
@@ -60,29 +61,34 @@ void Engine::allocate(const IpcGroups& ipc_groups, int parts, int first_part) {
     workspace_.allocate(communicator_, ipc_groups, parts, first_part, programs_);
     if (communicator_.size() > 1) connect_ranks();
     queues_.reserve(programs_, parts);
-    if (!has_messages_ && !parts_.empty()) prepare_graphs();
+    if (!has_mpi_messages_ && !parts_.empty()) prepare_graphs();
     if (programs_.front().schedule().influence) allocate_cell();
   });
 }
 
 void Engine::connect_ranks() {
-  has_messages_ = !communicator_.holds_everywhere(
+  const bool has_messages = !communicator_.holds_everywhere(
       std::ranges::all_of(programs_, [](const Program& program) { return program.messages().empty(); }));
-  const HostWaits host_waits = choose_host_waits(communicator_, has_messages_, settings_.is_time_sliced);
+  if (has_messages && settings_.transport_kind == Exchange::nccl) {
+    nccl_rounds_.emplace(communicator_, parts_, programs_, order_ ? &order_->end() : nullptr).connect(workspace_);
+    return;
+  }
+  has_mpi_messages_ = has_messages;
+  const HostWaits host_waits = choose_host_waits(communicator_, has_messages, settings_.is_time_sliced);
   if (workspace_.control() != nullptr)
     barriers_.emplace(parts_, workspace_, programs_, host_waits, settings_.timeout);
-  progress_loop_.emplace(communicator_, parts_, has_messages_ ? settings_.transport_kind : Exchange::p2p)
-      .open(programs_);
+  progress_loop_.emplace(communicator_, parts_, programs_, has_messages ? settings_.transport_kind : Exchange::p2p);
 }
 
 void Engine::prepare_graphs() {
   const Part::Scope scope(*parts_.front());
-  std::unique_ptr<CallersGraphs> callers_graphs = parts_.front()->make_callers_graphs(barriers_.has_value());
+  const bool waits_for_ranks = barriers_ || nccl_rounds_;
+  std::unique_ptr<CallersGraphs> callers_graphs = parts_.front()->make_callers_graphs(waits_for_ranks);
   if (!callers_graphs) return;
-  const bool calls_need_order = parts_.size() > 1 || barriers_ || workspace_bytes(0) + scratch_bytes(0) > 0;
+  const bool calls_need_order = parts_.size() > 1 || waits_for_ranks || workspace_bytes(0) + scratch_bytes(0) > 0;
   capture_.emplace(std::move(callers_graphs), order_.value(), settings_.orders_replays, calls_need_order);
   for (std::size_t i = 0; i < programs_.size(); ++i) {
-    if (!tracer_ && GraphCache::is_worth_graphs(programs_[i])) graphs_[i].emplace(programs_[i]);
+    if (!tracer_ && !nccl_rounds_ && GraphCache::is_worth_graphs(programs_[i])) graphs_[i].emplace(programs_[i]);
   }
 }
 
@@ -96,12 +102,13 @@ void Engine::allocate_cell() {
 
 void Engine::run(int schedule, const Call& call) {
   require_no_failure();
-  if (progress_loop_) static_cast<void>(communicator_.handle());  // throws if this thread may not call MPI
+  if (communicator_.size() > 1) static_cast<void>(communicator_.handle());  // throws if this thread may not call MPI
   try {
     workspace_.require_scratch();
     is_captured_ = is_capturing(call.streams);
     if (is_captured_) capture_.value().require_capturable(*queues_.given().front(), call.waits);
     if (barriers_) workspace_.control()->require_all_running();
+    if (nccl_rounds_) nccl_rounds_->require_no_failure();
   } catch (...) {
     refuse();
   }
@@ -139,13 +146,7 @@ void Engine::launch_steps() {
   const QueueSet& queues = queues_.plain();
   for (Queue* queue : queues.first) order_.value().follow_last_call(*queue);
   if (cell_) cell_->refresh(queues.first);
-  enter(queues.first, false);
-  launcher_.run({.program = programs_[schedule_],
-                 .queues = queues.table,
-                 .stamp = stamp_,
-                 .waits_on_host = waits_on_host_,
-                 .progress_loop = has_messages_ || waits_on_host_ ? &progress_loop_.value() : nullptr,
-                 .tracer = active_tracer_});
+  enqueue(queues, false);
   if (order_) order_->end_call(queues.first);
 }
 
@@ -170,8 +171,7 @@ void Engine::launch_graph(Kernel& graph) {
 void Engine::capture_steps() {
   const QueueSet queues = queues_.for_capture();
   capture_.value().begin_call(queues_.given(), queues.first);
-  enter(queues.first, true);
-  launcher_.run({.program = programs_[schedule_], .queues = queues.table, .stamp = stamp_, .is_graph = true});
+  enqueue(queues, true);
   capture_.value().end_call(queues.first);
 }
 
@@ -190,14 +190,27 @@ std::unique_ptr<Kernel> Engine::build_graph() {
     const Part::Scope scope(*parts_.front());
     const std::unique_ptr<GraphBuilder> builder = parts_.front()->make_graph_builder();
     const QueueSet queues = queues_.for_graph(*builder);
-    enter(queues.first, true);
-    launcher_.run({.program = program, .queues = queues.table, .stamp = stamp_, .is_graph = true});
+    enqueue(queues, true);
     graph = builder->finish();
   } catch (const Error&) {
     graph = nullptr;
   }
   program.unsettle();
   return graph;
+}
+
+void Engine::enqueue(const QueueSet& queues, bool is_graph) {
+  enter(queues.first, is_graph);
+  if (nccl_rounds_) nccl_rounds_->begin_call(schedule_, queues.first, is_graph);
+  launcher_.run({.program = programs_[schedule_],
+                 .queues = queues.table,
+                 .stamp = stamp_,
+                 .waits_on_host = waits_on_host_,
+                 .is_graph = is_graph,
+                 .progress_loop = has_mpi_messages_ || waits_on_host_ ? &progress_loop_.value() : nullptr,
+                 .nccl_rounds = nccl_rounds_ ? &*nccl_rounds_ : nullptr,
+                 .tracer = active_tracer_});
+  if (nccl_rounds_) nccl_rounds_->end_call(queues.first);
 }
 
 // As within a schedule, each wait comes after the signals of all of this rank's parts.
@@ -231,11 +244,11 @@ void Engine::end_call(bool waits) {
   if (is_traced) active_tracer_->add_to_file();
 }
 
-// A barrier may be waiting for a rank that has failed outside this plan's calls, which only MPI can tell.
+// A barrier, or NCCL, may be waiting for a rank that has failed outside this plan's calls, which only MPI can tell.
 void Engine::await_last_call() {
   if (!order_) return;
   if (!barriers_) {
-    order_->end().wait();
+    nccl_rounds_ ? await_nccl(*nccl_rounds_, order_->end()) : order_->end().wait();
     return;
   }
   try {
@@ -247,6 +260,16 @@ void Engine::await_last_call() {
   workspace_.control()->require_no_barrier_failed();
 }
 
+void Engine::await_nccl(const NcclRounds& rounds, const Event& end) const {
+  const auto unusually_late = std::chrono::steady_clock::now() + std::chrono::milliseconds(100);
+  for (; !end.is_reached(); std::this_thread::yield()) {
+    if (std::chrono::steady_clock::now() < unusually_late) continue;
+    communicator_.check_for_abort();
+    rounds.require_no_failure();
+  }
+  rounds.require_no_failure();
+}
+
 template <class Condition>
 void Engine::idle_until(Condition is_over) {
   for (; !is_over(); std::this_thread::yield()) progress_loop_.value().idle();
@@ -254,7 +277,7 @@ void Engine::idle_until(Condition is_over) {
 
 void Engine::synchronize() {
   require_no_failure();
-  if (barriers_) static_cast<void>(communicator_.handle());
+  if (barriers_ || nccl_rounds_) static_cast<void>(communicator_.handle());
   try {
     await_last_call();
   } catch (...) {
@@ -286,8 +309,8 @@ bool Engine::is_capturing(std::span<const Stream> streams) {
   });
   if (captures && !capture_) {
     fail(
-        "a stream is capturing a CUDA graph, which a plan that sends messages between ranks cannot join; end "
-        "the capture first, or plan on ranks that share memory within one node");
+        "a stream is capturing a CUDA graph, which a plan that sends messages by MPI cannot join; end "
+        "the capture first, plan within one node, or set HYFFT_EXCHANGE to nccl");
   }
   if (captures) capture_.value().require_one_capture(queues_.given());
   return captures;
@@ -313,6 +336,7 @@ void Engine::require_no_failure() const {
 void Engine::refuse() {
   if (communicator_.size() == 1 || failure_) throw Error(Cause::current().text());
   require_usable_mpi();
+  if (nccl_rounds_) nccl_rounds_->refuse();
   fail_call(false);
 }
 
@@ -322,6 +346,7 @@ void Engine::fail_call(bool has_begun) {
   const Cause& cause =
       failure_.emplace(communicator_.size() > 1 ? communicator_.abandon() : Cause::current());
   if (progress_loop_) progress_loop_->give_up(workspace_.memory());
+  if (nccl_rounds_) nccl_rounds_->give_up();
   wait_without_throwing();
   if (barriers_) workspace_.control()->stop(barrier::Stop::error, cause);
   if (has_begun && !is_captured_) queues_.cancel();

@@ -18,6 +18,7 @@
 #include "framework/engine/graph_cache.hpp"
 #include "framework/engine/graph_capture.hpp"
 #include "framework/engine/launcher.hpp"
+#include "framework/engine/nccl_rounds.hpp"
 #include "framework/engine/part_queues.hpp"
 #include "framework/engine/program.hpp"
 #include "framework/engine/progress_loop.hpp"
@@ -94,8 +95,11 @@ class Engine {
   [[nodiscard]] std::unique_ptr<Kernel> build_graph();
   /// Enqueues the barrier with which the call begins, if there are other ranks in the IPC group.
   void enter(std::span<Queue* const> queues, bool is_graph);
+  /// Enqueues all of the call, and returns once MPI's messages are done.
+  void enqueue(const QueueSet& queues, bool is_graph);
   void end_call(bool waits);
   void await_last_call();
+  void await_nccl(const NcclRounds& rounds, const Event& end) const;
   void wait_without_throwing() const noexcept;
   template <class Condition>
   void idle_until(Condition is_over);
@@ -111,11 +115,12 @@ class Engine {
   Workspace workspace_;  // its control block must outlive the barriers
   std::deque<Program> programs_;
   std::optional<Barriers> barriers_;           // if the IPC group has other ranks
-  std::optional<ProgressLoop> progress_loop_;  // if there are other ranks
-  bool has_messages_ = false;                  // on any rank
+  std::optional<ProgressLoop> progress_loop_;  // if there are other ranks, unless NCCL has their messages
+  bool has_mpi_messages_ = false;  // on any rank
   std::optional<Tracer> tracer_;
   std::optional<DeviceCell> cell_;
   std::optional<CallOrder> order_;                 // if this rank has parts
+  std::optional<NcclRounds> nccl_rounds_;
   std::optional<GraphCapture> capture_;            // if the plan can be captured
   std::vector<std::optional<GraphCache>> graphs_;  // by schedule
   Launcher launcher_;

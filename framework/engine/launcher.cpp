@@ -31,7 +31,7 @@ void Launcher::run(const Job& job) {
     state.has_forked = state.has_joined = false;
   }
   const bool wants_team =
-      launch_threads_ > 1 && !job.is_graph &&
+      launch_threads_ > 1 && !job.is_graph && job.nccl_rounds == nullptr &&
       std::ranges::none_of(job.queues, [](const auto& streams) { return streams[0]->is_tied_to_thread(); });
   const int busy_threads = launch_threads_ + (job.progress_loop != nullptr ? 1 : 0);
   static const int cores = omp_get_num_procs();
@@ -59,6 +59,10 @@ void Launcher::work(int thread, int threads) noexcept {
       if (thread == 0 && progress_loop != nullptr &&
           (!progress_loop->is_done() || (job_->waits_on_host && busy_parts_ > 0))) {
         has_moved |= progress_loop->poll();
+        is_busy = true;
+      }
+      if (job_->nccl_rounds != nullptr && !job_->nccl_rounds->is_done()) {
+        has_moved |= job_->nccl_rounds->enqueue_ready(job_->stamp, job_->tracer);
         is_busy = true;
       }
       if (is_busy && !has_moved) std::this_thread::yield();
@@ -100,15 +104,13 @@ void Launcher::enqueue(int index) {
   Queue& queue = *job_->queues[step.part][step.stream];
   const BarrierKernels& barriers = instruction.barrier_kernels;
 
-  if (job_->is_graph) {
-    for (const int signal : instruction.barriers.follows) wait_for_step(queue, signal);
-  }
+  if (job_->is_graph) wait_for_steps(queue, instruction.barriers.follows);
   if (!job_->waits_on_host && !instruction.barriers.is_merged) launch_all(barriers.wait, queue);
-  for (const int wait : step.waits) wait_for_step(queue, wait);
+  wait_for_steps(queue, step.waits);
 
-  if (job_->tracer != nullptr) job_->tracer->begin_kernel(index, queue);
+  if (job_->tracer != nullptr) job_->tracer->begin_on_queue(index, queue);
   queue.launch(*instruction.kernel, program.operands_of(instruction));
-  if (job_->tracer != nullptr) job_->tracer->end_kernel(index, queue);
+  if (job_->tracer != nullptr) job_->tracer->end_on_queue(index, queue);
 
   const bool waits_too = !job_->waits_on_host && instruction.barriers.merges_with;
   launch_all(waits_too ? barriers.signal_and_wait : barriers.signal, queue);
@@ -116,11 +118,15 @@ void Launcher::enqueue(int index) {
   instruction.settle(job_->stamp);
 }
 
-// Only this rank's kernels have events.
-void Launcher::wait_for_step(Queue& queue, int index) const {
-  const Instruction& earlier = job_->program.instruction(index);
-  if (earlier.finished && job_->queues[earlier.step->part][earlier.step->stream] != &queue)
-    queue.wait(*earlier.finished);
+// Other ranks' steps and MPI's messages have no events. Many messages of NCCL's share one.
+void Launcher::wait_for_steps(Queue& queue, std::span<const int> indices) const {
+  const Event* last = nullptr;
+  for (const int index : indices) {
+    const Instruction& earlier = job_->program.instruction(index);
+    if (!earlier.finished || std::exchange(last, earlier.finished.get()) == earlier.finished.get()) continue;
+    const planner::Step& step = *earlier.step;
+    if (step.is_message() || job_->queues[step.part][step.stream] != &queue) queue.wait(*earlier.finished);
+  }
 }
 
 void Launcher::fork(int part) {

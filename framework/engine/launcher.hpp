@@ -5,9 +5,11 @@
 #include <atomic>
 #include <exception>
 #include <memory>
+#include <span>
 #include <vector>
 
 #include "comm/topology/cpu_affinity.hpp"
+#include "framework/engine/nccl_rounds.hpp"
 #include "framework/engine/program.hpp"
 #include "framework/engine/progress_loop.hpp"
 #include "framework/trace/tracer.hpp"
@@ -27,12 +29,14 @@ class Launcher {
     /// The queues add to a graph. That takes one thread, and the order of enqueuing means nothing there.
     bool is_graph = false;
     ProgressLoop* progress_loop = nullptr;  ///< null if the calling thread has nothing to wait for
+    /// One thread then enqueues all. NCCL's kernels spin, so no other thread's work may come between those of a round.
+    NcclRounds* nccl_rounds = nullptr;
     Tracer* tracer = nullptr;
   };
 
   explicit Launcher(const Parts& parts);
 
-  /// Returns once all steps are enqueued and all messages are done. The other streams of a part follow what
+  /// Returns once all steps are enqueued and MPI's messages are done. The other streams of a part follow what
   /// its stream 0 held before, and stream 0 ends by waiting for them.
   void run(const Job& job);
 
@@ -52,7 +56,7 @@ class Launcher {
   bool enqueue_ready_steps(int part);
   [[nodiscard]] bool can_enqueue(int index) const;
   void enqueue(int index);
-  void wait_for_step(Queue& queue, int index) const;
+  void wait_for_steps(Queue& queue, std::span<const int> indices) const;
   void fork(int part);
   void join(int part);
 

@@ -96,9 +96,8 @@ void Workspace::open_neighbour(int part) {
 }
 
 Workspace::BarrierMemory Workspace::barrier_memory(int viewer, int part) const {
-  std::byte* buffers = arenas_[viewer][part].device.pointer;
-  auto* words = reinterpret_cast<barrier::Word*>(buffers - barrier_bytes_);
-  return {.stamp = words, .has_given_up = words + 1, .flags = words + words_before_flags, .buffers = buffers};
+  auto* words = reinterpret_cast<barrier::Word*>(arenas_[viewer][part].device.pointer - barrier_bytes_);
+  return {.stamp = words, .has_given_up = words + 1, .flags = words + words_before_flags};
 }
 
 void Workspace::use_scratch(std::span<void* const> memory, std::deque<Program>& programs) {

@@ -26,8 +26,10 @@ class Workspace {
   [[nodiscard]] Index bytes(int part) const;
   [[nodiscard]] Index scratch_bytes(int part) const { return needs_[part].scratch; }
 
-  /// The bytes of a part's communication buffers on its device.
-  [[nodiscard]] Index buffer_bytes(int part) const { return needs_[part].device; }
+  /// All of a part's communication buffers on its device.
+  [[nodiscard]] std::span<std::byte> buffers(int part) const {
+    return {arenas_[part][part].device.pointer, static_cast<std::size_t>(needs_[part].device)};
+  }
 
   /// Collective, within `agree`. Gives the programs their memory. The IPC group has `parts` parts, and this
   /// rank's start at `first_part`. If it has several ranks, they also open each other's memory.
@@ -47,7 +49,6 @@ class Workspace {
     barrier::Word* stamp;
     barrier::Word* has_given_up;
     barrier::Word* flags;  ///< one for each part of the group, and then one for each step
-    std::byte* buffers;
   };
   /// That of `part`, at the address at which this rank's part `viewer` sees it.
   [[nodiscard]] BarrierMemory barrier_memory(int viewer, int part) const;

@@ -52,8 +52,9 @@ std::vector<Span> Tracer::list_spans() const {
     Span& span = spans.emplace_back(span_of(*schedule_, step));
     span.device = parts_[step.part]->device();
     const Origin& origin = origins_[step.part];
-    span.begin = step.is_message() ? timer.began : origin.time + timer.begin->seconds_since(*origin.event);
-    span.end = step.is_message() ? timer.ended : origin.time + timer.end->seconds_since(*origin.event);
+    const bool is_on_host = timer.ended != 0;
+    span.begin = is_on_host ? timer.began : origin.time + timer.begin->seconds_since(*origin.event);
+    span.end = is_on_host ? timer.ended : origin.time + timer.end->seconds_since(*origin.event);
   }
   return spans;
 }

@@ -23,10 +23,10 @@ class Tracer {
   ~Tracer();
 
   void begin_call(const planner::Schedule& schedule);
-  void begin_kernel(int step, Queue& queue) { queue.record(*(*timers_)[step].begin); }
-  void end_kernel(int step, Queue& queue) { queue.record(*(*timers_)[step].end); }
-  void begin_message(int step) { (*timers_)[step].began = now(); }
-  void end_message(int step) { (*timers_)[step].ended = now(); }
+  void begin_on_queue(int step, Queue& queue) { queue.record(*(*timers_)[step].begin); }
+  void end_on_queue(int step, Queue& queue) { queue.record(*(*timers_)[step].end); }
+  void begin_on_host(int step) { (*timers_)[step].began = now(); }
+  void end_on_host(int step) { (*timers_)[step].ended = now(); }
 
   [[nodiscard]] bool writes_file() const { return writes_file_; }
 
@@ -35,7 +35,7 @@ class Tracer {
   [[nodiscard]] std::string timings() const;
 
  private:
-  /// Kernels are timed by events, messages by the host's clock.
+  /// MPI's messages are timed by the host's clock, and all other steps by events.
   struct StepTimer {
     std::unique_ptr<Event> begin;
     std::unique_ptr<Event> end;

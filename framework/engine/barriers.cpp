@@ -1,5 +1,7 @@
 #include "framework/engine/barriers.hpp"
 
+#include <utility>
+
 #include "comm/transport/transport.hpp"
 
 namespace hyfft::engine {
@@ -16,8 +18,13 @@ HostWaits choose_host_waits(const Communicator& communicator, bool has_messages,
   return has_one_thread ? HostWaits::never : HostWaits::on_other_threads;
 }
 
+bool needs_entry_barrier(const Communicator& communicator, const Program& program, int parts, HostWaits host_waits) {
+  const planner::Schedule& schedule = program.schedule();
+  return !communicator.holds_everywhere(host_waits == HostWaits::never && schedule.influence && keeps_calls_apart(schedule, parts));
+}
+
 Barriers::Barriers(const Parts& parts, const Workspace& workspace, std::deque<Program>& programs,
-                   HostWaits host_waits, double timeout)
+                   HostWaits host_waits, bool has_entry, double timeout)
     : parts_(parts),
       workspace_(workspace),
       control_(*workspace.control()),
@@ -30,7 +37,8 @@ Barriers::Barriers(const Parts& parts, const Workspace& workspace, std::deque<Pr
     mapped_control_ = parts.front()->map_host_memory(control_.bytes());
   }
   for (int schedule = 0; schedule < std::ssize(programs); ++schedule) {
-    add_to(programs[schedule]);
+    add_to(programs[schedule], has_entry ? -1 : schedule);
+    if (!has_entry) continue;
     std::vector<BarrierKernels>& entries = entries_.emplace_back();
     for (int part = 0; part < std::ssize(parts); ++part) entries.push_back(make_entry(schedule, part));
   }
@@ -76,7 +84,8 @@ Barriers::Flag Barriers::step_flag(const Program& program, int index) const {
 
 int Barriers::rank_of(int part) const { return control_.parts()[workspace_.number_in_group(part)].rank; }
 
-void Barriers::add_to(Program& program) const {
+void Barriers::add_to(Program& program, int begins_schedule) const {
+  std::vector to_begin(parts_.size(), begins_schedule);
   const auto awaited_by = [&](int index) {
     std::vector<Flag> flags;
     for (const int step : program.instruction(index).barriers.awaited)
@@ -92,11 +101,14 @@ void Barriers::add_to(Program& program) const {
       continue;
     }
     BarrierKernels& kernels = instruction.barrier_kernels;
-    if (instruction.barriers.signals) kernels.signal = make_launches(flag.part, flag, {});
-    if (host_waits_ == HostWaits::always) continue;
-    kernels.wait = make_launches(flag.part, std::nullopt, awaited_by(index));
-    if (const std::optional next = instruction.barriers.merges_with)
-      kernels.signal_and_wait = make_launches(flag.part, flag, awaited_by(*next));
+    int& begins = to_begin[flag.part];
+    const bool waits_on_gpu = host_waits_ != HostWaits::always;
+    if (waits_on_gpu && !instruction.barriers.awaited.empty())
+      kernels.wait = make_launches(flag.part, std::nullopt, awaited_by(index), std::exchange(begins, -1));
+    if (!instruction.barriers.signals) continue;
+    if (const std::optional next = instruction.barriers.merges_with; next && waits_on_gpu)
+      kernels.signal_and_wait = make_launches(flag.part, flag, awaited_by(*next), begins);
+    kernels.signal = make_launches(flag.part, flag, {}, std::exchange(begins, -1));
   }
 }
 
@@ -122,6 +134,7 @@ BarrierLaunches Barriers::make_launches(int part, std::optional<Flag> raised, st
   for (Word* copy : raised ? copies_of(*raised) : std::vector<Word*>()) {
     Barrier& barrier = with_room(&Barrier::raises);
     barrier.raised[barrier.raises++] = copy;
+    barrier.publishes_data = raised && raised->number >= group_parts_;
   }
   for (const Flag flag : awaited) {
     Barrier& barrier = with_room(&Barrier::awaits);

@@ -32,15 +32,19 @@ enum class HostWaits {
 /// Collective. The same on all ranks of an IPC group.
 HostWaits choose_host_waits(const Communicator& communicator, bool has_messages, bool is_time_sliced);
 
+/// Collective. Whether calls must begin with a barrier. A PME solver's programs all have the same steps, whose own waits may do.
+bool needs_entry_barrier(const Communicator& communicator, const Program& program, int parts, HostWaits host_waits);
+
 class Barriers {
  public:
   /// Gives each instruction of the programs its barriers. The workspace must have a control block.
   Barriers(const Parts& parts, const Workspace& workspace, std::deque<Program>& programs,
-           HostWaits host_waits, double timeout);
+           HostWaits host_waits, bool has_entry, double timeout);
 
   /// For a call that this thread is about to make.
   [[nodiscard]] bool waits_on_host(bool was_captured) const;
 
+  [[nodiscard]] bool has_entry() const { return !entries_.empty(); }
   /// The barriers with which a part begins a call of a schedule. It may write into any other part's buffers,
   /// so it waits until they have all begun the call too, and so have ended the one before.
   [[nodiscard]] const BarrierKernels& entry(int schedule, int part) const { return entries_[schedule][part]; }
@@ -64,7 +68,8 @@ class Barriers {
   [[nodiscard]] int rank_of(int part) const;
   [[nodiscard]] barrier::Word* on_host(Flag flag) const { return &control_.flags()[flag.number]; }
 
-  void add_to(Program& program) const;
+  /// Unless `begins_schedule` is negative, each part's first barrier counts the call.
+  void add_to(Program& program, int begins_schedule) const;
   [[nodiscard]] BarrierKernels make_entry(int schedule, int part) const;
   /// As many launches as it takes to raise that flag, if any, and then to wait for the others.
   [[nodiscard]] BarrierLaunches make_launches(int part, std::optional<Flag> raised,

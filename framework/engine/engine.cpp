@@ -75,8 +75,9 @@ void Engine::connect_ranks() {
   }
   has_mpi_messages_ = has_messages;
   const HostWaits host_waits = choose_host_waits(communicator_, has_messages, settings_.is_time_sliced);
+  const bool has_entry = needs_entry_barrier(communicator_, programs_.front(), static_cast<int>(parts_.size()), host_waits);
   if (workspace_.control() != nullptr)
-    barriers_.emplace(parts_, workspace_, programs_, host_waits, settings_.timeout);
+    barriers_.emplace(parts_, workspace_, programs_, host_waits, has_entry, settings_.timeout);
   progress_loop_.emplace(communicator_, parts_, programs_, has_messages ? settings_.transport_kind : Exchange::p2p);
 }
 
@@ -215,7 +216,7 @@ void Engine::enqueue(const QueueSet& queues, bool is_graph) {
 
 // As within a schedule, each wait comes after the signals of all of this rank's parts.
 void Engine::enter(std::span<Queue* const> queues, bool is_graph) {
-  if (!barriers_) return;
+  if (!barriers_ || !barriers_->has_entry()) return;
   const auto launch_on_all = [&](BarrierLaunches BarrierKernels::* launches) {
     for (Queue* queue : queues) {
       const Part::Scope scope(queue->owner());

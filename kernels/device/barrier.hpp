@@ -62,6 +62,7 @@ struct Barrier {
 
   Word* stamp = nullptr;     ///< of the part's current call
   int begins_schedule = -1;  ///< unless negative, this launch is the first of a call of that schedule
+  bool publishes_data = true;  ///< whether its flags say that a step's stores have arrived
   int raises = 0;
   int awaits = 0;
   Word* raised[most_flags]{};
@@ -87,7 +88,7 @@ struct Barrier {
   /// the call before stored on other parts was fenced by that step's own flag.
   HYFFT_ANYWHERE void raise(int i, Word call_stamp) const {
 #ifdef __CUDA_ARCH__
-    if (begins_schedule >= 0) {
+    if (!publishes_data) {
       *static_cast<volatile Word*>(raised[i]) = call_stamp;
       return;
     }

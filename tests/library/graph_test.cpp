@@ -3,6 +3,7 @@
 
 #include <cmath>
 
+#include "comm/transport/nccl.hpp"
 #include "tests/support/pme_reference.hpp"
 #include "tests/support/trial.hpp"
 
@@ -327,6 +328,66 @@ TEST_F(NodeGraphs, AReplayThatWaitsForAnAbsentRankEndsAtTheTimeout) {
     for (int times = 0; times < 3; ++times) replay();
     streams.synchronize();
     EXPECT_TRUE(says(error_of([&] { plan.synchronize(); }), "rank 0: waited 0.5 s for rank"));
+  }
+  MPI_Barrier(MPI_COMM_WORLD);
+}
+
+class NcclGraphs : public NodeGraphs {
+ protected:
+  void SetUp() override {
+    if (!on_gpu() || ranks() == 1) GTEST_SKIP() << "it needs --device=gpu, and several ranks";
+    for (; own_gpus_ > 0; --own_gpus_) {
+      if (!failure_of([&] { require_nccl(Communicator(MPI_COMM_WORLD), devices(own_gpus_)); })) return;
+    }
+    GTEST_SKIP() << "it needs NCCL, and a GPU for each rank";
+  }
+
+  int own_gpus_ = 2;
+};
+
+TEST_F(NcclGraphs, PlainCallsAndReplaysOfAPmeStepMix) {
+  PmeSteps steps(own_gpus_, {.chunks = 2, .ipc_ranks = 1, .exchange = Exchange::nccl});
+  const std::function<void()> plain = [&] { steps.enqueue(); };
+  steps.expect_right(5, plain);
+  const std::function<void()> replay = steps.capture();
+  steps.expect_right(count_or(10), [&, step = 0]() mutable { (++step % 3 == 0 ? plain : replay)(); });
+}
+
+TEST_F(NcclGraphs, ACallReturnsBeforeTheOtherRanksHaveMadeTheirs) {
+  Plan<Complex> plan(Context(MPI_COMM_WORLD, devices(own_gpus_)), {.size = size, .computing_parts = own_gpus_ * ranks()},
+                     {.timeout = 10, .ipc_ranks = 1, .exchange = Exchange::nccl});
+  Field<Complex> field = plan.make_field();
+  Field<Complex> spectrum = plan.make_spectrum();
+  const NodeStreams streams(devices(own_gpus_));
+  for (const unsigned seed : {1, 2}) {  // CUDA may wait while it loads the kernels of the first call
+    const Grid values = random_grid(size, false, seed);
+    field.scatter_from(narrow<Complex>(values).data());
+    if (seed == 2 && rank() != 0) MPI_Barrier(MPI_COMM_WORLD);
+    plan.forward(field, spectrum, streams.list);
+    if (seed == 2 && rank() == 0) MPI_Barrier(MPI_COMM_WORLD);
+    plan.synchronize();
+    EXPECT_LT(error_in(spectrum, reference_forward(values, false)), 2e-15);
+  }
+}
+
+// The graph outlives the plan, which NCCL would wait for.
+TEST_F(NcclGraphs, AReplayThatWaitsForAnAbsentRankEndsAtTheTimeout) {
+  const NodeStreams streams(devices(1));
+  std::function<void()> replay;
+  Plan<Complex> plan(Context(MPI_COMM_WORLD, devices(1)), {.size = size, .computing_parts = ranks()},
+                     {.timeout = 0.5, .ipc_ranks = 1, .exchange = Exchange::nccl});
+  Field<Complex> field = plan.make_field();
+  Field<Complex> spectrum = plan.make_spectrum();
+  field.scatter_from(narrow<Complex>(random_grid(size, false, 1)).data());
+  replay = streams.capture([&] { plan.forward(field, spectrum, streams.list); });
+  MPI_Barrier(MPI_COMM_WORLD);
+  if (rank() == 0) {
+    replay();
+    streams.synchronize();
+    EXPECT_TRUE(says(error_of([&] { plan.synchronize(); }), "rank 0: waited 0.5 s for rank"));
+    std::vector<Complex> modes(spectrum.layouts()[0].box.volume());
+    spectrum.download(0, modes.data());
+    EXPECT_TRUE(std::isnan(modes[0].real()));
   }
   MPI_Barrier(MPI_COMM_WORLD);
 }

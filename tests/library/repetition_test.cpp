@@ -160,6 +160,41 @@ TEST(Repetition, ACallWaitsForTheOneBeforeOnAllRanksThatShareMemory) {
                                   seed);
 }
 
+// On slabs its calls begin with no barrier. Bricks need one, since their last step reads from other ranks.
+TEST(Repetition, QueuedSolvesOnAllRanksThatShareMemoryKeepApart) {
+  if (ranks() == 1) GTEST_SKIP() << "it needs several ranks";
+  constexpr Index3 size{8, 8, 6};
+  constexpr unsigned calls = 5;
+  for (unsigned seed = 0; seed < 12; ++seed) {
+    shuffle_host_queues(seed + rank());
+    const int parts = 1 + static_cast<int>(seed % 2);
+    const Context context(MPI_COMM_WORLD, devices(parts));
+    const Index3 split = std::array<Index3, 3>{{{0, 1, 1}, {1, 1, 0}, {0, 0, 0}}}[seed % 3];
+    PmeSolver<double> solver(context, {.size = size, .grid = context.split(size, split), .computing_parts = parts * ranks()},
+                             {.streams = 1, .chunks = 1, .ipc_ranks = 0});
+    solver.set_ewald({.cell = {{{3, 0, 0}, {1, 3, 0}, {0, 1, 3}}}, .alpha = 2, .coulomb = 1});
+    std::vector<Field<double>> charges;
+    std::vector<Field<double>> potentials;
+    for (unsigned call = 0; call < calls; ++call) {
+      charges.push_back(solver.make_grid());
+      potentials.push_back(solver.make_grid());
+      charges.back().scatter_from(narrow<double>(random_grid(size, true, seed * calls + call)).data());
+    }
+
+    leaves_host_calls_queued = true;
+    for (unsigned call = 0; call < calls; ++call) solver.solve(charges[call], potentials[call], std::vector<Stream>(parts));
+    leaves_host_calls_queued = false;
+    solver.synchronize();
+
+    for (unsigned call = 0; call < calls; ++call) {
+      Field<double> alone = solver.make_grid();
+      solver.solve(charges[call], alone);
+      solver.synchronize();
+      EXPECT_TRUE(bits_of(potentials[call]) == bits_of(alone)) << "in call " << call << " with seed " << seed;
+    }
+  }
+}
+
 TEST(Repetition, ThinChunksOnFourStreamsGiveTheSameBitsEveryTime) {
   for (const Index3& size : {Index3{3, 4, 5}, {131, 6, 10}}) {
     Alternation<float>(Context(MPI_COMM_WORLD, devices(2)), size,

@@ -39,9 +39,11 @@ TEST_P(Rounds, ARankInAnotherCallIsAnError) {
   EXPECT_TRUE(says(plan.describe(), GetParam() == Exchange::nccl ? "by nccl" : "by alltoall"));
   auto field = plan.make_field();
   auto spectrum = plan.make_spectrum();
-  EXPECT_TRUE(
-      says(error_of([&] { rank() == 0 ? plan.backward(spectrum, field) : plan.forward(field, spectrum); }),
-           "is in another call"));
+  const auto call = [&] {
+    rank() == 0 ? plan.backward(spectrum, field) : plan.forward(field, spectrum);
+    plan.synchronize();
+  };
+  EXPECT_TRUE(says(error_of(call), "is in another call"));
 }
 
 TEST_P(Rounds, ATimeoutEndsTheWaitAndItsAbortMessageThoseOfTheOthers) {
@@ -49,8 +51,27 @@ TEST_P(Rounds, ATimeoutEndsTheWaitAndItsAbortMessageThoseOfTheOthers) {
   auto field = plan.make_field();
   auto spectrum = plan.make_spectrum();
   if (rank() != 1) {
-    EXPECT_TRUE(says(error_of([&] { plan.forward(field, spectrum); }), "rank 0: waited 0.3 s for rank 1"));
+    const auto call = [&] {
+      plan.forward(field, spectrum);
+      plan.synchronize();
+    };
+    EXPECT_TRUE(says(error_of(call), "rank 0: waited 0.3 s for rank 1"));
   }
+  MPI_Barrier(MPI_COMM_WORLD);
+}
+
+// The others wait in the download, outside the plan, and have no timeout.
+TEST_P(Rounds, ARankThatRefusesACallEndsTheWaitOfTheOthers) {
+  Plan<float> plan = make_plan();
+  auto field = plan.make_field();
+  auto spectrum = plan.make_spectrum();
+  const auto call = [&] {
+    if (rank() == 1) plan.forward(std::vector<float*>(1), std::vector<std::complex<float>*>(1));
+    plan.forward(field, spectrum);
+    spectrum.download(0, std::vector<std::complex<float>>(spectrum.layouts()[0].box.volume()).data());
+    plan.synchronize();
+  };
+  EXPECT_TRUE(says(error_of(call), "rank 1: "));
   MPI_Barrier(MPI_COMM_WORLD);
 }
 

@@ -46,6 +46,14 @@ TEST(UnitBarriers, ARankOfOnePartSignalsAndWaitsInOneLaunch) {
   EXPECT_EQ(std::ranges::count(barriers, true, &planner::StepBarriers::is_merged), 1);
 }
 
+// A transform's first step would store where the other ranks' last step of the call before still reads.
+TEST(UnitBarriers, AConvolutionOnSlabsKeepsItsCallsApartAndATransformDoesNot) {
+  Case problem{.size = {16, 16, 16}, .element = Element::real32, .parts_per_rank = {4}, .options = {.streams = 1, .chunks = 1}};
+  EXPECT_FALSE(keeps_calls_apart(Invented(problem, Direction::forward).schedules[0], 1));
+  problem.multipliers = {Multiplier::real};
+  EXPECT_TRUE(keeps_calls_apart(Invented(problem, Direction::forward).schedules[0], 1));
+}
+
 TEST(UnitBarriers, PlantedFaultsAreCaught) {
   const planner::Schedule schedule = on_four_parts({.chunks = 2, .peer = Peer::copy});
   const auto error_after = [&](void (*spoil)(planner::StepBarriers&)) {

@@ -163,6 +163,7 @@ static void test_calls(const Team* team, bool errs, const hyfft_field* doubles) 
     FAILS(hyfft_plan_convolve(plan, input, 1, mine == no_products ? NULL : &product,
                               mine == one_stream ? 1 : parts, streams),
           words[mistake]);
+    if (team->ranks > 1) FAILS(hyfft_plan_synchronize(plan), "after its failure");
     for (int i = 0; i < 3; ++i) hyfft_field_destroy(fields[i]);
     hyfft_plan_destroy(plan);
   }

@@ -134,6 +134,7 @@ static void test_halo(const Team* team) {
   SUCCEEDS(hyfft_halo_fill(halo, pointers_of(memory, list), 0, NULL));
   CHECK(has_reached(memory, stored, owned, grid, filled));
   SUCCEEDS(hyfft_halo_add(halo, pointers_of(memory, list), parts, streams));
+  SUCCEEDS(hyfft_halo_synchronize(halo));
   CHECK(has_reached(memory, stored, owned, grid, added));
   hyfft_field_destroy(memory);
   hyfft_halo_destroy(halo);

@@ -42,6 +42,8 @@ contains
     call test_whole_arrays(field)
     call plan%forward(hyfft_arrays(100, [(c_null_ptr, i=1, 100)]), field, stat=stat, errmsg=message)
     call check(stat == HYFFT_FAILURE .and. index(message, '100 field arrays') > 0, 'too many addresses')
+    call plan%synchronize(stat, message)
+    call check(stat == merge(HYFFT_FAILURE, HYFFT_SUCCESS, ranks > 1), 'synchronize after a refused call')
 
     call field%destroy()
     call plan%destroy()

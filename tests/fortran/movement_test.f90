@@ -26,6 +26,7 @@ contains
     call source%scatter_from(hyfft_arrays(grid))
     call poison(target)
     call mover%forward(source, target, streams)
+    call mover%synchronize()
     call check_bits(target, 'a reshape')
     call poison(source)
     call mover%backward(target, source)

@@ -98,6 +98,16 @@ class Mistakes(TestCase):
                 Plan(impatient, SIZE, float)
         WORLD.Barrier()
 
+    @several_ranks
+    def test_synchronize_reports_a_rank_in_another_call(self):
+        plan = Plan(hyfft.Context(WORLD, [DEVICE]), SIZE, complex, computing_parts=WORLD.size)
+        field, spectrum = plan.make_field(), plan.make_spectrum()
+        with self.assertRaisesRegex(hyfft.Error, "another call"):
+            plan.forward(field, spectrum, 0) if WORLD.rank == 0 else plan.backward(spectrum, field, 0)
+            plan.synchronize()
+        with self.assertRaisesRegex(hyfft.Error, "after its failure"):
+            plan.synchronize()
+
     @gpu
     def test_an_array_on_another_device(self):
         plan = Plan(alone(), SIZE, float)

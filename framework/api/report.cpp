@@ -1,10 +1,12 @@
 // Context::report: what `hyfft info` prints.
 #include <algorithm>
+#include <iterator>
 #include <nlohmann/json.hpp>
 
 #include "base/fail.hpp"
 #include "base/threads.hpp"
 #include "comm/topology/cpu_affinity.hpp"
+#include "comm/topology/link_kind.hpp"
 #include "framework/setup/context_state.hpp"
 #include "kernels/device/devices.hpp"
 
@@ -34,8 +36,10 @@ Json describe_part(const ContextState& context, int part) {
   if (device.kind == Device::Kind::host) return json;
   const Gpu& gpu = find_gpus().visible[device.ordinal];
   std::vector<int> peers;
+  std::vector<const char*> links;
   for (int other = 0; other < std::ssize(context.devices); ++other) {
     const int ordinal = context.devices[other].ordinal;
+    links.push_back(name_of(find_link_kind(gpu.pci_address, find_gpus().visible[ordinal].pci_address)));
     if (other != part && (ordinal == device.ordinal || std::ranges::count(gpu.peers, ordinal) > 0))
       peers.push_back(other);
   }
@@ -45,6 +49,7 @@ Json describe_part(const ContextState& context, int part) {
                {"uuid", gpu.uuid},
                {"memory_bytes", gpu.memory_bytes},
                {"peer_access", peers},
+               {"links", links},
                {"pci_address", gpu.pci_address},
                {"near_cpus", ranges_of(affinity_of(device).processors)}});
   return json;
@@ -65,6 +70,18 @@ Json describe_rank(const ContextState& context) {
   return json;
 }
 
+// Collective. The context's own warnings, and those that a plan on all of its devices would give about their
+// links.
+std::vector<std::string> list_warnings(const ContextState& context) {
+  std::vector<std::string> warnings;
+  if (context.communicator.rank() == 0) warnings = context.warnings;
+  if (context.devices.size() > 1 && context.settings.peer != Peer::off) {
+    std::ranges::transform(context.node_info.own_links.broken_among(open_parts(context.devices)),
+                           std::back_inserter(warnings), warn_about_broken);
+  }
+  return context.communicator.gather_distinct(warnings);
+}
+
 }  // namespace
 
 std::string write_report(const ContextState& context) {
@@ -83,7 +100,7 @@ std::string write_report(const ContextState& context) {
   }
   for (const Fact& setting : list_settings(context.settings))
     report["settings"][setting.name] = setting.value;
-  report["warnings"] = context.warnings;
+  report["warnings"] = list_warnings(context);
   return text_of(report);
 }
 

@@ -70,7 +70,8 @@ class AllToAllTransport final : public Transport {
     kind_ = kind;
     const int mine = kind * communicator_.size() + communicator_.rank();
     allreduce_->extremes = {mine, -mine};
-    check_mpi(MPI_Iallreduce(MPI_IN_PLACE, allreduce_->extremes.data(), 2, MPI_INT, MPI_MAX, communicator_.handle(), &allreduce_->request),
+    check_mpi(MPI_Iallreduce(MPI_IN_PLACE, allreduce_->extremes.data(), 2, MPI_INT, MPI_MAX,
+                             communicator_.handle(), &allreduce_->request),
               "waiting for other ranks");
   }
 
@@ -90,9 +91,10 @@ class AllToAllTransport final : public Transport {
     end_ = round + 1;
     if (!rounds_[round]) return;
     auto& [out, in, zeros, request] = *rounds_[round];
-    check_mpi(MPI_Ialltoallw(out.base, out.counts.data(), zeros.data(), out.types.data(), in.base,
-                             in.counts.data(), zeros.data(), in.types.data(), communicator_.handle(), &request),
-              "starting an all-to-all");
+    check_mpi(
+        MPI_Ialltoallw(out.base, out.counts.data(), zeros.data(), out.types.data(), in.base, in.counts.data(),
+                       zeros.data(), in.types.data(), communicator_.handle(), &request),
+        "starting an all-to-all");
   }
 
   std::span<const int> poll() override {
@@ -125,7 +127,8 @@ class AllToAllTransport final : public Transport {
     return is_done != 0;
   }
 
-  Communicator communicator_;  // its own, so that its collectives never match those of a rank that does something else
+  Communicator
+      communicator_;  // its own, so that its collectives never match those of a rank that does something else
   std::vector<std::unique_ptr<Round>> rounds_;  // null for a round that is empty on all ranks
   std::unique_ptr<Allreduce> allreduce_ = std::make_unique<Allreduce>();
   int kind_ = 0;

@@ -57,11 +57,13 @@ void require_nccl(const Communicator& communicator, const std::vector<Device>& d
   }
 }
 
-
-NcclTransport::NcclTransport(const Communicator& communicator, const Parts& parts, std::vector<MessageGroup> rounds)
+NcclTransport::NcclTransport(const Communicator& communicator, const Parts& parts,
+                             std::vector<MessageGroup> rounds)
     : communicator_(communicator), parts_(parts), rounds_(std::move(rounds)), endpoints_(parts.size()) {}
 
-// NCCL closes a communicator only once the graphs that have captured it are gone, so it is left open if one still lives. ncclCommAbort would be quicker than ncclCommDestroy, but could drop data that NCCL's threads have yet to send.
+// NCCL closes a communicator only once the graphs that have captured it are gone, so it is left open if one
+// still lives. ncclCommAbort would be quicker than ncclCommDestroy, but could drop data that NCCL's threads
+// have yet to send.
 NcclTransport::~NcclTransport() {
   const bool can_close = !is_in_a_graph();
   if (watchdog_ && has_refused_) watchdog_->abort();
@@ -69,7 +71,8 @@ NcclTransport::~NcclTransport() {
   for (const auto& part : parts_) {
     try {
       const Part::Scope scope(*part);
-      if (Nccl::Handle handle = endpoints_[part->number()].handle) (watchdog_ ? nccl_.destroy : nccl_.abort)(handle);
+      if (Nccl::Handle handle = endpoints_[part->number()].handle)
+        (watchdog_ ? nccl_.destroy : nccl_.abort)(handle);
     } catch (...) {  // NOLINT(bugprone-empty-catch): its context is gone
     }
   }
@@ -82,7 +85,8 @@ bool NcclTransport::is_in_a_graph() {
   return !are_all_gone();
 }
 
-// No rank enters one of NCCL's collective calls unless all can. NCCL connects two GPUs at their first message, which allocates and blocks. A plan's calls may do neither, so everything runs once here.
+// No rank enters one of NCCL's collective calls unless all can. NCCL connects two GPUs at their first
+// message, which allocates and blocks. A plan's calls may do neither, so everything runs once here.
 void NcclTransport::connect(Queues queues, std::span<const std::span<std::byte>> buffers) {
   std::vector<std::unique_ptr<Event>> ends;
   for (const auto& part : parts_) {
@@ -155,9 +159,9 @@ void NcclTransport::enqueue_group(Queues queues, const char* doing, const Post& 
   {
     auto lock = watchdog_ ? watchdog_->lock() : std::unique_lock<std::timed_mutex>();
     if (watchdog_ && watchdog_->look().stop != barrier::Stop::none) {
- lock.unlock();
- require_no_failure();
- }
+      lock.unlock();
+      require_no_failure();
+    }
     const Part::Scope outer(*parts_.front());
     nccl_.in_group(doing, post);
   }
@@ -184,7 +188,9 @@ void NcclTransport::begin(int kind, Queues queues) {
       const Part::Scope scope(queue->owner());
       const PartEndpoint& endpoint = endpoints_[queue->owner().number()];
       NcclStatus::Kinds& kinds = endpoint.status->kinds[kind];
-      nccl_.check(nccl_.all_reduce(kinds.data(), kinds.data(), kinds.size(), Nccl::int_type, Nccl::maximum, endpoint.handle, queue->stream()), doing);
+      nccl_.check(nccl_.all_reduce(kinds.data(), kinds.data(), kinds.size(), Nccl::int_type, Nccl::maximum,
+                                   endpoint.handle, queue->stream()),
+                  doing);
     }
   });
 }
@@ -197,8 +203,8 @@ void NcclTransport::enqueue(int round, Queues queues) {
     for (const Message& message : rounds_[round]) {
       const Part::Scope scope(*parts_[message.part]);
       const auto post = [&](auto* function) {
-        return function(message.data, static_cast<std::size_t>(message.bytes), Nccl::byte_type, message.peer_part,
-                        endpoints_[message.part].handle, queues[message.part]->stream());
+        return function(message.data, static_cast<std::size_t>(message.bytes), Nccl::byte_type,
+                        message.peer_part, endpoints_[message.part].handle, queues[message.part]->stream());
       };
       nccl_.check(message.way == Message::Way::out ? post(nccl_.send) : post(nccl_.receive), doing);
     }

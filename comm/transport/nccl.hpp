@@ -1,4 +1,5 @@
-// The NCCL transport, which is ordered on streams. Each exchange round is one group of ncclSend and ncclRecv calls. Every part is a rank of the NCCL communicator.
+// The NCCL transport, which is ordered on streams. Each exchange round is one group of ncclSend and ncclRecv
+// calls. Every part is a rank of the NCCL communicator.
 #pragma once
 
 #include <memory>
@@ -14,7 +15,8 @@ namespace hyfft {
 /// Collective. Throws on all ranks unless each has the library, and each part has a GPU to itself.
 void require_nccl(const Communicator& communicator, const std::vector<Device>& devices);
 
-/// Each span of queues has one for each part. No function but `connect` waits, and none uses MPI until something has gone wrong.
+/// Each span of queues has one for each part. No function but `connect` waits, and none uses MPI until
+/// something has gone wrong.
 class NcclTransport {
  public:
   using Queues = std::span<Queue* const>;
@@ -24,15 +26,18 @@ class NcclTransport {
   NcclTransport& operator=(const NcclTransport&) = delete;
   ~NcclTransport();
 
-  /// Collective, and called first. It overwrites the receive buffers. `buffers` has all of each part's communication buffers, which are filled with NaN after a round that was aborted.
+  /// Collective, and called first. It overwrites the receive buffers. `buffers` has all of each part's
+  /// communication buffers, which are filled with NaN after a round that was aborted.
   void connect(Queues queues, std::span<const std::span<std::byte>> buffers);
 
-  /// Begins a call, which must be of the same kind on all ranks. Rounds have no tags, so those of a forward and of a backward call could be mistaken for each other. An allreduce of the kind therefore comes first.
+  /// Begins a call, which must be of the same kind on all ranks. Rounds have no tags, so those of a forward
+  /// and of a backward call could be mistaken for each other. An allreduce of the kind therefore comes first.
   void begin(int kind, Queues queues);
   /// All ranks enqueue the same rounds in the same order.
   void enqueue(int round, Queues queues);
 
-  /// Throws if NCCL has failed, or if another rank has failed, is in another call or is later than the timeout.
+  /// Throws if NCCL has failed, or if another rank has failed, is in another call or is later than the
+  /// timeout.
   void require_no_failure() const;
   /// Takes the place of a call, and so ends the other ranks' wait for it. The calls before it still run.
   void refuse(Queues queues) noexcept;
@@ -59,8 +64,8 @@ class NcclTransport {
   const Communicator& communicator_;
   const Parts& parts_;
   std::vector<MessageGroup> rounds_;
-  std::vector<PartEndpoint> endpoints_;   // by part
-  std::optional<NcclWatchdog> watchdog_;  // once connected, if there are parts
+  std::vector<PartEndpoint> endpoints_;      // by part
+  std::optional<NcclWatchdog> watchdog_;     // once connected, if there are parts
   std::vector<std::weak_ptr<void>> graphs_;  // the lifetimes of those that have captured a call
   bool has_refused_ = false;
 };

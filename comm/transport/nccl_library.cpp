@@ -17,22 +17,22 @@ void Nccl::check(Status status, const char* doing) const {
 }
 
 Nccl::Nccl() {
-    const cuda::SharedLibrary library("libnccl.so.2");
-    const auto find = [&]<class Function>(Function*& entry, const char* name) {
-      entry = library.find<Function>(name);
-    };
-    find(get_unique_id, "ncclGetUniqueId");
-    find(init_rank, "ncclCommInitRank");
-    find(destroy, "ncclCommDestroy");
-    find(abort, "ncclCommAbort");
-    find(get_async_error, "ncclCommGetAsyncError");
-    find(send, "ncclSend");
-    find(receive, "ncclRecv");
-    find(all_reduce, "ncclAllReduce");
-    find(group_start, "ncclGroupStart");
-    find(group_end, "ncclGroupEnd");
-    find(error_string, "ncclGetErrorString");
-    find(last_error, "ncclGetLastError");
+  const cuda::SharedLibrary library("libnccl.so.2");
+  const auto find = [&]<class Function>(Function*& entry, const char* name) {
+    entry = library.find<Function>(name);
+  };
+  find(get_unique_id, "ncclGetUniqueId");
+  find(init_rank, "ncclCommInitRank");
+  find(destroy, "ncclCommDestroy");
+  find(abort, "ncclCommAbort");
+  find(get_async_error, "ncclCommGetAsyncError");
+  find(send, "ncclSend");
+  find(receive, "ncclRecv");
+  find(all_reduce, "ncclAllReduce");
+  find(group_start, "ncclGroupStart");
+  find(group_end, "ncclGroupEnd");
+  find(error_string, "ncclGetErrorString");
+  find(last_error, "ncclGetLastError");
 }
 
 }  // namespace hyfft

@@ -1,4 +1,5 @@
-// The entry points of NCCL that hyfft needs. They have been the same since NCCL 2.13, and declaring them here lets every build use whichever NCCL it finds when it runs.
+// The entry points of NCCL that hyfft needs. They have been the same since NCCL 2.13, and declaring them here
+// lets every build use whichever NCCL it finds when it runs.
 #pragma once
 
 #include <array>
@@ -43,7 +44,8 @@ class Nccl {
   Status (*get_async_error)(Handle, Status*) = nullptr;
   Status (*send)(const void*, std::size_t count, int type, int peer, Handle, Stream) = nullptr;
   Status (*receive)(void*, std::size_t count, int type, int peer, Handle, Stream) = nullptr;
-  Status (*all_reduce)(const void*, void*, std::size_t count, int type, int operation, Handle, Stream) = nullptr;
+  Status (*all_reduce)(const void*, void*, std::size_t count, int type, int operation, Handle,
+                       Stream) = nullptr;
   Status (*group_start)() = nullptr;
   Status (*group_end)() = nullptr;
   const char* (*error_string)(Status) = nullptr;

@@ -52,7 +52,9 @@ struct NcclWatchdog::State {
     const barrier::Word stamp = barrier::load(&status.stamp);
     if (stamp != progress[part].stamp) progress[part] = {stamp, Clock::now()};
     const bool is_in_nccl = barrier::call_of(stamp) % 2 == 1;
-    return {timeout.count() > 0 && is_in_nccl && Clock::now() - progress[part].since >= timeout ? Stop::timeout : Stop::none};
+    return {timeout.count() > 0 && is_in_nccl && Clock::now() - progress[part].since >= timeout
+                ? Stop::timeout
+                : Stop::none};
   }
 
   void watch() {
@@ -61,7 +63,8 @@ struct NcclWatchdog::State {
       while (!wake.wait_for(lock, interval, [&] { return is_stopping || has_finding(); })) look();
       if (!has_finding()) return;
     }
-    std::this_thread::sleep_for(interval);  // so that the other ranks get what NCCL's threads have yet to send
+    std::this_thread::sleep_for(
+        interval);  // so that the other ranks get what NCCL's threads have yet to send
     // A launch that holds the lock for long is stuck behind the kernels that only the abort can end.
     const std::unique_lock lock(in_use, std::chrono::seconds(1));
     for (const Watched& part : parts) Nccl::get().abort(part.handle);
@@ -79,7 +82,8 @@ struct NcclWatchdog::State {
 };
 
 NcclWatchdog::NcclWatchdog(std::vector<Watched> parts, double timeout)
-    : state_(std::make_shared<State>(std::move(parts), timeout)), thread_([state = state_] { state->watch(); }) {}
+    : state_(std::make_shared<State>(std::move(parts), timeout)),
+      thread_([state = state_] { state->watch(); }) {}
 
 NcclWatchdog::Finding NcclWatchdog::look() const {
   const std::scoped_lock lock(state_->mutex);

@@ -1,4 +1,6 @@
-// NCCL's kernels spin until the other ranks' kernels come, and meanwhile the caller may be waiting for its stream, outside hyfft. So a thread watches each plan, and aborts its NCCL communicators if they must wait no longer.
+// NCCL's kernels spin until the other ranks' kernels come, and meanwhile the caller may be waiting for its
+// stream, outside hyfft. So a thread watches each plan, and aborts its NCCL communicators if they must wait
+// no longer.
 #pragma once
 
 #include <array>
@@ -23,7 +25,8 @@ struct NcclStatus {
 
   NcclStatus();
 
-  /// Under a timeout, a barrier with no flags counts a call in here before each of NCCL's kernels, and another after it.
+  /// Under a timeout, a barrier with no flags counts a call in here before each of NCCL's kernels, and
+  /// another after it.
   barrier::Word stamp = 0;
   barrier::Word has_given_up = 0;
   /// By this rank's kind of call. They are reduced in place, so a mismatch stays for the host to see.
@@ -53,7 +56,8 @@ class NcclWatchdog {
   [[nodiscard]] Finding look() const;
   /// Has the communicators aborted, for an error of this rank. That ends their kernels a little later.
   void abort() const;
-  /// The communicators may be used only with this lock, and only if `look` has found nothing since it was taken.
+  /// The communicators may be used only with this lock, and only if `look` has found nothing since it was
+  /// taken.
   [[nodiscard]] std::unique_lock<std::timed_mutex> lock() const;
 
   /// Ends the watch. Returns whether the communicators are aborted, or about to be.

@@ -11,7 +11,8 @@ namespace hyfft {
 
 std::string describe_mismatched_call(std::optional<int> rank) {
   return fmt::format(
-      "{} is in another call, such as a transform in the other direction; every rank must make the same calls",
+      "{} is in another call, such as a transform in the other direction; every rank must make the same "
+      "calls",
       rank ? fmt::format("rank {}", *rank) : "some rank");
 }
 

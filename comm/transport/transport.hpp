@@ -1,4 +1,5 @@
-// Messages between ranks, and the interface of the two transports that the host drives: point-to-point MPI, and MPI's all-to-all. NCCL is ordered on streams instead; see `nccl.hpp`.
+// Messages between ranks, and the interface of the two transports that the host drives: point-to-point MPI,
+// and MPI's all-to-all. NCCL is ordered on streams instead; see `nccl.hpp`.
 #pragma once
 
 #include <cstddef>

@@ -18,9 +18,11 @@ HostWaits choose_host_waits(const Communicator& communicator, bool has_messages,
   return has_one_thread ? HostWaits::never : HostWaits::on_other_threads;
 }
 
-bool needs_entry_barrier(const Communicator& communicator, const Program& program, int parts, HostWaits host_waits) {
+bool needs_entry_barrier(const Communicator& communicator, const Program& program, int parts,
+                         HostWaits host_waits) {
   const planner::Schedule& schedule = program.schedule();
-  return !communicator.holds_everywhere(host_waits == HostWaits::never && schedule.influence && keeps_calls_apart(schedule, parts));
+  return !communicator.holds_everywhere(host_waits == HostWaits::never && schedule.influence &&
+                                        keeps_calls_apart(schedule, parts));
 }
 
 Barriers::Barriers(const Parts& parts, const Workspace& workspace, std::deque<Program>& programs,

@@ -25,15 +25,18 @@ enum class HostWaits {
   /// Unless a graph has captured a call, after which only the GPU knows how many calls there have been. It is
   /// for ranks that take turns on a GPU, where a spinning kernel would use up its whole turn.
   until_captured,
-  /// The plan has messages for MPI. Its calls block anyway, and MPI's copies could queue up behind a spinning kernel.
+  /// The plan has messages for MPI. Its calls block anyway, and MPI's copies could queue up behind a spinning
+  /// kernel.
   always,
 };
 
 /// Collective. The same on all ranks of an IPC group.
 HostWaits choose_host_waits(const Communicator& communicator, bool has_messages, bool is_time_sliced);
 
-/// Collective. Whether calls must begin with a barrier. A PME solver's programs all have the same steps, whose own waits may do.
-bool needs_entry_barrier(const Communicator& communicator, const Program& program, int parts, HostWaits host_waits);
+/// Collective. Whether calls must begin with a barrier. A PME solver's programs all have the same steps,
+/// whose own waits may do.
+bool needs_entry_barrier(const Communicator& communicator, const Program& program, int parts,
+                         HostWaits host_waits);
 
 class Barriers {
  public:

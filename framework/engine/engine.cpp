@@ -70,15 +70,18 @@ void Engine::connect_ranks() {
   const bool has_messages = !communicator_.holds_everywhere(
       std::ranges::all_of(programs_, [](const Program& program) { return program.messages().empty(); }));
   if (has_messages && settings_.transport_kind == Exchange::nccl) {
-    nccl_rounds_.emplace(communicator_, parts_, programs_, order_ ? &order_->end() : nullptr).connect(workspace_);
+    nccl_rounds_.emplace(communicator_, parts_, programs_, order_ ? &order_->end() : nullptr)
+        .connect(workspace_);
     return;
   }
   has_mpi_messages_ = has_messages;
   const HostWaits host_waits = choose_host_waits(communicator_, has_messages, settings_.is_time_sliced);
-  const bool has_entry = needs_entry_barrier(communicator_, programs_.front(), static_cast<int>(parts_.size()), host_waits);
+  const bool has_entry =
+      needs_entry_barrier(communicator_, programs_.front(), static_cast<int>(parts_.size()), host_waits);
   if (workspace_.control() != nullptr)
     barriers_.emplace(parts_, workspace_, programs_, host_waits, has_entry, settings_.timeout);
-  progress_loop_.emplace(communicator_, parts_, programs_, has_messages ? settings_.transport_kind : Exchange::p2p);
+  progress_loop_.emplace(communicator_, parts_, programs_,
+                         has_messages ? settings_.transport_kind : Exchange::p2p);
 }
 
 void Engine::prepare_graphs() {
@@ -86,10 +89,12 @@ void Engine::prepare_graphs() {
   const bool waits_for_ranks = barriers_ || nccl_rounds_;
   std::unique_ptr<CallersGraphs> callers_graphs = parts_.front()->make_callers_graphs(waits_for_ranks);
   if (!callers_graphs) return;
-  const bool calls_need_order = parts_.size() > 1 || waits_for_ranks || workspace_bytes(0) + scratch_bytes(0) > 0;
+  const bool calls_need_order =
+      parts_.size() > 1 || waits_for_ranks || workspace_bytes(0) + scratch_bytes(0) > 0;
   capture_.emplace(std::move(callers_graphs), order_.value(), settings_.orders_replays, calls_need_order);
   for (std::size_t i = 0; i < programs_.size(); ++i) {
-    if (!tracer_ && !nccl_rounds_ && GraphCache::is_worth_graphs(programs_[i])) graphs_[i].emplace(programs_[i]);
+    if (!tracer_ && !nccl_rounds_ && GraphCache::is_worth_graphs(programs_[i]))
+      graphs_[i].emplace(programs_[i]);
   }
 }
 
@@ -103,7 +108,8 @@ void Engine::allocate_cell() {
 
 void Engine::run(int schedule, const Call& call) {
   require_no_failure();
-  if (communicator_.size() > 1) static_cast<void>(communicator_.handle());  // throws if this thread may not call MPI
+  if (communicator_.size() > 1)
+    static_cast<void>(communicator_.handle());  // throws if this thread may not call MPI
   try {
     workspace_.require_scratch();
     is_captured_ = is_capturing(call.streams);
@@ -245,7 +251,8 @@ void Engine::end_call(bool waits) {
   if (is_traced) active_tracer_->add_to_file();
 }
 
-// A barrier, or NCCL, may be waiting for a rank that has failed outside this plan's calls, which only MPI can tell.
+// A barrier, or NCCL, may be waiting for a rank that has failed outside this plan's calls, which only MPI can
+// tell.
 void Engine::await_last_call() {
   if (!order_) return;
   if (!barriers_) {

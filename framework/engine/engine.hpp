@@ -116,10 +116,10 @@ class Engine {
   std::deque<Program> programs_;
   std::optional<Barriers> barriers_;           // if the IPC group has other ranks
   std::optional<ProgressLoop> progress_loop_;  // if there are other ranks, unless NCCL has their messages
-  bool has_mpi_messages_ = false;  // on any rank
+  bool has_mpi_messages_ = false;              // on any rank
   std::optional<Tracer> tracer_;
   std::optional<DeviceCell> cell_;
-  std::optional<CallOrder> order_;                 // if this rank has parts
+  std::optional<CallOrder> order_;  // if this rank has parts
   std::optional<NcclRounds> nccl_rounds_;
   std::optional<GraphCapture> capture_;            // if the plan can be captured
   std::vector<std::optional<GraphCache>> graphs_;  // by schedule

@@ -29,7 +29,8 @@ class Launcher {
     /// The queues add to a graph. That takes one thread, and the order of enqueuing means nothing there.
     bool is_graph = false;
     ProgressLoop* progress_loop = nullptr;  ///< null if the calling thread has nothing to wait for
-    /// One thread then enqueues all. NCCL's kernels spin, so no other thread's work may come between those of a round.
+    /// One thread then enqueues all. NCCL's kernels spin, so no other thread's work may come between those of
+    /// a round.
     NcclRounds* nccl_rounds = nullptr;
     Tracer* tracer = nullptr;
   };

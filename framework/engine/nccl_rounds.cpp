@@ -8,7 +8,8 @@
 namespace hyfft::engine {
 namespace {
 
-// The kernels of two NCCL communicators may wait for each other if they run at once. So the rounds of a plan follow the last call of the plan that had NCCL before it.
+// The kernels of two NCCL communicators may wait for each other if they run at once. So the rounds of a plan
+// follow the last call of the plan that had NCCL before it.
 std::mutex last_nccl_plan_mutex;
 const Event* last_nccl_plan_end = nullptr;
 
@@ -21,7 +22,8 @@ NcclRounds::Streams::Streams(const Parts& parts) {
   }
 }
 
-NcclRounds::NcclRounds(const Communicator& communicator, const Parts& parts, std::deque<Program>& programs, const Event* call_end)
+NcclRounds::NcclRounds(const Communicator& communicator, const Parts& parts, std::deque<Program>& programs,
+                       const Event* call_end)
     : parts_(parts),
       programs_(programs),
       call_end_(call_end),

@@ -1,4 +1,5 @@
-// Enqueues a call's exchange rounds for NCCL, on a stream of each part that runs nothing else. Events order them with the kernels, so the host waits for nothing.
+// Enqueues a call's exchange rounds for NCCL, on a stream of each part that runs nothing else. Events order
+// them with the kernels, so the host waits for nothing.
 #pragma once
 
 #include <deque>
@@ -17,8 +18,10 @@ namespace hyfft::engine {
 /// Each span has a queue for each part: the call's stream 0.
 class NcclRounds {
  public:
-  /// Gives each message of the programs the event of its round. The rank must be alone in its IPC group. `call_end` is the event at which the plan's last call ends, and null if there are no parts.
-  NcclRounds(const Communicator& communicator, const Parts& parts, std::deque<Program>& programs, const Event* call_end);
+  /// Gives each message of the programs the event of its round. The rank must be alone in its IPC group.
+  /// `call_end` is the event at which the plan's last call ends, and null if there are no parts.
+  NcclRounds(const Communicator& communicator, const Parts& parts, std::deque<Program>& programs,
+             const Event* call_end);
   NcclRounds(const NcclRounds&) = delete;
   NcclRounds& operator=(const NcclRounds&) = delete;
   ~NcclRounds();
@@ -26,11 +29,13 @@ class NcclRounds {
   /// Collective, and called first.
   void connect(const Workspace& workspace);
 
-  /// These two enclose each call. The rounds follow what the queues hold at the first, and the queues follow the rounds from the second on.
+  /// These two enclose each call. The rounds follow what the queues hold at the first, and the queues follow
+  /// the rounds from the second on.
   void begin_call(int program, std::span<Queue* const> first, bool is_captured);
   void end_call(std::span<Queue* const> first);
 
-  /// Enqueues the next rounds, as far as the steps that they wait for are enqueued. Returns whether there were any.
+  /// Enqueues the next rounds, as far as the steps that they wait for are enqueued. Returns whether there
+  /// were any.
   bool enqueue_ready(barrier::Word stamp, Tracer* tracer);
   [[nodiscard]] bool is_done() const { return next_ == end_; }
 

@@ -51,15 +51,16 @@ struct Instruction {
   std::string name;
   std::shared_ptr<Kernel> kernel;
   Operands operands;
-  /// A kernel of this rank has one if a step of this rank waits for it. The messages of a round of NCCL's share one on each part.
+  /// A kernel of this rank has one if a step of this rank waits for it. The messages of a round of NCCL's
+  /// share one on each part.
   std::shared_ptr<Event> finished;
   planner::StepBarriers barriers;
   BarrierKernels barrier_kernels;
 
   /// The stamp of the last call in which this step was settled, so that others could wait for it. A kernel of
-  /// this rank, or a message of NCCL's, is settled once its event is recorded, because a CUDA stream that waits for an event not yet
-  /// recorded does not wait at all. Any other step is settled once it has finished, and in an IPC group this
-  /// points to its flag in the control block.
+  /// this rank, or a message of NCCL's, is settled once its event is recorded, because a CUDA stream that
+  /// waits for an event not yet recorded does not wait at all. Any other step is settled once it has
+  /// finished, and in an IPC group this points to its flag in the control block.
   barrier::Word* settled_in = &unshared;
   barrier::Word unshared = 0;
 

@@ -9,8 +9,17 @@ namespace hyfft::engine {
 
 using planner::Step;
 
-ProgressLoop::ProgressLoop(const Communicator& communicator, const Parts& parts, Exchange transport_kind)
-    : communicator_(communicator), parts_(parts), transport_kind_(transport_kind) {}
+ProgressLoop::ProgressLoop(const Communicator& communicator, const Parts& parts,
+                           std::deque<Program>& programs, Exchange transport_kind)
+    : communicator_(communicator),
+      parts_(parts),
+      transport_kind_(transport_kind),
+      table_(programs, moves_rounds(transport_kind) ? planner::Grouping::rounds : planner::Grouping::apart) {
+  waiting_.reserve(table_.first(table_.programs()));
+  for (const Program& program : programs)
+    event_statuses_.resize(std::max(event_statuses_.size(), program.instructions().size()));
+  transport_ = open_transport(transport_kind, communicator, parts, table_.take_groups());
+}
 
 // MPI may copy or map GPU memory during any of its calls, and some MPIs do so in whatever CUDA context is
 // current.
@@ -28,37 +37,6 @@ void ProgressLoop::give_up(const std::shared_ptr<void>& memory) noexcept {
   }
 }
 
-void ProgressLoop::open(std::deque<Program>& programs) {
-  programs_ = static_cast<int>(programs.size());
-  const planner::Grouping grouping =
-      moves_rounds(transport_kind_) ? planner::Grouping::rounds : planner::Grouping::apart;
-  std::vector<MessageGroup> groups;
-  for (int number = 0; number < programs_; ++number) add_groups(programs[number], number, grouping, groups);
-  waiting_.reserve(groups.size());
-  transport_ = open_transport(transport_kind_, communicator_, parts_, std::move(groups));
-}
-
-// Communication buffers never move, so a message is the same in every call.
-void ProgressLoop::add_groups(Program& program, int number, planner::Grouping grouping,
-                              std::vector<MessageGroup>& groups) {
-  const planner::Schedule& schedule = program.schedule();
-  for (std::vector<int>& group_steps : group_messages(schedule, program.messages(), grouping)) {
-    MessageGroup& group = groups.emplace_back();
-    for (const int index : group_steps) {
-      const Step& step = schedule.steps[index];
-      const bool sends = step.kind == Step::Kind::send;
-      const Operands& operands = program.operands_of(program.instruction(index));
-      group.push_back({sends ? Message::Way::out : Message::Way::in,
-                       (sends ? operands.loads : operands.stores)[0].pointer,
-                       schedule.bytes_of(step.packed_blocks()), step.peer, step.number * programs_ + number,
-                       step.part, step.peer_part});
-    }
-    group_steps_.push_back(std::move(group_steps));
-  }
-  first_groups_.push_back(static_cast<int>(groups.size()));
-  event_statuses_.resize(std::max(event_statuses_.size(), schedule.steps.size()));
-}
-
 void ProgressLoop::begin(Program& program, int number, barrier::Word stamp, const Event* previous_end,
                          const Barriers* barriers, Tracer* tracer) {
   program_ = &program;
@@ -67,8 +45,8 @@ void ProgressLoop::begin(Program& program, int number, barrier::Word stamp, cons
   previous_end_ = previous_end;
   barriers_ = barriers;
   tracer_ = tracer;
-  waiting_.resize(first_groups_[number + 1] - first_groups_[number]);
-  std::iota(waiting_.begin(), waiting_.end(), first_groups_[number]);
+  waiting_.resize(table_.first(number + 1) - table_.first(number));
+  std::iota(waiting_.begin(), waiting_.end(), table_.first(number));
   if (!waiting_.empty()) transport_->begin(number);
   last_progress_ = last_look_ = Clock::now();
 }
@@ -77,8 +55,8 @@ bool ProgressLoop::poll() {
   const std::optional<Part::Scope> scope = enter_first_part();
   bool has_moved = start_ready_groups();
   for (const int group : transport_->poll()) {
-    for (const int index : group_steps_[group]) {
-      if (tracer_ != nullptr) tracer_->end_message(index);
+    for (const int index : table_.steps(group)) {
+      if (tracer_ != nullptr) tracer_->end_on_host(index);
       program_->instruction(index).settle(stamp_);
     }
     --in_flight_;
@@ -116,7 +94,7 @@ bool ProgressLoop::start_ready_groups() {
 }
 
 bool ProgressLoop::can_start(int group) {
-  return std::ranges::all_of(group_steps_[group], [&](int index) {
+  return std::ranges::all_of(table_.steps(group), [&](int index) {
     return std::ranges::all_of(program_->instruction(index).step->waits,
                                [&](int wait) { return is_finished(wait); });
   });
@@ -136,10 +114,10 @@ bool ProgressLoop::is_finished(int index) {
 
 void ProgressLoop::start(int group) {
   std::optional<Part::Range> range;
-  for (const int index : group_steps_[group]) {
+  for (const int index : table_.steps(group)) {
     const Instruction& message = program_->instruction(index);
     if (!range) range.emplace(*parts_[message.step->part], message.name.c_str());
-    if (tracer_ != nullptr) tracer_->begin_message(index);
+    if (tracer_ != nullptr) tracer_->begin_on_host(index);
   }
   transport_->start(group);
   ++in_flight_;
@@ -172,13 +150,13 @@ void ProgressLoop::check_for_failure() {
 
 std::optional<int> ProgressLoop::find_awaited_ranks(std::set<int>& ranks) {
   std::optional<int> mismatched_rank;
-  for (int group = first_groups_[program_number_]; group < first_groups_[program_number_ + 1]; ++group) {
-    const Instruction& message = program_->instruction(group_steps_[group].front());
+  for (int group = table_.first(program_number_); group < table_.first(program_number_ + 1); ++group) {
+    const Instruction& message = program_->instruction(table_.steps(group).front());
     if (message.is_settled(stamp_) || std::ranges::binary_search(waiting_, group)) continue;
     const int peer = message.step->peer;
     ranks.insert(peer);
     if (message.step->kind == Step::Kind::receive &&
-        transport_->peek(peer).value_or(program_number_) % programs_ != program_number_)
+        transport_->peek(peer).value_or(program_number_) % table_.programs() != program_number_)
       mismatched_rank = peer;
   }
   return mismatched_rank;

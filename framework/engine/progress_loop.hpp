@@ -1,5 +1,5 @@
-// The progress loop, which sends and receives a call's messages. MPI knows nothing of streams, so one thread
-// polls events and requests, and starts each message once the steps that it waits for have finished.
+// The progress loop, which sends and receives a call's messages by MPI. MPI knows nothing of streams, so one
+// thread polls events and requests, and starts each message once the steps that it waits for have finished.
 #pragma once
 
 #include <chrono>
@@ -12,19 +12,17 @@
 
 #include "comm/transport/transport.hpp"
 #include "framework/engine/barriers.hpp"
+#include "framework/engine/message_table.hpp"
 #include "framework/engine/program.hpp"
-#include "framework/planner/message_groups.hpp"
 #include "framework/trace/tracer.hpp"
 
 namespace hyfft::engine {
 
 class ProgressLoop {
  public:
-  ProgressLoop(const Communicator& communicator, const Parts& parts, Exchange transport_kind);
-
-  /// Collective, and called once, after the programs have their memory. Messages of different programs never
-  /// match each other.
-  void open(std::deque<Program>& programs);
+  /// Collective. The programs must have their memory.
+  ProgressLoop(const Communicator& communicator, const Parts& parts, std::deque<Program>& programs,
+               Exchange transport_kind);
 
   /// Begins a call of program `number`. No message starts before `previous_end` is reached. With `barriers`,
   /// the loop also watches the IPC group's other ranks for being late. Any of the pointers may be null.
@@ -47,8 +45,6 @@ class ProgressLoop {
  private:
   using Clock = std::chrono::steady_clock;
 
-  void add_groups(Program& program, int number, planner::Grouping grouping,
-                  std::vector<MessageGroup>& groups);
   [[nodiscard]] bool start_ready_groups();
   [[nodiscard]] bool can_start(int group);
   [[nodiscard]] bool is_finished(int index);
@@ -62,11 +58,8 @@ class ProgressLoop {
   const Communicator& communicator_;
   const Parts& parts_;
   Exchange transport_kind_;
+  MessageTable table_;
   std::unique_ptr<Transport> transport_;
-  int programs_ = 0;
-  // The steps of each message group, as indices of its program's instructions.
-  std::vector<std::vector<int>> group_steps_;
-  std::vector<int> first_groups_{0};  // each program's first message group, then the number of all
 
   Program* program_ = nullptr;
   int program_number_ = 0;

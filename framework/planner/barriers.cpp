@@ -65,7 +65,8 @@ std::vector<StepBarriers> find_barriers(const Schedule& schedule, int own_parts)
   return barriers;
 }
 
-// Another rank's step of the last call is over if this rank waited for it in that call, or has waited for any step of that part in this one.
+// Another rank's step of the last call is over if this rank waited for it in that call, or has waited for any
+// step of that part in this one.
 bool keeps_calls_apart(const Schedule& schedule, int own_parts) {
   const std::vector<Step>& steps = schedule.steps;
   if (steps.size() > most_examined || std::ranges::any_of(steps, &Step::stream)) return false;

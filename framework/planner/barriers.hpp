@@ -28,7 +28,9 @@ struct StepBarriers {
 /// Returns an entry for each step. This rank has the first `own_parts` parts of the schedule.
 std::vector<StepBarriers> find_barriers(const Schedule& schedule, int own_parts);
 
-/// Whether the schedule's own waits keep this rank's steps from conflicting with the other ranks' steps of the call before. Its calls then need no barrier on entry. That is so for a convolution whose two exchanges have buffers of their own. Only short schedules on one stream are examined, since only they would gain.
+/// Whether the schedule's own waits keep this rank's steps from conflicting with the other ranks' steps of
+/// the call before. Its calls then need no barrier on entry. That is so for a convolution whose two exchanges
+/// have buffers of their own. Only short schedules on one stream are examined, since only they would gain.
 bool keeps_calls_apart(const Schedule& schedule, int own_parts);
 
 }  // namespace hyfft::planner

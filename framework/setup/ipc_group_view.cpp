@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <iterator>
+#include <numeric>
 
 #include "base/fail.hpp"
 #include "base/log.hpp"
@@ -155,6 +156,19 @@ struct RankSettings {
   MpiRoute route;
 };
 
+// Collective. NCCL's kernels and barriers both spin, and could hold each other up. So if NCCL has any
+// messages, it has all that go between ranks.
+IpcGroups choose_ipc_groups(const Communicator& communicator, const Parts& parts, const Settings& settings,
+                            const NodeInfo& node_info) {
+  IpcGroups groups = form_ipc_groups(communicator, node_info.node, parts, settings.peer, settings.ipc_ranks,
+                                     node_info.link_history);
+  if (settings.exchange != Exchange::nccl || groups.count() == 1) return groups;
+  groups.first_ranks.resize(communicator.size() + 1);
+  std::iota(groups.first_ranks.begin(), groups.first_ranks.end(), 0);
+  groups.mine = communicator.rank();
+  return groups;
+}
+
 }  // namespace
 
 RouteChoice predict_route(const Communicator& communicator, const std::vector<Device>& devices,
@@ -162,8 +176,7 @@ RouteChoice predict_route(const Communicator& communicator, const std::vector<De
   if (communicator.size() == 1)
     return choose_route(settings.mpi_route, {}, node_info.mpi.value(), devices, settings.exchange);
   const Parts parts = open_parts(devices);
-  const IpcGroups ipc_groups = form_ipc_groups(communicator, node_info.node, parts, settings.peer,
-                                               settings.ipc_ranks, node_info.link_history);
+  const IpcGroups ipc_groups = choose_ipc_groups(communicator, parts, settings, node_info);
   return choose_tested_route(communicator, parts, settings, settings.exchange, node_info,
                              broken_links_among(parts, settings.peer, node_info), ipc_groups);
 }
@@ -173,8 +186,7 @@ IpcGroupView make_ipc_group_view(const PlanResources& resources, const Placement
   const auto& [communicator, parts] = resources;
   const Exchange transport_kind = choose_transport(settings.exchange, communicator, placement.devices);
   const std::vector<Link> broken_links = broken_links_among(parts, settings.peer, node_info);
-  IpcGroupView view{form_ipc_groups(communicator, node_info.node, parts, settings.peer, settings.ipc_ranks,
-                                    node_info.link_history)};
+  IpcGroupView view{choose_ipc_groups(communicator, parts, settings, node_info)};
   const IpcGroups& ipc_groups = view.ipc_groups;
   if (!ipc_groups.obstacle.empty() && (settings.peer == Peer::store || settings.ipc_ranks != 0))
     fail("{}; set HYFFT_IPC_RANKS to 1, or leave it and HYFFT_PEER at auto", ipc_groups.obstacle);

@@ -60,8 +60,8 @@ struct Barrier {
     int rank = 0;
   };
 
-  Word* stamp = nullptr;     ///< of the part's current call
-  int begins_schedule = -1;  ///< unless negative, this launch is the first of a call of that schedule
+  Word* stamp = nullptr;       ///< of the part's current call
+  int begins_schedule = -1;    ///< unless negative, this launch is the first of a call of that schedule
   bool publishes_data = true;  ///< whether its flags say that a step's stores have arrived
   int raises = 0;
   int awaits = 0;

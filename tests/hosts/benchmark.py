@@ -36,7 +36,9 @@ def main():
     print(f"bare exchange at {options.rate}: {1e3 * bare:.1f} ms")
     for direction, key in ("forward", "seconds"), ("backward", "backward_seconds"):
         if report[key] is not None:
-            print(f"{direction}: {1e3 * report[key]:.1f} ms, {report[key] / bare:.2f} times the bare exchange")
+            print(
+                f"{direction}: {1e3 * report[key]:.1f} ms, {report[key] / bare:.2f} times the bare exchange"
+            )
 
 
 if __name__ == "__main__":

@@ -40,7 +40,9 @@ class Hosts(unittest.TestCase):
         flags = ["--size", "24x20x18", "--layout", "slab", "--timings"]
         report = self.cluster.report((1, 2, 1), "bench", *flags, HYFFT_DEVICES="host")
         host_of = [0, 1, 1, 2]
-        pairs = {(host_of[source], host_of[target]) for source, target, _ in report["timings"]["network_pairs"]}
+        pairs = {
+            (host_of[source], host_of[target]) for source, target, _ in report["timings"]["network_pairs"]
+        }
         self.assertEqual(pairs, {(a, b) for a in range(3) for b in range(3) if a != b})
 
     def test_a_killed_rank_is_an_error_on_all_others(self):
@@ -57,7 +59,20 @@ class Hosts(unittest.TestCase):
         """Returns once the ranks are well into their transforms."""
         self.cluster.start(
             UNEVEN,
-            ["sh", "-c", RECORDING_SHELL, "sh", PROGRAM, "flow", "--size", 24, "--dt", 0.001, "--until", 1000],
+            [
+                "sh",
+                "-c",
+                RECORDING_SHELL,
+                "sh",
+                PROGRAM,
+                "flow",
+                "--size",
+                24,
+                "--dt",
+                0.001,
+                "--until",
+                1000,
+            ],
             HYFFT_DEVICES="host",
             HYFFT_TIMEOUT=3,
             TEST_FOLDER=self.cluster.folder,

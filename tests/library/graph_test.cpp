@@ -354,7 +354,8 @@ TEST_F(NcclGraphs, PlainCallsAndReplaysOfAPmeStepMix) {
 }
 
 TEST_F(NcclGraphs, ACallReturnsBeforeTheOtherRanksHaveMadeTheirs) {
-  Plan<Complex> plan(Context(MPI_COMM_WORLD, devices(own_gpus_)), {.size = size, .computing_parts = own_gpus_ * ranks()},
+  Plan<Complex> plan(Context(MPI_COMM_WORLD, devices(own_gpus_)),
+                     {.size = size, .computing_parts = own_gpus_ * ranks()},
                      {.timeout = 10, .ipc_ranks = 1, .exchange = Exchange::nccl});
   Field<Complex> field = plan.make_field();
   Field<Complex> spectrum = plan.make_spectrum();

@@ -170,8 +170,9 @@ TEST(Repetition, QueuedSolvesOnAllRanksThatShareMemoryKeepApart) {
     const int parts = 1 + static_cast<int>(seed % 2);
     const Context context(MPI_COMM_WORLD, devices(parts));
     const Index3 split = std::array<Index3, 3>{{{0, 1, 1}, {1, 1, 0}, {0, 0, 0}}}[seed % 3];
-    PmeSolver<double> solver(context, {.size = size, .grid = context.split(size, split), .computing_parts = parts * ranks()},
-                             {.streams = 1, .chunks = 1, .ipc_ranks = 0});
+    PmeSolver<double> solver(
+        context, {.size = size, .grid = context.split(size, split), .computing_parts = parts * ranks()},
+        {.streams = 1, .chunks = 1, .ipc_ranks = 0});
     solver.set_ewald({.cell = {{{3, 0, 0}, {1, 3, 0}, {0, 1, 3}}}, .alpha = 2, .coulomb = 1});
     std::vector<Field<double>> charges;
     std::vector<Field<double>> potentials;
@@ -182,7 +183,8 @@ TEST(Repetition, QueuedSolvesOnAllRanksThatShareMemoryKeepApart) {
     }
 
     leaves_host_calls_queued = true;
-    for (unsigned call = 0; call < calls; ++call) solver.solve(charges[call], potentials[call], std::vector<Stream>(parts));
+    for (unsigned call = 0; call < calls; ++call)
+      solver.solve(charges[call], potentials[call], std::vector<Stream>(parts));
     leaves_host_calls_queued = false;
     solver.synchronize();
 

@@ -11,6 +11,7 @@ import numpy as np
 import hyfft
 from hyfft import Layout, Plan, PmeProblem, PmeSolver, Problem
 from support import (
+    DEVICE,
     LIBRARIES,
     NAMES,
     ON_GPU,

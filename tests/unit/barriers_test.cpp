@@ -48,7 +48,10 @@ TEST(UnitBarriers, ARankOfOnePartSignalsAndWaitsInOneLaunch) {
 
 // A transform's first step would store where the other ranks' last step of the call before still reads.
 TEST(UnitBarriers, AConvolutionOnSlabsKeepsItsCallsApartAndATransformDoesNot) {
-  Case problem{.size = {16, 16, 16}, .element = Element::real32, .parts_per_rank = {4}, .options = {.streams = 1, .chunks = 1}};
+  Case problem{.size = {16, 16, 16},
+               .element = Element::real32,
+               .parts_per_rank = {4},
+               .options = {.streams = 1, .chunks = 1}};
   EXPECT_FALSE(keeps_calls_apart(Invented(problem, Direction::forward).schedules[0], 1));
   problem.multipliers = {Multiplier::real};
   EXPECT_TRUE(keeps_calls_apart(Invented(problem, Direction::forward).schedules[0], 1));

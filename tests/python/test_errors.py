@@ -101,7 +101,7 @@ class Mistakes(TestCase):
 
     @several_ranks
     def test_synchronize_reports_a_rank_in_another_call(self):
-        plan = Plan(hyfft.Context(WORLD, [DEVICE]), SIZE, complex, computing_parts=WORLD.size)
+        plan = Plan(hyfft.Context(WORLD, [DEVICE]), Problem(SIZE, computing_parts=WORLD.size), complex)
         field, spectrum = plan.make_field(), plan.make_spectrum()
         with self.assertRaisesRegex(hyfft.Error, "another call"):
             plan.forward(field, spectrum, 0) if WORLD.rank == 0 else plan.backward(spectrum, field, 0)

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <cstring>
+#include <map>
 #include <set>
 
 #include "tests/virtual_gpus/handles.hpp"
@@ -13,10 +14,17 @@
 namespace virtual_gpus {
 namespace {
 
+/// The ranks of one communicator that are in this process. NCCL closes them all when the last is closed.
+struct LocalRanks {
+  int open = 0;
+  std::vector<TaskPointer> last_kernels;
+  std::shared_ptr<int> held_by_graphs = std::make_shared<int>();
+};
+
 struct Communicator {
   const Context* context;
   NcclChannels channels;
-  bool is_closed = false;
+  std::shared_ptr<LocalRanks> local_ranks;
   bool is_aborted = false;
   bool is_running_kernel = false;
   TaskPointer last_kernel{};  // of those that were not captured
@@ -24,12 +32,25 @@ struct Communicator {
 
 using Communicators = Handles<NcclHandle, Communicator>;
 
+std::shared_ptr<Communicator> find_communicator(NcclHandle handle) try {
+  return Communicators::get().at(handle);
+} catch (const Refusal&) {
+  report_violation("NCCL is given a communicator that it has freed");
+}
+
+/// A send has no `to`, and a receive no `from`. An allreduce has both.
 struct Message {
-  bool is_sent;
   int peer;
-  void* data;
+  const void* from;
+  void* to;
   std::size_t bytes;
   bool has_begun = false;
+
+  bool advance(NcclChannels& channels) {
+    if (to == nullptr) return channels.send(peer, from, bytes, has_begun);
+    if (from == nullptr) return channels.receive(peer, to, bytes);
+    return channels.find_maxima(from, to, bytes, has_begun);
+  }
 };
 
 struct Kernel {
@@ -50,21 +71,20 @@ thread_local Group group;
 void advance(NcclChannels& channels, std::vector<Message>& messages) {
   std::set<std::pair<bool, int>> blocked;
   for (auto message = messages.begin(); message != messages.end();) {
-    auto& [is_sent, peer, data, bytes, has_begun] = *message;
-    if (!blocked.contains({is_sent, peer}) &&
-        (is_sent ? channels.send(peer, data, bytes, has_begun) : channels.receive(peer, data, bytes))) {
+    const std::pair way(message->to == nullptr, message->peer);
+    if (!blocked.contains(way) && message->advance(channels)) {
       message = messages.erase(message);
     } else {
-      blocked.emplace(is_sent, peer);
+      blocked.insert(way);
       ++message;
     }
   }
 }
 
 Work move_messages(const Kernel& kernel) {
-  return [communicator = kernel.communicator, messages = kernel.messages, has_begun = false]() mutable {
+  const auto held = kernel.stream->capture ? kernel.communicator->local_ranks->held_by_graphs : nullptr;
+  return [communicator = kernel.communicator, messages = kernel.messages, held, has_begun = false]() mutable {
     if (communicator->is_aborted) return true;
-    enforce(!communicator->is_closed, "NCCL's kernel runs after its communicator was destroyed");
     enforce(std::exchange(has_begun, true) || !communicator->is_running_kernel,
             "two kernels of one NCCL communicator run at the same time");
     advance(communicator->channels, messages);
@@ -102,16 +122,15 @@ NcclStatus nccl_call(const std::function<void()>& body) {
   }
 }
 
-NcclStatus post(const Message& message, int type, NcclHandle handle, cudaStream_t stream_handle) {
+NcclStatus post(const Message& message, NcclHandle handle, cudaStream_t stream_handle) {
   return nccl_call([&] {
-    const auto communicator = Communicators::get().at(handle);
+    const auto communicator = find_communicator(handle);
     const auto stream = find_stream(stream_handle);
-    require(type == 0 && message.peer >= 0 && message.peer < communicator->channels.ranks(),
-            cudaErrorInvalidValue);
+    require(message.peer < communicator->channels.ranks(), cudaErrorInvalidValue);
     if (message.bytes == 0) return;
-    const Allocation* allocation = find_allocation(message.data);
+    const Allocation* allocation = find_allocation(message.to == nullptr ? message.from : message.to);
     enforce(stream->context == communicator->context && allocation != nullptr &&
-                allocation->context == communicator->context,
+                (allocation->context == communicator->context || allocation->is_portable),
             "NCCL's rank on GPU {} is given a stream or memory that is not that GPU's",
             communicator->context->ordinal);
     auto kernel = std::ranges::find(group.kernels, communicator, &Kernel::communicator);
@@ -123,11 +142,15 @@ NcclStatus post(const Message& message, int type, NcclHandle handle, cudaStream_
 
 NcclStatus close(NcclHandle handle, bool aborts) {
   return nccl_call([&] {
-    const auto communicator = Communicators::get().at(handle);
-    communicator->is_aborted = aborts;
-    synchronize(communicator->last_kernel);
-    communicator->is_closed = true;
+    const auto communicator = find_communicator(handle);
     Communicators::get().remove(handle);
+    communicator->is_aborted = aborts;
+    LocalRanks& local = *communicator->local_ranks;
+    local.last_kernels.push_back(communicator->last_kernel);
+    if (--local.open > 0) return;
+    for (const TaskPointer& kernel : local.last_kernels) synchronize(kernel);
+    enforce(aborts || local.held_by_graphs.use_count() == 1,
+            "ncclCommDestroy waits for ever for a graph that has captured the communicator");
   });
 }
 
@@ -144,9 +167,12 @@ NcclStatus ncclCommInitRank(NcclHandle* handle, int ranks, NcclId id, int rank) 
   return nccl_call([&] {
     FilePlace place{};
     std::memcpy(&place, id.bytes.data(), sizeof place);
+    static auto& all_local_ranks = *new std::map<std::array<char, sizeof id>, std::shared_ptr<LocalRanks>>;
+    auto& local = all_local_ranks.try_emplace(id.bytes, std::make_shared<LocalRanks>()).first->second;
+    ++local->open;
     const Context& context = current_context();
     group.starting.push_back(
-        std::make_shared<Communicator>(Communicator{&context, {place, ranks, rank, context.gpu}}));
+        std::make_shared<Communicator>(Communicator{&context, {place, ranks, rank, context.gpu}, local}));
     *handle = Communicators::get().add(group.starting.back());
   });
 }
@@ -156,7 +182,7 @@ NcclStatus ncclCommAbort(NcclHandle handle) { return close(handle, true); }
 
 NcclStatus ncclCommGetAsyncError(NcclHandle handle, NcclStatus* status) {
   return nccl_call([&] {
-    std::ignore = Communicators::get().at(handle);
+    find_communicator(handle);
     *status = NcclStatus::success;
   });
 }
@@ -175,12 +201,22 @@ NcclStatus ncclGroupEnd() {
 
 NcclStatus ncclSend(const void* data, std::size_t bytes, int type, int peer, NcclHandle handle,
                     cudaStream_t stream) {
-  return post({true, peer, const_cast<void*>(data), bytes}, type, handle, stream);
+  if (type != 0 || peer < 0) return NcclStatus::invalid_argument;
+  return post({peer, data, nullptr, bytes}, handle, stream);
 }
 
 NcclStatus ncclRecv(void* data, std::size_t bytes, int type, int peer, NcclHandle handle,
                     cudaStream_t stream) {
-  return post({false, peer, data, bytes}, type, handle, stream);
+  if (type != 0 || peer < 0) return NcclStatus::invalid_argument;
+  return post({peer, nullptr, data, bytes}, handle, stream);
+}
+
+NcclStatus ncclAllReduce(const void* from, void* to, std::size_t count, int type, int operation,
+                         NcclHandle handle, cudaStream_t stream) {
+  constexpr int all_ranks = -1;
+  if (type != 2 || operation != 2 || count > NcclChannels::Values().size())
+    return NcclStatus::invalid_argument;
+  return post({all_ranks, from, to, count * sizeof(int)}, handle, stream);
 }
 
 const char* ncclGetErrorString(NcclStatus status) {

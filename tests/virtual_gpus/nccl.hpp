@@ -29,6 +29,9 @@ NcclStatus ncclSend(const void* data, std::size_t bytes, int type, int peer, Ncc
                     cudaStream_t stream);
 NcclStatus ncclRecv(void* data, std::size_t bytes, int type, int peer, NcclHandle handle,
                     cudaStream_t stream);
+/// Only the `ncclMax` of a few `ncclInt32`, which are both 2, is taken.
+NcclStatus ncclAllReduce(const void* from, void* to, std::size_t count, int type, int operation,
+                         NcclHandle handle, cudaStream_t stream);
 const char* ncclGetErrorString(NcclStatus status);
 const char* ncclGetLastError(NcclHandle handle);
 }

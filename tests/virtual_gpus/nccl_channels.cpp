@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <array>
 #include <atomic>
+#include <cstring>
 
 #include "tests/virtual_gpus/rules.hpp"
 
@@ -32,6 +33,8 @@ const Pages& pages_of_message(const void* data, std::size_t bytes) {
 struct NcclChannels::Shared {
   std::atomic<int> joined;
   std::array<Gpu, most_ranks> gpus;
+  std::array<std::atomic<unsigned>, most_ranks> reductions;          // that each rank has begun
+  std::array<std::array<Values, 2>, most_ranks> values;              // of its last two
   std::array<std::array<Channel, most_ranks>, most_ranks> channels;  // by sender and receiver
 };
 
@@ -80,6 +83,23 @@ bool NcclChannels::receive(int peer, void* data, std::size_t bytes) {
   if (pread(open_file(channel.place), host_address_of(data), bytes, channel.place.offset) < 0) return false;
   if (machine().garbles(shared_->gpus[peer], gpu_)) host_address_of(data)[bytes / 2] ^= std::byte{0x40};
   channel.has_message = false;
+  return true;
+}
+
+bool NcclChannels::find_maxima(const void* from, void* to, std::size_t bytes, bool& has_begun) {
+  std::atomic<unsigned>& mine = shared_->reductions[rank_];
+  enforce(find_allocation(from) != nullptr && find_allocation(to) != nullptr,
+          "NCCL moves memory that is not allocated");
+  if (!std::exchange(has_begun, true)) {
+    std::memcpy(shared_->values[rank_][(mine + 1) % 2].data(), host_address_of(from), bytes);
+    ++mine;
+  }
+  Values maxima = shared_->values[rank_][mine % 2];
+  for (int rank = 0; rank < ranks_; ++rank) {
+    if (shared_->reductions[rank] < mine) return false;
+    std::ranges::transform(maxima, shared_->values[rank][mine % 2], maxima.begin(), std::ranges::max);
+  }
+  std::memcpy(host_address_of(to), maxima.data(), bytes);
   return true;
 }
 

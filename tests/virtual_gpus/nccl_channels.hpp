@@ -2,6 +2,7 @@
 // sender's memory, so a send ends only after its receive has begun, as one of any size may.
 #pragma once
 
+#include <array>
 #include <cstddef>
 #include <memory>
 
@@ -21,9 +22,12 @@ class NcclChannels {
   [[nodiscard]] bool shares_gpu() const;
   [[nodiscard]] int ranks() const { return ranks_; }
 
-  /// Each is called until it returns true, before the next message to or from that peer begins.
+  /// Each is called until it returns true, before the next of its kind begins with that peer.
   bool send(int peer, const void* data, std::size_t bytes, bool& has_begun);
   bool receive(int peer, void* data, std::size_t bytes);
+  bool find_maxima(const void* from, void* to, std::size_t bytes, bool& has_begun);
+
+  using Values = std::array<int, 16>;  ///< the most that `find_maxima` takes
 
  private:
   struct Shared;

@@ -26,12 +26,12 @@ hyfft_virtual_test(rules 1 COMMAND $<TARGET_FILE:hyfft_virtual_test>)
 
 # The library's own tests, with other random problems on each machine.
 set(tests $<TARGET_FILE:hyfft_tests> --device=gpu --effort=0.25)
-set(streams NodeGraphs.*:CallersStreams.*)
+set(streams *Graphs.*:CallersStreams.*)
 hyfft_virtual_test(1_rank 1 COMMAND ${tests} --gtest_filter=Random.*:Field.*:Helpers.C*:BadCall.*:Timings.*:${streams})
 hyfft_virtual_test(2_ranks 2
   COMMAND ${tests} --gtest_filter=Random.*:QueuedCalls.*:Transport*:IpcGroup.R*:${streams}-*Timeout* --seed=100
   ENVIRONMENT VIRTUAL_GPUS=8 VIRTUAL_MPI=all_gpus VIRTUAL_SEED=1)
-hyfft_virtual_test(4_ranks_one_queue 4 COMMAND ${tests} --gtest_filter=Random.*:NodeGraphs.ACaptured*:NodeGraphs.Ranks* --seed=200
+hyfft_virtual_test(4_ranks_one_queue 4 COMMAND ${tests} --gtest_filter=Random.*:NodeGraphs.ACaptured*:NodeGraphs.Ranks*:NcclGraphs.Plain* --seed=200
   ENVIRONMENT VIRTUAL_MPI=all_gpus VIRTUAL_MPS=on VIRTUAL_SEED=2 CUDA_DEVICE_MAX_CONNECTIONS=1)
 set(seed 300)
 foreach(links pcie pairs none garbling)

@@ -213,6 +213,40 @@ TEST(Nccl, MessagesMatchInOrder) {
   });
 }
 
+TEST(Nccl, AnAllreduceHearsOfAllRanks) {
+  expect_caught("a wrong result", [](bool is_faulty) {
+    const TwoRanks ranks;
+    if (!is_faulty) fill(ranks.arrays[1][0], 7, ranks.streams[1]);
+    for (const int rank : {0, 1}) {
+      int* array = ranks.arrays[rank][0];
+      check(ncclAllReduce(array, array, 1, 2, 2, ranks.handles[rank], ranks.streams[rank]));
+    }
+    unsigned char found = 0;
+    check(cudaMemcpyAsync(&found, ranks.arrays[0][0], 1, cudaMemcpyDefault, ranks.streams[0]));
+    check_result(found == 7);
+  });
+}
+
+TEST(Nccl, ACommunicatorOutlivesTheGraphsThatCaptureIt) {
+  expect_caught("waits for ever for a graph", [](bool is_faulty) {
+    const TwoRanks ranks;
+    check(cudaStreamBeginCapture(ranks.streams[0], cudaStreamCaptureModeGlobal));
+    ranks.send(0, 0);
+    cudaGraph_t graph = nullptr;
+    check(cudaStreamEndCapture(ranks.streams[0], &graph));
+    if (!is_faulty) check(cudaGraphDestroy(graph));
+    for (NcclHandle handle : ranks.handles) check(ncclCommDestroy(handle));
+  });
+}
+
+TEST(Nccl, AnAbortFreesTheCommunicator) {
+  expect_caught("that it has freed", [](bool is_faulty) {
+    const TwoRanks ranks;
+    check(ncclCommAbort(ranks.handles[0]));
+    ranks.send(is_faulty ? 0 : 1, 0);
+  });
+}
+
 TEST(Nccl, AnExchangeNeedsAGroup) {
   expect_caught("a deadlock", [](bool is_faulty) {
     setenv("VIRTUAL_TIMEOUT", is_faulty ? "1" : "60", 1);

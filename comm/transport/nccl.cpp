@@ -7,21 +7,14 @@
 #include <new>
 #include <numeric>
 #include <sstream>
-#include <thread>
 #include <utility>
 
 #include "base/fail.hpp"
+#include "base/poll.hpp"
 #include "kernels/device/devices.hpp"
 
 namespace hyfft {
 namespace {
-
-/// Returns once `is_over` holds, or the time is up.
-template <class Condition>
-void poll_for(std::chrono::milliseconds patience, const Condition& is_over) {
-  const auto deadline = std::chrono::steady_clock::now() + patience;
-  while (!is_over() && std::chrono::steady_clock::now() < deadline) std::this_thread::yield();
-}
 
 /// A line for each part that tells its GPU from all others, as NCCL does.
 std::string identify_gpus(const std::vector<Device>& devices) {

@@ -3,10 +3,10 @@
 #include <algorithm>
 #include <chrono>
 #include <optional>
-#include <thread>
 #include <utility>
 
 #include "base/fail.hpp"
+#include "base/poll.hpp"
 #include "comm/bootstrap/deferred_free.hpp"
 #include "comm/transport/transport.hpp"
 
@@ -44,12 +44,9 @@ ControlBlock::ControlBlock(SharedPages pages, const IpcGroups& ipc_groups, int r
 
 // It waits briefly, since ranks usually destroy a plan together and the caller may need its memory at once.
 ControlBlock::~ControlBlock() {
-  constexpr std::chrono::milliseconds patience{100};
   stop(Stop::plan_destroyed);
   member(rank_).is_present = false;
-  const auto deadline = std::chrono::steady_clock::now() + patience;
-  while (!exported_->have_all_closed() && std::chrono::steady_clock::now() < deadline)
-    std::this_thread::yield();
+  poll_for(std::chrono::milliseconds(100), [&] { return exported_->have_all_closed(); });
   exported_.reset();
   poll_deferred_frees_without_mpi();
 }

@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "base/fail.hpp"
+#include "base/poll.hpp"
 #include "kernels/host/host_part.hpp"
 
 namespace hyfft::engine {
@@ -261,7 +262,10 @@ void Engine::await_last_call() {
   }
   try {
     idle_until([&] { return order_.value().end().is_reached(); });
-  } catch (...) {  // stopping ends this rank's own barriers too
+  } catch (
+      ...) {  // stopping ends this rank's own barriers too, so the calls before the failure get time to end
+    poll_for(std::chrono::seconds(1),
+             [&] { return !parts_.front()->advance() && order_.value().end().is_reached(); });
     workspace_.control()->stop(barrier::Stop::error, Cause::current().blaming(communicator_.rank()));
     throw;
   }

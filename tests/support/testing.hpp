@@ -20,7 +20,7 @@ int ranks();
 
 /// Whether the program was started with --device=gpu.
 bool on_gpu();
-/// Host parts, or the visible GPUs round-robin.
+/// Host parts, or the visible GPUs round-robin over the ranks. A shorter list is the start of a longer one.
 std::vector<Device> devices(int parts);
 /// How many seeds a random test tries: `usual` times the value of --effort.
 int seeds(int usual);
@@ -35,7 +35,7 @@ std::vector<MpiRoute> usable_routes();
 bool can_use_nccl(int parts);
 
 /// Chooses by the seed one of the usable routes, a link within the rank and a transport that go with it, and
-/// the size of the IPC groups.
+/// the size of the IPC groups. With --default-paths, for GPUs that lack some links, it leaves them to hyfft.
 void choose_route(Options& options, int seed);
 
 /// The message of the Error that `work` throws, or "no error".

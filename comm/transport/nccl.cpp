@@ -51,8 +51,12 @@ void require_nccl(const Communicator& communicator, const std::vector<Device>& d
 }
 
 NcclTransport::NcclTransport(const Communicator& communicator, const Parts& parts,
-                             std::vector<MessageGroup> rounds)
-    : communicator_(communicator), parts_(parts), rounds_(std::move(rounds)), endpoints_(parts.size()) {}
+                             std::vector<MessageGroup> rounds, double timeout)
+    : communicator_(communicator),
+      parts_(parts),
+      rounds_(std::move(rounds)),
+      timeout_(timeout),
+      endpoints_(parts.size()) {}
 
 // NCCL closes a communicator only once the graphs that have captured it are gone, so it is left open if one
 // still lives. ncclCommAbort would be quicker than ncclCommDestroy, but could drop data that NCCL's threads
@@ -112,7 +116,7 @@ void NcclTransport::connect(Queues queues, std::span<const std::span<std::byte>>
 
   std::vector<NcclWatchdog::Watched> watched;
   for (const PartEndpoint& endpoint : endpoints_) watched.push_back({endpoint.handle, endpoint.status});
-  if (!watched.empty()) watchdog_.emplace(std::move(watched), communicator_.timeout());
+  if (!watched.empty()) watchdog_.emplace(std::move(watched), timeout_);
 }
 
 void NcclTransport::prepare(const Part& part, std::span<std::byte> buffers) {
@@ -148,7 +152,7 @@ void NcclTransport::init_communicators() {
 
 template <class Post>
 void NcclTransport::enqueue_group(Queues queues, const char* doing, const Post& post) {
-  if (communicator_.timeout() > 0) launch_barriers(queues);
+  if (timeout_ > 0) launch_barriers(queues);
   {
     auto lock = watchdog_ ? watchdog_->lock() : std::unique_lock<std::timed_mutex>();
     if (watchdog_ && watchdog_->look().stop != barrier::Stop::none) {

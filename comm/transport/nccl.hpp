@@ -21,7 +21,9 @@ class NcclTransport {
  public:
   using Queues = std::span<Queue* const>;
 
-  NcclTransport(const Communicator& communicator, const Parts& parts, std::vector<MessageGroup> rounds);
+  /// `timeout` is that of the plan's calls. Until they begin, the communicator has the context's.
+  NcclTransport(const Communicator& communicator, const Parts& parts, std::vector<MessageGroup> rounds,
+                double timeout);
   NcclTransport(const NcclTransport&) = delete;
   NcclTransport& operator=(const NcclTransport&) = delete;
   ~NcclTransport();
@@ -64,6 +66,7 @@ class NcclTransport {
   const Communicator& communicator_;
   const Parts& parts_;
   std::vector<MessageGroup> rounds_;
+  double timeout_;
   std::vector<PartEndpoint> endpoints_;      // by part
   std::optional<NcclWatchdog> watchdog_;     // once connected, if there are parts
   std::vector<std::weak_ptr<void>> graphs_;  // the lifetimes of those that have captured a call

@@ -71,7 +71,8 @@ void Engine::connect_ranks() {
   const bool has_messages = !communicator_.holds_everywhere(
       std::ranges::all_of(programs_, [](const Program& program) { return program.messages().empty(); }));
   if (has_messages && settings_.transport_kind == Exchange::nccl) {
-    nccl_rounds_.emplace(communicator_, parts_, programs_, order_ ? &order_->end() : nullptr)
+    nccl_rounds_
+        .emplace(communicator_, parts_, programs_, order_ ? &order_->end() : nullptr, settings_.timeout)
         .connect(workspace_);
     return;
   }

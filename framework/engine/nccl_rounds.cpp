@@ -23,13 +23,13 @@ NcclRounds::Streams::Streams(const Parts& parts) {
 }
 
 NcclRounds::NcclRounds(const Communicator& communicator, const Parts& parts, std::deque<Program>& programs,
-                       const Event* call_end)
+                       const Event* call_end, double timeout)
     : parts_(parts),
       programs_(programs),
       call_end_(call_end),
       table_(programs, planner::Grouping::rounds),
       own_(parts),
-      transport_(communicator, parts, table_.take_groups()) {
+      transport_(communicator, parts, table_.take_groups(), timeout) {
   for (int program = 0; program < std::ssize(programs); ++program) {
     for (int round = table_.first(program); round < table_.first(program + 1); ++round)
       rounds_.push_back(make_round(programs[program], table_.steps(round)));

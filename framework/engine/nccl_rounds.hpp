@@ -21,7 +21,7 @@ class NcclRounds {
   /// Gives each message of the programs the event of its round. The rank must be alone in its IPC group.
   /// `call_end` is the event at which the plan's last call ends, and null if there are no parts.
   NcclRounds(const Communicator& communicator, const Parts& parts, std::deque<Program>& programs,
-             const Event* call_end);
+             const Event* call_end, double timeout);
   NcclRounds(const NcclRounds&) = delete;
   NcclRounds& operator=(const NcclRounds&) = delete;
   ~NcclRounds();

@@ -1,4 +1,5 @@
-// Counts the messages of calls in MPI itself, through its profiling interface.
+// Counts the messages of calls in MPI itself, by taking the place of its send.
+#include <dlfcn.h>
 #include <mpi.h>
 
 #include <complex>
@@ -123,5 +124,7 @@ extern "C" int MPI_Isend(const void* data, int count, MPI_Datatype type, int ran
     ++counted->by_peer[rank];
     counted->with_datatypes += type == MPI_BYTE ? 0 : 1;
   }
-  return PMPI_Isend(data, count, type, rank, tag, communicator, request);
+  // The next one may be that of the virtual GPUs.
+  static const auto next = reinterpret_cast<decltype(&MPI_Isend)>(dlsym(RTLD_NEXT, "MPI_Isend"));
+  return next(data, count, type, rank, tag, communicator, request);
 }

@@ -41,8 +41,10 @@ class RandomProblems {
     Options& options = problem.options;
     choose_route(options, static_cast<int>(random_() % 60));
     const bool has_helpers = problem.spare_parts > 0;
-    if (random_() % 3 == 0 && !has_helpers && can_use_nccl(problem.parts_in_context(rank())))
+    if (random_() % 3 == 0 && !has_helpers && can_use_nccl(problem.parts_in_context(rank()))) {
       options.exchange = Exchange::nccl;
+      if (options.peer == Peer::off) options.peer = Peer::copy;
+    }
     ++counts_[operation];
     ++counts_[fmt::format("with peer {}", name_of(options.peer.value()))];
     if (ranks() == 1) return problem;

@@ -31,7 +31,6 @@ def main():
         report = cluster.report((1, 1, 1), *command, seconds=3600, **{"HYFFT_DEVICES": "host", **settings})
         idle_after, all_after = count_idle_and_all_ticks()
     print(f"the cores were {1 - (idle_after - idle_before) / (all_after - all_before):.0%} busy during it")
-    print(report["description"])
     bare = report["baseline_seconds"]
     print(f"bare exchange at {options.rate}: {1e3 * bare:.1f} ms")
     for direction, key in ("forward", "seconds"), ("backward", "backward_seconds"):

@@ -42,6 +42,13 @@ foreach(links pcie pairs none garbling)
   endforeach()
 endforeach()
 
+# The random problems are too small to have padded rows. Here each part holds 48 x 12 rows, padded from 73 modes to 80.
+if(HYFFT_BUILD_APPS)
+  hyfft_virtual_test(padded_rows 1 COMMAND $<TARGET_FILE:hyfft_program> bench --size 48x48x144 --kind r2c --layout slab --json)
+  math(EXPR bytes "48 * 12 * 80 * 8")
+  set_tests_properties(virtual_padded_rows PROPERTIES PASS_REGULAR_EXPRESSION "\"error\":[0-9.]+e-0[78],.*\"workspace_bytes\":${bytes},")
+endif()
+
 # Those tests must notice if the library's calls of one kind do nothing.
 foreach(ignored waits edges peer_access)
   hyfft_virtual_test(without_${ignored} 1  # CMake turns an abort into an exit code, as CTest wants it

@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "framework/planner/builder.hpp"
+#include "framework/planner/messages.hpp"
 
 namespace hyfft::planner {
 namespace {
@@ -29,17 +30,37 @@ double largest_far_share(const Machine& machine) {
   return 1 - static_cast<double>(fewest) / machine.parts();
 }
 
+// A joined message lies on one part of its endpoint. If the messages do not go round evenly, some part holds
+// this many times its share of them.
+double unevenness_of_messages(const Machine& machine) {
+  double most = 1;
+  for (int endpoint = 0; endpoint < machine.endpoints(); ++endpoint) {
+    const int parts = machine.parts_of_endpoint(endpoint);
+    if (parts <= 1) continue;
+    const int far_parts =
+        machine.parts() - machine.parts_of(machine.rank_of(machine.first_part_of_endpoint(endpoint)));
+    const int peers = std::max(far_parts / parts, 1);
+    const int messages = peers * messages_per_peer(parts, peers);
+    most = std::max(most, static_cast<double>(divide_up(messages, parts) * parts) / messages);
+  }
+  return most;
+}
+
 // The memory that a part's packed blocks take for each chunk in flight, in units of one tile. It counts both
 // the exchange that leads to a cut stage and the one that leaves it.
 double packed_blocks_held(const std::vector<Stage>& stages, const Chunking& chunking,
                           const Machine& machine) {
   const double far = largest_far_share(machine);
   const double near = chunking.peer == Peer::store ? 0 : 1 - far;
+  const bool is_direct = chunking.route == MpiRoute::direct;
   const bool ends_only_copy = stages.front().axes.none() || stages.back().axes.none();
   // The stage that is not cut must pack if its array is the caller's. With several exchanges it may also have
-  // to, because its overlaps can have gaps.
-  const double packed = std::max(ends_only_copy ? 1.0 : 0.0, stages.size() > 2 ? far : 0);
-  return (far * (chunking.route == MpiRoute::direct ? 1 : 3) + 2 * near + packed) *
+  // to, because its overlaps can have gaps. It must too if MPI takes the blocks of several parts from one
+  // GPU.
+  const bool packs_far = stages.size() > 2 || (is_direct && machine.endpoints() < machine.parts());
+  const double packed = std::max(ends_only_copy ? 1.0 : 0.0, packs_far ? far : 0);
+  const double excess = 2 * far * (unevenness_of_messages(machine) - 1);
+  return (far * (is_direct ? 1 : 3) + excess + 2 * near + packed) *
          static_cast<double>(std::min<std::size_t>(stages.size() - 1, 2));
 }
 

@@ -204,7 +204,7 @@ TEST(Engine, TraceHasEveryRankPartAndMessage) {
   EXPECT_EQ(counts["M thread_name"], threads.size());
   EXPECT_EQ(counts["X transform"], 3 * parts);
   for (const char* kind : {"b send", "e send", "b receive", "e receive"})
-    EXPECT_EQ(counts[kind], 2 * parts * (parts - 2)) << kind;
+    EXPECT_EQ(counts[kind], 2 * ranks() * (ranks() - 1)) << kind;  // for each chunk and peer
 }
 
 }  // namespace

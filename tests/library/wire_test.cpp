@@ -105,6 +105,7 @@ TEST(UnitWire, TheCheckerCatchesWrongFormats) {
                      "is not in the wire's format"));
   }
   const auto halve_reals = [](Invented& plan, planner::Step& send) {
+    send.loads.resize(1);
     plan.schedules[0].arrays[send.loads[0].array].element = Element::real32;
     send.loads[0].box.upper[0] = send.loads[0].box.lower[0] + 1;
   };

@@ -2,12 +2,13 @@
 
 #include <algorithm>
 
+#include "tests/virtual_gpus/immortal.hpp"
 #include "tests/virtual_gpus/rules.hpp"
 
 namespace virtual_gpus {
 namespace {
 
-std::vector<std::shared_ptr<Capture>>& open_captures = *new std::vector<std::shared_ptr<Capture>>;
+auto& open_captures = make_immortal<std::vector<std::shared_ptr<Capture>>>();
 thread_local cudaStreamCaptureMode thread_mode = cudaStreamCaptureModeGlobal;
 
 /// An open capture that has a stream of this context, and a blocking one if `only_blocking`.

@@ -4,6 +4,7 @@
 #include <map>
 
 #include "tests/virtual_gpus/captures.hpp"
+#include "tests/virtual_gpus/immortal.hpp"
 #include "tests/virtual_gpus/memory.hpp"
 #include "tests/virtual_gpus/rules.hpp"
 #include "tests/virtual_gpus/scheduler.hpp"
@@ -11,13 +12,13 @@
 namespace virtual_gpus {
 namespace {
 
-std::deque<Context>& contexts = *new std::deque<Context>;
-std::map<int, Context*>& primary_contexts = *new std::map<int, Context*>;  // by ordinal
+auto& contexts = make_immortal<std::deque<Context>>();
+auto& primary_contexts = make_immortal<std::map<int, Context*>>();  // by ordinal
 thread_local Context* current = nullptr;
 thread_local Context* displaced = nullptr;  // by the context that this thread has created
 
 Context& create_context(int ordinal) {
-  static std::set<int>& opened = *new std::set<int>;
+  static auto& opened = make_immortal<std::set<int>>();
   opened.insert(gpu_at(ordinal).number);
   enforce(std::ssize(opened) <= machine().most_open, "GPU {} is opened, which is one too many", ordinal);
   return contexts.emplace_back(Context{ordinal, gpu_at(ordinal), contexts.size() + 1});

@@ -100,6 +100,7 @@ cudaError_t cudaMemcpy2DAsync(void* to, std::size_t to_pitch, const void* from, 
             cudaErrorInvalidPitchValue);
     const auto stream = find_stream(handle);
     std::vector<Work> rows;
+    rows.reserve(height);
     for (std::size_t row = 0; row < height; ++row) {
       rows.push_back(make_copy(*stream->context, static_cast<std::byte*>(to) + row * to_pitch,
                                static_cast<const std::byte*>(from) + row * from_pitch, width)

@@ -8,6 +8,7 @@
 
 #include "tests/virtual_gpus/access.hpp"
 #include "tests/virtual_gpus/cufft_transform.hpp"
+#include "tests/virtual_gpus/immortal.hpp"
 #include "tests/virtual_gpus/rules.hpp"
 #include "tests/virtual_gpus/streams.hpp"
 
@@ -25,7 +26,7 @@ struct Plan {
 };
 
 constexpr std::size_t work_area_bytes = 256;
-auto& plans = *new std::map<cufftHandle, Plan>;
+auto& plans = make_immortal<std::map<cufftHandle, Plan>>();
 
 cufftResult with_plan(cufftHandle handle, const std::function<cufftResult(Plan&)>& body) {
   cufftResult result = CUFFT_INVALID_PLAN;

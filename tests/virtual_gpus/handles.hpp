@@ -6,6 +6,7 @@
 #include <map>
 #include <memory>
 
+#include "tests/virtual_gpus/immortal.hpp"
 #include "tests/virtual_gpus/rules.hpp"
 
 namespace virtual_gpus {
@@ -13,9 +14,8 @@ namespace virtual_gpus {
 template <class Handle, class Object>
 class Handles {
  public:
-  /// It is never destroyed, since other libraries' destructors use it.
   static Handles& get() {
-    static Handles& handles = *new Handles;
+    static auto& handles = make_immortal<Handles>();
     return handles;
   }
 

@@ -6,11 +6,13 @@
 #include <cstdlib>
 #include <map>
 #include <memory>
+#include <optional>
 #include <set>
 #include <span>
 
 #include "tests/virtual_gpus/access.hpp"
 #include "tests/virtual_gpus/graphs.hpp"
+#include "tests/virtual_gpus/immortal.hpp"
 #include "tests/virtual_gpus/rules.hpp"
 #include "tests/virtual_gpus/streams.hpp"
 
@@ -22,7 +24,7 @@ struct ListedKernel {
   Binder binder;
 };
 
-auto& listed_kernels = *new std::vector<ListedKernel>;
+auto& listed_kernels = make_immortal<std::vector<ListedKernel>>();
 
 struct RegisteredKernel {
   const char* mangled_name;
@@ -32,7 +34,7 @@ struct RegisteredKernel {
 };
 
 /// By their functions on the host.
-auto& registered_kernels = *new std::map<const void*, RegisteredKernel>;
+auto& registered_kernels = make_immortal<std::map<const void*, RegisteredKernel>>();
 
 struct Configuration {
   dim3 blocks;
@@ -41,7 +43,7 @@ struct Configuration {
   bool starts_early = false;
 };
 
-thread_local Configuration pushed;  // by <<< >>>
+thread_local std::optional<Configuration> pushed;  // by <<< >>>
 
 std::string demangle(const char* mangled) {
   const std::unique_ptr<char, void (*)(void*)> text(abi::__cxa_demangle(mangled, nullptr, nullptr, nullptr),
@@ -184,16 +186,16 @@ void __cudaRegisterFunction(void** /*binary*/, const char* function, char* /*on_
 
 unsigned __cudaPushCallConfiguration(dim3 blocks, dim3 threads, std::size_t /*shared_bytes*/,
                                      cudaStream_t stream) {
-  pushed = {blocks, threads, stream};
+  pushed = Configuration{blocks, threads, stream};
   return 0;
 }
 
 cudaError_t __cudaPopCallConfiguration(dim3* blocks, dim3* threads, std::size_t* shared_bytes,
                                        cudaStream_t* stream) {
-  *blocks = pushed.blocks;
-  *threads = pushed.threads;
+  *blocks = pushed.value().blocks;
+  *threads = pushed.value().threads;
   *shared_bytes = 0;
-  *stream = pushed.stream;
+  *stream = pushed.value().stream;
   return cudaSuccess;
 }
 

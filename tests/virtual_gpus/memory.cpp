@@ -11,13 +11,14 @@
 
 #include "tests/virtual_gpus/access.hpp"
 #include "tests/virtual_gpus/captures.hpp"
+#include "tests/virtual_gpus/immortal.hpp"
 #include "tests/virtual_gpus/rules.hpp"
 #include "tests/virtual_gpus/streams.hpp"
 
 namespace virtual_gpus {
 namespace {
 
-std::map<const void*, Allocation>& allocations = *new std::map<const void*, Allocation>;  // by their starts
+auto& allocations = make_immortal<std::map<const void*, Allocation>>();  // by their starts
 
 struct IpcHandle {
   FilePlace place;

@@ -8,6 +8,7 @@
 #include <set>
 
 #include "tests/virtual_gpus/handles.hpp"
+#include "tests/virtual_gpus/immortal.hpp"
 #include "tests/virtual_gpus/nccl_channels.hpp"
 #include "tests/virtual_gpus/streams.hpp"
 
@@ -167,7 +168,8 @@ NcclStatus ncclCommInitRank(NcclHandle* handle, int ranks, NcclId id, int rank) 
   return nccl_call([&] {
     FilePlace place{};
     std::memcpy(&place, id.bytes.data(), sizeof place);
-    static auto& all_local_ranks = *new std::map<std::array<char, sizeof id>, std::shared_ptr<LocalRanks>>;
+    static auto& all_local_ranks =
+        make_immortal<std::map<std::array<char, sizeof id>, std::shared_ptr<LocalRanks>>>();
     auto& local = all_local_ranks.try_emplace(id.bytes, std::make_shared<LocalRanks>()).first->second;
     ++local->open;
     const Context& context = current_context();

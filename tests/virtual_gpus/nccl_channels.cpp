@@ -15,12 +15,6 @@ namespace {
 
 constexpr int most_ranks = 64;
 
-struct Channel {
-  std::atomic<bool> has_message;
-  FilePlace place;
-  std::size_t bytes;
-};
-
 const Pages& pages_of_message(const void* data, std::size_t bytes) {
   const Allocation* allocation = find_allocation(data);
   enforce(allocation != nullptr && allocation->pages && allocation->holds(data, bytes),
@@ -31,6 +25,12 @@ const Pages& pages_of_message(const void* data, std::size_t bytes) {
 }  // namespace
 
 struct NcclChannels::Shared {
+  struct Channel {
+    std::atomic<bool> has_message;
+    FilePlace place;
+    std::size_t bytes;
+  };
+
   std::atomic<int> joined;
   std::array<Gpu, most_ranks> gpus;
   std::array<std::atomic<unsigned>, most_ranks> reductions;          // that each rank has begun
@@ -65,7 +65,7 @@ bool NcclChannels::shares_gpu() const {
 }
 
 bool NcclChannels::send(int peer, const void* data, std::size_t bytes, bool& has_begun) {
-  Channel& channel = shared_->channels[rank_][peer];
+  Shared::Channel& channel = shared_->channels[rank_][peer];
   if (channel.has_message) return false;
   if (std::exchange(has_begun, true)) return true;
   channel.place = pages_of_message(data, bytes).place_of(data);
@@ -75,7 +75,7 @@ bool NcclChannels::send(int peer, const void* data, std::size_t bytes, bool& has
 }
 
 bool NcclChannels::receive(int peer, void* data, std::size_t bytes) {
-  Channel& channel = shared_->channels[peer][rank_];
+  Shared::Channel& channel = shared_->channels[peer][rank_];
   if (!channel.has_message) return false;
   enforce(channel.bytes == bytes, "NCCL's rank {} sends {} bytes where rank {} receives {}", peer,
           channel.bytes, rank_, bytes);

@@ -6,6 +6,7 @@
 
 #include <map>
 
+#include "tests/virtual_gpus/immortal.hpp"
 #include "tests/virtual_gpus/rules.hpp"
 
 namespace virtual_gpus {
@@ -42,7 +43,7 @@ std::byte* take_addresses(std::size_t bytes) {
 }  // namespace
 
 int open_file(const FilePlace& place) {
-  static std::map<std::pair<pid_t, int>, int>& files = *new std::map<std::pair<pid_t, int>, int>;
+  static auto& files = make_immortal<std::map<std::pair<pid_t, int>, int>>();
   if (place.process == getpid()) return place.file;
   const auto [entry, is_new] = files.try_emplace({place.process, place.file});
   if (is_new)

@@ -7,6 +7,7 @@
 #include <map>
 #include <mutex>
 
+#include "tests/virtual_gpus/immortal.hpp"
 #include "tests/virtual_gpus/scheduler.hpp"
 
 namespace virtual_gpus {
@@ -28,7 +29,7 @@ cudaError_t run_locked(const std::function<void()>& body) {
 }
 
 const char* describe(int status) {
-  static std::map<int, std::string>& texts = *new std::map<int, std::string>;
+  static auto& texts = make_immortal<std::map<int, std::string>>();
   const char* text = "the process was forked";
   run_locked([&] {
     text = texts.try_emplace(status, fmt::format("error {} of a virtual GPU", status)).first->second.c_str();

@@ -7,6 +7,7 @@
 #include <set>
 #include <thread>
 
+#include "tests/virtual_gpus/immortal.hpp"
 #include "tests/virtual_gpus/rules.hpp"
 
 namespace virtual_gpus {
@@ -29,7 +30,7 @@ struct Scheduler {
   Clock::time_point last_progress;
 };
 
-Scheduler& scheduler = *new Scheduler;
+auto& scheduler = make_immortal<Scheduler>();
 
 void finish(Task& task) {
   task.is_done = true;

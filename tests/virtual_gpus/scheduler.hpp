@@ -19,7 +19,7 @@ namespace virtual_gpus {
 using Work = std::function<bool()>;
 
 template <class Action>
-Work done_at_once(Action action) {
+Work done_at_once(const Action& action) {
   return [action] {
     action();
     return true;

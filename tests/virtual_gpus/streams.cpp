@@ -6,6 +6,7 @@
 
 #include "tests/virtual_gpus/captures.hpp"
 #include "tests/virtual_gpus/handles.hpp"
+#include "tests/virtual_gpus/immortal.hpp"
 
 namespace virtual_gpus {
 namespace {
@@ -19,7 +20,7 @@ struct DefaultStreams {
 };
 
 DefaultStreams& default_streams_of(Context& context) {
-  static auto& all = *new std::map<const Context*, DefaultStreams>;
+  static auto& all = make_immortal<std::map<const Context*, DefaultStreams>>();
   DefaultStreams& streams = all[&context];
   if (!streams.legacy) streams.legacy = std::make_shared<Stream>(Stream{&context, Stream::Kind::legacy});
   return streams;

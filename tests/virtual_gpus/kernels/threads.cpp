@@ -5,6 +5,8 @@
 #include <utility>
 #include <vector>
 
+#include "tests/virtual_gpus/immortal.hpp"
+
 namespace virtual_gpus {
 namespace {
 
@@ -23,7 +25,7 @@ struct Block {
   std::vector<Fiber*> waiting;
 };
 
-Block& block = *new Block;
+auto& block = make_immortal<Block>();
 
 void suspend_in(std::vector<Fiber*>& list) {
   list.push_back(block.running);

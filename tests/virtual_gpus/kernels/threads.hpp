@@ -9,8 +9,8 @@
 // NOLINTBEGIN(readability-identifier-naming): CUDA's names
 inline uint3 threadIdx;
 inline uint3 blockIdx;
-inline dim3 blockDim;
-inline dim3 gridDim;
+inline uint3 blockDim;
+inline uint3 gridDim;
 // NOLINTEND(readability-identifier-naming)
 
 namespace virtual_gpus {

@@ -71,7 +71,7 @@ void fill(int* array, int byte, cudaStream_t stream) {
 bool holds(const int* array, int byte, cudaStream_t stream) {
   std::array<unsigned char, array_bytes> found{};
   check(cudaMemcpyAsync(found.data(), array, array_bytes, cudaMemcpyDefault, stream));
-  return std::ranges::count(found, byte) == array_bytes;
+  return std::ranges::count(found, byte) == std::ssize(found);
 }
 
 void launch_copy(int* to, const int* from, cudaStream_t stream,

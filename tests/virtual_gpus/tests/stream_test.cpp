@@ -95,7 +95,7 @@ TEST(Order, ACopyToPinnedMemoryEndsAfterItsCall) {
       fill(array, round, nullptr);
       check(cudaMemcpyAsync(pinned, array, array_bytes, cudaMemcpyDefault, nullptr));
       if (!is_faulty) check(cudaStreamSynchronize(nullptr));
-      check_result(*static_cast<unsigned char*>(pinned) == round);
+      check_result(*static_cast<std::byte*>(pinned) == static_cast<std::byte>(round));
     }
   });
 }

@@ -20,6 +20,10 @@ class GraphQueue final : public Queue {
  public:
   GraphQueue(cudaGraph_t graph, Records& records) : branch_(graph), records_(records) {}
 
+  // Each has a value of its own, or the queues of two parts on one GPU would count as one stream.
+  [[nodiscard]] Stream stream() const override {
+    return reinterpret_cast<Stream>(const_cast<GraphQueue*>(this));
+  }
   void follow(Stream /*stream*/) override {}
   [[nodiscard]] bool is_capturing() const override { return true; }
 

@@ -136,9 +136,9 @@ class DataflowCheck {
     }
   }
 
-  [[nodiscard]] bool names_endpoint_of(const StepNode& message, const StepNode& other) const {
+  [[nodiscard]] bool names_endpoint_of(const StepNode& message, const StepNode& partner) const {
     return machine_.endpoint_of(message.step->peer_part) ==
-           machine_.endpoint_of(first_parts_[other.rank] + other.step->part);
+           machine_.endpoint_of(first_parts_[partner.rank] + partner.step->part);
   }
 
   void compute_all_that_can_be() {

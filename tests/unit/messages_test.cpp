@@ -67,7 +67,7 @@ TEST(UnitMessages, ASenderCutsByItsOwnPartsAndPeers) {
 }
 
 TEST(UnitMessages, SmallOnesAreNotCut) {
-  Case problem{.size = {16, 16, 16}, .parts_per_rank = {8, 8}};
+  const Case problem{.size = {16, 16, 16}, .parts_per_rank = {8, 8}};
   EXPECT_EQ(count_steps(schedule_of(problem, Direction::forward), "send"), 1);
 }
 

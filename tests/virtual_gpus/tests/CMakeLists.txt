@@ -26,12 +26,12 @@ hyfft_virtual_test(rules 1 COMMAND $<TARGET_FILE:hyfft_virtual_test>)
 
 # The library's own tests, with other random problems on each machine.
 set(tests $<TARGET_FILE:hyfft_tests> --device=gpu --effort=0.25)
-set(streams NodeGraphs.*:CallersStreams.*)
+set(streams *Graphs.*:CallersStreams.*)
 hyfft_virtual_test(1_rank 1 COMMAND ${tests} --gtest_filter=Random.*:Field.*:Helpers.C*:BadCall.*:Timings.*:${streams})
 hyfft_virtual_test(2_ranks 2
-  COMMAND ${tests} --gtest_filter=Random.*:QueuedCalls.*:Transport*:IpcGroup.R*:${streams}-*Timeout* --seed=100
+  COMMAND ${tests} --gtest_filter=Random.*:QueuedCalls.*:Transport*:IpcGroup.R*:${streams} --seed=100
   ENVIRONMENT VIRTUAL_GPUS=8 VIRTUAL_MPI=all_gpus VIRTUAL_SEED=1)
-hyfft_virtual_test(4_ranks_one_queue 4 COMMAND ${tests} --gtest_filter=Random.*:NodeGraphs.ACaptured*:NodeGraphs.Ranks* --seed=200
+hyfft_virtual_test(4_ranks_one_queue 4 COMMAND ${tests} --gtest_filter=Random.*:NodeGraphs.ACaptured*:NodeGraphs.Ranks*:NcclGraphs.Plain* --seed=200
   ENVIRONMENT VIRTUAL_MPI=all_gpus VIRTUAL_MPS=on VIRTUAL_SEED=2 CUDA_DEVICE_MAX_CONNECTIONS=1)
 set(seed 300)
 foreach(links pcie pairs none garbling)
@@ -42,9 +42,23 @@ foreach(links pcie pairs none garbling)
   endforeach()
 endforeach()
 
+# The random problems are too small to have padded rows. Here each part holds 48 x 12 rows, padded from 73 modes to 80.
+if(HYFFT_BUILD_APPS)
+  hyfft_virtual_test(padded_rows 1 COMMAND $<TARGET_FILE:hyfft_program> bench --size 48x48x144 --kind r2c --layout slab --json)
+  math(EXPR bytes "48 * 12 * 80 * 8")
+  set_tests_properties(virtual_padded_rows PROPERTIES PASS_REGULAR_EXPRESSION "\"error\":[0-9.]+e-0[78],.*\"workspace_bytes\":${bytes},")
+endif()
+
 # Those tests must notice if the library's calls of one kind do nothing.
 foreach(ignored waits edges peer_access)
   hyfft_virtual_test(without_${ignored} 1  # CMake turns an abort into an exit code, as CTest wants it
     COMMAND ${CMAKE_COMMAND} -E env VIRTUAL_IGNORED=${ignored} ${tests} --gtest_filter=NodeGraphs.Plain*)
   set_tests_properties(virtual_without_${ignored} PROPERTIES PASS_REGULAR_EXPRESSION "error_in\\(|without access")
+endforeach()
+
+hyfft_virtual_test(program 1 COMMAND ${HYFFT_PYTHON} ${CMAKE_CURRENT_SOURCE_DIR}/test_program.py
+  ENVIRONMENT PYTHONPATH=${PROJECT_SOURCE_DIR}/tests/program TEST_PROGRAM=$<TARGET_FILE:hyfft_program>
+              TEST_MPIEXEC=${MPIEXEC_EXECUTABLE})
+foreach(name pme_rank_per_gpu pme_gromacs)
+  hyfft_virtual_test(example_${name} 4 COMMAND $<TARGET_FILE:example_${name}> ENVIRONMENT VIRTUAL_MOST_OPEN=1)
 endforeach()

@@ -29,6 +29,9 @@ if(HYFFT_SANITIZE)
 endif()
 
 # For a quick build, compiles many of a target's files as one, so their private names must differ.
+# CMake 3.31 and later would join CUDA files too.
 function(hyfft_join_sources target)
+  file(GLOB_RECURSE cuda_files ${PROJECT_SOURCE_DIR}/kernels/*.cu ${PROJECT_SOURCE_DIR}/apps/*.cu)
+  set_source_files_properties(${cuda_files} PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
   set_target_properties(${target} PROPERTIES UNITY_BUILD ${HYFFT_QUICK_BUILD} UNITY_BUILD_BATCH_SIZE 24)
 endfunction()

@@ -3,10 +3,12 @@
 #include <dlfcn.h>
 #include <mpi.h>
 
+#include <algorithm>
 #include <array>
 #include <atomic>
 #include <cstdlib>
 #include <cstring>
+#include <filesystem>
 #include <sstream>
 #include <string_view>
 #include <utility>
@@ -61,15 +63,54 @@ bool is_loaded(const char* library) {
   return handle != nullptr;
 }
 
-// Open MPI reports its own CUDA support, even if it hands its messages to a UCX that would treat GPU memory
-// as host memory.
-bool may_use_ucx_without_cuda() {
+bool may_use_ucx() {
   const char* layer = std::getenv("OMPI_MCA_pml");
   if (layer != nullptr && std::string_view(layer).starts_with('^') == (std::strstr(layer, "ucx") != nullptr))
     return false;
-  const char* transports = std::getenv("UCX_TLS");
-  return is_loaded("libucp.so.0") && (!is_loaded("libuct_cuda.so.0") ||
-                                      (transports != nullptr && !ucx_transports_include_cuda(transports)));
+  return is_loaded("libucp.so.0");
+}
+
+UcxSelection read_ucx_selection() {
+  UcxSelection selection;
+  if (const char* transports = std::getenv("UCX_TLS")) selection.transports = transports;
+  if (const char* devices = std::getenv("UCX_NET_DEVICES")) selection.devices = devices;
+  return selection;
+}
+
+constexpr auto shared_memory_transports = std::to_array<std::string_view>(
+    {"sm", "shm", "mm", "posix", "sysv", "xpmem", "cma", "knem", "cuda", "cuda_ipc"});
+constexpr auto other_transports = std::to_array<std::string_view>({"self", "tcp", "cuda_copy", "gdr_copy"});
+
+// A list of UCX names either what is allowed or, after a '^', what is not.
+struct UcxList {
+  bool excludes;
+  std::vector<std::string> names;
+
+  explicit UcxList(std::string_view list) : excludes(list.starts_with('^')) {
+    std::istringstream items{std::string(list.substr(excludes ? 1 : 0))};
+    for (std::string name; std::getline(items, name, ',');) names.push_back(name);
+  }
+
+  [[nodiscard]] bool has_any(std::initializer_list<std::string_view> wanted) const {
+    return std::ranges::find_first_of(names, wanted) != names.end();
+  }
+};
+
+// Open MPI reports its own CUDA support, even if it hands its messages to a UCX that would treat GPU memory
+// as host memory.
+bool may_use_ucx_without_cuda() {
+  return may_use_ucx() &&
+         (!is_loaded("libuct_cuda.so.0") || !ucx_transports_include_cuda(read_ucx_selection().transports));
+}
+
+// Linux lists InfiniBand, RoCE, EFA and Omni-Path cards as "infiniband". The others are Slingshot, Aries and
+// BXI.
+bool has_rdma_card() {
+  return std::ranges::any_of(std::array{"infiniband", "cxi", "gni", "bxi"}, [](const char* kind) {
+    std::error_code absent;
+    return std::filesystem::directory_iterator(std::filesystem::path("/sys/class") / kind, absent) !=
+           std::filesystem::directory_iterator();
+  });
 }
 
 void require_usable(MpiRoute route, const BarredLinks& barred, const MpiAbilities& mpi,
@@ -99,7 +140,7 @@ void require_usable(MpiRoute route, const BarredLinks& barred, const MpiAbilitie
 }
 
 RouteChoice choose_automatically(const BarredLinks& barred, const MpiAbilities& mpi, std::size_t gpus,
-                                 Exchange transport_kind) {
+                                 Exchange transport_kind, bool spans_nodes) {
   if (transport_kind == Exchange::alltoall)
     return {MpiRoute::staged, "MPI's non-blocking all-to-all is not known to take GPU memory"};
   if (!mpi.is_cuda_aware) return {MpiRoute::staged, "MPI is not known to be CUDA-aware"};
@@ -108,6 +149,10 @@ RouteChoice choose_automatically(const BarredLinks& barred, const MpiAbilities& 
     return {MpiRoute::staged, "MPI is CUDA-aware, but not known to take several GPUs in a rank"};
   if (!barred.between_ranks.empty()) return {MpiRoute::staged, barred.between_ranks};
   if (!barred.untested.empty()) return {MpiRoute::staged, barred.untested};
+  // TCP sends from the host's memory, so MPI would stage the data itself, in small pieces and with less
+  // overlap.
+  if (spans_nodes ? mpi.uses_tcp_between_nodes : mpi.uses_tcp_within_node)
+    return {MpiRoute::staged, "MPI sends over TCP"};
   return {MpiRoute::direct, gpus == 1 ? "MPI is CUDA-aware and the rank has one GPU"
                                       : "MPI is CUDA-aware and takes several GPUs in a rank"};
 }
@@ -115,12 +160,29 @@ RouteChoice choose_automatically(const BarredLinks& barred, const MpiAbilities& 
 }  // namespace
 
 bool ucx_transports_include_cuda(std::string_view list) {
-  const bool excludes = list.starts_with('^');
-  std::istringstream names{std::string(list.substr(excludes ? 1 : 0))};
-  for (std::string name; std::getline(names, name, ',');) {
-    if (name == "all" || name == "cuda" || name == "cuda_copy") return !excludes;
-  }
-  return excludes;
+  const UcxList transports(list);
+  return transports.has_any({"all", "cuda", "cuda_copy"}) != transports.excludes;
+}
+
+// RDMA transports have many names, so any that is not known to be something else counts as one. A card that
+// is used for RDMA is named with its port, as in mlx5_0:1.
+bool UcxSelection::allows_rdma() const {
+  const UcxList by_transport(transports);
+  const auto is_rdma = [](std::string_view name) {
+    return std::ranges::count(shared_memory_transports, name) + std::ranges::count(other_transports, name) ==
+           0;
+  };
+  const bool has_transport = by_transport.excludes ? !by_transport.has_any({"ib"})
+                                                   : std::ranges::any_of(by_transport.names, is_rdma);
+  const UcxList by_device(devices);
+  return has_transport &&
+         (by_device.excludes || by_device.has_any({"all"}) || devices.find(':') != std::string_view::npos);
+}
+
+bool UcxSelection::allows_shared_memory() const {
+  const UcxList list(transports);
+  return list.excludes || list.has_any({"all"}) ||
+         std::ranges::find_first_of(list.names, shared_memory_transports) != list.names.end();
 }
 
 MpiAbilities find_mpi_abilities() {
@@ -129,6 +191,9 @@ MpiAbilities find_mpi_abilities() {
   MPI_Get_library_version(text.data(), &length);
   const std::string_view version = text.data();
   MpiAbilities mpi{std::string(version.substr(0, version.find_first_of(",\n"))), ask_about_cuda(version)};
+  const UcxSelection ucx = may_use_ucx() ? read_ucx_selection() : UcxSelection{};
+  mpi.uses_tcp_between_nodes = !ucx.allows_rdma() || !has_rdma_card();
+  mpi.uses_tcp_within_node = mpi.uses_tcp_between_nodes && !ucx.allows_shared_memory();
   if (mpi.is_cuda_aware != true || !version.starts_with("Open MPI")) return mpi;
   if (may_use_ucx_without_cuda()) {
     mpi.is_cuda_aware.reset();
@@ -139,7 +204,7 @@ MpiAbilities find_mpi_abilities() {
 }
 
 RouteChoice choose_route(MpiRoute wanted, const BarredLinks& barred, const MpiAbilities& mpi,
-                         const std::vector<Device>& devices, Exchange transport_kind) {
+                         const std::vector<Device>& devices, Exchange transport_kind, bool spans_nodes) {
   if (transport_kind == Exchange::nccl) {
     // NCCL may also reach the network through any other GPU of the node.
     const std::string& reason = barred.between_ranks.empty() ? barred.within_rank : barred.between_ranks;
@@ -157,7 +222,7 @@ RouteChoice choose_route(MpiRoute wanted, const BarredLinks& barred, const MpiAb
     return {wanted, "it was asked for"};
   }
   if (!has_gpus) return {MpiRoute::direct, "the parts are on the host"};
-  return choose_automatically(barred, mpi, devices.size(), transport_kind);
+  return choose_automatically(barred, mpi, devices.size(), transport_kind, spans_nodes);
 }
 
 bool claim_gpu_for_mpi(Device gpu) {

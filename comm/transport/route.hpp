@@ -17,6 +17,9 @@ struct MpiAbilities {
   std::optional<bool> is_cuda_aware;
   /// Whether it is known to accept memory of several GPUs from one process.
   bool takes_several_gpus = false;
+  /// Whether TCP is known to be all that it has, between nodes and between the ranks of one node.
+  bool uses_tcp_between_nodes = false;
+  bool uses_tcp_within_node = false;
 };
 
 /// Asks the MPI that is running, which need not be the one that hyfft was built with. MPI must be
@@ -40,7 +43,8 @@ struct BarredLinks {
 /// use a link that is off or has failed its test. Given GPU memory, MPI and NCCL use any link that claims to
 /// work.
 RouteChoice choose_route(MpiRoute wanted, const BarredLinks& barred, const MpiAbilities& mpi,
-                         const std::vector<Device>& devices, Exchange transport_kind = Exchange::p2p);
+                         const std::vector<Device>& devices, Exchange transport_kind = Exchange::p2p,
+                         bool spans_nodes = false);
 
 /// Returns whether `gpu` is the first GPU that this process has claimed. An MPI that accepts only one GPU in
 /// a rank must get the same one from every plan.
@@ -48,5 +52,16 @@ bool claim_gpu_for_mpi(Device gpu);
 
 /// Whether a value of UCX_TLS leaves UCX a way to copy GPU memory.
 bool ucx_transports_include_cuda(std::string_view list);
+
+/// The values of UCX_TLS and UCX_NET_DEVICES.
+struct UcxSelection {
+  std::string_view transports = "all";
+  std::string_view devices = "all";
+
+  /// Whether it leaves UCX a network card that reads and writes memory by itself.
+  [[nodiscard]] bool allows_rdma() const;
+  /// Whether it leaves UCX shared memory or CUDA IPC.
+  [[nodiscard]] bool allows_shared_memory() const;
+};
 
 }  // namespace hyfft

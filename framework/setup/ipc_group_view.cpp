@@ -109,9 +109,10 @@ RouteChoice choose_tested_route(const Communicator& communicator, const Parts& p
                                 const std::vector<Link>& broken_links, const IpcGroups& ipc_groups) {
   if (!node_info.mpi) return {};
   const std::vector<Device> devices = devices_of(parts);
+  const bool spans_nodes = !communicator.holds_everywhere(node_info.node == 0);
   BarredLinks barred;
   const auto choose = [&] {
-    return choose_route(settings.mpi_route, barred, *node_info.mpi, devices, transport_kind);
+    return choose_route(settings.mpi_route, barred, *node_info.mpi, devices, transport_kind, spans_nodes);
   };
   const char* off = "HYFFT_PEER is off";
   if (settings.peer == Peer::off && parts.size() > 1) barred.within_rank = off;

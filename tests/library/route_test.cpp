@@ -128,6 +128,13 @@ TEST_F(LinksBetweenRanks, MatterOnlyOnTheirOwnNode) {
   EXPECT_EQ(view({.peer = Peer::off}).rank.route, MpiRoute::direct);
 }
 
+TEST_F(LinksBetweenRanks, CarryGpuMemoryEvenIfNodesAreJoinedByTcp) {
+  node_info_.mpi.value().uses_tcp_between_nodes = true;
+  EXPECT_EQ(view({.ipc_ranks = 1}).rank.route, MpiRoute::direct);
+  node_info_.node = rank();
+  EXPECT_TRUE(says(view({}).route_reason, "TCP"));
+}
+
 TEST_F(LinksBetweenRanks, AnMpiThatTakesOneGpuNeverGetsASecond) {
   if (on_gpu()) GTEST_SKIP() << "a mock would take the real GPU's place";
   node_info_ = {MpiAbilities{"Mock MPI", true, false}, rank()};

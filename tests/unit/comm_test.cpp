@@ -77,6 +77,29 @@ TEST(UnitRoute, ReadsWhetherUcxMayCopyGpuMemory) {
     EXPECT_FALSE(ucx_transports_include_cuda(list)) << list;
 }
 
+TEST(UnitRoute, IsStagedWhereMessagesGoOverTcp) {
+  const auto route = [](MpiRoute wanted, bool within_node, bool spans_nodes) {
+    const MpiAbilities mpi{"", true, true, true, within_node};
+    return choose_route(wanted, {}, mpi, gpus({0}), Exchange::p2p, spans_nodes).route;
+  };
+  EXPECT_EQ(route(MpiRoute::automatic, false, true), MpiRoute::staged);
+  EXPECT_EQ(route(MpiRoute::automatic, false, false), MpiRoute::direct);
+  EXPECT_EQ(route(MpiRoute::automatic, true, false), MpiRoute::staged);
+  EXPECT_EQ(route(MpiRoute::direct, true, true), MpiRoute::direct);
+}
+
+TEST(UnitRoute, ReadsWhetherUcxHasMoreThanTcp) {
+  for (const UcxSelection ucx :
+       {UcxSelection{}, {"rc_x,sm,cuda"}, {"^tcp"}, {"all", "eth0,mlx5_0:1"}, {"all", "^lo"}})
+    EXPECT_TRUE(ucx.allows_rdma()) << ucx.transports << ' ' << ucx.devices;
+  for (const UcxSelection ucx :
+       {UcxSelection{"self,tcp,cuda_copy"}, {"tcp,sm,cuda"}, {"^ib"}, {"all", "eth0"}})
+    EXPECT_FALSE(ucx.allows_rdma()) << ucx.transports << ' ' << ucx.devices;
+  for (const char* transports : {"all", "^ib", "tcp,cuda", "self,sm,tcp"})
+    EXPECT_TRUE(UcxSelection{transports}.allows_shared_memory()) << transports;
+  EXPECT_FALSE(UcxSelection{"self,tcp,cuda_copy"}.allows_shared_memory());
+}
+
 TEST(UnitRoute, SuitsTheTransport) {
   const auto route = [](MpiRoute wanted, const MpiAbilities& mpi, Exchange transport_kind) {
     return choose_route(wanted, {}, mpi, gpus({0}), transport_kind).route;

@@ -28,8 +28,10 @@ target_sources(hyfft_objects PRIVATE
   model/decision.cpp
   model/estimate.cpp
   model/hardware.cpp
+  model/helpers.cpp
   model/memory.cpp
   model/simulation.cpp
+  model/topology.cpp
   planner/barriers.cpp
   planner/block.cpp
   planner/builder.cpp
@@ -56,6 +58,7 @@ target_sources(hyfft_objects PRIVATE
   setup/argument_checker.cpp
   setup/description.cpp
   setup/halo_placement.cpp
+  setup/imagined_job.cpp
   setup/ipc_group_view.cpp
   setup/layouts.cpp
   setup/outline.cpp

@@ -86,6 +86,7 @@ add_executable(hyfft_tests
   unit/model_test.cpp
   unit/overlap_test.cpp
   unit/planner_test.cpp
+  unit/prediction_test.cpp
   unit/remote_test.cpp
   unit/settings_test.cpp
   unit/sweeps_test.cpp

@@ -91,13 +91,26 @@ std::string describe_launch(const BenchRequest& request) {
                                    : "all calls are launched one by one\n";
 }
 
+std::string tabulate_launches(const Json& launches) {
+  const auto word = [](const Json& value) { return value.is_null() ? "-" : value.get<std::string>(); };
+  std::string text = fmt::format("ways to launch it\n{:>16}{:>10}{:>9}{:>15}{:>12}\n", "ranks per node",
+                                 "exchange", "route", "network cards", "time/ms");
+  for (const Json& launch : launches) {
+    text += fmt::format("{:16}{:>10}{:>9}{:15}{:12.4f}\n", launch["ranks_per_node"].get<int>(),
+                        word(launch["exchange"]), word(launch["route"]), launch["cards"].get<int>(),
+                        1e3 * launch["seconds"].get<double>());
+  }
+  return text;
+}
+
 std::string summarise_prediction(const Json& prediction, const BenchRequest& request) {
   const auto count = [&](const char* key) { return prediction[key].get<Index>(); };
   const auto gigabytes = [&](const char* key) {
     return fmt::format("{:.4g} GB", 1e-9 * prediction[key].get<double>());
   };
   std::string text =
-      fmt::format("predicted, not measured, for {} GPU(s) on {} node(s)\n", count("gpus"), count("nodes"));
+      fmt::format("predicted, not measured, for {} GPU(s) on {} node(s), with {} rank(s) per node\n",
+                  count("gpus"), count("nodes"), count("ranks_per_node"));
   for (std::size_t i = 0; i < prediction["stages"].size(); ++i)
     text += fmt::format("  stage {}: {}\n", i, prediction["stages"][i].get<std::string>());
   text += fmt::format("{:8} {:.4f} ms\n", names_of_calls(request).first,
@@ -105,10 +118,11 @@ std::string summarise_prediction(const Json& prediction, const BenchRequest& req
   text +=
       fmt::format("traffic  {} between GPUs in a transform; a call sends {} from a node, in {} messages\n",
                   gigabytes("exchanged_bytes"), gigabytes("network_bytes"), count("messages"));
-  return text + fmt::format("memory   {} of a GPU's {}{}; the workspace is {}\n", gigabytes("memory_bytes"),
-                            gigabytes("capacity_bytes"),
-                            count("memory_bytes") > count("capacity_bytes") ? ", SO IT DOES NOT FIT" : "",
-                            gigabytes("workspace_bytes"));
+  text += fmt::format("memory   {} of a GPU's {}{}; the workspace is {}\n", gigabytes("memory_bytes"),
+                      gigabytes("capacity_bytes"),
+                      count("memory_bytes") > count("capacity_bytes") ? ", SO IT DOES NOT FIT" : "",
+                      gigabytes("workspace_bytes"));
+  return text + tabulate_launches(prediction["launches"]);
 }
 
 }  // namespace

@@ -7,6 +7,7 @@
 
 #include "base/fail.hpp"
 #include "base/poll.hpp"
+#include "framework/model/simulation.hpp"
 #include "kernels/host/host_part.hpp"
 
 namespace hyfft::engine {
@@ -95,7 +96,7 @@ void Engine::prepare_graphs() {
       parts_.size() > 1 || waits_for_ranks || workspace_bytes(0) + scratch_bytes(0) > 0;
   capture_.emplace(std::move(callers_graphs), order_.value(), settings_.orders_replays, calls_need_order);
   for (std::size_t i = 0; i < programs_.size(); ++i) {
-    if (!tracer_ && !nccl_rounds_ && GraphCache::is_worth_graphs(programs_[i]))
+    if (!tracer_ && !nccl_rounds_ && model::is_worth_a_graph(programs_[i].schedule()))
       graphs_[i].emplace(programs_[i]);
   }
 }

@@ -4,14 +4,6 @@
 
 namespace hyfft::engine {
 
-bool GraphCache::is_worth_graphs(const Program& program) {
-  constexpr Index most_modes = Index{1} << 23;  // on a part
-  const planner::Schedule& schedule = program.schedule();
-  return std::ranges::all_of(schedule.arrays, [&](const planner::Array& array) {
-    return array.box.volume() <= (is_real(array.element) ? 2 : 1) * most_modes;
-  });
-}
-
 GraphCache::GraphCache(const Program& program) {
   program.list_arguments(arguments_);
   for (Entry& entry : entries_) entry.arguments.reserve(arguments_.size());

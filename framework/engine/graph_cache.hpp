@@ -18,9 +18,6 @@ class GraphCache {
   /// Returns a graph of the call, or null if it is not worth one.
   using Build = std::function<std::unique_ptr<Kernel>()>;
 
-  /// Whether the program is so small that launching its steps one by one could take longer than running them.
-  static bool is_worth_graphs(const Program& program);
-
   /// Makes room for the arguments of any call of the program.
   explicit GraphCache(const Program& program);
 

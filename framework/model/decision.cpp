@@ -19,21 +19,15 @@ Decomposition find_decomposition(const planner::Task& task, const planner::Machi
   fail("this problem has no stages '{}'", name);
 }
 
-Hardware hardware_for_chunks(const Topology& topology) {
-  const bool mpi_joins_gpus_of_one_node = topology.nodes.ranks() == 1 && topology.ipc_groups.ranks() > 1 &&
-                                          topology.has_gpus && topology.route != MpiRoute::staged;
-  return topology.hardware.value_or(mpi_joins_gpus_of_one_node ? one_generic_node : Hardware{});
-}
-
 // Cuts both decompositions as `choose_cut` says, except for what the overrides have fixed.
 template <class ChooseCut>
 Decision with_cuts(Decision decision, const Topology& topology, const Overrides& overrides,
                    ChooseCut choose_cut) {
   for (Decomposition* decomposition : {&decision.forward, &decision.convolution}) {
     if (decomposition->stages.empty()) continue;
-    const planner::Cut cut = choose_cut(*decomposition);
-    cut_into_chunks(*decomposition, {overrides.first_cut.value_or(cut.first), cut.chunks},
-                    topology.chunking(decision.fixed_chunks), topology.ipc_groups);
+    planner::Cut cut = choose_cut(*decomposition);
+    cut.first = overrides.first_cut.value_or(cut.first);
+    cut_into_chunks(*decomposition, cut, topology.chunking(decision.fixed_chunks), topology.ipc_groups);
   }
   return decision;
 }
@@ -53,13 +47,10 @@ int Decision::most_chunks() const {
 Decision decide(const planner::Task& task, const Decomposition& usual, const Topology& topology,
                 const Overrides& overrides) {
   Decision decision{.fixed_chunks = overrides.chunks};
-  decision.forward =
-      overrides.stages.empty()
-          ? choose_decomposition(task, usual, topology.hardware.value_or(Hardware{}), topology.nodes)
-          : find_decomposition(task, topology.nodes, overrides.stages);
+  decision.forward = overrides.stages.empty() ? choose_decomposition(task, usual, topology.with_best_links())
+                                              : find_decomposition(task, topology.nodes, overrides.stages);
   if (!task.multipliers.empty()) decision.convolution = there_and_back(decision.forward, task);
-  const Estimator estimator(hardware_for_chunks(topology), topology.ipc_groups,
-                            topology.chunking(overrides.chunks));
+  const Estimator estimator(topology, overrides.chunks);
   return with_cuts(std::move(decision), topology, overrides,
                    [&](const Decomposition& decomposition) { return estimator.choose_cut(decomposition); });
 }

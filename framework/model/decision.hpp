@@ -5,22 +5,9 @@
 #include <optional>
 #include <string>
 
-#include "framework/model/hardware.hpp"
-#include "framework/planner/chunks.hpp"
+#include "framework/model/topology.hpp"
 
 namespace hyfft::model {
-
-/// The machine that a plan runs on. Both of its lists have the same parts in the same order.
-struct Topology {
-  planner::Machine nodes{{}};          ///< has a rank for each run of consecutive ranks on one node
-  planner::Machine ipc_groups{{}};     ///< has a rank for each IPC group
-  std::optional<Hardware> hardware{};  ///< from a machine file; without one, the generic machine is assumed
-  bool has_gpus = true;                ///< on any rank
-  MpiRoute route = MpiRoute::direct;   ///< the slowest of any rank
-  Peer peer = Peer::store;             ///< the slowest link within any IPC group
-
-  [[nodiscard]] planner::Chunking chunking(int chunks) const { return {chunks, has_gpus, route, peer}; }
-};
 
 /// What the settings or the tuner have fixed. The cost model chooses the rest.
 struct Overrides {
@@ -35,6 +22,10 @@ struct Decision {
   int fixed_chunks = 0;                  ///< by the overrides or a workspace limit; 0 if the model chose
 
   [[nodiscard]] int most_chunks() const;
+  /// The decomposition whose time counts: the convolution if there is one.
+  [[nodiscard]] const planner::Decomposition& timed() const {
+    return convolution.stages.empty() ? forward : convolution;
+  }
 };
 
 /// `usual` is the planner's own choice for the task, which is kept unless the model finds a faster one.

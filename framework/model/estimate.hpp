@@ -4,8 +4,7 @@
 
 #include <vector>
 
-#include "framework/model/hardware.hpp"
-#include "framework/planner/chunks.hpp"
+#include "framework/model/topology.hpp"
 #include "framework/planner/schedule.hpp"
 
 namespace hyfft::model {
@@ -21,37 +20,42 @@ struct Candidate {
   DecompositionChoice choice;
   double seconds;  ///< forward or, if the task has multipliers, of its convolution
   Index workspace_bytes;
+  bool needs_allowance;  ///< its workspace exceeds both `workspace_bound` and that of the usual cut
 };
 
 class Estimator {
  public:
-  Estimator(const Hardware& hardware, const planner::Machine& machine, const planner::Chunking& chunking)
-      : hardware_(hardware), machine_(machine), chunking_(chunking) {}
+  /// `chunks` is the number that has been fixed, or 0.
+  explicit Estimator(const Topology& topology, int chunks = 0)
+      : topology_(topology), hardware_(topology.priced_hardware()), chunking_(topology.chunking(chunks)) {}
 
-  /// The chosen candidate comes first. The others that were priced follow, from the fastest to the slowest.
-  [[nodiscard]] std::vector<Candidate> list_candidates(
-      const planner::Task& task, const std::vector<planner::Decomposition>& decompositions) const;
+  /// The usual cut of the first decomposition, unless another candidate promises a clear gain.
+  [[nodiscard]] Candidate choose(const planner::Task& task,
+                                 const std::vector<planner::Decomposition>& decompositions) const;
   [[nodiscard]] planner::Cut choose_cut(const planner::Decomposition& decomposition) const;
 
-  /// The rank that holds the most points over all stages; of several, the first.
-  [[nodiscard]] int busiest_rank(const planner::Decomposition& decomposition) const;
-  /// The schedule that a rank would have if the caller's arrays were dense.
-  [[nodiscard]] planner::Schedule schedule(const planner::Decomposition& decomposition, int rank) const;
+  /// The IPC group that holds the most points over all stages; of several, the first.
+  [[nodiscard]] int busiest_group(const planner::Decomposition& decomposition) const;
+  /// The schedule that an IPC group would have if the caller's arrays were dense.
+  [[nodiscard]] planner::Schedule schedule(const planner::Decomposition& decomposition, int group) const;
+  /// The time of that group's schedule.
+  [[nodiscard]] double seconds(const planner::Schedule& schedule, int group) const;
+  /// The time of a decomposition that has been cut.
+  [[nodiscard]] double seconds(const planner::Decomposition& decomposition) const;
 
  private:
-  /// Appends the usual cut, and then the cuts that are tried while doubling or halving its chunks. A cut is
-  /// left out if its workspace exceeds both `workspace_bound` and that of the first candidate.
+  /// Appends the usual cut, and then those with fewer or more chunks, in powers of two. A cut that needs the
+  /// workspace allowance and exceeds it is left out.
   void price_cuts(planner::Decomposition decomposition, int number, std::vector<Candidate>& candidates) const;
-  [[nodiscard]] std::vector<Candidate> in_order(std::vector<Candidate> usual_first) const;
+  [[nodiscard]] Candidate best_of(const std::vector<Candidate>& usual_first) const;
 
+  const Topology& topology_;
   Hardware hardware_;
-  const planner::Machine& machine_;
   planner::Chunking chunking_;
 };
 
-/// The usual decomposition or a faster one, not yet cut into chunks. It fixes the layouts of open sides, so
-/// it depends on no setting but the machine file.
+/// The usual decomposition or a faster one, not yet cut into chunks.
 planner::Decomposition choose_decomposition(const planner::Task& task, planner::Decomposition usual,
-                                            const Hardware& hardware, const planner::Machine& machine);
+                                            const Topology& topology);
 
 }  // namespace hyfft::model

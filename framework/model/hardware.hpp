@@ -8,12 +8,23 @@ namespace hyfft::model {
 
 constexpr int max_gpus = 16384;
 
+/// Whose memory an MPI library takes, besides the host's.
+enum class CudaAwareMpi { no, one_gpu, several_gpus };
+
 /// In bytes and seconds. A link's rate is that of one direction. The defaults are the generic machine: a node
 /// with NVLink, and a 200 Gb/s port for each GPU.
 struct Hardware {
   int nodes = 1;
   int gpus_per_node = 4;
   bool is_one_gpu = false;  ///< whether those GPUs are really parts of a single GPU
+
+  int cards_per_node = 1;  ///< network cards, which share `network_rate` evenly
+  int cards_per_rank = 1;  ///< the most that MPI uses for one rank
+
+  // Only a prediction reads these three. A real plan finds them out for itself.
+  int ranks_per_node = 1;
+  CudaAwareMpi cuda_aware_mpi = CudaAwareMpi::several_gpus;
+  bool peer_stores_pay = true;  ///< as over NVLink or one PCIe switch; otherwise copy engines move the data
 
   double memory_bytes = 80e9;
   double memory_rate = 3e12;  ///< loads and stores together
@@ -31,8 +42,13 @@ struct Hardware {
   double launch_seconds = 2.5e-6;  ///< of a host thread
   double event_seconds = 0.3e-6;   ///< of a host thread, to enqueue a record or a wait
   double wait_seconds = 2e-6;      ///< from the end of a kernel until another stream goes on
-  double message_seconds = 1e-6;   ///< of the thread that calls MPI, for a send or a receive
+  double message_seconds = 4e-6;   ///< of the thread that calls MPI, for a send or a receive
   double network_seconds = 5e-6;   ///< of a small message, from GPU to GPU
+
+  // A small call with no messages is one CUDA graph for all parts of a rank. These are an H100's.
+  double graph_seconds = 2e-6;         ///< of the host thread, to launch that graph
+  double graph_part_seconds = 2.5e-6;  ///< and in addition for each part
+  double barrier_seconds = 6.5e-6;     ///< of the kernel in which a part waits for other ranks of its node
 };
 
 /// The generic machine when CUDA-aware MPI carries data between the GPUs of one node. It copies over their

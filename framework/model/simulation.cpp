@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <bit>
 #include <map>
+#include <optional>
 #include <queue>
 #include <utility>
 
@@ -10,11 +11,22 @@ namespace hyfft::model {
 namespace {
 
 using planner::Buffer;
+using planner::Machine;
 using planner::Regions;
 using planner::Schedule;
 using planner::Step;
 
 constexpr Index line_bytes = 128;
+
+// Up to this size, a plain transform of three axes has no pass for the middle one. Its butterflies slow the
+// other two passes by about half a pass.
+bool shares_middle_axis(const Step& step) {
+  constexpr Index most_modes = Index{1} << 24;
+  return step.axes.count() == grid_axes && step.multipliers.empty() &&
+         std::min(hull(step.loads).volume(), hull(step.stores).volume()) <= most_modes;
+}
+
+bool is_one_graph(const Schedule& schedule, int groups) { return groups == 1 && is_worth_a_graph(schedule); }
 
 /// A thread, a GPU's memory, or one direction of a link. It serves one use at a time, in order.
 class Resource {
@@ -31,12 +43,16 @@ struct Link {
   Resource in;
 };
 
-/// The resources of one rank, and how long each step occupies them.
+/// The resources of one IPC group, and how long each step occupies them.
 class Node {
  public:
-  Node(const Schedule& schedule, const Hardware& hardware, int ranks, int parts)
-      : schedule_(schedule), hardware_(hardware), gpus_(hardware.is_one_gpu ? 1 : parts) {
-    const double sharers = hardware.is_one_gpu ? ranks : 1;
+  Node(const Schedule& schedule, const Hardware& hardware, const Machine& members, int groups)
+      : schedule_(schedule),
+        hardware_(hardware),
+        members_(members),
+        gpus_(hardware.is_one_gpu ? 1 : members.parts()),
+        ranks_(members.ranks()) {
+    const double sharers = hardware.is_one_gpu ? groups : 1;
     std::vector<double> held(gpus_.size());
     for (const Buffer& buffer : schedule.buffers) {
       if (buffer.kind != Buffer::Kind::pinned)
@@ -47,24 +63,31 @@ class Node {
     memory_cost_ = sharers * (cached / std::max(hardware.cache_rate, hardware.memory_rate) +
                               (1 - cached) / hardware.memory_rate);
     uncached_cost_ = sharers / hardware.memory_rate;
-    kernel_cost_ = sharers * hardware.kernel_seconds;
+    // The branches of a graph run side by side, so one kernel's start and end overlap the work of another.
+    const bool overlaps_kernels = is_one_graph(schedule, groups);
+    kernel_cost_ = overlaps_kernels ? 0 : sharers * hardware.kernel_seconds;
+    kernel_latency_ = overlaps_kernels ? hardware.kernel_seconds : 0;
     host_cost_ = sharers / hardware.host_rate;
     peer_cost_ = hardware.peer_rate > 0 ? 1 / hardware.peer_rate : host_cost_;
-    // A rank with some of a node's GPUs has that share of its network.
-    const double ranks_on_node = std::max(static_cast<double>(hardware.gpus_per_node) / parts, 1.0);
-    network_cost_ = hardware.network_rate > 0 ? ranks_on_node / hardware.network_rate : host_cost_;
+    // A group with some of a node's GPUs has that share of its network.
+    const double groups_on_node =
+        std::max(static_cast<double>(hardware.gpus_per_node) / members.parts(), 1.0);
+    const bool has_network = hardware.network_rate > 0;
+    network_cost_ = has_network ? groups_on_node / hardware.network_rate : host_cost_;
+    cards_cost_ =
+        has_network ? hardware.cards_per_node / (hardware.cards_per_rank * hardware.network_rate) : 0;
   }
 
   /// The host's work to issue a step with that many event records and waits. Returns when it ends.
   double issue(const Step& step, double ready, int events) {
     if (step.kind == Step::Kind::receive) return ready;
-    if (step.kind == Step::Kind::send) return mpi_thread().use(ready, hardware_.message_seconds);
-    return gpu(step.part).thread.use(ready, hardware_.launch_seconds + events * hardware_.event_seconds);
+    if (step.kind == Step::Kind::send) return mpi_thread(step.part).use(ready, hardware_.message_seconds);
+    return launch_thread(step.part).use(ready, hardware_.launch_seconds + events * hardware_.event_seconds);
   }
 
   double run(const Step& step, double ready) {
     // MPI's work on a receive comes when it is matched, not when it is posted.
-    if (step.kind == Step::Kind::receive) ready = mpi_thread().use(ready, hardware_.message_seconds);
+    if (step.kind == Step::Kind::receive) ready = mpi_thread(step.part).use(ready, hardware_.message_seconds);
     if (step.is_message()) return run_message(step, ready) + hardware_.network_seconds;
     if (step.kind == Step::Kind::transfer) return run_transfer(step, ready) + hardware_.kernel_seconds;
     return run_kernels(step, ready);
@@ -78,11 +101,21 @@ class Node {
     Link host;
   };
 
+  struct Rank {
+    Resource thread;  // the one that calls MPI
+    Link cards;       // those that MPI uses for this rank
+  };
+
   [[nodiscard]] int index_of(int part) const { return hardware_.is_one_gpu ? 0 : part; }
   Gpu& gpu(int part) { return gpus_[index_of(part)]; }
+  Rank& rank_of(int part) { return ranks_[members_.rank_of(part)]; }
+  Resource& mpi_thread(int part) { return rank_of(part).thread; }
 
   // As in the engine, the thread that calls MPI also launches the kernels if the rank has only one GPU.
-  Resource& mpi_thread() { return gpus_.size() == 1 ? gpus_[0].thread : mpi_thread_; }
+  Resource& launch_thread(int part) {
+    const bool has_one_gpu = hardware_.is_one_gpu || members_.parts_of(members_.rank_of(part)) == 1;
+    return has_one_gpu ? mpi_thread(part) : gpu(part).thread;
+  }
 
   // What one pass of a step moves.
   struct Traffic {
@@ -138,7 +171,8 @@ class Node {
     for (int pass = 0; pass < passes; ++pass) {
       const double busy =
           pass == 0 && step.has_operation() ? first_pass_seconds(traffic) : copy_seconds(traffic);
-      double end = own.memory.use(ready, kernel_cost_ + busy);
+      const double share = pass == 1 && shares_middle_axis(step) ? 0.5 : 1;
+      double end = own.memory.use(ready, share * (kernel_cost_ + busy)) + share * kernel_latency_;
       if (const double seconds = pass == 0 ? far_seconds(step.loads) : 0; seconds > 0)
         end = std::max(end, own.peers.in.use(ready, seconds));
       if (const double seconds = pass + 1 == passes ? far_seconds(step.stores) : 0; seconds > 0)
@@ -154,7 +188,8 @@ class Node {
     const auto bytes = static_cast<double>(schedule_.bytes_of(step.loads));
     if (to.kind == Buffer::Kind::pinned) return gpu(from.part).host.out.use(ready, bytes * host_cost_);
     if (from.kind == Buffer::Kind::pinned) return gpu(to.part).host.in.use(ready, bytes * host_cost_);
-    if (hardware_.is_one_gpu) return gpu(to.part).memory.use(ready, 2 * bytes * memory_cost_);
+    if (index_of(from.part) == index_of(to.part))
+      return gpu(to.part).memory.use(ready, 2 * bytes * memory_cost_);
     return std::max(gpu(from.part).peers.out.use(ready, bytes * peer_cost_),
                     gpu(to.part).peers.in.use(ready, bytes * peer_cost_));
   }
@@ -162,9 +197,11 @@ class Node {
   double run_message(const Step& step, double ready) {
     const bool sends = step.kind == Step::Kind::send;
     const auto way = sends ? &Link::out : &Link::in;
-    const auto bytes = static_cast<double>(schedule_.bytes_of(step.packed_blocks()));
-    const double end = (network_.*way).use(ready, bytes * network_cost_);
-    if (schedule_.buffer_of(step.packed_blocks()[0]).kind == Buffer::Kind::pinned) return end;
+    const Regions& blocks = step.packed_blocks();
+    const auto bytes = static_cast<double>(schedule_.bytes_of(blocks));
+    const double end = std::max((network_.*way).use(ready, bytes * network_cost_),
+                                (rank_of(step.part).cards.*way).use(ready, bytes * cards_cost_));
+    if (schedule_.buffer_of(blocks[0]).kind == Buffer::Kind::pinned) return end;
     Gpu& own = gpu(step.part);
     return std::max(end, hardware_.is_one_gpu ? own.memory.use(ready, bytes * memory_cost_)
                                               : (own.host.*way).use(ready, bytes * host_cost_));
@@ -172,15 +209,18 @@ class Node {
 
   const Schedule& schedule_;
   const Hardware& hardware_;
+  const Machine& members_;
   std::vector<Gpu> gpus_;
-  Resource mpi_thread_;
+  std::vector<Rank> ranks_;
   Link network_;
   double kernel_cost_;
-  double memory_cost_;  // seconds for a byte, like the next four
+  double kernel_latency_;
+  double memory_cost_;  // seconds for a byte, like the next five
   double uncached_cost_;
   double peer_cost_;
   double host_cost_;
   double network_cost_;
+  double cards_cost_;
 };
 
 /// A step is two events, as in the engine: a thread issues it, and then it runs.
@@ -226,22 +266,31 @@ class Events {
   std::vector<Event> events_;
 };
 
+bool are_of_two_ranks(const Machine& members, const Step& one, const Step& other) {
+  return members.rank_of(one.part) != members.rank_of(other.part);
+}
+
 // A thread can issue a step once the kernels that it waits for have been issued, and the messages that it
-// waits for have ended.
-void order_steps(Events& events, const std::vector<Step>& steps, double wait_seconds) {
+// waits for have ended. Another rank's kernel is awaited by a barrier or, if the plan has messages, by the
+// thread.
+void order_steps(Events& events, const std::vector<Step>& steps, const Hardware& hardware,
+                 const Machine& members, bool has_messages) {
   std::map<int, int> last_of_part;
   std::map<std::pair<int, int>, int> last_of_stream;
   for (int i = 0; i < std::ssize(steps); ++i) {
     const Step& step = steps[i];
-    events.order(Events::issue(i), Events::run(i), step.is_message() ? 0 : wait_seconds);
+    events.order(Events::issue(i), Events::run(i), step.is_message() ? 0 : hardware.wait_seconds);
     for (const int wait : step.waits) {
+      const bool is_other_ranks = are_of_two_ranks(members, steps[wait], step);
       if (steps[wait].is_message()) {
         events.order(Events::run(wait), Events::issue(i));
-      } else if (step.is_message()) {
-        events.order(Events::run(wait), Events::issue(i), wait_seconds);
+      } else if (step.is_message() || (is_other_ranks && has_messages)) {
+        events.order(Events::run(wait), Events::issue(i), hardware.wait_seconds);
+      } else if (is_other_ranks) {
+        events.order(Events::run(wait), Events::run(i), hardware.barrier_seconds);
       } else {
         events.order(Events::issue(wait), Events::issue(i));
-        events.order(Events::run(wait), Events::run(i), wait_seconds);
+        events.order(Events::run(wait), Events::run(i), hardware.wait_seconds);
       }
     }
     if (step.is_message()) continue;
@@ -273,6 +322,38 @@ void mirror_sends(Events& events, const std::vector<Step>& steps) {
   }
 }
 
+// A thread polls between its bursts of sends, and so takes turns at sending and receiving.
+void order_bursts(Events& events, const std::vector<Step>& steps, const Machine& members) {
+  std::vector<Index> messages(members.ranks());
+  for (const Step& step : steps) messages[members.rank_of(step.part)] += step.is_message() ? 1 : 0;
+  std::map<std::pair<int, int>, std::vector<int>> sends_by_round_and_rank;
+  for (int i = 0; i < std::ssize(steps); ++i) {
+    if (steps[i].kind != Step::Kind::send) continue;
+    const int rank = members.rank_of(steps[i].part);
+    std::vector<int>& sends = sends_by_round_and_rank[{steps[i].round, rank}];
+    if (const Index burst = sends_between_polls(messages[rank]); std::ssize(sends) >= burst)
+      events.order(Events::issue(sends.end()[-burst]), Events::issue(i));
+    sends.push_back(i);
+  }
+}
+
+// In a graph the host issues no step by itself. A step that waits for other ranks comes after a barrier
+// kernel.
+void order_graph(Events& events, const std::vector<Step>& steps, const Hardware& hardware,
+                 const Machine& members) {
+  std::map<std::pair<int, int>, int> last_of_stream;
+  for (int i = 0; i < std::ssize(steps); ++i) {
+    const Step& step = steps[i];
+    const bool has_barrier = std::ranges::any_of(
+        step.waits, [&](int wait) { return are_of_two_ranks(members, steps[wait], step); });
+    const double barrier = has_barrier ? hardware.barrier_seconds : 0;
+    for (const int wait : step.waits)
+      events.order(Events::run(wait), Events::run(i), has_barrier ? barrier : hardware.wait_seconds);
+    if (const auto [last, is_first] = last_of_stream.try_emplace({step.part, step.stream}, i); !is_first)
+      events.order(Events::run(std::exchange(last->second, i)), Events::run(i), barrier);
+  }
+}
+
 // The records and waits that are enqueued with each step. A part starts by waiting for all parts' last call.
 std::vector<int> count_events(const std::vector<Step>& steps, int parts) {
   std::vector<int> counts(steps.size());
@@ -292,7 +373,43 @@ std::vector<int> count_events(const std::vector<Step>& steps, int parts) {
   return counts;
 }
 
+// A call starts once the one before it has ended on all parts.
+double seconds_between_calls(const Hardware& hardware, const Machine& members) {
+  if (members.ranks() > 1) return hardware.barrier_seconds;
+  return members.parts() > 1 ? hardware.wait_seconds : 0;
+}
+
+// The host launches a call's graph while the call before it runs, so the slower of the two sets the pace.
+double simulate_graph(const Schedule& schedule, const Hardware& hardware, const Machine& members) {
+  Events events(schedule.steps.size());
+  order_graph(events, schedule.steps, hardware, members);
+  Node node(schedule, hardware, members, 1);
+  double end = 0;
+  events.play([&](int event, double ready) {
+    const int step = event / 2;
+    if (event == Events::issue(step)) return ready;
+    const double finished = node.run(schedule.steps[step], ready);
+    end = std::max(end, finished);
+    return finished;
+  });
+  int most_parts = 0;
+  for (int rank = 0; rank < members.ranks(); ++rank)
+    most_parts = std::max(most_parts, members.parts_of(rank));
+  return std::max(end + seconds_between_calls(hardware, members),
+                  hardware.graph_seconds + most_parts * hardware.graph_part_seconds);
+}
+
 }  // namespace
+
+bool is_worth_a_graph(const Schedule& schedule) {
+  constexpr Index most_modes = Index{1} << 23;  // on a part
+  return std::ranges::all_of(schedule.arrays, [&](const planner::Array& array) {
+    return array.box.volume() <= (is_real(array.element) ? 2 : 1) * most_modes;
+  });
+}
+
+// A poll looks at every open request, so with many messages the polls are further apart.
+Index sends_between_polls(Index messages) { return std::max<Index>(8, messages / 64); }
 
 int count_passes(const Step& step) {
   if (!step.has_operation()) return 1;
@@ -310,15 +427,17 @@ int count_passes(const Step& step) {
   return step.multipliers.empty() ? passes : passes - 1 + passes * static_cast<int>(step.multipliers.size());
 }
 
-double simulate(const Schedule& schedule, const Hardware& hardware, int ranks, int parts) {
+double simulate(const Schedule& schedule, const Hardware& hardware, const Machine& members, int groups) {
   const std::vector<Step>& steps = schedule.steps;
   if (steps.empty()) return 0;
+  if (is_one_graph(schedule, groups)) return simulate_graph(schedule, hardware, members);
   Events events(steps.size());
-  order_steps(events, steps, hardware.wait_seconds);
+  order_steps(events, steps, hardware, members, groups > 1);
   mirror_sends(events, steps);
-  const std::vector<int> counts = count_events(steps, parts);
+  order_bursts(events, steps, members);
+  const std::vector<int> counts = count_events(steps, members.parts());
 
-  Node node(schedule, hardware, ranks, parts);
+  Node node(schedule, hardware, members, groups);
   std::optional<double> start;
   double end = 0;
   double returned = 0;
@@ -334,9 +453,8 @@ double simulate(const Schedule& schedule, const Hardware& hardware, int ranks, i
     end = std::max(end, finished);
     return finished;
   });
-  // A call's first step is issued while the call before it still runs, but it waits until that call has ended
-  // on all parts.
-  return std::max(end - start.value() + (parts > 1 ? hardware.wait_seconds : 0), returned);
+  // A call's first step is issued while the call before it still runs.
+  return std::max(end - start.value() + seconds_between_calls(hardware, members), returned);
 }
 
 }  // namespace hyfft::model

@@ -164,8 +164,8 @@ void cut_into_chunks(Decomposition& decomposition, const Cut& cut, const Chunkin
     stages[i].chunks = 1;
   }
   for (std::size_t i = first; i < stages.size(); i += 2) {
-    if (chunking.chunks > 0) {
-      cut_along_free_axis(stages, i, chunking.chunks);
+    if (chunking.chunks > 0 || !cut.saves_memory) {
+      cut_along_free_axis(stages, i, chunking.chunks > 0 ? chunking.chunks : cut.chunks);
       continue;
     }
     const Distribution& distribution = stages[i].after;

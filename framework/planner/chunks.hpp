@@ -14,11 +14,14 @@ struct Chunking {
   bool has_gpus = true;               ///< on any rank; on the host, chunks cost almost nothing
   MpiRoute route = MpiRoute::direct;  ///< the slowest of any rank
   Peer peer = Peer::store;            ///< the slowest link within any rank
+  /// The bytes of workspace that a part may take where that is faster, even beyond `workspace_bound`.
+  Index workspace_allowance = 0;
 };
 
 struct Cut {
-  int first = 0;   ///< the first stage that is cut, 0 or 1; every second one follows
-  int chunks = 1;  ///< for overlap; memory may call for more, and a thin stage has fewer
+  int first = 0;             ///< the first stage that is cut, 0 or 1; every second one follows
+  int chunks = 1;            ///< for overlap; a thin stage has fewer
+  bool saves_memory = true;  ///< whether chunks are added to stay within `workspace_bound`
 
   bool operator==(const Cut&) const = default;
 };
@@ -30,7 +33,7 @@ Cut usual_cut(const Decomposition& decomposition, const Chunking& chunking, cons
 /// and the convolution stage, are never cut.
 bool may_cut_either(const Decomposition& decomposition);
 
-/// The bytes of workspace for each part that the choice of chunks aims to stay within.
+/// The bytes of workspace for each part that a cut which saves memory aims to stay within.
 Index workspace_bound(const Decomposition& decomposition, const Chunking& chunking);
 
 /// Applies `cut`, replacing any earlier one. If `chunking.chunks` is set, it overrides both `cut.chunks` and

@@ -30,7 +30,7 @@ using EligibleParts = std::vector<EligiblePart>;
 class PartSelector {
  public:
   PartSelector(const Task& task, const CandidateParts& candidate_parts)
-      : task_(task), named_(candidate_parts.named) {
+      : task_(task), named_(candidate_parts.named), sharing_gains_(candidate_parts.sharing_gains) {
     for (int rank = 0; rank < named_.ranks(); ++rank) {
       const int parts = named_.parts_of(rank);
       for (int part = 0; part < parts; ++part)
@@ -78,9 +78,13 @@ class PartSelector {
     EligibleParts near = all_;
     std::erase_if(near, [&](const EligiblePart& candidate) { return candidate.rank != all_.front().rank; });
     if (near.size() == 1) return selection_of(near, "the grid lies on it");
-    return points() / std::ssize(near) >= least_points_for_a_helper
-               ? selection_of(near, "the grid lies on one part, and is large enough for all of its rank's")
-               : selection_of(first(1), "the grid lies on it, and is too small to share out");
+    if (points() / std::ssize(near) < least_points_for_a_helper)
+      return selection_of(first(1), "the grid lies on it, and is too small to share out");
+    PartSelection alone =
+        selection_of(first(1), "the grid lies on it, and no gain is predicted from sharing it out");
+    PartSelection shared =
+        selection_of(near, "the grid lies on one part, and all of its rank's are predicted to be faster");
+    return !sharing_gains_ || sharing_gains_(shared, alone) ? std::move(shared) : std::move(alone);
   }
 
   // Numbers the chosen parts and finds their decomposition. If that leaves helpers idle, it tries again
@@ -136,6 +140,7 @@ class PartSelector {
 
   const Task& task_;
   const Machine& named_;
+  const SharingGains& sharing_gains_;
   EligibleParts all_;  // sorted by role
 };
 

@@ -2,18 +2,13 @@
 // on one part may also use helpers, which are devices that the caller's layouts do not name.
 #pragma once
 
+#include <functional>
 #include <string>
 #include <vector>
 
 #include "framework/planner/decomposition.hpp"
 
 namespace hyfft::planner {
-
-/// The parts to choose from.
-struct CandidateParts {
-  Machine named;             ///< the parts that the caller's layouts name
-  std::vector<int> spare{};  ///< by rank: how many other devices it has, which could be helpers
-};
 
 /// In `machine`, each rank has its named parts first, and then the helpers that compute. If both sides are
 /// open, no part is named, and any part that is chosen may hold the caller's arrays.
@@ -22,6 +17,16 @@ struct PartSelection {
   Task task{};  ///< with the part numbers of `machine`
   Decomposition decomposition{};
   std::string reason{};  ///< why that many compute, in words that follow "because"
+};
+
+/// Whether a grid that lies on one part is transformed sooner by the first selection than by that part alone.
+using SharingGains = std::function<bool(const PartSelection& shared, const PartSelection& alone)>;
+
+/// The parts to choose from.
+struct CandidateParts {
+  Machine named;                 ///< the parts that the caller's layouts name
+  std::vector<int> spare{};      ///< by rank: how many other devices it has, which could be helpers
+  SharingGains sharing_gains{};  ///< if it is empty, any grid that is large enough is shared
 };
 
 /// `task` has a box for each named part. If `wanted` is 0, the number of computing parts follows from the

@@ -7,6 +7,7 @@
 #include "base/fail.hpp"
 #include "base/log.hpp"
 #include "comm/transport/transport.hpp"
+#include "framework/model/topology.hpp"
 #include "kernels/device/devices.hpp"
 
 namespace hyfft {
@@ -143,14 +144,6 @@ bool claim_gpus(const Parts& parts, const MpiAbilities& mpi) {
   return mpi.takes_several_gpus || !has_gpus(parts) || claim_gpu_for_mpi(parts.front()->device());
 }
 
-/// The parts of each endpoint of messages. Those are MPI's ranks, except that each part is a rank of NCCL's.
-std::vector<int> list_endpoints(const planner::Machine& ranks, Exchange transport_kind) {
-  const bool is_by_part = transport_kind == Exchange::nccl;
-  std::vector<int> parts(is_by_part ? ranks.parts() : ranks.ranks());
-  for (int i = 0; i < std::ssize(parts); ++i) parts[i] = is_by_part ? 1 : ranks.parts_of(i);
-  return parts;
-}
-
 /// What the members of an IPC group must reconcile, since they all write the same schedule.
 struct RankSettings {
   int streams;
@@ -204,7 +197,7 @@ IpcGroupView make_ipc_group_view(const PlanResources& resources, const Placement
   };
   std::vector<int> sizes(ipc_groups.count());
   for (int i = 0; i < ipc_groups.count(); ++i) sizes[i] = first_part_of(i + 1) - first_part_of(i);
-  view.machine = planner::Machine(sizes, list_endpoints(placement.machine, transport_kind));
+  view.machine = model::with_endpoints(planner::Machine(sizes), placement.machine, transport_kind);
   if (ipc_groups.count() > 1) view.transport_kind = transport_kind;
   view.own_rank = communicator.rank();
   view.first_part = placement.machine.first_part(communicator.rank()) - first_part_of(ipc_groups.mine);

@@ -1,11 +1,15 @@
 #include "framework/setup/outline.hpp"
 
 #include <algorithm>
+#include <functional>
+#include <limits>
+#include <map>
 #include <utility>
 
 #include "base/fail.hpp"
 #include "base/log.hpp"
 #include "comm/topology/memory_check.hpp"
+#include "framework/model/helpers.hpp"
 #include "kernels/device/devices.hpp"
 
 namespace hyfft::detail {
@@ -18,9 +22,30 @@ std::optional<model::Hardware> read_machine_file(const Communicator& communicato
       .front();
 }
 
+// Collective. The least memory that any part on a GPU has, or 0 if there is no such part. Parts that share a
+// GPU divide its memory, even if they belong to different ranks.
+Index gather_memory_bytes(const Communicator& communicator, const std::vector<Device>& devices) {
+  struct PartMemory {
+    std::size_t gpu;  // a hash of its UUID
+    Index bytes;
+  };
+  std::vector<PartMemory> mine;
+  for (const Device device : devices) {
+    if (device.kind != Device::Kind::cuda) continue;
+    const Gpu& gpu = find_gpus().visible[device.ordinal];
+    mine.push_back({std::hash<std::string>{}(gpu.uuid), gpu.memory_bytes});
+  }
+  std::map<std::size_t, Index> parts_by_gpu;
+  Index least = std::numeric_limits<Index>::max();
+  for (const std::vector<PartMemory>& theirs : communicator.gather_lists(mine)) {
+    for (const auto& [gpu, bytes] : theirs) least = std::min(least, bytes / ++parts_by_gpu[gpu]);
+  }
+  return parts_by_gpu.empty() ? 0 : least;
+}
+
 // Collective. Routes and links are declared from the fastest to the slowest, so the greatest is the slowest.
-model::Topology gather_topology(const PlanResources& resources, const IpcGroupView& view, int node,
-                                const Settings& settings) {
+model::Topology gather_topology(const PlanResources& resources, const Placement& placement,
+                                const IpcGroupView& view, int node) {
   struct RankTopology {
     int node;
     int parts;
@@ -41,10 +66,12 @@ model::Topology gather_topology(const PlanResources& resources, const IpcGroupVi
   }
   return {.nodes = planner::Machine(parts_per_node),
           .ipc_groups = view.machine,
-          .hardware = read_machine_file(communicator, settings.machine),
+          .ranks = placement.machine,
           .has_gpus = std::ranges::any_of(ranks, &RankTopology::has_gpus),
           .route = std::ranges::max(ranks, {}, &RankTopology::route).route,
-          .peer = std::ranges::max(ranks, {}, &RankTopology::peer).peer};
+          .peer = std::ranges::max(ranks, {}, &RankTopology::peer).peer,
+          .transport_kind = view.transport_kind,
+          .memory_bytes = gather_memory_bytes(communicator, placement.devices)};
 }
 
 // Collective. Planning kernels for a grid that cannot fit could take long, or fail with a less helpful error.
@@ -70,9 +97,11 @@ PlanOutline make_outline(const Request& request) {
   const bool is_halo = request.signature.operation == Operation::halo;
 
   const planner::Task task = agree_on_task(communicator, request.signature, request.problem, settings);
-  Placement placement = is_halo
-                            ? place_halo(communicator, task, request.halo)
-                            : place(communicator, task, request.signature, request.problem, context.devices);
+  const std::optional<model::Hardware> hardware =
+      is_halo ? std::nullopt : read_machine_file(communicator, settings.machine);
+  Placement placement = is_halo ? place_halo(communicator, task, request.halo)
+                                : place(communicator, task, request.signature, request.problem,
+                                        context.devices, model::judge_sharing(hardware, settings.peer));
 
   resources->parts = open_parts(placement.devices);
   const IpcGroupView view = make_ipc_group_view(*resources, placement, settings, context.node_info);
@@ -82,7 +111,9 @@ PlanOutline make_outline(const Request& request) {
         view.ipc_groups.obstacle, view.ipc_groups.common_size()));
   if (is_halo) return {resources, settings, request.problem, std::move(placement), view};
 
-  const model::Topology topology = gather_topology(*resources, view, context.node_info.node, settings);
+  model::Topology topology = gather_topology(*resources, placement, view, context.node_info.node);
+  topology.hardware = hardware;
+  topology.workspace_limit = request.problem.workspace_limit;
   model::Overrides overrides = request.overrides;
   overrides.chunks = settings.chunks;
   model::Decision decision = decide(placement.task, placement.usual_decomposition, topology, overrides);
@@ -97,7 +128,7 @@ PlanOutline make_outline(const Request& request) {
           .problem = std::move(problem),
           .placement = std::move(placement),
           .ipc_view = view,
-          .topology = topology,
+          .topology = std::move(topology),
           .overrides = overrides,
           .decision = std::move(decision)};
 }

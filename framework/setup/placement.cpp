@@ -5,7 +5,6 @@
 #include <utility>
 
 #include "base/fail.hpp"
-#include "framework/planner/computing_parts.hpp"
 #include "framework/setup/layouts.hpp"
 #include "kernels/device/devices.hpp"
 
@@ -69,15 +68,15 @@ std::vector<Device> spare_devices(const Communicator& communicator, const std::v
 
 // Collective. Chooses the parts that compute, and adds any helpers to those that the layouts name.
 void select_parts(const Communicator& communicator, Placement& placement, const Problem& problem,
-                  const std::vector<Device>& devices) {
+                  const std::vector<Device>& devices, const planner::SharingGains& sharing_gains) {
   std::vector<Device> spare = spare_devices(communicator, placement.devices, devices);
   const bool is_open = placement.machine.parts() == 0;
   // Each helper would need a multiplier or scratch from the caller, and the number of arrays that a caller
   // must give may not depend on the environment.
   const bool needs_callers_memory = !problem.multipliers.empty() || problem.borrows_scratch;
   if (problem.computing_parts == 0 && !is_open && needs_callers_memory) spare.clear();
-  const planner::CandidateParts candidate_parts{placement.machine,
-                                                communicator.gather_values(static_cast<int>(spare.size()))};
+  const planner::CandidateParts candidate_parts{
+      placement.machine, communicator.gather_values(static_cast<int>(spare.size())), sharing_gains};
 
   planner::PartSelection selection =
       choose_computing_parts(placement.task, candidate_parts, problem.computing_parts);
@@ -157,7 +156,8 @@ std::vector<Block> gather_tiling(const Communicator& communicator, const planner
 }
 
 Placement place(const Communicator& communicator, const planner::Task& task, const Signature& signature,
-                const Problem& problem, const std::vector<Device>& devices) {
+                const Problem& problem, const std::vector<Device>& devices,
+                const planner::SharingGains& sharing_gains) {
   const bool reshapes = signature.operation == Operation::reshape;
   const char* field_name = signature.operation == Operation::solve ? "grid" : "field";
   Placement placement{.operation = signature.operation,
@@ -185,7 +185,7 @@ Placement place(const Communicator& communicator, const planner::Task& task, con
     fail("no rank has a {} layout, but a reshape needs both of its sides",
          placement.task.field.empty() ? placement.field.name : placement.spectrum.name);
   placement.task = swap_with_last(std::move(placement.task), placement.field.last_axis);
-  select_parts(communicator, placement, problem, devices);
+  select_parts(communicator, placement, problem, devices, sharing_gains);
   return placement;
 }
 

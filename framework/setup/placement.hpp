@@ -8,6 +8,7 @@
 
 #include "comm/bootstrap/communicator.hpp"
 #include "framework/model/decision.hpp"
+#include "framework/planner/computing_parts.hpp"
 #include "framework/planner/decomposition.hpp"
 #include "framework/planner/halo.hpp"
 #include "framework/setup/problem.hpp"
@@ -57,9 +58,11 @@ struct Placement {
 };
 
 /// Collective. Checks the layouts of all ranks, and chooses the parts that compute. `task` is that of
-/// `agree_on_task`, and `devices` are the context's. Open sides and multipliers have no layouts yet.
+/// `agree_on_task`, and `devices` are the context's. Open sides and multipliers have no layouts yet. It opens
+/// no device.
 Placement place(const Communicator& communicator, const planner::Task& task, const Signature& signature,
-                const Problem& problem, const std::vector<Device>& devices);
+                const Problem& problem, const std::vector<Device>& devices,
+                const planner::SharingGains& sharing_gains);
 
 /// Collective. The same for a halo, whose arrays are both the field and the spectrum.
 Placement place_halo(const Communicator& communicator, const planner::Task& task, const HaloProblem& problem);

@@ -40,9 +40,14 @@ std::set<std::string> find_open_settings(const PlanOutline& plan) {
 std::vector<std::string> list_routes(const PlanOutline& plan) {
   const bool has_gateways = plan.placement.machine.parts() > plan.placement.machine.ranks();
   std::vector<std::string> routes;
-  if (plan.topology.route < MpiRoute::gateway && has_gateways) routes.push_back(name_of(MpiRoute::gateway));
   if (plan.topology.route < MpiRoute::staged) routes.push_back(name_of(MpiRoute::staged));
+  if (plan.topology.route < MpiRoute::gateway && has_gateways) routes.push_back(name_of(MpiRoute::gateway));
   return routes;
+}
+
+std::vector<std::string> list_links(const PlanOutline& plan) {
+  if (plan.topology.peer == Peer::copy) return {name_of(Peer::store), name_of(Peer::copy)};
+  return {name_of(Peer::copy)};
 }
 
 TuningParameter chunks_parameter(const PlanOutline& plan) {
@@ -104,7 +109,8 @@ std::vector<TuningParameter> list_parameters(const Request& request, const PlanO
   // NCCL is not tried: nothing can interrupt a wait in its start-up, and using it restricts the whole
   // program.
   if (open.contains("exchange") && has_network) parameters.push_back(one_of("exchange", {"alltoall"}));
-  if (open.contains("peer") && has_peers && has_gpus) parameters.push_back(one_of("peer", {"copy"}));
+  if (open.contains("peer") && has_peers && has_gpus)
+    parameters.push_back(one_of("peer", list_links(estimate)));
   if (open.contains("kernels") && has_gpus) parameters.push_back(one_of("kernels", {"own", "cufft"}));
   if (open.contains("streams") && exchanges && has_gpus)
     parameters.push_back(one_of("streams", {"1", "2", "8"}));

@@ -16,5 +16,8 @@ target_link_libraries(hyfft_machine_benchmark PRIVATE hyfft_objects hyfft_harnes
 add_executable(hyfft_planning_benchmark planning.cpp)
 target_link_libraries(hyfft_planning_benchmark PRIVATE hyfft_objects)
 
+add_executable(hyfft_defaults_benchmark defaults.cpp)
+target_link_libraries(hyfft_defaults_benchmark PRIVATE hyfft_objects CLI11::CLI11)
+
 add_executable(hyfft_tuning_benchmark tuning.cpp)
 target_link_libraries(hyfft_tuning_benchmark PRIVATE hyfft_objects hyfft_harness CLI11::CLI11 nlohmann_json::nlohmann_json)

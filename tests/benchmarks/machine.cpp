@@ -7,6 +7,7 @@
 
 #include "apps/bench/baselines/timing.hpp"
 #include "base/fail.hpp"
+#include "comm/topology/topology.hpp"
 #include "comm/transport/point_to_point.hpp"
 #include "comm/transport/route.hpp"
 #include "framework/model/hardware.hpp"
@@ -229,8 +230,15 @@ void measure(const std::string& path) {
   hardware.host_rate = probes.host_rate();
   hardware.peer_rate = probes.peer_rate();
   if (world.size() > 1) {
-    probes.measure_network(hardware, world,
-                           choose_route(resolve({}).mpi_route, {}, find_mpi_abilities(), devices).route);
+    const std::vector<std::string> nodes = world.gather(identify_node());
+    const bool spans_nodes = std::ranges::count(nodes, nodes.front()) < world.size();
+    const auto route_of = [&, mpi = find_mpi_abilities()](const std::vector<Device>& parts) {
+      return choose_route(resolve({}).mpi_route, {}, mpi, parts, Exchange::p2p, spans_nodes).route;
+    };
+    probes.measure_network(hardware, world, route_of(devices));
+    if (route_of({devices[0], devices[0]}) == MpiRoute::staged)
+      hardware.cuda_aware_mpi = model::CudaAwareMpi::one_gpu;
+    if (route_of({devices[0]}) == MpiRoute::staged) hardware.cuda_aware_mpi = model::CudaAwareMpi::no;
   }
   if (world.rank() != 0) return;
   write_hardware(path, hardware, fmt::format("{} x {} parts on {}", world.size(), devices.size(), gpu.name),

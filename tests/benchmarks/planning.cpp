@@ -42,10 +42,10 @@ std::size_t plan_transform(const Machine& machine, const planner::Task& task) {
   const planner::CandidateParts all_spare{Machine(none), std::vector(machine.ranks(), machine.parts_of(0))};
   const planner::PartSelection selection = choose_computing_parts(
       task, task.field.empty() ? all_spare : planner::CandidateParts{machine, none}, 0);
+  const model::Topology topology = model::Topology{.nodes = machine, .ranks = machine}.with_best_links();
   const planner::Decomposition decomposition =
-      model::decide(selection.task, selection.decomposition, {.nodes = machine, .ipc_groups = machine}, {})
-          .forward;
-  const model::Estimator estimator({}, machine, {});
+      decide(selection.task, selection.decomposition, topology, {}).forward;
+  const model::Estimator estimator(topology);
   static_cast<void>(estimator.schedule(reverse(decomposition, 1), 0));
   return estimator.schedule(decomposition, 0).steps.size();
 }

@@ -1,4 +1,5 @@
 // Computing on other devices than hold the data.
+#include "framework/model/hardware.hpp"
 #include "tests/support/trial.hpp"
 
 namespace hyfft::test::helper_tests {
@@ -43,11 +44,25 @@ TEST(Helpers, ComeLastHaveNoArraysAndNeedNoStreams) {
       says(error_of([&] { plan.forward(field, spectrum, {nullptr, nullptr}); }), "or for the first 1"));
 }
 
+/// Whether a plan moves data, on four devices that are slow at transforms and have links of that rate. With
+/// no rate, it has no machine file.
+bool exchanges(const Problem& problem, std::optional<double> peer_rate = 1e14) {
+  const Folder folder;
+  const std::string machine = peer_rate ? folder.path() / "machine.json" : "";
+  if (peer_rate)
+    model::write_hardware(machine, {.peer_rate = *peer_rate, .pass_ratio = 10, .ragged_ratio = 10}, "", "");
+  return Plan<float>::dry_run(Context(devices(4)), problem, {.machine = machine}).exchanged_bytes > 0;
+}
+
+TEST(Helpers, AreAddedUnaskedOnlyIfTheMachineFilePredictsAGain) {
+  const Problem problem = on_one_part({256, 256, 256});
+  EXPECT_TRUE(exchanges(problem, 1e14));
+  EXPECT_FALSE(exchanges(problem, 1e9));
+  EXPECT_FALSE(exchanges(problem, std::nullopt));
+}
+
 TEST(Helpers, AreNotAddedUnaskedWhereTheCallerWouldHaveToBringMemoryForThem) {
-  const auto exchanges = [](const Problem& problem) {
-    return Plan<float>::dry_run(Context(devices(2)), problem).exchanged_bytes > 0;
-  };
-  Problem problem = on_one_part({256, 256, 128});
+  Problem problem = on_one_part({256, 256, 256});
   EXPECT_TRUE(exchanges(problem));
   problem.borrows_scratch = true;
   EXPECT_FALSE(exchanges(problem));

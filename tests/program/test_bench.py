@@ -148,7 +148,9 @@ class Bench(ProgramTest):
         self.assertEqual((report["predicted"], report["nodes"]), (True, 4))
         self.assertEqual(report["exchanged_bytes"], 15 * 2**32)
         self.assertGreater(report["seconds"], report["network_bytes"] / 100e9)
-        self.assertIn("DOES NOT FIT", hyfft(*flags, "--dry-run").stdout)
+        text = hyfft(*flags, "--dry-run").stdout
+        self.assertIn("DOES NOT FIT", text)
+        self.assertRegex(text, r"ways to launch it\n.*ranks per node.*\n +1 +- +- +0 +\d.*\n +4 +- +- +0 +\d")
         self.assert_fails(hyfft(*flags), 2, "requires --dry-run")
 
     def test_a_grid_too_large_is_refused(self):

@@ -3,8 +3,11 @@
 import functools
 import importlib
 import importlib.util
+import json
 import os
+import tempfile
 import unittest
+from pathlib import Path
 from unittest import mock
 
 import numpy as np
@@ -57,6 +60,23 @@ def use_devices(test, parts):
     test.addCleanup(environment.stop)
     hyfft.clear_cache()
     test.addCleanup(hyfft.clear_cache)
+
+
+def use_helpers(test):
+    """Gives the `fftn` family four parts, on a machine where 256 x 256 x 256 points are best shared."""
+    use_devices(test, 4)
+    folder = tempfile.TemporaryDirectory()
+    test.addCleanup(folder.cleanup)
+    machine = Path(folder.name) / "machine.json"
+    rates = {
+        "memory_gb_per_s": 10,
+        "peer_gb_per_s": 1e5,
+        "host_gb_per_s": 10,
+        "pass_ratio": 10,
+        "ragged_ratio": 10,
+    }
+    machine.write_text(json.dumps({"hyfft_machine": 1, "gpus_per_node": 4, "memory_gb": 80, **rates}))
+    os.environ["HYFFT_MACHINE"] = str(machine)
 
 
 def random(shape, dtype, seed=0):

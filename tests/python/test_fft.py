@@ -22,6 +22,7 @@ from support import (
     to_library,
     to_numpy,
     use_devices,
+    use_helpers,
 )
 
 NAMES = ("fftn", "ifftn", "rfftn", "irfftn")
@@ -166,12 +167,12 @@ class Functions(TestCase):
                 self.assert_close(result, np.fft.fftn(array))
 
     @each_library
-    def test_a_large_array_is_distributed_over_all_parts(self, library):
-        use_devices(self, 2)
+    def test_a_large_array_is_distributed_if_that_is_predicted_to_gain(self, library):
+        use_helpers(self)
         if ON_GPU:
             del os.environ["HYFFT_EFFORT"]
-        array = to_library(library, random((256, 256, 128), np.float32))
+        array = to_library(library, random((256, 256, 256), np.float32))
         modes = hyfft.rfftn(array)
         self.assert_close(modes, library.fft.rfftn(array))
         self.assert_close(hyfft.irfftn(modes), array)
-        self.assertEqual([entry.plan.devices for entry in _plan_cache._entries.values()], [(DEVICE, DEVICE)])
+        self.assertEqual([entry.plan.devices for entry in _plan_cache._entries.values()], [(DEVICE,) * 4])

@@ -22,6 +22,7 @@ from support import (
     to_library,
     to_numpy,
     use_devices,
+    use_helpers,
 )
 
 
@@ -180,8 +181,8 @@ class Graphs(TestCase):
 
     @each_library
     def test_a_large_array_takes_no_helpers(self, library):
-        use_devices(self, 2)
-        capture, a = capture_of(library), to_library(library, random((256, 256, 128), "complex64"))
+        use_helpers(self)
+        capture, a = capture_of(library), to_library(library, random((256, 256, 256), "complex64"))
         hyfft.fftn(a)
         result = capture.record(lambda: hyfft.fftn(a))
         capture.replay()

@@ -3,7 +3,6 @@
 #include <unistd.h>
 
 #include <filesystem>
-#include <nlohmann/json.hpp>
 
 #include "framework/model/decision.hpp"
 #include "framework/model/simulation.hpp"
@@ -14,7 +13,6 @@
 namespace hyfft::test::model_units {
 namespace {
 
-using Complex = std::complex<float>;
 using model::Hardware;
 
 /// Time goes to bytes alone: 1 GB/s in memory, and no limit on any link.
@@ -30,7 +28,10 @@ constexpr Hardware plain{.memory_rate = 1e9,
                          .event_seconds = 0,
                          .wait_seconds = 0,
                          .message_seconds = 0,
-                         .network_seconds = 0};
+                         .network_seconds = 0,
+                         .graph_seconds = 0,
+                         .graph_part_seconds = 0,
+                         .barrier_seconds = 0};
 
 Case cube(Index side, int nodes, int parts, int chunks = 0) {
   return {.size = {side, side, side},
@@ -39,9 +40,11 @@ Case cube(Index side, int nodes, int parts, int chunks = 0) {
           .options = {.chunks = chunks}};
 }
 
-double seconds_of(const Case& problem, const Hardware& hardware) {
+/// The case's ranks are IPC groups. `members` are the ranks of each, by their numbers of parts.
+double seconds_of(const Case& problem, const Hardware& hardware, std::vector<int> members = {}) {
   const Invented plan(problem, Direction::forward);
-  return simulate(plan.schedules[0], hardware, plan.machine.ranks(), plan.machine.parts_of(0));
+  if (members.empty()) members = {plan.machine.parts_of(0)};
+  return simulate(plan.schedules[0], hardware, planner::Machine(members), plan.machine.ranks());
 }
 
 // Of 80^3 on four parts, whose rows fill whole lines.
@@ -56,6 +59,11 @@ TEST(UnitModel, AnAxisIsAPassAndAConvolutionSharesItsLastStage) {
   Hardware shared = plain;
   shared.is_one_gpu = true;
   EXPECT_NEAR(seconds_of(cube(80, 1, 4), shared), 4 * 3 * pass, 1e-9);
+}
+
+TEST(UnitModel, TheMiddleAxisOfASmallGridOnOnePartCostsHalfAPass) {
+  EXPECT_NEAR(seconds_of(cube(80, 1, 1), plain), 2.5 * 4 * pass, 1e-9);
+  EXPECT_NEAR(seconds_of(cube(320, 1, 1), plain), 3 * 256 * pass, 1e-9);
 }
 
 TEST(UnitModel, APassThatReachesPeersTakesTheLongerOfMemoryAndLink) {
@@ -81,7 +89,7 @@ TEST(UnitModel, ChunksHideTheNetworkAndStagingAddsTheHostLink) {
 
 TEST(UnitModel, ARowThatDoesNotFillItsLinesCostsOneMore) {
   constexpr double rows = 2 * 100 * 100;  // loaded and stored
-  EXPECT_NEAR(seconds_of(cube(100, 1, 1), plain), 3 * rows * (800 + 128) / plain.memory_rate, 1e-9);
+  EXPECT_NEAR(seconds_of(cube(100, 1, 1), plain), 2.5 * rows * (800 + 128) / plain.memory_rate, 1e-9);
 }
 
 TEST(UnitModel, AStepsFirstPassHasItsRatioAndNoHelpFromTheCache) {
@@ -90,7 +98,7 @@ TEST(UnitModel, AStepsFirstPassHasItsRatioAndNoHelpFromTheCache) {
   hardware.ragged_ratio = 2;
   EXPECT_NEAR(seconds_of(cube(80, 1, 4), hardware), (1.5 + 1 + 1.5) * pass, 1e-9);
   constexpr double rows = 2 * 100 * 100;
-  EXPECT_NEAR(seconds_of(cube(100, 1, 1), hardware), rows * (2 * 800 + 2 * (800 + 128)) / plain.memory_rate,
+  EXPECT_NEAR(seconds_of(cube(100, 1, 1), hardware), rows * (2 * 800 + 1.5 * (800 + 128)) / plain.memory_rate,
               1e-9);
   hardware.cache_bytes = 1e9;
   hardware.cache_rate = 4 * plain.memory_rate;
@@ -108,27 +116,80 @@ TEST(UnitModel, ARankWithOneGpuHasOneThreadForLaunchesAndMessages) {
   EXPECT_LT(seconds_of(cube(80, 2, 2, 5), hardware), busy_seconds(cube(80, 2, 2, 5)));
 }
 
+TEST(UnitModel, EachRankOfANodeHasItsOwnThreadAndItsOwnCards) {
+  Hardware hardware = plain;
+  hardware.memory_rate = 1e18;
+  hardware.gpus_per_node = hardware.cards_per_node = 4;
+  hardware.network_rate = 1e8;
+  Case problem = cube(80, 2, 4, 1);
+  problem.options.mpi_route = MpiRoute::staged;
+  const double wire = share / hardware.network_rate;  // a node sends a quarter of the grid
+  EXPECT_NEAR(seconds_of(problem, hardware), 4 * wire, 1e-9);
+  hardware.cards_per_rank = 2;
+  EXPECT_NEAR(seconds_of(problem, hardware), 2 * wire, 1e-9);
+  EXPECT_NEAR(seconds_of(problem, hardware, {1, 1, 1, 1}), wire, 1e-9);
+
+  hardware.network_rate = 1e18;
+  hardware.message_seconds = 1;
+  EXPECT_NEAR(seconds_of(problem, hardware), 4 * seconds_of(problem, hardware, {1, 1, 1, 1}), 1e-6);
+}
+
+// With no poll among the 63 sends, the first receive would start after all of them, not after eight.
+TEST(UnitModel, ReceivesStartWhileSendsAreStillBeingPosted) {
+  Hardware hardware = plain;
+  hardware.memory_rate = 1e18;
+  hardware.gpus_per_node = 1;
+  hardware.message_seconds = 1;
+  hardware.network_rate = 512.0 / 4;  // a message takes 4 s
+  EXPECT_NEAR(seconds_of(cube(64, 64, 1, 1), hardware), 63 * 4 + 10, 1e-6);
+}
+
+TEST(UnitModel, ASmallCallWithinANodeIsOneGraphAndALargeOneIsNot) {
+  Hardware hardware = plain;
+  hardware.memory_rate = 1e18;
+  hardware.launch_seconds = 100;
+  hardware.graph_seconds = 5;
+  hardware.graph_part_seconds = 1;
+  EXPECT_NEAR(seconds_of(cube(80, 1, 4), hardware), 5 + 4, 1e-6);
+  EXPECT_NEAR(seconds_of(cube(80, 1, 4), hardware, {2, 2}), 5 + 2, 1e-6);
+  EXPECT_NEAR(seconds_of(cube(320, 1, 4, 1), hardware), 5 + 4, 1e-6);
+  EXPECT_GE(seconds_of(cube(324, 1, 4, 1), hardware), 2 * 100);
+  EXPECT_GE(seconds_of(cube(80, 2, 2), hardware), 2 * 100);
+}
+
+TEST(UnitModel, RanksOfANodeMeetAtABarrierAtTheStartAndAtTheExchange) {
+  Hardware hardware = plain;
+  hardware.barrier_seconds = 1;
+  EXPECT_NEAR(seconds_of(cube(80, 1, 4), hardware), 3 * pass, 1e-9);
+  EXPECT_NEAR(seconds_of(cube(80, 1, 4), hardware, {1, 1, 1, 1}), 3 * pass + 2, 1e-9);
+  const Case large = cube(400, 1, 4, 1);
+  EXPECT_NEAR(seconds_of(large, hardware, {1, 1, 1, 1}), seconds_of(large, hardware) + 2, 1e-9);
+}
+
 /// A task with open sides, and what the model makes of it.
 struct Estimate {
   planner::Machine machine;
   planner::Task task;
   std::vector<planner::Decomposition> decompositions;
-  std::vector<model::Candidate> candidates;
+  model::Topology topology;
 
   Estimate(const Case& problem, const Hardware& hardware)
       : machine(problem.parts_per_rank),
         task(Invented(problem, Direction::forward).task),
         decompositions(list_decompositions(task, machine)),
-        candidates(model::Estimator(hardware, machine, {}).list_candidates(task, decompositions)) {}
+        topology(
+            model::Topology{.nodes = machine, .ranks = machine, .hardware = hardware}.with_best_links()) {}
 
-  [[nodiscard]] const model::DecompositionChoice& choice() const { return candidates.front().choice; }
+  [[nodiscard]] model::Candidate chosen() const {
+    return model::Estimator(topology).choose(task, decompositions);
+  }
+  [[nodiscard]] model::DecompositionChoice choice() const { return chosen().choice; }
 };
 
 TEST(UnitModel, CostlyMessagesFavourPencilsOverSlabs) {
   const auto stages = [](const Hardware& hardware) {
     const Estimate estimate(cube(128, 16, 1), hardware);
-    return choose_decomposition(estimate.task, estimate.decompositions[0], hardware, estimate.machine)
-        .stages.size();
+    return choose_decomposition(estimate.task, estimate.decompositions[0], estimate.topology).stages.size();
   };
   EXPECT_EQ(stages({.message_seconds = 1e-8}), 2);
   EXPECT_EQ(stages({.message_seconds = 1e-4}), 3);
@@ -152,10 +213,30 @@ TEST(UnitModel, OneRankKeepsItsMeasuredChoices) {
   }
 }
 
+TEST(UnitModel, WorkspaceGrowsToThreePercentOfMemoryOnlyForAGainAndNeverPastItsLimit) {
+  const auto chosen = [](double message_seconds, Index memory_bytes, Index limit = 0) {
+    Estimate estimate(cube(640, 4, 2), {.gpus_per_node = 2, .message_seconds = message_seconds});
+    estimate.decompositions.resize(1);
+    estimate.topology.memory_bytes = memory_bytes;
+    estimate.topology.workspace_limit = limit;
+    return estimate.chosen();
+  };
+  constexpr double costly = 1e-2;
+  constexpr Index plenty = Index{1} << 40;
+  const model::Candidate frugal = chosen(costly, 0);
+  const model::Candidate fast = chosen(costly, plenty);
+  EXPECT_LT(fast.seconds, 0.5 * frugal.seconds);
+  EXPECT_GT(fast.workspace_bytes, frugal.workspace_bytes);
+  EXPECT_EQ(chosen(costly, fast.workspace_bytes * 34).workspace_bytes, fast.workspace_bytes);
+  EXPECT_LT(chosen(costly, fast.workspace_bytes * 33).workspace_bytes, fast.workspace_bytes);
+  EXPECT_LT(chosen(costly, plenty, fast.workspace_bytes - 1).workspace_bytes, fast.workspace_bytes);
+  EXPECT_FALSE(chosen(1e-9, plenty).needs_allowance);
+}
+
 TEST(UnitModel, ADecisionObeysItsOverridesAndGivesWayToAWorkspaceLimit) {
   const Estimate estimate(cube(64, 4, 1), {});
   const planner::Decomposition& usual = estimate.decompositions.front();
-  const model::Topology topology{.nodes = estimate.machine, .ipc_groups = estimate.machine};
+  const model::Topology& topology = estimate.topology;
   const model::Overrides overrides{
       .chunks = 2, .stages = name_of(estimate.decompositions.back()), .first_cut = 1};
   std::optional decision = decide(estimate.task, usual, topology, overrides);
@@ -223,6 +304,8 @@ TEST(UnitMachineFile, TakesWhatEditorsWrite) {
   EXPECT_DOUBLE_EQ(hardware.pass_ratio, 1.25);
   EXPECT_DOUBLE_EQ(hardware.ragged_ratio, Hardware{}.ragged_ratio);
   EXPECT_EQ(hardware.network_rate, 0);
+  EXPECT_DOUBLE_EQ(hardware.message_seconds, 4e-6);
+  EXPECT_EQ(model::parse_hardware(with_keys(R"(, "cards_per_node": 4)")).cards_per_rank, 4);
 }
 
 TEST(UnitMachineFile, ErrorsNameTheCause) {
@@ -238,6 +321,10 @@ TEST(UnitMachineFile, ErrorsNameTheCause) {
            {with_keys(R"(, "nodes": 2.5)"), "whole number"},
            {with_keys(R"(, "nodes": [2])"), "a list"},
            {with_keys(R"(, "one_gpu": 1)"), "true or false"},
+           {with_keys(R"(, "peer_stores_pay": "no")"), "true or false"},
+           {with_keys(R"(, "cuda_aware_mpi": true)"), R"(one of "no", "one_gpu", "several_gpus")"},
+           {with_keys(R"(, "ranks_per_node": 3)"), "at most 'gpus_per_node', which is 2"},
+           {with_keys(R"(, "cards_per_rank": 2)"), "at most 'cards_per_node', which is 1"},
            {with_keys(R"(, "cache_mb": 40)"), "needs a 'cache_gb_per_s'"},
            {with_keys(R"(, "peer_gb_per_s": 3e11)"), "from 0 to 1000000"}})
     EXPECT_TRUE(says(error_of([&text = text] { model::parse_hardware(text); }), cause));
@@ -245,64 +332,28 @@ TEST(UnitMachineFile, ErrorsNameTheCause) {
 
 TEST(UnitMachineFile, WhatIsWrittenIsReadBack) {
   const std::string path = fmt::format("{}hyfft_machine_{}.json", ::testing::TempDir(), getpid());
-  model::write_hardware(path, {.nodes = 7, .is_one_gpu = true, .wait_seconds = 3.25e-6}, "name", "source");
+  model::write_hardware(path,
+                        {.nodes = 7,
+                         .is_one_gpu = true,
+                         .cards_per_node = 4,
+                         .cards_per_rank = 3,
+                         .ranks_per_node = 2,
+                         .cuda_aware_mpi = model::CudaAwareMpi::one_gpu,
+                         .peer_stores_pay = false,
+                         .wait_seconds = 3.25e-6},
+                        "name", "source");
   const Hardware hardware = model::read_hardware(path);
   std::filesystem::remove(path);
   EXPECT_EQ(hardware.nodes, 7);
   EXPECT_TRUE(hardware.is_one_gpu);
+  EXPECT_EQ(hardware.cards_per_node, 4);
+  EXPECT_EQ(hardware.cards_per_rank, 3);
+  EXPECT_EQ(hardware.ranks_per_node, 2);
+  EXPECT_EQ(hardware.cuda_aware_mpi, model::CudaAwareMpi::one_gpu);
+  EXPECT_FALSE(hardware.peer_stores_pay);
   EXPECT_DOUBLE_EQ(hardware.wait_seconds, 3.25e-6);
   EXPECT_TRUE(says(error_of([&] { model::read_hardware(path); }), "No such file"));
   EXPECT_TRUE(says(error_of([&] { model::write_hardware(path + "/x", {}, "", ""); }), "cannot write"));
-}
-
-TEST(UnitPrediction, EveryShippedMachinePredicts) {
-  int files = 0;
-  for (const auto& file : std::filesystem::directory_iterator(HYFFT_MACHINES)) {
-    const auto report =
-        nlohmann::json::parse(Plan<float>::predict(Context::imagine(file.path()), {{256, 256, 256}}));
-    EXPECT_GT(report["seconds"], 0) << file;
-    ++files;
-  }
-  EXPECT_GE(files, 5);
-}
-
-TEST(UnitPrediction, CountsBytesAndKeepsToTheMemoryBounds) {
-  constexpr Index3 size{512, 512, 1024};
-  constexpr Index share_bytes = Index{1} << 27;
-  const Context context = Context::imagine(HYFFT_MACHINES "/dgx-a100.json", 16);
-  const auto predict = [&](const Index3& field, const Index3& spectrum) {
-    return nlohmann::json::parse(
-        Plan<Complex>::predict(context, {size, context.split(size, field), context.split(size, spectrum)}));
-  };
-  const nlohmann::json slabs = predict({0, 1, 1}, {1, 0, 1});
-  EXPECT_EQ(slabs["nodes"], 2);
-  EXPECT_EQ(slabs["exchanged_bytes"], 15 * share_bytes);
-  EXPECT_EQ(slabs["network_bytes"], 4 * share_bytes);
-  const Problem narrow{.size = size,
-                       .field = context.split(size, {0, 1, 1}),
-                       .spectrum = context.split(size, {1, 0, 1}),
-                       .wire = Wire::narrow};
-  EXPECT_EQ(nlohmann::json::parse(Plan<Complex>::predict(context, narrow))["exchanged_bytes"],
-            (7 + 4) * share_bytes);
-  EXPECT_GT(slabs["workspace_bytes"], share_bytes);
-  EXPECT_LE(slabs["workspace_bytes"], 1.3 * share_bytes);
-  EXPECT_EQ(slabs["memory_bytes"], slabs["workspace_bytes"].get<Index>() + 2 * share_bytes);
-  EXPECT_LE(predict({0, 0, 1}, {1, 0, 0})["workspace_bytes"], 2.3 * share_bytes);
-}
-
-TEST(UnitPrediction, RefusesWhatItCannotDo) {
-  const std::string workstation = HYFFT_MACHINES "/pcie-workstation.json";
-  const Context context = Context::imagine(workstation);
-  Problem problem{{8, 8, 8}, context.split({8, 8, 8}, {0, 1, 1})};
-  EXPECT_TRUE(says(error_of([&] { Plan<float>(context, problem); }), "only imagined"));
-  EXPECT_TRUE(
-      says(error_of([&] { Plan<float>::predict(Context({Device::host()}), problem); }), "Context::imagine"));
-  EXPECT_TRUE(says(error_of([&] { Context::imagine(workstation, 3); }), "describes no network"));
-  EXPECT_TRUE(says(error_of([&] { Context::imagine(workstation, -1); }), "1 to 16384"));
-  problem.field[1].device = problem.field[0].device;
-  EXPECT_TRUE(says(error_of([&] { Plan<float>::predict(context, problem); }), "a different one of the GPUs"));
-  problem.field.pop_back();
-  EXPECT_TRUE(says(error_of([&] { Plan<float>::predict(context, problem); }), "leave a gap"));
 }
 
 }  // namespace

@@ -5,6 +5,8 @@
 #include <set>
 #include <utility>
 
+#include "framework/model/simulation.hpp"
+
 namespace hyfft::engine {
 
 using planner::Step;
@@ -80,10 +82,14 @@ bool ProgressLoop::start_ready_groups() {
   if (!transport_->is_ready() || previous_end_ != nullptr) return false;
   ++sweep_;
   std::size_t kept = 0;
+  Index sends_left = model::sends_between_polls(std::ssize(program_->messages()));
   for (const int group : waiting_) {
     const bool would_overtake = kept > 0 && moves_rounds(transport_kind_);
-    if (!would_overtake && can_start(group)) {
+    const bool sends = !moves_rounds(transport_kind_) &&
+                       program_->instruction(table_.steps(group).front()).step->kind == Step::Kind::send;
+    if (!would_overtake && (!sends || sends_left > 0) && can_start(group)) {
       start(group);
+      sends_left -= sends ? 1 : 0;
     } else {
       waiting_[kept++] = group;
     }

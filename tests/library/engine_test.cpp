@@ -17,6 +17,7 @@
 #include "kernels/device/devices.hpp"
 #include "kernels/host/host_part.hpp"
 #include "tests/support/invented.hpp"
+#include "tests/support/polls.hpp"
 #include "tests/support/trial.hpp"
 
 namespace {
@@ -25,6 +26,7 @@ double deaf_until = 0;  // by MPI_Wtime
 
 // Messages arrive, but for a while the engine is not told.
 extern "C" int MPI_Testsome(int count, MPI_Request* requests, int* done, int* indices, MPI_Status* statuses) {
+  ++hyfft::test::polls_of_mpi;
   if (MPI_Wtime() >= deaf_until) return PMPI_Testsome(count, requests, done, indices, statuses);
   *done = 0;
   return MPI_SUCCESS;

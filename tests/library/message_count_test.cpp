@@ -3,6 +3,7 @@
 #include <mpi.h>
 
 #include <complex>
+#include <cstdint>
 #include <functional>
 #include <map>
 #include <random>
@@ -10,6 +11,7 @@
 
 #include "comm/bootstrap/channel.hpp"
 #include "tests/support/movements.hpp"
+#include "tests/support/polls.hpp"
 #include "tests/support/testing.hpp"
 
 namespace hyfft::test::message_count_tests {
@@ -18,6 +20,7 @@ namespace {
 struct Sends {
   std::map<int, int> by_peer;
   int with_datatypes = 0;
+  std::map<std::int64_t, int> by_poll;  // the number of polls that came before
 };
 
 Sends* counted = nullptr;
@@ -104,6 +107,19 @@ TEST_F(MessageCount, OfReshapes) {
   }
 }
 
+// Each of these messages has blocks of all parts, so all become ready at once.
+TEST_F(MessageCount, BetweenTwoPollsIsAtMostEight) {
+  const Context context(MPI_COMM_WORLD, devices(12));
+  constexpr Index3 large{96, 96, 144};
+  Reshape<Complex> reshape(context, {large, context.split(large, {0, 1, 1}), context.split(large, {1, 0, 1})},
+                           {.chunks = 1, .ipc_ranks = 1, .exchange = Exchange::p2p});
+  const auto source = reshape.make_source();
+  auto target = reshape.make_target();
+  const Sends sends = count_sends([&] { reshape.forward(source, target); });
+  EXPECT_EQ(sends.by_peer.begin()->second * (ranks() - 1), 12);
+  for (const auto& [poll, burst] : sends.by_poll) EXPECT_LE(burst, 8);
+}
+
 // A trial fills once and adds once, and its patches are too small to be worth a second message.
 TEST_F(MessageCount, OfHalos) {
   for (int seed = 0; seed < seeds(12); ++seed) {
@@ -123,6 +139,7 @@ extern "C" int MPI_Isend(const void* data, int count, MPI_Datatype type, int ran
   if (counted != nullptr && tag >= hyfft::Channel::first_free_tag) {
     ++counted->by_peer[rank];
     counted->with_datatypes += type == MPI_BYTE ? 0 : 1;
+    ++counted->by_poll[hyfft::test::polls_of_mpi];
   }
   // The next one may be that of the virtual GPUs.
   static const auto next = reinterpret_cast<decltype(&MPI_Isend)>(dlsym(RTLD_NEXT, "MPI_Isend"));

@@ -18,11 +18,16 @@ HostWaits choose_host_waits(const Communicator& communicator, bool has_messages,
   return has_one_thread ? HostWaits::never : HostWaits::on_other_threads;
 }
 
+// Without that barrier, each part's first step must count the call, in the barrier that raises its flag.
 bool needs_entry_barrier(const Communicator& communicator, const Program& program, int parts,
                          HostWaits host_waits) {
-  const planner::Schedule& schedule = program.schedule();
-  return !communicator.holds_everywhere(host_waits == HostWaits::never && schedule.influence &&
-                                        keeps_calls_apart(schedule, parts));
+  bool can_do_without = host_waits != HostWaits::always && program.schedule().influence;
+  for (int part = 0; part < parts && can_do_without; ++part) {
+    if (program.kernels_of(part).empty()) continue;
+    const planner::StepBarriers& first = program.instruction(program.kernels_of(part).front()).barriers;
+    can_do_without = first.signals && first.awaited.empty();
+  }
+  return !communicator.holds_everywhere(can_do_without && keeps_calls_apart(program.schedule(), parts));
 }
 
 Barriers::Barriers(const Parts& parts, const Workspace& workspace, std::deque<Program>& programs,
@@ -51,14 +56,16 @@ bool Barriers::waits_on_host(bool was_captured) const {
   return host_waits_ != HostWaits::on_other_threads || !is_mpis_main_thread();
 }
 
+bool Barriers::is_up(Flag flag, Word stamp) const {
+  const Word theirs = barrier::load(on_host(flag));
+  if (barrier::call_of(theirs) == barrier::call_of(stamp) && theirs != stamp)
+    fail_for_mismatched_call(rank_of(flag.part));
+  return barrier::has_reached(theirs, stamp);
+}
+
 bool Barriers::have_all_begun(Word stamp) const {
   bool have_begun = true;
-  for (int part = 0; part < group_parts_; ++part) {
-    const Word theirs = barrier::load(on_host(entry_flag(part)));
-    if (barrier::call_of(theirs) == barrier::call_of(stamp) && theirs != stamp)
-      fail_for_mismatched_call(rank_of(part));
-    have_begun = have_begun && barrier::call_of(theirs) >= barrier::call_of(stamp);
-  }
+  for (int part = 0; part < group_parts_; ++part) have_begun &= is_up(entry_flag(part), stamp);
   return have_begun;
 }
 
@@ -68,11 +75,12 @@ std::set<int> Barriers::find_late(const Program& program, Word stamp) const {
   const auto look_at = [&](Flag flag) {
     const int rank = rank_of(flag.part);
     const bool has_stopped = control_.has_stopped(rank);
-    if (barrier::call_of(barrier::load(on_host(flag))) >= barrier::call_of(stamp)) return;
+    if (is_up(flag, stamp)) return;
     if (has_stopped) control_.fail_for_stop(rank);
     late.insert(rank);
   };
-  for (auto part = static_cast<int>(parts_.size()); part < group_parts_; ++part) look_at(entry_flag(part));
+  for (auto part = static_cast<int>(parts_.size()); part < group_parts_ && has_entry(); ++part)
+    look_at(entry_flag(part));
   if (!late.empty()) return late;
   for (const Instruction& instruction : program.instructions()) {
     for (const int index : instruction.barriers.awaited) look_at(step_flag(program, index));
@@ -87,7 +95,6 @@ Barriers::Flag Barriers::step_flag(const Program& program, int index) const {
 int Barriers::rank_of(int part) const { return control_.parts()[workspace_.number_in_group(part)].rank; }
 
 void Barriers::add_to(Program& program, int begins_schedule) const {
-  std::vector to_begin(parts_.size(), begins_schedule);
   const auto awaited_by = [&](int index) {
     std::vector<Flag> flags;
     for (const int step : program.instruction(index).barriers.awaited)
@@ -103,14 +110,12 @@ void Barriers::add_to(Program& program, int begins_schedule) const {
       continue;
     }
     BarrierKernels& kernels = instruction.barrier_kernels;
-    int& begins = to_begin[flag.part];
-    const bool waits_on_gpu = host_waits_ != HostWaits::always;
-    if (waits_on_gpu && !instruction.barriers.awaited.empty())
-      kernels.wait = make_launches(flag.part, std::nullopt, awaited_by(index), std::exchange(begins, -1));
-    if (!instruction.barriers.signals) continue;
-    if (const std::optional next = instruction.barriers.merges_with; next && waits_on_gpu)
+    const int begins = index == program.kernels_of(flag.part).front() ? begins_schedule : -1;
+    if (instruction.barriers.signals) kernels.signal = make_launches(flag.part, flag, {}, begins);
+    if (host_waits_ == HostWaits::always) continue;
+    kernels.wait = make_launches(flag.part, std::nullopt, awaited_by(index));
+    if (const std::optional next = instruction.barriers.merges_with)
       kernels.signal_and_wait = make_launches(flag.part, flag, awaited_by(*next), begins);
-    kernels.signal = make_launches(flag.part, flag, {}, std::exchange(begins, -1));
   }
 }
 

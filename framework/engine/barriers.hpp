@@ -70,8 +70,10 @@ class Barriers {
   [[nodiscard]] Flag step_flag(const Program& program, int index) const;
   [[nodiscard]] int rank_of(int part) const;
   [[nodiscard]] barrier::Word* on_host(Flag flag) const { return &control_.flags()[flag.number]; }
+  /// Throws if the flag is that of another kind of call.
+  [[nodiscard]] bool is_up(Flag flag, barrier::Word stamp) const;
 
-  /// Unless `begins_schedule` is negative, each part's first barrier counts the call.
+  /// Unless `begins_schedule` is negative, the signal of each part's first step counts the call.
   void add_to(Program& program, int begins_schedule) const;
   [[nodiscard]] BarrierKernels make_entry(int schedule, int part) const;
   /// As many launches as it takes to raise that flag, if any, and then to wait for the others.

@@ -65,7 +65,9 @@ struct Instruction {
   barrier::Word unshared = 0;
 
   void settle(barrier::Word stamp) const { barrier::store(settled_in, stamp); }
-  [[nodiscard]] bool is_settled(barrier::Word stamp) const { return barrier::load(settled_in) == stamp; }
+  [[nodiscard]] bool is_settled(barrier::Word stamp) const {
+    return barrier::has_reached(barrier::load(settled_in), stamp);
+  }
 };
 
 /// The schedule may have more parts than `parts`. Those belong to the IPC group's other ranks, and this rank

@@ -49,6 +49,14 @@ std::vector<planner::Schedule> make_schedules(const PlanOutline& outline) {
   return schedules;
 }
 
+// The kernels of parts with larger boxes have a shared GPU to themselves in turns, and its cache holds no box
+// anyway.
+bool has_small_boxes(const Placement& placement) {
+  constexpr Index most_points = Index{1} << 22;
+  return Box{{}, placement.task.size}.volume() * placement.task.batch / placement.machine.parts() <=
+         most_points;
+}
+
 // Collective.
 std::unique_ptr<engine::Engine> make_engine(const PlanOutline& outline,
                                             std::vector<planner::Schedule> schedules) {
@@ -57,7 +65,7 @@ std::unique_ptr<engine::Engine> make_engine(const PlanOutline& outline,
                                               outline.resources->parts);
   KernelChoice kernels{.kernels = settings.effort == Effort::instant ? Kernels::cufft : settings.kernels,
                        .cache_folder = settings.cache_dir,
-                       .concurrent_parts = sharing.concurrent_parts};
+                       .concurrent_parts = has_small_boxes(outline.placement) ? sharing.concurrent_parts : 1};
   if (settings.log != Log::off) kernels.warn = warn_once;
   return std::make_unique<engine::Engine>(
       outline.resources->communicator, outline.resources->parts, std::move(schedules),

@@ -14,6 +14,16 @@ bool is_wanted(const StepShape& shape, Kernels kernels) {
          (kernels == Kernels::automatic && Block{{}, shape.size}.volume() >= fewest_points_for_own_kernels);
 }
 
+// The parts on one GPU share its cache. They share its multiprocessors only if their steps are too small to
+// fill it, and otherwise take turns.
+fft::GpuLimits share_of(fft::GpuLimits gpu, const StepShape& shape, int parts) {
+  constexpr Index points_per_multiprocessor = 16384;
+  gpu.cache_bytes /= parts;
+  if (Block{{}, shape.size}.volume() < gpu.multiprocessors * points_per_multiprocessor)
+    gpu.multiprocessors = std::max(gpu.multiprocessors / parts, 1);
+  return gpu;
+}
+
 std::shared_ptr<const CompiledPlan> plan_and_compile(const StepShape& shape, const fft::GpuLimits& gpu_limits,
                                                      int architecture, const KernelChoice& choice) {
   std::optional<fft::FftPlan> fft_plan = fft::choose_fft_plan(shape, gpu_limits);
@@ -26,9 +36,7 @@ std::shared_ptr<const CompiledPlan> plan_and_compile(const StepShape& shape, con
 
 void KernelCache::anticipate(const StepShape& shape, const KernelChoice& choice) {
   if (!is_wanted(shape, choice.kernels) || std::ranges::count(requests_, shape, &Request::shape) > 0) return;
-  fft::GpuLimits share = gpu_limits_of(ordinal_);
-  share.multiprocessors = std::max(share.multiprocessors / choice.concurrent_parts, 1);
-  share.cache_bytes /= choice.concurrent_parts;
+  const fft::GpuLimits share = share_of(gpu_limits_of(ordinal_), shape, choice.concurrent_parts);
   requests_.push_back({shape, std::async(std::launch::async, plan_and_compile, shape, share,
                                          architecture_of(ordinal_), choice)});
 }

@@ -19,6 +19,10 @@ inline constexpr int most_schedules = 4;
 /// Calls are numbered from 1.
 HYFFT_ANYWHERE constexpr Word stamp_of(Word call, int schedule) { return call * most_schedules + schedule; }
 HYFFT_ANYWHERE constexpr Word call_of(Word stamp) { return stamp / most_schedules; }
+/// A flag may be a call ahead already, if its rank had nothing more to wait for.
+HYFFT_ANYWHERE constexpr bool has_reached(Word flag, Word stamp) {
+  return flag == stamp || call_of(flag) > call_of(stamp);
+}
 
 /// Why a rank raises no more flags. The first two are found by its host, and the others by a barrier.
 enum class Stop : std::uint32_t { none, plan_destroyed, error, timeout, mismatched_call, peer_stopped };
@@ -96,10 +100,8 @@ struct Barrier {
     store(raised[i], call_stamp);
   }
 
-  /// A flag may be a call ahead already, if its rank had nothing more to wait for.
   [[nodiscard]] HYFFT_ANYWHERE bool is_raised(int i, Word call_stamp) const {
-    const Word flag = load(awaited[i].flag);
-    return flag == call_stamp || call_of(flag) > call_of(call_stamp);
+    return has_reached(load(awaited[i].flag), call_stamp);
   }
 
   /// The status with which to give up waiting for a flag, or 0 to wait on. It reads host memory, which is

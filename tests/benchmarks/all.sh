@@ -60,9 +60,9 @@ grids() {
 
 four_parts() {
   run "${four[@]}" "${bench[@]}" --suite parts --layout slab --vs cufft
-  run "${four[@]}" "${bench[@]}" --op pme --size 128x128x128
-  run "${four[@]}" "${bench[@]}" --op pme --size 216x216x216
-  run "${four_ranks[@]}" "${bench[@]}" --op pme --size 128x128x128
+  run "${four[@]}" hyfft_call_benchmark 128 216
+  run "${four_ranks[@]}" hyfft_call_benchmark 128 216
+  run "${by_mpi[@]}" HYFFT_DEVICES=0,0,0,0,0,0,0,0 "${bench[@]}" --size 128x128x128 --layout slab
 }
 
 heffte_slabs=(-slabs -ingrid 1 1 4 -outgrid 1 4 1)

@@ -85,7 +85,7 @@ double bytes_per_remote_line(const planner::Schedule& schedule, int part) {
     }
   }
   std::vector<std::byte> memory(all_bytes);
-  const Trace trace(std::span(memory).subspan(own_bytes));
+  const Trace trace{std::span(memory).subspan(own_bytes)};
   for (const planner::Step& step : schedule.steps) {
     const auto is_peers = [&](const planner::Region& region) {
       return schedule.buffer_of(region).part != part;

@@ -35,6 +35,8 @@ hyfft_virtual_test(4_ranks_one_queue 4 COMMAND ${tests} --gtest_filter=Random.*:
   ENVIRONMENT VIRTUAL_MPI=all_gpus VIRTUAL_MPS=on VIRTUAL_SEED=2 CUDA_DEVICE_MAX_CONNECTIONS=1)
 hyfft_virtual_test(2_parts_in_one_queue 2 COMMAND ${tests} --gtest_filter=NodeGraphs.Plain*:NodeGraphs.Ranks*
   ENVIRONMENT VIRTUAL_GPUS=2 VIRTUAL_MPS=on CUDA_DEVICE_MAX_CONNECTIONS=1)
+hyfft_virtual_test(2_ranks_in_turns 2 COMMAND ${tests} --gtest_filter=Repetition.Queued*:NodeGraphs.Ranks*
+  ENVIRONMENT VIRTUAL_GPUS=1)
 set(seed 300)
 foreach(links pcie pairs none garbling)
   foreach(ranks 1 2)  # their first two parts get GPUs 0 and 1

@@ -18,7 +18,7 @@ planner::Machine join_ranks(const planner::Machine& ranks, int ranks_per_node, i
   return planner::Machine(parts);
 }
 
-bool has_peer_access(const model::Hardware& hardware) {
+bool describes_peer_access(const model::Hardware& hardware) {
   return hardware.peer_rate > 0 || hardware.is_one_gpu;
 }
 
@@ -57,7 +57,7 @@ model::Topology imagine_topology(const planner::Machine& ranks, const model::Har
                                  const Settings& settings) {
   const int on_node = hardware.ranks_per_node;
   int in_group = settings.ipc_ranks > 0 ? settings.ipc_ranks : on_node;
-  if (!has_peer_access(hardware) || settings.peer == Peer::off) in_group = 1;
+  if (!describes_peer_access(hardware) || settings.peer == Peer::off) in_group = 1;
   model::Topology topology{
       .nodes = join_ranks(ranks, on_node, on_node),
       .ipc_groups = join_ranks(ranks, on_node, in_group),

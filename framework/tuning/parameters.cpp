@@ -45,7 +45,7 @@ std::vector<std::string> list_routes(const PlanOutline& plan) {
   return routes;
 }
 
-std::vector<std::string> list_links(const PlanOutline& plan) {
+std::vector<std::string> list_peer_settings(const PlanOutline& plan) {
   if (plan.topology.peer == Peer::copy) return {name_of(Peer::store), name_of(Peer::copy)};
   return {name_of(Peer::copy)};
 }
@@ -110,7 +110,7 @@ std::vector<TuningParameter> list_parameters(const Request& request, const PlanO
   // program.
   if (open.contains("exchange") && has_network) parameters.push_back(one_of("exchange", {"alltoall"}));
   if (open.contains("peer") && has_peers && has_gpus)
-    parameters.push_back(one_of("peer", list_links(estimate)));
+    parameters.push_back(one_of("peer", list_peer_settings(estimate)));
   if (open.contains("kernels") && has_gpus) parameters.push_back(one_of("kernels", {"own", "cufft"}));
   if (open.contains("streams") && exchanges && has_gpus)
     parameters.push_back(one_of("streams", {"1", "2", "8"}));

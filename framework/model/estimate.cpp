@@ -99,14 +99,24 @@ void Estimator::price_cuts(Decomposition decomposition, int number,
     cut_into_chunks(decomposition, cut, chunking_, groups);
     return std::ranges::max_element(decomposition.stages, {}, &Stage::chunks)->chunks;
   };
+  // Only one group's workspace is counted here. The planner's rule also covers groups that need more.
+  const auto keeps_rule_for_memory = [&](const Cut& cut) {
+    cut_as({cut.first, cut.chunks, true});
+    std::vector<int> by_rule;
+    for (const Stage& stage : decomposition.stages) by_rule.push_back(stage.chunks);
+    cut_as(cut);
+    return std::ranges::equal(decomposition.stages, by_rule, {}, &Stage::chunks);
+  };
   const auto try_cut = [&](const Cut& cut) {
+    const bool keeps_rule = keeps_rule_for_memory(cut);
     const int chunks = cut_as(cut);
     const planner::Schedule steps = schedule(decomposition, group);
     const Index workspace =
         std::ranges::max(count_memory({&steps, 1}, groups.parts_of(group)), {}, &MemoryUse::workspace)
             .workspace();
     const bool needs_allowance =
-        !candidates.empty() && workspace > std::max(bound, candidates.front().workspace_bytes);
+        !keeps_rule ||
+        (!candidates.empty() && workspace > std::max(bound, candidates.front().workspace_bytes));
     if (needs_allowance && workspace > chunking_.workspace_allowance)
       return Trial{cut, chunks, HUGE_VAL, std::ssize(steps.steps)};
     candidates.push_back({{number, cut}, seconds(steps, group), workspace, needs_allowance});
@@ -115,7 +125,7 @@ void Estimator::price_cuts(Decomposition decomposition, int number,
   // Saving memory can take many chunks, which are slow to price. So the search starts without that if it can.
   const auto try_start = [&](const Cut& frugal) {
     const Cut fast{frugal.first, frugal.chunks, false};
-    if (cut_as(fast) == cut_as(frugal)) return try_cut(frugal);
+    if (chunking_.workspace_allowance == 0 || keeps_rule_for_memory(fast)) return try_cut(frugal);
     const std::optional<Trial> usual = candidates.empty() ? std::optional(try_cut(frugal)) : std::nullopt;
     if (const Trial trial = try_cut(fast); std::isfinite(trial.seconds)) return trial;
     return usual ? *usual : try_cut(frugal);

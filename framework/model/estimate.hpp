@@ -20,7 +20,7 @@ struct Candidate {
   DecompositionChoice choice;
   double seconds;  ///< forward or, if the task has multipliers, of its convolution
   Index workspace_bytes;
-  bool needs_allowance;  ///< its workspace exceeds both `workspace_bound` and that of the usual cut
+  bool needs_allowance;  ///< it has too few chunks for `workspace_bound`, or more workspace than that
 };
 
 class Estimator {

@@ -1,51 +1,30 @@
 #include "tests/virtual_gpus/contexts.hpp"
 
-#include <deque>
 #include <map>
 
 #include "tests/virtual_gpus/captures.hpp"
 #include "tests/virtual_gpus/immortal.hpp"
-#include "tests/virtual_gpus/memory.hpp"
 #include "tests/virtual_gpus/rules.hpp"
 #include "tests/virtual_gpus/scheduler.hpp"
 
 namespace virtual_gpus {
 namespace {
 
-auto& contexts = make_immortal<std::deque<Context>>();
-auto& primary_contexts = make_immortal<std::map<int, Context*>>();  // by ordinal
+auto& contexts = make_immortal<std::map<int, Context>>();  // by ordinal
 thread_local Context* current = nullptr;
-thread_local Context* displaced = nullptr;  // by the context that this thread has created
-
-Context& create_context(int ordinal) {
-  static auto& opened = make_immortal<std::set<int>>();
-  opened.insert(gpu_at(ordinal).number);
-  enforce(std::ssize(opened) <= machine().most_open, "GPU {} is opened, which is one too many", ordinal);
-  return contexts.emplace_back(Context{ordinal, gpu_at(ordinal), contexts.size() + 1});
-}
-
-bool is_open(int ordinal) {
-  return primary_contexts[ordinal] != nullptr && primary_contexts[ordinal]->is_alive;
-}
 
 Context& primary_context(int ordinal) {
-  if (!is_open(ordinal)) primary_contexts[ordinal] = &create_context(ordinal);
-  return *primary_contexts[ordinal];
+  Context& context = contexts.try_emplace(ordinal, Context{ordinal, gpu_at(ordinal)}).first->second;
+  enforce(std::ssize(contexts) <= machine().most_open, "GPU {} is opened, which is one too many", ordinal);
+  return context;
 }
 
-Context& live(Context* context) {
+Context& non_null(Context* context) {
   require(context != nullptr, cudaErrorDeviceUninitialized);
-  require(context->is_alive, cudaErrorContextIsDestroyed);
   return *context;
 }
 
 Context* context_of(CUcontext handle) { return reinterpret_cast<Context*>(handle); }
-
-void destroy(Context& context) {
-  synchronize(context);
-  free_memory_of(context);
-  context.is_alive = false;
-}
 
 void enable_peer_access(Context& context, const Context& peer) {
   constexpr std::size_t most_peers = 8;
@@ -61,8 +40,7 @@ void enable_peer_access(Context& context, const Context& peer) {
 Context* current_context_or_null() { return current; }
 
 Context& current_context() {
-  if (current == nullptr || !current->is_alive)
-    current = &primary_context(current == nullptr ? 0 : current->ordinal);
+  if (current == nullptr) current = &primary_context(0);
   return *current;
 }
 
@@ -85,27 +63,16 @@ cudaError_t cudaDeviceSynchronize() {
   });
 }
 
-cudaError_t cudaDeviceReset() {
-  return runtime_call([] { destroy(primary_context(current_context().ordinal)); });
-}
-
 cudaError_t cudaDeviceEnablePeerAccess(int peer, unsigned /*flags*/) {
   return runtime_call([&] { enable_peer_access(current_context(), primary_context(peer)); });
 }
 
 CUresult cuCtxEnablePeerAccess(CUcontext peer, unsigned /*flags*/) {
-  return driver_call([&] { enable_peer_access(live(current), live(context_of(peer))); });
+  return driver_call([&] { enable_peer_access(non_null(current), non_null(context_of(peer))); });
 }
 
 CUresult cuDevicePrimaryCtxRetain(CUcontext* handle, CUdevice device) {
   return driver_call([&] { *handle = handle_of(primary_context(device)); });
-}
-
-CUresult cuDevicePrimaryCtxGetState(CUdevice device, unsigned* flags, int* is_active) {
-  return driver_call([&] {
-    *flags = 0;
-    *is_active = is_open(device) ? 1 : 0;
-  });
 }
 
 CUresult cuCtxGetCurrent(CUcontext* handle) {
@@ -117,24 +84,9 @@ CUresult cuCtxSetCurrent(CUcontext handle) {
 }
 
 CUresult cuCtxGetDevice(CUdevice* device) {
-  return driver_call([&] { *device = live(current).ordinal; });
+  return driver_call([&] { *device = non_null(current).ordinal; });
 }
 
 CUresult cuCtxGetId(CUcontext handle, unsigned long long* id) {
-  return driver_call([&] { *id = live(handle == nullptr ? current : context_of(handle)).id; });
-}
-
-// NOLINTNEXTLINE(readability-identifier-naming): CUDA's name
-extern "C" CUresult cuCtxCreate_v2(CUcontext* handle, unsigned /*flags*/, CUdevice device) {
-  return driver_call([&] {
-    displaced = std::exchange(current, &create_context(device));
-    *handle = handle_of(*current);
-  });
-}
-
-CUresult cuCtxDestroy(CUcontext handle) {
-  return driver_call([&] {
-    destroy(live(context_of(handle)));
-    if (current == context_of(handle)) current = displaced;
-  });
+  return driver_call([&] { *id = non_null(handle == nullptr ? current : context_of(handle)).ordinal + 1; });
 }

@@ -1,4 +1,5 @@
-// CUDA contexts, and the one that is current on each thread.
+// The primary context of each GPU, which lasts as long as the process, and the one that is current on each
+// thread.
 #pragma once
 
 #include <cuda.h>
@@ -9,12 +10,9 @@
 
 namespace virtual_gpus {
 
-/// The object outlives the context, so a pointer to it stays valid.
 struct Context {
   int ordinal;
   Gpu gpu;
-  unsigned long long id;
-  bool is_alive = true;
   std::set<const Context*> peers{};  ///< those whose memory this one's kernels may touch
 };
 

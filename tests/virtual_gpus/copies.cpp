@@ -128,7 +128,3 @@ cudaError_t cudaMemsetAsync(void* to, int value, std::size_t bytes, cudaStream_t
     enqueue(*stream, make_memset(*stream->context, to, value, bytes));
   });
 }
-
-cudaError_t cudaMemset(void* to, int value, std::size_t bytes) {
-  return cudaMemsetAsync(to, value, bytes, nullptr);
-}

@@ -68,12 +68,6 @@ cudaError_t cudaGraphGetNodes(cudaGraph_t graph, cudaGraphNode_t* nodes, std::si
   });
 }
 
-cudaError_t cudaGraphAddEmptyNode(cudaGraphNode_t* node, cudaGraph_t graph, const cudaGraphNode_t* after,
-                                  std::size_t count) {
-  return runtime_call(
-      [&] { *node = find_graph(graph)->add({{&current_context(), "an empty node"}}, {after, count}); });
-}
-
 cudaError_t cudaGraphAddMemcpyNode1D(cudaGraphNode_t* node, cudaGraph_t graph, const cudaGraphNode_t* after,
                                      std::size_t count, void* to, const void* from, std::size_t bytes,
                                      cudaMemcpyKind /*kind*/) {
@@ -97,14 +91,6 @@ cudaError_t cudaGraphAddEventRecordNode(cudaGraphNode_t* node, cudaGraph_t graph
   return runtime_call([&] {
     *node = find_graph(graph)->add(
         {.operation = {find_event(event)->context, "an event's record"}, .recorded = event}, {after, count});
-  });
-}
-
-cudaError_t cudaGraphAddEventWaitNode(cudaGraphNode_t* node, cudaGraph_t graph, const cudaGraphNode_t* after,
-                                      std::size_t count, cudaEvent_t event) {
-  return runtime_call([&] {
-    *node = find_graph(graph)->add(
-        {.operation = {&current_context(), "a wait for an event"}, .awaited = event}, {after, count});
   });
 }
 

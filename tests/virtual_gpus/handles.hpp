@@ -25,12 +25,9 @@ class Handles {
     return handle;
   }
 
-  /// An object that belongs to a context ends with it.
   [[nodiscard]] std::shared_ptr<Object> at(Handle handle) const {
     const auto found = objects_.find(handle);
     require(found != objects_.end(), cudaErrorInvalidResourceHandle);
-    if constexpr (requires { found->second->context; })
-      require(found->second->context->is_alive, cudaErrorContextIsDestroyed);
     return found->second;
   }
 

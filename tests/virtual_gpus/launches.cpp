@@ -179,6 +179,7 @@ void** __cudaRegisterFatBinary() {
 void __cudaRegisterFatBinaryEnd() {}
 void __cudaUnregisterFatBinary() {}
 void __cudaRegisterVar() {}
+void __cudaInitModule() {}
 
 void __cudaRegisterFunction(void** /*binary*/, const char* function, char* /*on_device*/, const char* name) {
   registered_kernels.try_emplace(function, RegisteredKernel{name});

@@ -99,13 +99,6 @@ const Allocation* find_allocation(const void* pointer) {
   return allocation.holds(pointer, 1) ? &allocation : nullptr;
 }
 
-void free_memory_of(const Context& context) {
-  for (auto entry = allocations.begin(); entry != allocations.end();) {
-    const Allocation& allocation = (entry++)->second;
-    if (allocation.context == &context) remove(allocation);
-  }
-}
-
 }  // namespace virtual_gpus
 
 using namespace virtual_gpus;

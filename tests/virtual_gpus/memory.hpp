@@ -28,6 +28,4 @@ struct Allocation {
 /// Null for pageable memory, and for a device address that is not allocated.
 const Allocation* find_allocation(const void* pointer);
 
-void free_memory_of(const Context& context);
-
 }  // namespace virtual_gpus

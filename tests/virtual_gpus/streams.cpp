@@ -114,10 +114,6 @@ cudaError_t cudaStreamSynchronize(cudaStream_t handle) {
   return runtime_call([&] { synchronize(end_of(*find_stream(handle))); });
 }
 
-cudaError_t cudaStreamQuery(cudaStream_t handle) {
-  return runtime_call([&] { require(query(end_of(*find_stream(handle))), cudaErrorNotReady); });
-}
-
 cudaError_t cudaLaunchHostFunc(cudaStream_t handle, cudaHostFn_t function, void* data) {
   return runtime_call([&] {
     const auto stream = find_stream(handle);

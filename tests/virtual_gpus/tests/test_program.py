@@ -37,6 +37,10 @@ class Program(ProgramTest):
             with self.subTest(**launch):
                 self.report("bench", "--op", "pme", "--sums", "--size", "16x12x10", "--vs", "cufft", **launch)
 
+    def test_joined_messages_are_staged_by_strided_copies(self):
+        two_nodes = {"ranks": 2, "VIRTUAL_GPUS": "8", "HYFFT_DEVICES": "auto", "HYFFT_IPC_RANKS": "1"}
+        self.report("bench", "--size", "16x16x16", "--layout", "slab", HYFFT_MPI_ROUTE="staged", **two_nodes)
+
 
 if __name__ == "__main__":
     unittest.main()

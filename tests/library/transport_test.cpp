@@ -15,19 +15,24 @@ class Rounds : public ::testing::TestWithParam<Exchange> {
   void SetUp() override {
     if (ranks() == 1) GTEST_SKIP() << "it needs several ranks";
     if (GetParam() != Exchange::nccl) return;
-    if (const auto obstacle = failure_of([] { require_nccl(Communicator(MPI_COMM_WORLD), devices(1)); }))
-      GTEST_SKIP() << *obstacle;
+    const auto obstacle_to = [](int parts) {
+      return failure_of([&] { require_nccl(Communicator(MPI_COMM_WORLD), devices(parts)); });
+    };
+    if (const auto obstacle = obstacle_to(1)) GTEST_SKIP() << *obstacle;
+    if (!obstacle_to(2)) parts_ = 2;
   }
 
-  [[nodiscard]] static Plan<float> make_plan(double timeout = 0) {
-    return {Context(MPI_COMM_WORLD, devices(1)),
-            {size},
+  [[nodiscard]] Plan<float> make_plan(double timeout = 0) const {
+    return {Context(MPI_COMM_WORLD, devices(parts_)),
+            {.size = size, .computing_parts = parts_ * ranks()},
             {.timeout = timeout, .ipc_ranks = 1, .exchange = GetParam()}};
   }
+
+  int parts_ = 1;
 };
 
 TEST_P(Rounds, CarryManyCallsInChunks) {
-  Case problem = open_case(size, Element::real32, 1);
+  Case problem = open_case(size, Element::real32, parts_);
   problem.options = {.chunks = 5, .ipc_ranks = (ranks() + 1) / 2, .exchange = GetParam()};
   run_trial(problem, 3);
   problem.multipliers = {Multiplier::real, Multiplier::complex};

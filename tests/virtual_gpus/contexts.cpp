@@ -1,5 +1,6 @@
 #include "tests/virtual_gpus/contexts.hpp"
 
+#include <cstdint>
 #include <map>
 
 #include "tests/virtual_gpus/captures.hpp"
@@ -12,6 +13,7 @@ namespace {
 
 auto& contexts = make_immortal<std::map<int, Context>>();  // by ordinal
 thread_local Context* current = nullptr;
+thread_local Context* displaced = nullptr;  // by the context that this thread has created
 
 Context& primary_context(int ordinal) {
   Context& context = contexts.try_emplace(ordinal, Context{ordinal, gpu_at(ordinal)}).first->second;
@@ -88,5 +90,21 @@ CUresult cuCtxGetDevice(CUdevice* device) {
 }
 
 CUresult cuCtxGetId(CUcontext handle, unsigned long long* id) {
-  return driver_call([&] { *id = non_null(handle == nullptr ? current : context_of(handle)).ordinal + 1; });
+  return driver_call([&] {
+    *id = reinterpret_cast<std::uintptr_t>(&non_null(handle == nullptr ? current : context_of(handle)));
+  });
+}
+
+// NOLINTNEXTLINE(readability-identifier-naming): CUDA's name
+extern "C" CUresult cuCtxCreate_v2(CUcontext* handle, unsigned /*flags*/, CUdevice device) {
+  return driver_call([&] {
+    displaced = std::exchange(current, new Context{device, gpu_at(device)});
+    *handle = handle_of(*current);
+  });
+}
+
+CUresult cuCtxDestroy(CUcontext handle) {
+  return driver_call([&] {
+    if (current == context_of(handle)) current = displaced;
+  });
 }

@@ -1,4 +1,4 @@
-// The primary context of each GPU, which lasts as long as the process, and the one that is current on each
+// CUDA contexts, which here last as long as the process, and the one that is current on each
 // thread.
 #pragma once
 

@@ -29,27 +29,30 @@ set(tests $<TARGET_FILE:hyfft_tests> --device=gpu --effort=0.25)
 set(streams *Graphs.*:CallersStreams.*)
 hyfft_virtual_test(1_rank 1 COMMAND ${tests} --gtest_filter=Random.*:Field.*:Helpers.C*:BadCall.*:Timings.*:${streams})
 hyfft_virtual_test(2_ranks 2
-  COMMAND ${tests} --gtest_filter=Random.*:QueuedCalls.*:Transport*:IpcGroup.R*:${streams} --seed=100
+  COMMAND ${tests} --gtest_filter=Random.*:QueuedCalls.*:Transport*:IpcGroup.R*:${streams} --count=8 --seed=100
   ENVIRONMENT VIRTUAL_GPUS=8 VIRTUAL_MPI=all_gpus VIRTUAL_SEED=1)
 hyfft_virtual_test(4_ranks_one_queue 4 COMMAND ${tests} --gtest_filter=Random.*:NodeGraphs.ACaptured*:NodeGraphs.Ranks*:NcclGraphs.Plain*:QueuedCalls.* --seed=200
   ENVIRONMENT VIRTUAL_MPI=all_gpus VIRTUAL_MPS=on VIRTUAL_SEED=2 CUDA_DEVICE_MAX_CONNECTIONS=1)
 hyfft_virtual_test(2_parts_in_one_queue 2 COMMAND ${tests} --gtest_filter=NodeGraphs.Plain*:NodeGraphs.Ranks*
   ENVIRONMENT VIRTUAL_GPUS=2 VIRTUAL_MPS=on CUDA_DEVICE_MAX_CONNECTIONS=1)
-set(seed 300)
-foreach(links pcie pairs none garbling)
-  foreach(ranks 1 2)  # their first two parts get GPUs 0 and 1
-    math(EXPR seed "${seed} + 100")
-    hyfft_virtual_test(${links}_${ranks}_ranks ${ranks} COMMAND ${tests} --gtest_filter=Random.* --default-paths --count=12 --seed=${seed}
-      ENVIRONMENT VIRTUAL_GPUS=8 CUDA_VISIBLE_DEVICES=2,3,4,5,6,7,1,0 VIRTUAL_LINKS=${links} VIRTUAL_MPI=one_gpu)
+
+# Machines that lack some links. The first two parts of each job get GPUs 0 and 1.
+function(hyfft_test_links links kernels seed)
+  foreach(ranks 1 2)
+    hyfft_virtual_test(${links}_${ranks}_ranks ${ranks}
+      COMMAND ${tests} --gtest_filter=Random.* --default-paths --count=12 --seed=${seed}
+      ENVIRONMENT VIRTUAL_GPUS=8 CUDA_VISIBLE_DEVICES=2,3,4,5,6,7,1,0 VIRTUAL_LINKS=${links} VIRTUAL_MPI=one_gpu HYFFT_KERNELS=${kernels})
   endforeach()
-endforeach()
+endfunction()
+hyfft_test_links(pcie auto 300)
+hyfft_test_links(pairs own 400)
+hyfft_test_links(none auto 500)
+hyfft_test_links(garbling auto 600)
 
 # The random problems are too small to have padded rows. Here each part holds 48 x 12 rows, padded from 73 modes to 80.
-if(HYFFT_BUILD_APPS)
-  hyfft_virtual_test(padded_rows 1 COMMAND $<TARGET_FILE:hyfft_program> bench --size 48x48x144 --kind r2c --layout slab --json)
-  math(EXPR bytes "48 * 12 * 80 * 8")
-  set_tests_properties(virtual_padded_rows PROPERTIES PASS_REGULAR_EXPRESSION "\"error\":[0-9.]+e-0[78],.*\"workspace_bytes\":${bytes},")
-endif()
+hyfft_virtual_test(padded_rows 1 COMMAND $<TARGET_FILE:hyfft_program> bench --size 48x48x144 --kind r2c --layout slab --json)
+math(EXPR bytes "48 * 12 * 80 * 8")
+set_tests_properties(virtual_padded_rows PROPERTIES PASS_REGULAR_EXPRESSION "\"error\":[0-9.]+e-0[78],.*\"workspace_bytes\":${bytes},")
 
 # Those tests must notice if the library's calls of one kind do nothing.
 foreach(ignored waits edges peer_access)

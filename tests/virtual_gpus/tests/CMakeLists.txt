@@ -6,7 +6,9 @@ function(hyfft_virtual_test name ranks)
     list(PREPEND command ${launcher} ${ranks})
   endif()
   hyfft_test(virtual_${name} COMMAND ${command}
-    ENVIRONMENT OMPI_MCA_pml=ob1 OMPI_MCA_ess_singleton_isolated=1 ${test_ENVIRONMENT})
+    ENVIRONMENT OMPI_MCA_pml=ob1 OMPI_MCA_ess_singleton_isolated=1
+                CUDA_VISIBLE_DEVICES=0,1,2,3,4,5,6,7,8,9  # whatever it is for the real ones
+                ${test_ENVIRONMENT})
 endfunction()
 
 # A planted fault for each rule.

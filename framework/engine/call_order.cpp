@@ -1,14 +1,6 @@
 #include "framework/engine/call_order.hpp"
 
 namespace hyfft::engine {
-namespace {
-
-bool are_one_stream(const Queue& a, const Queue& b) {
-  const Device device = a.owner().device();
-  return device.kind == Device::Kind::cuda && device == b.owner().device() && a.stream() == b.stream();
-}
-
-}  // namespace
 
 CallOrder::CallOrder(const Parts& parts) {
   for (const auto& part : parts) {
@@ -44,7 +36,7 @@ void CallOrder::end_call_and_fork(std::span<Queue* const> queues) const { fork_a
 
 void CallOrder::join_into(Queue& target, std::span<Queue* const> queues) const {
   for (Queue* queue : queues) {
-    if (are_one_stream(*queue, target)) continue;
+    if (queue->shares_stream_with(target)) continue;
     Event& event = *events_[queue->owner().number()];
     {
       const Part::Scope scope(queue->owner());
@@ -60,7 +52,7 @@ void CallOrder::fork_at(Event& event, std::span<Queue* const> queues) {
   const Part::Scope scope(first.owner());
   first.record(event);
   for (Queue* queue : queues.subspan(1)) {
-    if (are_one_stream(*queue, first)) continue;
+    if (queue->shares_stream_with(first)) continue;
     const Part::Scope there(queue->owner());
     queue->wait(event);
   }

@@ -149,7 +149,7 @@ void ProgressLoop::check_for_failure() {
     // So a mismatch counts only if it lasts.
     if (mismatch_seen_ <= last_progress_) mismatch_seen_ = now;
     if (is_late || now - mismatch_seen_ >= std::chrono::duration<double>(suspicious_seconds))
-      fail_for_mismatched_call(*mismatched_rank);
+      fail_for_mismatched_call(mismatched_rank);
   }
   if (is_late && (awaits_all || !peers.empty())) communicator_.fail_for_timeout(peers);
 }

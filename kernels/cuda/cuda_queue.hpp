@@ -65,6 +65,10 @@ class CudaQueue final : public Queue {
 
   [[nodiscard]] Stream stream() const override { return stream_; }
 
+  [[nodiscard]] bool shares_stream_with(const Queue& other) const override {
+    return owner().device() == other.owner().device() && stream_ == other.stream();
+  }
+
   void follow(Stream stream) override { stream_ = stream; }
 
   [[nodiscard]] bool is_tied_to_thread() const override { return stream_ == cudaStreamPerThread; }

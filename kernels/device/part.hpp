@@ -51,6 +51,8 @@ class Queue : public Owned {
 
   /// For a library that enqueues work by itself. The host's queues have none.
   [[nodiscard]] virtual Stream stream() const { return nullptr; }
+  /// Whether the two are one stream of one GPU, as those of two parts may be.
+  [[nodiscard]] virtual bool shares_stream_with(const Queue& /*other*/) const { return false; }
 
   /// From now on, this queue is the caller's stream.
   virtual void follow(Stream stream) = 0;

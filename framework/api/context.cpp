@@ -46,17 +46,13 @@ void share_cores(const ContextState& context, const std::vector<int>& node_ranks
   limit_host_threads(std::min(share_processors(mine, of_node), even_share));
 }
 
-// Collective. Divides a node's GPUs among its ranks, leaving out those that name their own devices or have
-// called `choose_gpu`.
+// Collective. Divides a node's GPUs among its ranks, leaving out those that name their own devices.
+// `choose_gpu` could not ask the other ranks, and took them to see the same GPUs, so its choice holds only if
+// they do.
 void choose_devices(ContextState& context, const std::vector<int>& node_ranks,
                     std::vector<std::string>& warnings) {
   const Communicator& communicator = context.communicator;
   if (context.devices.empty()) context.devices = context.settings.devices;
-  if (const std::optional<Device> gpu = chosen_gpu(); gpu && context.devices.empty()) {
-    context.devices = {*gpu};
-    if (const std::optional<std::string> warning = warn_about_distance(*gpu, affinities_of_gpus()))
-      warnings.push_back(*warning);
-  }
   check_devices(context.devices);
   std::vector<std::string> seen;
   if (context.devices.empty())
@@ -67,6 +63,14 @@ void choose_devices(ContextState& context, const std::vector<int>& node_ranks,
   std::ranges::transform(node_ranks, seen_on_node.begin(), [&](int rank) { return seen_by_rank[rank]; });
   const auto place =
       static_cast<int>(std::ranges::find(node_ranks, communicator.rank()) - node_ranks.begin());
+  const bool see_the_same =
+      std::ranges::all_of(seen_on_node, [&](const auto& theirs) { return theirs.empty() || theirs == seen; });
+  if (const std::optional<Device> gpu = chosen_gpu();
+      gpu && context.devices.empty() && (see_the_same || seen.size() == 1)) {
+    context.devices = {*gpu};
+    if (const std::optional<std::string> warning = warn_about_distance(*gpu, affinities_of_gpus()))
+      warnings.push_back(*warning);
+  }
   if (context.devices.empty()) context.devices = share_gpus(seen_on_node, place);
   if (!context.devices.empty()) return;
   context.devices = {Device::host()};

@@ -23,9 +23,10 @@ bool needs_entry_barrier(const Communicator& communicator, const Program& progra
                          HostWaits host_waits) {
   bool can_do_without = host_waits != HostWaits::always && program.schedule().influence;
   for (int part = 0; part < parts && can_do_without; ++part) {
-    if (program.kernels_of(part).empty()) continue;
-    const planner::StepBarriers& first = program.instruction(program.kernels_of(part).front()).barriers;
-    can_do_without = first.signals && first.awaited.empty();
+    const std::vector<int>& kernels = program.kernels_of(part);
+    const auto barriers =
+        kernels.empty() ? planner::StepBarriers() : program.instruction(kernels.front()).barriers;
+    can_do_without = barriers.signals && barriers.awaited.empty();
   }
   return !communicator.holds_everywhere(can_do_without && keeps_calls_apart(program.schedule(), parts));
 }

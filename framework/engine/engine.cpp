@@ -164,9 +164,8 @@ void Engine::launch_steps() {
 // it.
 void Engine::launch_graph(Kernel& graph) {
   const CallOrder& order = order_.value();
-  std::span<Queue* const> queues = queues_.given();
+  const std::span<Queue* const> queues = queues_.plain().first;
   if (cell_ && cell_->is_stale()) {
-    queues = queues_.plain().first;
     for (Queue* queue : queues.subspan(1)) order.follow_last_call(*queue);
   }
   Queue& first = *queues.front();
@@ -175,7 +174,7 @@ void Engine::launch_graph(Kernel& graph) {
   order.join(queues);
   const Part::Scope scope(first.owner());
   first.launch(graph, {});
-  order.end_call_and_fork(queues_.given());
+  order.end_call_and_fork(queues);
 }
 
 void Engine::capture_steps() {

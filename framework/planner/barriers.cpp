@@ -77,6 +77,9 @@ bool keeps_calls_apart(const Schedule& schedule, int own_parts) {
     if (steps[index].part < own_parts) awaited |= predecessors[index];
     by_part[steps[index].part].set(index);
   }
+  for (const auto& [part, its_steps] : by_part) {
+    if (part >= own_parts && (awaited & its_steps).none()) return false;
+  }
   for (int mine = 0; mine < std::ssize(steps); ++mine) {
     for (int theirs = 0; theirs < std::ssize(steps) && steps[mine].part < own_parts; ++theirs) {
       const int part = steps[theirs].part;

@@ -29,8 +29,9 @@ struct StepBarriers {
 std::vector<StepBarriers> find_barriers(const Schedule& schedule, int own_parts);
 
 /// Whether the schedule's own waits keep this rank's steps from conflicting with the other ranks' steps of
-/// the call before. Its calls then need no barrier on entry. That is so for a convolution whose two exchanges
-/// have buffers of their own. Only short schedules on one stream are examined, since only they would gain.
+/// the call before, and keep it from ending a call that another has not begun. Its calls then need no barrier
+/// on entry. That is so for a convolution whose two exchanges have buffers of their own. Only short schedules
+/// on one stream are examined, since only they would gain.
 bool keeps_calls_apart(const Schedule& schedule, int own_parts);
 
 }  // namespace hyfft::planner

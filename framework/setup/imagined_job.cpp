@@ -67,6 +67,7 @@ model::Topology imagine_topology(const planner::Machine& ranks, const model::Har
       .memory_bytes = static_cast<Index>(hardware.memory_bytes) / (hardware.is_one_gpu ? ranks.parts() : 1)};
   if (topology.ipc_groups.ranks() == 1) return topology;
   if (settings.exchange != Exchange::automatic) topology.transport_kind = settings.exchange;
+  if (settings.exchange == Exchange::nccl) topology.ipc_groups = ranks;  // as in a real plan
   topology.ipc_groups = model::with_endpoints(topology.ipc_groups, ranks, topology.transport_kind);
   topology.route = imagine_route(topology, hardware, settings);
   return topology;

@@ -18,7 +18,8 @@ struct ContextState;
 
 /// For a job with one rank for each GPU. Call it before `MPI_Init`, so that MPI can choose the network card
 /// nearest to the rank's GPU. It finds that GPU from the launcher's local rank or from HYFFT_DEVICES, makes
-/// it this thread's current one, and returns it. Contexts then take it by default.
+/// it this thread's current one, and returns it. Contexts then take it by default, unless they find that a
+/// node's ranks see different GPUs.
 ///
 /// In any other job it does nothing, and returns nothing. Nor does it report errors: all ranks learn of them
 /// when they make a context or a plan.

@@ -215,8 +215,9 @@ class Plan {
   /// was hidden behind computing.
   [[nodiscard]] std::string timings() const { return core_.timings(); }
 
-  /// Waits for the plan's last call, or the last replay of a graph that has captured one. Such work may find
-  /// that another rank has failed or is late after its call has returned, and this then throws.
+  /// Waits for the plan's last call. Such work may find that another rank has failed or is late after its
+  /// call has returned, and this then throws. It waits for replays of a graph only where hyfft orders them,
+  /// so wait for the graph's stream first.
   void synchronize() const { core_.synchronize(); }
 
   /// Gives a plan that borrows its scratch `bytes` of memory on each of `devices()`, aligned to 256 bytes.

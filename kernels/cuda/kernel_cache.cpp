@@ -17,9 +17,10 @@ bool is_wanted(const StepShape& shape, Kernels kernels) {
 // The parts on one GPU share its cache. They share its multiprocessors only if their steps are too small to
 // fill it, and otherwise take turns.
 fft::GpuLimits share_of(fft::GpuLimits gpu, const StepShape& shape, int parts) {
-  constexpr Index points_per_multiprocessor = 16384;
+  constexpr Index bytes_per_multiprocessor = 65536;
   gpu.cache_bytes /= parts;
-  if (Block{{}, shape.size}.volume() < gpu.multiprocessors * points_per_multiprocessor)
+  if (Block{{}, shape.size}.volume() * size_of(shape.load.element) <
+      gpu.multiprocessors * bytes_per_multiprocessor)
     gpu.multiprocessors = std::max(gpu.multiprocessors / parts, 1);
   return gpu;
 }

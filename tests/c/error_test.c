@@ -160,9 +160,9 @@ static void test_calls(const Team* team, bool errs, const hyfft_field* doubles) 
     hyfft_arrays input = all_of(mine == wrong_type ? doubles : fields[0]);
     if (mine == no_list) input = (hyfft_arrays){.count = parts};
     const hyfft_product product = {all_of(mine == wrong_table ? doubles : fields[2]), all_of(fields[1])};
-    FAILS(hyfft_plan_convolve(plan, input, 1, mine == no_products ? NULL : &product,
-                              mine == one_stream ? 1 : parts, streams),
-          words[mistake]);
+    const hyfft_status status = hyfft_plan_convolve(plan, input, 1, mine == no_products ? NULL : &product,
+                                                    mine == one_stream ? 1 : parts, streams);
+    FAILS(status == HYFFT_SUCCESS && !errs ? hyfft_plan_synchronize(plan) : status, words[mistake]);
     if (team->ranks > 1) FAILS(hyfft_plan_synchronize(plan), "after its failure");
     for (int i = 0; i < 3; ++i) hyfft_field_destroy(fields[i]);
     hyfft_plan_destroy(plan);

@@ -1,7 +1,9 @@
 // Calls on all parts of a node as CUDA graphs, both the caller's and hyfft's own.
 #include <cuda_runtime.h>
 
+#include <chrono>
 #include <cmath>
+#include <thread>
 
 #include "comm/transport/nccl.hpp"
 #include "tests/support/pme_reference.hpp"
@@ -287,6 +289,41 @@ TEST_F(NodeGraphs, HelpersJoinACaptureWithNoStreamOfTheCallers) {
     replay();
     plan.synchronize();
     EXPECT_LT(error_in(spectrum, reference_forward(values, false)), 2e-15);
+  }
+}
+
+// The multiplier is written on stream 0, behind a slow host function, and the call's own stream does not
+// block.
+TEST_F(NodeGraphs, HyfftsOwnGraphFollowsAHelpersStream0) {
+  if (ranks() > 1) GTEST_SKIP() << "one rank is enough";
+  Plan<Complex> plan(Context(devices(2)),
+                     {.size = size,
+                      .field = {{{{}, size}, devices(1)[0]}},
+                      .multipliers = {Multiplier::real},
+                      .computing_parts = 2},
+                     {.kernels = Kernels::own});
+  Field<Complex> field = plan.make_field();
+  Field<Complex> result = plan.make_field();
+  Field<double> multiplier = plan.make_multiplier<double>();
+  Field<double> next = plan.make_multiplier<double>();
+  const Layout helpers = multiplier.layouts().at(1);
+  const NodeStreams streams(devices(1));
+  const Grid values = random_grid(size, false, 1);
+  field.scatter_from(narrow<Complex>(values).data());
+  for (const double factor : {1, 2, 3, 4}) {
+    const std::vector<double> factors(values.values.size(), factor);
+    multiplier.upload(0, factors.data());
+    next.upload(1, factors.data());
+    expect_success(cudaSetDevice(helpers.device.ordinal));
+    expect_success(cudaLaunchHostFunc(
+        nullptr, [](void*) { std::this_thread::sleep_for(std::chrono::milliseconds(20)); }, nullptr));
+    expect_success(cudaMemcpyAsync(multiplier.data(1), next.data(1), helpers.box.volume() * sizeof(double),
+                                   cudaMemcpyDefault, nullptr));
+    plan.convolve(field, multiplier, result, streams.list);
+    plan.synchronize();
+    Grid expected = values;
+    for (auto& value : expected.values) value *= factor * static_cast<double>(factors.size());
+    EXPECT_LT(error_in(result, expected), 2e-15) << "with the factor " << factor;
   }
 }
 

@@ -197,6 +197,21 @@ TEST(Repetition, QueuedSolvesOnAllRanksThatShareMemoryKeepApart) {
   }
 }
 
+TEST(Repetition, ARankWithNothingToSolveDoesNotLeaveBeforeTheOthers) {
+  if (ranks() < 3) GTEST_SKIP() << "it needs three ranks";
+  const Context context(MPI_COMM_WORLD, devices(1));
+  const Box half{{Index{4} * rank(), 0, 0}, {Index{4} * rank() + 4, 8, 6}};
+  PmeSolver<double> solver(
+      context,
+      {.size = {8, 8, 6}, .grid = {{rank() < 2 ? half : Box{}, context.devices()[0]}}, .computing_parts = 2},
+      {.streams = 1, .chunks = 1, .ipc_ranks = 0});
+  solver.set_ewald({.cell = {{{3, 0, 0}, {1, 3, 0}, {0, 1, 3}}}, .alpha = 2, .coulomb = 1});
+  Field<double> charge = solver.make_grid();
+  Field<double> potential = solver.make_grid();
+  if (rank() < 2) std::this_thread::sleep_for(std::chrono::milliseconds(50));
+  EXPECT_EQ(error_of([&] { solver.solve(charge, potential); }), "no error");
+}
+
 TEST(Repetition, ThinChunksOnFourStreamsGiveTheSameBitsEveryTime) {
   for (const Index3& size : {Index3{3, 4, 5}, {131, 6, 10}}) {
     Alternation<float>(Context(MPI_COMM_WORLD, devices(2)), size,

@@ -196,3 +196,4 @@ class Mistakes(TestCase):
                 plan.convolve(
                     plan.make_field(library), *(damage(*arguments) if WORLD.rank == 1 else arguments)
                 )
+                plan.synchronize()

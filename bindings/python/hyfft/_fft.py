@@ -1,4 +1,4 @@
-"""The `fftn` family, as in NumPy, on all of this process's GPUs."""
+"""The `fftn` family, as in NumPy, on this process's GPUs."""
 
 import sys
 from typing import Any

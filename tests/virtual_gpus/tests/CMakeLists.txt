@@ -71,3 +71,9 @@ hyfft_virtual_test(program 1 COMMAND ${HYFFT_PYTHON} ${CMAKE_CURRENT_SOURCE_DIR}
 foreach(name pme_rank_per_gpu pme_gromacs)
   hyfft_virtual_test(example_${name} 4 COMMAND $<TARGET_FILE:example_${name}> ENVIRONMENT VIRTUAL_MOST_OPEN=1)
 endforeach()
+
+# Each rank sees as many GPUs as the node has ranks, but not the same ones, so it must keep both.
+hyfft_virtual_test(seen_apart 2 COMMAND sh -c
+  "first=$((2 * (OMPI_COMM_WORLD_RANK + PMI_RANK))) && CUDA_VISIBLE_DEVICES=$first,$((first + 1)) exec $0 bench --size 8x8x8"
+  $<TARGET_FILE:hyfft_program>)
+set_tests_properties(virtual_seen_apart PROPERTIES PASS_REGULAR_EXPRESSION "on 4 parts of 2 ranks")

@@ -160,7 +160,7 @@ TEST(Repetition, ACallWaitsForTheOneBeforeOnAllRanksThatShareMemory) {
                                   seed);
 }
 
-// On slabs its calls begin with no barrier. Bricks need one, since their last step reads from other ranks.
+// These calls begin with no barrier, so only their own waits keep them apart.
 TEST(Repetition, QueuedSolvesOnAllRanksThatShareMemoryKeepApart) {
   if (ranks() == 1) GTEST_SKIP() << "it needs several ranks";
   constexpr Index3 size{8, 8, 6};

@@ -115,6 +115,7 @@ void NcclTransport::connect(Queues queues, std::span<const std::span<std::byte>>
   communicator_.agree_on_errors();
 
   std::vector<NcclWatchdog::Watched> watched;
+  watched.reserve(endpoints_.size());
   for (const PartEndpoint& endpoint : endpoints_) watched.push_back({endpoint.handle, endpoint.status});
   if (!watched.empty()) watchdog_.emplace(std::move(watched), timeout_);
 }
@@ -181,7 +182,7 @@ void NcclTransport::begin(int kind, Queues queues) {
   }
   constexpr const char* doing = "beginning a call";
   enqueue_group(queues, doing, [&] {
-    for (Queue* queue : queues) {
+    for (const Queue* queue : queues) {
       const Part::Scope scope(queue->owner());
       const PartEndpoint& endpoint = endpoints_[queue->owner().number()];
       NcclStatus::Kinds& kinds = endpoint.status->kinds[kind];

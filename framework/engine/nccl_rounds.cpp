@@ -63,8 +63,8 @@ NcclRounds::Round NcclRounds::make_round(Program& program, std::span<const int> 
 }
 
 void NcclRounds::connect(const Workspace& workspace) {
-  std::vector<std::span<std::byte>> buffers;
-  for (int part = 0; part < std::ssize(parts_); ++part) buffers.push_back(workspace.buffers(part));
+  std::vector<std::span<std::byte>> buffers(parts_.size());
+  for (int part = 0; part < std::ssize(parts_); ++part) buffers[part] = workspace.buffers(part);
   follow_other_plans();
   transport_.connect(own_.queues, buffers);
 }

@@ -103,6 +103,7 @@ void Estimator::price_cuts(Decomposition decomposition, int number,
   const auto keeps_rule_for_memory = [&](const Cut& cut) {
     cut_as({cut.first, cut.chunks, true});
     std::vector<int> by_rule;
+    by_rule.reserve(decomposition.stages.size());
     for (const Stage& stage : decomposition.stages) by_rule.push_back(stage.chunks);
     cut_as(cut);
     return std::ranges::equal(decomposition.stages, by_rule, {}, &Stage::chunks);

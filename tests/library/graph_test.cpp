@@ -262,6 +262,7 @@ TEST_F(NodeGraphs, PlainCallsAreRightWithFewArraysAndWithMany) {
                        {.chunks = 2, .peer = peer, .kernels = Kernels::own, .ipc_ranks = 0});
     Field<Complex> field = plan.make_field();
     std::vector<Field<Complex>> spectra;
+    spectra.reserve(arrays);
     for (int i = 0; i < arrays; ++i) spectra.push_back(plan.make_spectrum());
     for (int call = 0; call < 6 * arrays; ++call) {
       const Grid values = random_grid(size, false, call);

@@ -5,6 +5,7 @@
 
 #include <csignal>
 #include <filesystem>
+#include <memory>
 #include <optional>
 
 #include "comm/topology/link_test.hpp"
@@ -122,8 +123,9 @@ class QueuedCalls : public IpcGroup {
     IpcGroup::SetUp();
     if (IsSkipped()) return;
     if (has_time_sliced_gpu()) GTEST_SKIP() << "ranks that share a GPU without MPS wait on the host";
-    plan_.emplace(context_, Problem{.size = size, .computing_parts = ranks()}, shared_);
-    field_ = plan_->make_field();
+    plan_ =
+        std::make_unique<Plan<Complex>>(context_, Problem{.size = size, .computing_parts = ranks()}, shared_);
+    field_ = std::make_unique<Field<Complex>>(plan_->make_field());
     field_->scatter_from(narrow<Complex>(values_).data());
     for (int call = 0; call < 2; ++call) spectra_.push_back(plan_->make_spectrum());
     leaves_host_calls_queued = true;
@@ -147,8 +149,8 @@ class QueuedCalls : public IpcGroup {
   }
 
   const Grid values_ = random_grid(size, false, 1);
-  std::optional<Plan<Complex>> plan_;
-  std::optional<Field<Complex>> field_;
+  std::unique_ptr<Plan<Complex>> plan_;
+  std::unique_ptr<Field<Complex>> field_;
   std::vector<Field<Complex>> spectra_;
 };
 

@@ -151,8 +151,7 @@ RouteChoice choose_automatically(const BarredLinks& barred, const MpiAbilities& 
   if (!barred.untested.empty()) return {MpiRoute::staged, barred.untested};
   // TCP sends from the host's memory, so MPI would stage the data itself, in small pieces and with less
   // overlap.
-  if (spans_nodes ? mpi.uses_tcp_between_nodes : mpi.uses_tcp_within_node)
-    return {MpiRoute::staged, "MPI sends over TCP"};
+  if (mpi.uses_tcp(spans_nodes)) return {MpiRoute::staged, "MPI sends over TCP"};
   return {MpiRoute::direct, gpus == 1 ? "MPI is CUDA-aware and the rank has one GPU"
                                       : "MPI is CUDA-aware and takes several GPUs in a rank"};
 }

@@ -20,6 +20,10 @@ struct MpiAbilities {
   /// Whether TCP is known to be all that it has, between nodes and between the ranks of one node.
   bool uses_tcp_between_nodes = false;
   bool uses_tcp_within_node = false;
+
+  [[nodiscard]] bool uses_tcp(bool spans_nodes) const {
+    return spans_nodes ? uses_tcp_between_nodes : uses_tcp_within_node;
+  }
 };
 
 /// Asks the MPI that is running, which need not be the one that hyfft was built with. MPI must be

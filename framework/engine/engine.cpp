@@ -84,7 +84,7 @@ void Engine::connect_ranks() {
   if (workspace_.control() != nullptr)
     barriers_.emplace(parts_, workspace_, programs_, host_waits, has_entry, settings_.timeout);
   progress_loop_.emplace(communicator_, parts_, programs_,
-                         has_messages ? settings_.transport_kind : Exchange::p2p);
+                         has_messages ? settings_.transport_kind : Exchange::p2p, settings_.uses_tcp);
 }
 
 void Engine::prepare_graphs() {

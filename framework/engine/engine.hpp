@@ -35,6 +35,7 @@ class Engine {
     KernelChoice kernels{};
     bool borrows_scratch = false;
     Exchange transport_kind = Exchange::p2p;
+    bool uses_tcp = false;
     bool keeps_timings = false;
     double timeout = 0;
     bool orders_replays = true;

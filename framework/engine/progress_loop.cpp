@@ -12,10 +12,11 @@ namespace hyfft::engine {
 using planner::Step;
 
 ProgressLoop::ProgressLoop(const Communicator& communicator, const Parts& parts,
-                           std::deque<Program>& programs, Exchange transport_kind)
+                           std::deque<Program>& programs, Exchange transport_kind, bool uses_tcp)
     : communicator_(communicator),
       parts_(parts),
       transport_kind_(transport_kind),
+      starts_whole_rounds_(uses_tcp && !moves_rounds(transport_kind)),
       table_(programs, moves_rounds(transport_kind) ? planner::Grouping::rounds : planner::Grouping::apart) {
   waiting_.reserve(table_.first(table_.programs()));
   for (const Program& program : programs)
@@ -83,13 +84,15 @@ bool ProgressLoop::start_ready_groups() {
   ++sweep_;
   std::size_t kept = 0;
   Index sends_left = model::sends_between_polls(std::ssize(program_->messages()));
+  const int unready_round = starts_whole_rounds_ ? find_first_unready_round() : 0;
   for (const int group : waiting_) {
-    const bool would_overtake = kept > 0 && moves_rounds(transport_kind_);
-    const bool sends = !moves_rounds(transport_kind_) &&
-                       program_->instruction(table_.steps(group).front()).step->kind == Step::Kind::send;
-    if (!would_overtake && (!sends || sends_left > 0) && can_start(group)) {
+    const bool would_overtake = starts_whole_rounds_ ? message_of(group).round >= unready_round
+                                                     : kept > 0 && moves_rounds(transport_kind_);
+    const bool is_in_burst =
+        !starts_whole_rounds_ && !moves_rounds(transport_kind_) && message_of(group).kind == Step::Kind::send;
+    if (!would_overtake && (!is_in_burst || sends_left > 0) && can_start(group)) {
       start(group);
-      sends_left -= sends ? 1 : 0;
+      sends_left -= is_in_burst ? 1 : 0;
     } else {
       waiting_[kept++] = group;
     }
@@ -97,6 +100,18 @@ bool ProgressLoop::start_ready_groups() {
   const bool has_started = kept < waiting_.size();
   waiting_.resize(kept);
   return has_started;
+}
+
+const Step& ProgressLoop::message_of(int group) const {
+  return *program_->instruction(table_.steps(group).front()).step;
+}
+
+int ProgressLoop::find_first_unready_round() {
+  int first = program_->schedule().rounds;
+  for (const int group : waiting_) {
+    if (message_of(group).round < first && !can_start(group)) first = message_of(group).round;
+  }
+  return first;
 }
 
 bool ProgressLoop::can_start(int group) {

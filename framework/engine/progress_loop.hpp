@@ -22,7 +22,7 @@ class ProgressLoop {
  public:
   /// Collective. The programs must have their memory.
   ProgressLoop(const Communicator& communicator, const Parts& parts, std::deque<Program>& programs,
-               Exchange transport_kind);
+               Exchange transport_kind, bool uses_tcp);
 
   /// Begins a call of program `number`. No message starts before `previous_end` is reached. With `barriers`,
   /// the loop also watches the IPC group's other ranks for being late. Any of the pointers may be null.
@@ -46,6 +46,8 @@ class ProgressLoop {
   using Clock = std::chrono::steady_clock;
 
   [[nodiscard]] bool start_ready_groups();
+  [[nodiscard]] const planner::Step& message_of(int group) const;
+  [[nodiscard]] int find_first_unready_round();
   [[nodiscard]] bool can_start(int group);
   [[nodiscard]] bool is_finished(int index);
   void start(int group);
@@ -58,6 +60,9 @@ class ProgressLoop {
   const Communicator& communicator_;
   const Parts& parts_;
   Exchange transport_kind_;
+  // Over TCP a receive's reply to its sender queues up behind all data that this rank has been asked to send.
+  // Messages that start round by round, sends first, keep both directions of a link busy.
+  bool starts_whole_rounds_;
   MessageTable table_;
   std::unique_ptr<Transport> transport_;
 

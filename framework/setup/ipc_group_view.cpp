@@ -103,6 +103,11 @@ std::vector<int> find_gpu_neighbours(const Communicator& communicator, int node,
   return ranks;
 }
 
+// Collective.
+bool has_several_nodes(const Communicator& communicator, const NodeInfo& node_info) {
+  return !communicator.holds_everywhere(node_info.node == 0);
+}
+
 // Collective. The links between the IPC groups of a node are tested only if a rank would give its GPUs'
 // memory to MPI or NCCL.
 RouteChoice choose_tested_route(const Communicator& communicator, const Parts& parts,
@@ -110,7 +115,7 @@ RouteChoice choose_tested_route(const Communicator& communicator, const Parts& p
                                 const std::vector<Link>& broken_links, const IpcGroups& ipc_groups) {
   if (!node_info.mpi) return {};
   const std::vector<Device> devices = devices_of(parts);
-  const bool spans_nodes = !communicator.holds_everywhere(node_info.node == 0);
+  const bool spans_nodes = has_several_nodes(communicator, node_info);
   BarredLinks barred;
   const auto choose = [&] {
     return choose_route(settings.mpi_route, barred, *node_info.mpi, devices, transport_kind, spans_nodes);
@@ -199,6 +204,7 @@ IpcGroupView make_ipc_group_view(const PlanResources& resources, const Placement
   for (int i = 0; i < ipc_groups.count(); ++i) sizes[i] = first_part_of(i + 1) - first_part_of(i);
   view.machine = model::with_endpoints(planner::Machine(sizes), placement.machine, transport_kind);
   if (ipc_groups.count() > 1) view.transport_kind = transport_kind;
+  view.uses_tcp = node_info.mpi && node_info.mpi->uses_tcp(has_several_nodes(communicator, node_info));
   view.own_rank = communicator.rank();
   view.first_part = placement.machine.first_part(communicator.rank()) - first_part_of(ipc_groups.mine);
 

@@ -21,6 +21,7 @@ struct IpcGroupView {
   planner::Rank rank{};
   std::string route_reason{};
   Exchange transport_kind = Exchange::p2p;  ///< between IPC groups; never automatic
+  bool uses_tcp = false;
   int own_rank = 0;
   int first_part = 0;  ///< this rank's first part, numbered within the IPC group
 };

@@ -104,7 +104,6 @@ doubles=("${bench[@]}" --precision f64 --layout slab)
 slow_links() {
   for _ in 1 2 3 4 5; do run "${over_tcp[@]}" "${doubles[@]}" --vs exchange; done
   run "${over_tcp[@]}" "${doubles[@]}" --wire narrow
-  run "${over_tcp[@]}" HYFFT_MPI_ROUTE=staged "${doubles[@]}"
   for wire in exact narrow; do run "${by_mpi[@]}" "${doubles[@]}" --size 512x512x512 --wire "$wire"; done
 }
 

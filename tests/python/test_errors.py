@@ -192,7 +192,7 @@ class Mistakes(TestCase):
             plan = Plan(context(), Problem(SIZE, multipliers=["real"]), float)
             library = LIBRARIES[0]
             arguments = plan.make_multiplier("real", library), plan.make_field(library), None
-            with self.assertRaisesRegex(*(error, text) if WORLD.rank == 1 else (hyfft.Error, "rank 1")):
+            with self.assertRaisesRegex(*(error, text) if WORLD.rank == 1 else (hyfft.Error, "^rank 1")):
                 plan.convolve(
                     plan.make_field(library), *(damage(*arguments) if WORLD.rank == 1 else arguments)
                 )

@@ -27,6 +27,7 @@ target_sources(hyfft_objects PRIVATE
   engine/workspace.cpp
   model/decision.cpp
   model/estimate.cpp
+  model/events.cpp
   model/hardware.cpp
   model/helpers.cpp
   model/memory.cpp

@@ -2,10 +2,11 @@
 
 #include <algorithm>
 #include <bit>
-#include <map>
 #include <optional>
-#include <queue>
 #include <utility>
+
+#include "framework/model/events.hpp"
+#include "kernels/device/step.hpp"
 
 namespace hyfft::model {
 namespace {
@@ -15,8 +16,6 @@ using planner::Machine;
 using planner::Regions;
 using planner::Schedule;
 using planner::Step;
-
-constexpr Index line_bytes = 128;
 
 // Up to this size, a plain transform of three axes has no pass for the middle one. Its butterflies slow the
 // other two passes by about half a pass.
@@ -222,156 +221,6 @@ class Node {
   double network_cost_;
   double cards_cost_;
 };
-
-/// A step is two events, as in the engine: a thread issues it, and then it runs.
-class Events {
- public:
-  static int issue(int step) { return 2 * step; }
-  static int run(int step) { return 2 * step + 1; }
-
-  explicit Events(std::size_t steps) : events_(2 * steps) {}
-
-  void order(int earlier, int later, double delay = 0) {
-    events_[earlier].followers.emplace_back(later, delay);
-    ++events_[later].awaited;
-  }
-
-  /// Calls `happen(event, ready)`, which returns when the event ends, in the order in which they get ready.
-  template <class Happen>
-  void play(Happen happen) {
-    using Ready = std::pair<double, int>;
-    std::priority_queue<Ready, std::vector<Ready>, std::greater<>> queue;
-    for (int event = 0; event < std::ssize(events_); ++event) {
-      if (events_[event].awaited == 0) queue.emplace(0, event);
-    }
-    while (!queue.empty()) {
-      const auto [ready, event] = queue.top();
-      queue.pop();
-      const double end = happen(event, ready);
-      for (const auto& [number, delay] : events_[event].followers) {
-        Event& follower = events_[number];
-        follower.ready = std::max(follower.ready, end + delay);
-        if (--follower.awaited == 0) queue.emplace(follower.ready, number);
-      }
-    }
-  }
-
- private:
-  struct Event {
-    std::vector<std::pair<int, double>> followers;
-    int awaited = 0;
-    double ready = 0;
-  };
-
-  std::vector<Event> events_;
-};
-
-bool are_of_two_ranks(const Machine& members, const Step& one, const Step& other) {
-  return members.rank_of(one.part) != members.rank_of(other.part);
-}
-
-// A thread can issue a step once the kernels that it waits for have been issued, and the messages that it
-// waits for have ended. Another rank's kernel is awaited by a barrier or, if the plan has messages, by the
-// thread.
-void order_steps(Events& events, const std::vector<Step>& steps, const Hardware& hardware,
-                 const Machine& members, bool has_messages) {
-  std::map<int, int> last_of_part;
-  std::map<std::pair<int, int>, int> last_of_stream;
-  for (int i = 0; i < std::ssize(steps); ++i) {
-    const Step& step = steps[i];
-    events.order(Events::issue(i), Events::run(i), step.is_message() ? 0 : hardware.wait_seconds);
-    for (const int wait : step.waits) {
-      const bool is_other_ranks = are_of_two_ranks(members, steps[wait], step);
-      if (steps[wait].is_message()) {
-        events.order(Events::run(wait), Events::issue(i));
-      } else if (step.is_message() || (is_other_ranks && has_messages)) {
-        events.order(Events::run(wait), Events::issue(i), hardware.wait_seconds);
-      } else if (is_other_ranks) {
-        events.order(Events::run(wait), Events::run(i), hardware.barrier_seconds);
-      } else {
-        events.order(Events::issue(wait), Events::issue(i));
-        events.order(Events::run(wait), Events::run(i), hardware.wait_seconds);
-      }
-    }
-    if (step.is_message()) continue;
-    if (const auto [last, is_first] = last_of_part.try_emplace(step.part, i); !is_first)
-      events.order(Events::issue(std::exchange(last->second, i)), Events::issue(i));
-    if (const auto [last, is_first] = last_of_stream.try_emplace({step.part, step.stream}, i); !is_first)
-      events.order(Events::run(std::exchange(last->second, i)), Events::run(i));
-  }
-}
-
-// The other ranks send when this one does. So a chunk's n-th receive starts with its n-th send, or its last.
-void mirror_sends(Events& events, const std::vector<Step>& steps) {
-  struct RoundMessages {
-    std::vector<int> sends;
-    std::size_t received = 0;
-  };
-  std::map<std::pair<int, int>, RoundMessages> messages_by_round;
-  for (int i = 0; i < std::ssize(steps); ++i) {
-    if (!steps[i].is_message()) continue;
-    RoundMessages& round_messages = messages_by_round[{steps[i].stage, steps[i].chunk}];
-    if (steps[i].kind == Step::Kind::send) {
-      if (round_messages.received > 0) round_messages = {};  // a convolution's next result
-      round_messages.sends.push_back(i);
-    } else if (!round_messages.sends.empty()) {
-      const int send =
-          round_messages.sends[std::min(round_messages.received++, round_messages.sends.size() - 1)];
-      events.order(Events::issue(send), Events::run(i));
-    }
-  }
-}
-
-// A thread polls between its bursts of sends, and so takes turns at sending and receiving.
-void order_bursts(Events& events, const std::vector<Step>& steps, const Machine& members) {
-  std::vector<Index> messages(members.ranks());
-  for (const Step& step : steps) messages[members.rank_of(step.part)] += step.is_message() ? 1 : 0;
-  std::map<std::pair<int, int>, std::vector<int>> sends_by_round_and_rank;
-  for (int i = 0; i < std::ssize(steps); ++i) {
-    if (steps[i].kind != Step::Kind::send) continue;
-    const int rank = members.rank_of(steps[i].part);
-    std::vector<int>& sends = sends_by_round_and_rank[{steps[i].round, rank}];
-    if (const Index burst = sends_between_polls(messages[rank]); std::ssize(sends) >= burst)
-      events.order(Events::issue(sends.end()[-burst]), Events::issue(i));
-    sends.push_back(i);
-  }
-}
-
-// In a graph the host issues no step by itself. A step that waits for other ranks comes after a barrier
-// kernel.
-void order_graph(Events& events, const std::vector<Step>& steps, const Hardware& hardware,
-                 const Machine& members) {
-  std::map<std::pair<int, int>, int> last_of_stream;
-  for (int i = 0; i < std::ssize(steps); ++i) {
-    const Step& step = steps[i];
-    const bool has_barrier = std::ranges::any_of(
-        step.waits, [&](int wait) { return are_of_two_ranks(members, steps[wait], step); });
-    const double barrier = has_barrier ? hardware.barrier_seconds : 0;
-    for (const int wait : step.waits)
-      events.order(Events::run(wait), Events::run(i), has_barrier ? barrier : hardware.wait_seconds);
-    if (const auto [last, is_first] = last_of_stream.try_emplace({step.part, step.stream}, i); !is_first)
-      events.order(Events::run(std::exchange(last->second, i)), Events::run(i), barrier);
-  }
-}
-
-// The records and waits that are enqueued with each step. A part starts by waiting for all parts' last call.
-std::vector<int> count_events(const std::vector<Step>& steps, int parts) {
-  std::vector<int> counts(steps.size());
-  std::vector<bool> is_recorded(steps.size());
-  std::vector<bool> has_started(parts);
-  for (std::size_t i = 0; i < steps.size(); ++i) {
-    for (const int wait : steps[i].waits) {
-      if (steps[wait].is_message()) continue;
-      ++counts[i];
-      counts[wait] += is_recorded[wait] ? 0 : 1;
-      is_recorded[wait] = true;
-    }
-    if (steps[i].is_message() || has_started[steps[i].part]) continue;
-    has_started[steps[i].part] = true;
-    counts[i] += parts + 1;
-  }
-  return counts;
-}
 
 // A call starts once the one before it has ended on all parts.
 double seconds_between_calls(const Hardware& hardware, const Machine& members) {

@@ -127,8 +127,8 @@ class AllToAllTransport final : public Transport {
     return is_done != 0;
   }
 
-  Communicator
-      communicator_;  // its own, so that its collectives never match those of a rank that does something else
+  // It is its own, so that its collectives never match those of a rank that does something else.
+  Communicator communicator_;
   std::vector<std::unique_ptr<Round>> rounds_;  // null for a round that is empty on all ranks
   std::unique_ptr<Allreduce> allreduce_ = std::make_unique<Allreduce>();
   int kind_ = 0;

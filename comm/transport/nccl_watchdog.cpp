@@ -63,8 +63,8 @@ struct NcclWatchdog::State {
       while (!wake.wait_for(lock, interval, [&] { return is_stopping || has_finding(); })) look();
       if (!has_finding()) return;
     }
-    std::this_thread::sleep_for(
-        interval);  // so that the other ranks get what NCCL's threads have yet to send
+    // The other ranks must get what NCCL's threads have yet to send.
+    std::this_thread::sleep_for(interval);
     // A launch that holds the lock for long is stuck behind the kernels that only the abort can end.
     const std::unique_lock lock(in_use, std::chrono::seconds(1));
     for (const Watched& part : parts) Nccl::get().abort(part.handle);

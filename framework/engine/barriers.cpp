@@ -1,7 +1,5 @@
 #include "framework/engine/barriers.hpp"
 
-#include <utility>
-
 #include "comm/transport/transport.hpp"
 
 namespace hyfft::engine {

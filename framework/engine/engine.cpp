@@ -263,8 +263,8 @@ void Engine::await_last_call() {
   }
   try {
     idle_until([&] { return order_.value().end().is_reached(); });
-  } catch (
-      ...) {  // stopping ends this rank's own barriers too, so the calls before the failure get time to end
+  } catch (...) {
+    // Stopping ends this rank's own barriers too, so the calls before the failure get time to end.
     poll_for(std::chrono::seconds(1),
              [&] { return !parts_.front()->advance() && order_.value().end().is_reached(); });
     workspace_.control()->stop(barrier::Stop::error, Cause::current().blaming(communicator_.rank()));
@@ -274,9 +274,9 @@ void Engine::await_last_call() {
 }
 
 void Engine::await_nccl(const NcclRounds& rounds, const Event& end) const {
-  const auto unusually_late = std::chrono::steady_clock::now() + std::chrono::milliseconds(100);
+  poll_for(std::chrono::milliseconds(100),
+           [&] { return end.is_reached(); });  // a usual wait asks MPI nothing
   for (; !end.is_reached(); std::this_thread::yield()) {
-    if (std::chrono::steady_clock::now() < unusually_late) continue;
     communicator_.check_for_abort();
     rounds.require_no_failure();
   }

@@ -16,7 +16,7 @@
 
 namespace hyfft::engine {
 
-/// By part and stream. A stream that the program does not use may be null, and several may be one queue.
+/// By part and stream. Several streams may be one queue.
 using QueueTable = std::vector<std::vector<Queue*>>;
 
 class Launcher {

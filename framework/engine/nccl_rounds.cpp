@@ -5,6 +5,8 @@
 #include <set>
 #include <utility>
 
+#include "framework/engine/part_queues.hpp"
+
 namespace hyfft::engine {
 namespace {
 
@@ -144,14 +146,7 @@ void NcclRounds::order(std::span<Queue* const> earlier, std::span<Queue* const> 
 
 void NcclRounds::give_up() noexcept {
   transport_.give_up();
-  if (queues_.data() != own_.queues.data()) return;
-  for (Queue* queue : queues_) {
-    try {
-      const Part::Scope scope(queue->owner());
-      queue->cancel();
-    } catch (...) {  // NOLINT(bugprone-empty-catch): the first failure is the one to report
-    }
-  }
+  if (queues_.data() == own_.queues.data()) cancel_all(own_.owned);
 }
 
 }  // namespace hyfft::engine

@@ -4,6 +4,16 @@
 
 namespace hyfft::engine {
 
+void cancel_all(std::span<const std::unique_ptr<Queue>> queues) noexcept {
+  for (const auto& queue : queues) {
+    try {
+      const Part::Scope scope(queue->owner());
+      queue->cancel();
+    } catch (...) {  // NOLINT(bugprone-empty-catch): the first failure is the one to report
+    }
+  }
+}
+
 void QueueSet::add_part(Queue& queue, int streams) {
   table.emplace_back(streams, &queue);
   first.push_back(&queue);
@@ -62,16 +72,6 @@ QueueSet PartQueues::for_graph(GraphBuilder& builder) const {
       set.table.back()[stream] = &set.keep(builder.make_queue());
   }
   return set;
-}
-
-void PartQueues::cancel() const noexcept {
-  for (const auto& queue : plain_.owned) {
-    try {
-      const Part::Scope scope(queue->owner());
-      queue->cancel();
-    } catch (...) {  // NOLINT(bugprone-empty-catch): the first failure is the one to report
-    }
-  }
 }
 
 }  // namespace hyfft::engine

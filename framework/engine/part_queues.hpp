@@ -10,6 +10,9 @@
 
 namespace hyfft::engine {
 
+/// After a failure. Once it returns, none of the work in the queues runs any more.
+void cancel_all(std::span<const std::unique_ptr<Queue>> queues) noexcept;
+
 /// A queue for each part and stream, with the ownership of those that were made for it.
 struct QueueSet {
   std::vector<std::unique_ptr<Queue>> owned{};
@@ -42,8 +45,7 @@ class PartQueues {
   /// For a graph that is built from nodes.
   [[nodiscard]] QueueSet for_graph(GraphBuilder& builder) const;
 
-  /// After a failure. Once it returns, none of the work in the queues runs any more.
-  void cancel() const noexcept;
+  void cancel() const noexcept { cancel_all(plain_.owned); }
 
  private:
   const Parts& parts_;

@@ -86,8 +86,8 @@ class ExchangeRound {
   int round_;
   bool is_narrow_;             // between ranks
   std::map<int, Index> used_;  // bytes of each buffer
-  std::map<std::pair<Step::Kind, int>, Index>
-      held_bytes_;  // of the sends, or the receives, that a part holds
+  // The bytes of the sends, or of the receives, that each part holds.
+  std::map<std::pair<Step::Kind, int>, Index> held_bytes_;
   std::vector<Step> sends_, receives_, transfers_, arrivals_;
 };
 

@@ -112,10 +112,10 @@ bool has_several_nodes(const Communicator& communicator, const NodeInfo& node_in
 // memory to MPI or NCCL.
 RouteChoice choose_tested_route(const Communicator& communicator, const Parts& parts,
                                 const Settings& settings, Exchange transport_kind, const NodeInfo& node_info,
-                                const std::vector<Link>& broken_links, const IpcGroups& ipc_groups) {
+                                const std::vector<Link>& broken_links, const IpcGroups& ipc_groups,
+                                bool spans_nodes) {
   if (!node_info.mpi) return {};
   const std::vector<Device> devices = devices_of(parts);
-  const bool spans_nodes = has_several_nodes(communicator, node_info);
   BarredLinks barred;
   const auto choose = [&] {
     return choose_route(settings.mpi_route, barred, *node_info.mpi, devices, transport_kind, spans_nodes);
@@ -177,8 +177,9 @@ RouteChoice predict_route(const Communicator& communicator, const std::vector<De
     return choose_route(settings.mpi_route, {}, node_info.mpi.value(), devices, settings.exchange);
   const Parts parts = open_parts(devices);
   const IpcGroups ipc_groups = choose_ipc_groups(communicator, parts, settings, node_info);
+  const bool spans_nodes = has_several_nodes(communicator, node_info);
   return choose_tested_route(communicator, parts, settings, settings.exchange, node_info,
-                             broken_links_among(parts, settings.peer, node_info), ipc_groups);
+                             broken_links_among(parts, settings.peer, node_info), ipc_groups, spans_nodes);
 }
 
 IpcGroupView make_ipc_group_view(const PlanResources& resources, const Placement& placement,
@@ -190,8 +191,9 @@ IpcGroupView make_ipc_group_view(const PlanResources& resources, const Placement
   const IpcGroups& ipc_groups = view.ipc_groups;
   if (!ipc_groups.obstacle.empty() && (settings.peer == Peer::store || settings.ipc_ranks != 0))
     fail("{}; set HYFFT_IPC_RANKS to 1, or leave it and HYFFT_PEER at auto", ipc_groups.obstacle);
-  RouteChoice route =
-      choose_tested_route(communicator, parts, settings, transport_kind, node_info, broken_links, ipc_groups);
+  const bool spans_nodes = has_several_nodes(communicator, node_info);
+  RouteChoice route = choose_tested_route(communicator, parts, settings, transport_kind, node_info,
+                                          broken_links, ipc_groups, spans_nodes);
   const bool uses_mpi = ipc_groups.count() > 1 && transport_kind != Exchange::nccl;
   if (uses_mpi && route.route != MpiRoute::staged && !claim_gpus(parts, node_info.mpi.value()) &&
       settings.mpi_route == MpiRoute::automatic) {
@@ -204,7 +206,7 @@ IpcGroupView make_ipc_group_view(const PlanResources& resources, const Placement
   for (int i = 0; i < ipc_groups.count(); ++i) sizes[i] = first_part_of(i + 1) - first_part_of(i);
   view.machine = model::with_endpoints(planner::Machine(sizes), placement.machine, transport_kind);
   if (ipc_groups.count() > 1) view.transport_kind = transport_kind;
-  view.uses_tcp = node_info.mpi && node_info.mpi->uses_tcp(has_several_nodes(communicator, node_info));
+  view.uses_tcp = node_info.mpi && node_info.mpi->uses_tcp(spans_nodes);
   view.own_rank = communicator.rank();
   view.first_part = placement.machine.first_part(communicator.rank()) - first_part_of(ipc_groups.mine);
 

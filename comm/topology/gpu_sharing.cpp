@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <cstdint>
 #include <functional>
-#include <map>
 #include <vector>
 
 #include "kernels/device/devices.hpp"
@@ -46,10 +45,15 @@ GpuSharing find_gpu_sharing(const Communicator& communicator, const IpcGroups& i
           static_cast<int>(std::ranges::count_if(theirs, std::bind_front(&GpuUse::runs_beside, mine)));
     sharing.concurrent_parts = std::max(sharing.concurrent_parts, concurrent_parts);
   }
-  std::map<std::size_t, GpuUse> first_uses;
+  std::vector<GpuUse> earlier;
   for (const std::vector<GpuUse>& theirs : ipc_groups.members(by_rank)) {
-    for (const GpuUse& use : theirs)
-      sharing.is_time_sliced |= !first_uses.try_emplace(use.gpu, use).first->second.runs_beside(use);
+    for (const GpuUse& use : theirs) {
+      for (const GpuUse& other : earlier) {
+        if (other.gpu == use.gpu)
+          (other.runs_beside(use) ? sharing.is_under_mps : sharing.is_time_sliced) = true;
+      }
+    }
+    earlier.insert(earlier.end(), theirs.begin(), theirs.end());
   }
   return sharing;
 }

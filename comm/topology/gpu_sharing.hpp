@@ -9,6 +9,7 @@ namespace hyfft {
 struct GpuSharing {
   int concurrent_parts = 1;     ///< the most that run side by side on one of this rank's GPUs
   bool is_time_sliced = false;  ///< some ranks of this rank's IPC group take turns on a GPU
+  bool is_under_mps = false;    ///< some of them run side by side on one
 };
 
 /// Collective.

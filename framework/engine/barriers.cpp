@@ -7,12 +7,12 @@ namespace hyfft::engine {
 using barrier::Barrier;
 using barrier::Word;
 
-HostWaits choose_host_waits(const Communicator& communicator, bool has_messages, bool is_time_sliced) {
+HostWaits choose_host_waits(const Communicator& communicator, bool has_messages, bool shares_gpu) {
   if (has_messages) return HostWaits::always;
   int thread_level = MPI_THREAD_SINGLE;
   check_mpi(MPI_Query_thread(&thread_level), "looking at MPI");
   const bool has_one_thread = communicator.holds_everywhere(thread_level <= MPI_THREAD_SERIALIZED);
-  if (is_time_sliced) return HostWaits::until_captured;
+  if (shares_gpu) return HostWaits::until_captured;
   return has_one_thread ? HostWaits::never : HostWaits::on_other_threads;
 }
 

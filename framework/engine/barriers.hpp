@@ -23,7 +23,7 @@ enum class HostWaits {
   /// orders could wait for each other.
   on_other_threads,
   /// Unless a graph has captured a call, after which only the GPU knows how many calls there have been. It is
-  /// for ranks that take turns on a GPU, where a spinning kernel would use up its whole turn.
+  /// for ranks that share a GPU, where a spinning kernel would use up its whole turn or hold up others.
   until_captured,
   /// The plan has messages for MPI. Its calls block anyway, and MPI's copies could queue up behind a spinning
   /// kernel.
@@ -31,7 +31,7 @@ enum class HostWaits {
 };
 
 /// Collective. The same on all ranks of an IPC group.
-HostWaits choose_host_waits(const Communicator& communicator, bool has_messages, bool is_time_sliced);
+HostWaits choose_host_waits(const Communicator& communicator, bool has_messages, bool shares_gpu);
 
 /// Collective. Whether calls must begin with a barrier. A PME solver's programs all have the same steps,
 /// whose own waits may do.

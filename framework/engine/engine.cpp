@@ -78,7 +78,8 @@ void Engine::connect_ranks() {
     return;
   }
   has_mpi_messages_ = has_messages;
-  const HostWaits host_waits = choose_host_waits(communicator_, has_messages, settings_.is_time_sliced);
+  const HostWaits host_waits =
+      choose_host_waits(communicator_, has_messages, settings_.is_time_sliced || !settings_.may_spin);
   const bool has_entry =
       needs_entry_barrier(communicator_, programs_.front(), static_cast<int>(parts_.size()), host_waits);
   if (workspace_.control() != nullptr)
@@ -117,6 +118,13 @@ void Engine::run(int schedule, const Call& call) {
     workspace_.require_scratch();
     is_captured_ = is_capturing(call.streams);
     if (is_captured_) capture_.value().require_capturable(*queues_.given().front(), call.waits);
+    if (is_captured_ && barriers_ && !settings_.may_spin) {
+      fail(
+          "a stream is capturing a CUDA graph, in which ranks that share a GPU under MPS would wait for each "
+          "other on "
+          "it; a cooperative launch by any client of MPS could then deadlock them. If there is none, set "
+          "HYFFT_MPS_BARRIERS to on");
+    }
     if (barriers_) workspace_.control()->require_all_running();
     if (nccl_rounds_) nccl_rounds_->require_no_failure();
   } catch (...) {
@@ -141,7 +149,8 @@ void Engine::run(int schedule, const Call& call) {
 void Engine::begin_call(int schedule, const Call& call) {
   schedule_ = schedule;
   stamp_ = barrier::stamp_of(barrier::call_of(stamp_) + 1, schedule);
-  waits_on_host_ = barriers_ && barriers_->waits_on_host(is_captured_ || was_captured());
+  waits_on_host_ =
+      barriers_ && barriers_->waits_on_host(settings_.may_spin && (is_captured_ || was_captured()));
   Program& program = programs_[schedule];
   program.bind(call);
   active_tracer_ = tracer_ && !is_captured_ ? &*tracer_ : nullptr;

@@ -41,6 +41,9 @@ class Engine {
     bool orders_replays = true;
     int helpers = 0;              ///< how many of the last parts hold none of the caller's arrays
     bool is_time_sliced = false;  ///< as in `GpuSharing`
+    /// Under MPS, a cooperative launch that needs the whole GPU waits for a spinning barrier, and all
+    /// clients' later launches wait behind it. Ranks that share the GPU would then deadlock.
+    bool may_spin = true;
   };
 
   /// Prepares the kernels of schedules that will run one at a time, and so can share their memory.

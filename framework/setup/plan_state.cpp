@@ -79,7 +79,8 @@ std::unique_ptr<engine::Engine> make_engine(const PlanOutline& outline,
                                .timeout = settings.timeout,
                                .orders_replays = settings.graph_events,
                                .helpers = outline.placement.helpers,
-                               .is_time_sliced = sharing.is_time_sliced});
+                               .is_time_sliced = sharing.is_time_sliced,
+                               .may_spin = !sharing.is_under_mps || settings.mps_barriers});
 }
 
 // Collective.

@@ -204,6 +204,8 @@ const std::vector<Setting>& table() {
        words<bool>(switch_names)},
       {"HYFFT_GRAPH_EVENTS", Reach::own_rank, Tuned::no, &Settings::graph_events, &Options::graph_events,
        words<bool>(switch_names)},
+      {"HYFFT_MPS_BARRIERS", Reach::all_ranks, Tuned::no, &Settings::mps_barriers, &Options::mps_barriers,
+       words<bool>(switch_names)},
       {"HYFFT_LOG", Reach::own_rank, Tuned::no, &Settings::log, &Options::log, words<Log>(log_names)},
   };
   return settings;

@@ -30,6 +30,7 @@ struct Settings {
   double tune_seconds = 30;
   bool timings = false;
   bool graph_events = true;
+  bool mps_barriers = false;
 };
 
 /// Each value comes from the first that has it: `options`, `defaults`, the environment. Throws for a bad one.

@@ -72,6 +72,9 @@ struct Options {
   /// plan's other uses; default on. CUDA allows none in a conditional node's body, or a graph that a GPU
   /// launches.
   std::optional<bool> graph_events{};
+  /// HYFFT_MPS_BARRIERS: ranks that share a GPU under MPS wait for each other on it; default off. It says
+  /// that no client of MPS launches cooperative kernels.
+  std::optional<bool> mps_barriers{};
 };
 
 }  // namespace hyfft

@@ -6,6 +6,7 @@
 #include <thread>
 
 #include "comm/transport/nccl.hpp"
+#include "kernels/device/devices.hpp"
 #include "tests/support/pme_reference.hpp"
 #include "tests/support/trial.hpp"
 
@@ -235,6 +236,7 @@ class NodeGraphs : public ::testing::Test {
 
   static constexpr Index3 size{12, 10, 8};
   const int parts_ = std::max(1, 4 / ranks());
+  const Variable barriers_{"HYFFT_MPS_BARRIERS", "on"};
 };
 
 TEST_F(NodeGraphs, ACapturedPmeStepFollowsItsChargesAndItsCell) {
@@ -350,6 +352,33 @@ TEST_F(NodeGraphs, APlanWithMessagesRefusesToBeCaptured) {
   std::ignore = streams.capture([&] {
     EXPECT_TRUE(
         says(error_of([&] { plan.forward(field, spectrum, streams.list); }), "a plan that sends messages"));
+  });
+}
+
+TEST_F(NodeGraphs, UnderMpsRanksThatShareAGpuLeaveNoKernelWaiting) {
+  const Parts parts = open_parts(devices(1));
+  if (ranks() != 2 || find_gpus().visible.size() > 1 || !parts[0]->is_under_mps())
+    GTEST_SKIP() << "it needs two ranks on one GPU under MPS";
+  PmeSolver<double> solver(Context(MPI_COMM_WORLD, devices(1)), {.size = size, .computing_parts = 2},
+                           {.ipc_ranks = 0, .mps_barriers = false});
+  Field<double> charge = solver.make_grid();
+  Field<double> potential = solver.make_grid();
+  solver.set_ewald(random_ewald(size, 1));
+  const NodeStreams streams(devices(1));
+  std::ignore = streams.capture([&] { solver.set_ewald(random_ewald(size, 1), streams.list); });
+  if (rank() == 1) {
+    std::this_thread::sleep_for(std::chrono::milliseconds(300));
+    int has_returned = 0;
+    MPI_Iprobe(0, 0, MPI_COMM_WORLD, &has_returned, MPI_STATUS_IGNORE);
+    MPI_Iprobe(0, 0, MPI_COMM_WORLD, &has_returned, MPI_STATUS_IGNORE);  // the first may only have fetched it
+    EXPECT_EQ(has_returned, 0) << "rank 0's call has returned, so a kernel must be waiting for rank 1";
+  }
+  solver.solve(charge, potential, streams.list);
+  MPI_Sendrecv(nullptr, 0, MPI_BYTE, 1 - rank(), 0, nullptr, 0, MPI_BYTE, 1 - rank(), 0, MPI_COMM_WORLD,
+               MPI_STATUS_IGNORE);
+  solver.synchronize();
+  std::ignore = streams.capture([&] {
+    EXPECT_TRUE(says(error_of([&] { solver.solve(charge, potential, streams.list); }), "HYFFT_MPS_BARRIERS"));
   });
 }
 

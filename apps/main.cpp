@@ -164,7 +164,8 @@ void add_flags(CLI::App& command, app::BenchRequest& request) {
              "Of all that is timed. Default: graph for one GPU part on one rank");
   add_choice(command, "--vs", request.baseline, {"cufft", "fftw", "exchange"},
              "Also time that library on the undivided grid, or a bare MPI exchange of the same bytes");
-  add_choice(command, "--suite", request.suite, {"fft", "grids", "parts", "pme", "strong", "weak"},
+  add_choice(command, "--suite", request.suite,
+             {"awkward", "fft", "grids", "large", "parts", "pme", "strong", "weak"},
              "Run a table of cases. The last two scale --size, or 1024x1024x512, over the parts");
   CLI::Option* dry_run =
       command.add_flag("--dry-run", request.dry_run, "Plan without allocating")->excludes("--suite");
@@ -186,7 +187,7 @@ void add_flags(CLI::App& command, app::TuneRequest& request) {
   add_problem_flags(command, request.problem);
   add_choice(command, "--op", request.problem.operation, {"fft", "convolve", "pme"},
              "Default: fft, but convolve for the suite pme");
-  add_choice(command, "--suite", request.problem.suite, {"fft", "grids", "parts", "pme"},
+  add_choice(command, "--suite", request.problem.suite, {"awkward", "fft", "grids", "large", "parts", "pme"},
              "Tune a table of cases");
   command.add_flag("--in-place", request.problem.in_place, "The output takes the place of the input");
   add_number(command, "--seconds", request.seconds, between(1e-3, 1e6),

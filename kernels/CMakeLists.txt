@@ -13,16 +13,33 @@ target_sources(hyfft_objects PRIVATE
   device/part.cpp
   device/shape.cpp
   device/shared_pages.cpp
+  fft/device/array.cpp
+  fft/device/bluestein.cpp
+  fft/device/butterfly.cpp
+  fft/device/design.cpp
+  fft/device/ends.cpp
+  fft/device/exchange.cpp
+  fft/device/hermitian.cpp
+  fft/device/kernel.cpp
+  fft/device/narrow.cpp
+  fft/device/pass_writer.cpp
+  fft/device/radix_step.cpp
+  fft/device/real_to_real.cpp
+  fft/device/solve.cpp
+  fft/device/tensor_copy.cpp
+  fft/device/tile_map.cpp
+  fft/device/twiddles.cpp
   fft/plan/choice.cpp
   fft/plan/cost.cpp
-  fft/plan/design.cpp
+  fft/plan/designs.cpp
+  fft/plan/factoring.cpp
   fft/plan/fft_plan_builder.cpp
   fft/plan/fft_plans.cpp
   fft/plan/launches.cpp
-  fft/plan/pass.cpp
-  fft/plan/pass_problem.cpp
-  fft/plan/source.cpp
+  fft/plan/radices.cpp
+  fft/plan/shared_layout.cpp
   fft/plan/subarrays.cpp
+  fft/plan/work.cpp
   host/barrier.cpp
   host/cache_block.cpp
   host/conversion.cpp
@@ -33,22 +50,14 @@ target_sources(hyfft_objects PRIVATE
   host/real_as_pairs.cpp
   host/solve.cpp
   host/sweeps.cpp
-  pme/influence.cpp)
-
-# The files that NVRTC compiles, as string literals.
-set(literals "")
-foreach(file fft/device/access.hpp fft/device/arrays.hpp fft/device/block_sums.cuh fft/device/butterfly.hpp
-             fft/device/entry.cuh fft/device/fourier_load_store.hpp fft/device/fused_passes.hpp
-             fft/device/kernel_config.hpp fft/device/parameters.hpp fft/device/real_butterfly.hpp
-             fft/device/real_to_real_load_store.hpp fft/device/solve.hpp fft/device/tile.hpp fft/device/window.hpp
-             math/anywhere.hpp math/divisor.hpp math/narrow_pair.hpp math/number.hpp math/pme_line.hpp
-             math/unit_root.hpp)
-  file(READ ${file} text)
-  string(APPEND literals "{\"kernels/${file}\", R\"source(${text})source\"},\n")
-  set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${file})
-endforeach()
-file(CONFIGURE OUTPUT embedded_files.inc CONTENT "@literals@" @ONLY)
-target_include_directories(hyfft_objects PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
+  pme/influence.cpp
+  ptx/function.cpp
+  ptx/integer.cpp
+  ptx/memory.cpp
+  ptx/predicate.cpp
+  ptx/real.cpp
+  ptx/synchronization.cpp
+  ptx/tables.cpp)
 
 if(HYFFT_WITH_FFTW)
   target_sources(hyfft_objects PRIVATE host/fftw.cpp host/fftw_sharing.cpp)

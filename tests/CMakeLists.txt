@@ -20,13 +20,19 @@ if(HYFFT_SANITIZE)
 endif()
 
 # The arithmetic that the virtual GPUs share with the tests.
-add_library(hyfft_references OBJECT support/interpreter.cpp support/reference.cpp)
+add_library(hyfft_references OBJECT 
+  emulator/arithmetic.cpp
+  emulator/emulator.cpp
+  emulator/memory.cpp
+  emulator/program.cpp
+  support/reference.cpp)
 target_link_libraries(hyfft_references PRIVATE hyfft_objects)
 target_compile_options(hyfft_references PRIVATE -ffunction-sections)
 set_target_properties(hyfft_references PROPERTIES POSITION_INDEPENDENT_CODE ON CXX_VISIBILITY_PRESET hidden)
 
 add_library(hyfft_test_support OBJECT
   support/cases.cpp
+  support/interpreter.cpp
   support/main.cpp
   support/movements.cpp
   support/pme_reference.cpp
@@ -35,12 +41,11 @@ add_library(hyfft_test_support OBJECT
   support/trial.cpp)
 target_link_libraries(hyfft_test_support PRIVATE hyfft_objects GTest::gtest)
 hyfft_join_sources(hyfft_test_support)
-# More would take longer than it saves, and so would any for the interpreter, which has every butterfly.
+# More would take longer than it saves.
 if(HYFFT_SANITIZE OR CMAKE_BUILD_TYPE STREQUAL Release)
   target_compile_options(hyfft_references PRIVATE -O1)
   target_compile_options(hyfft_test_support PRIVATE -O1)
 endif()
-set_source_files_properties(support/interpreter.cpp PROPERTIES COMPILE_OPTIONS -O0)
 
 add_executable(hyfft_tests
   library/bad_input_test.cpp
@@ -79,6 +84,7 @@ add_executable(hyfft_tests
   unit/compose_test.cpp
   unit/computing_parts_test.cpp
   unit/device_test.cpp
+  unit/emulator_test.cpp
   unit/fft_test.cpp
   unit/files_test.cpp
   unit/message_groups_test.cpp

@@ -43,6 +43,17 @@ std::vector<BenchRequest> list_suite(const BenchRequest& request) {
     add_cubes("r2c", "f32", {128, 160});
     add("r2c", "f32", {256, 128, 128});
     add_cubes("r2c", "f32", {216, 256, 320});
+  } else if (request.suite == "large") {
+    for (const char* precision : {"f32", "f64"}) add_cubes("r2c", precision, {1024});
+    add_cubes("c2c", "f32", {1024});
+    add("c2c", "f64", {1024, 1024, 512});
+    for (const char* kind : {"c2c", "r2c"}) add(kind, "f32", {8192, 8192});
+  } else if (request.suite == "awkward") {
+    for (const Extents& size : {Extents{251, 251, 251}, {181, 217, 181}, {272, 304, 368}})
+      add("r2c", "f32", size);
+    std::mt19937 random(1);
+    const auto any_side = [&] { return 100 + static_cast<Index>(random() % 301); };
+    for (int i = 0; i < 12; ++i) add(i % 2 == 0 ? "c2c" : "r2c", "f32", {any_side(), any_side(), any_side()});
   } else {
     std::mt19937 random(1);
     for (int i = 0; i < 30; ++i)

@@ -3,8 +3,7 @@
 #include <algorithm>
 
 #include "framework/planner/block.hpp"
-#include "kernels/fft/device/kernel_config.hpp"
-#include "kernels/fft/plan/design.hpp"
+#include "kernels/fft/plan/gpu_limits.hpp"
 
 namespace hyfft::planner {
 namespace {
@@ -70,13 +69,6 @@ PaddingEffect effect_of_padding(const Builder& builder, int part, const Order& o
   return effect;
 }
 
-// cuFFT takes small steps and lengths with large factors. It may need a padded array to be copied first.
-bool suits_own_kernels(const Block& box, Axes axes) {
-  return box.volume() >= fewest_points_for_own_kernels && std::ranges::all_of(c_order, [&](int axis) {
-           return !axes[axis] || fft::is_smooth(box.extent(axis));
-         });
-}
-
 }  // namespace
 
 // A stage that works in place needs the same padding on both sides.
@@ -84,8 +76,8 @@ bool should_pad_rows(const Builder& builder, int part, const Stage& stage, const
                      const Stage* next) {
   if (!builder.rank().may_pad_rows || builder.rank().devices.empty()) return false;
   const int number = builder.first_part() + part;
-  // Halving and pruning only shorten axes, so the hull has the lengths that are transformed.
-  if (!suits_own_kernels(hull(stage.before.boxes[number], stage.after.boxes[number]), stage.axes))
+  // cuFFT takes small steps, and may need a padded array to be copied first.
+  if (hull(stage.before.boxes[number], stage.after.boxes[number]).volume() < fewest_points_for_own_kernels)
     return false;
   PaddingEffect effect = PaddingEffect::nothing;
   if (previous != nullptr)

@@ -12,7 +12,6 @@
 #include "base/fail.hpp"
 #include "base/shared_library.hpp"
 #include "kernels/cuda/signal_handlers.hpp"
-#include "kernels/fft/plan/source.hpp"
 
 namespace hyfft::cuda {
 namespace {
@@ -29,16 +28,10 @@ void check_nvrtc(nvrtcResult status) {
 }
 
 std::string run_nvrtc(const std::string& source, const std::vector<const char*>& options) {
-  std::vector<const char*> texts;
-  std::vector<const char*> paths;
-  for (const fft::SourceFile& file : fft::embedded_files()) {
-    texts.push_back(file.text);
-    paths.push_back(file.path);
-  }
   const KeepSignalHandlers handlers(reinterpret_cast<const void*>(HYFFT_NVRTC(nvrtcCompileProgram)));
   nvrtcProgram program = nullptr;
-  check_nvrtc(HYFFT_NVRTC(nvrtcCreateProgram)(&program, source.c_str(), "hyfft_pass.cu",
-                                              static_cast<int>(texts.size()), texts.data(), paths.data()));
+  check_nvrtc(
+      HYFFT_NVRTC(nvrtcCreateProgram)(&program, source.c_str(), "hyfft_pass.cu", 0, nullptr, nullptr));
   const std::unique_ptr<nvrtcProgram, decltype(&nvrtcDestroyProgram)> owner(&program,
                                                                             HYFFT_NVRTC(nvrtcDestroyProgram));
   const auto fetch = [&](auto get_size, auto get) {
@@ -62,8 +55,7 @@ std::string read_or_compile(const std::string& source, const std::vector<const c
   int major = 0;
   int minor = 0;
   check_nvrtc(HYFFT_NVRTC(nvrtcVersion)(&major, &minor));
-  std::string key = fmt::format("NVRTC {}.{} {}\n{}", major, minor, fmt::join(options, " "), source);
-  for (const fft::SourceFile& file : fft::embedded_files()) key += file.text;
+  const std::string key = fmt::format("NVRTC {}.{} {}\n{}", major, minor, fmt::join(options, " "), source);
   if (std::optional<std::string> found = cache::read(choice.cache_folder, key)) return *found;
 
   std::string code = run_nvrtc(source, options);
@@ -77,19 +69,21 @@ std::string read_or_compile(const std::string& source, const std::vector<const c
 
 }  // namespace
 
-std::shared_ptr<const Code> compile(std::span<const fft::KernelConfig> configs, int architecture,
-                                    const KernelChoice& choice) {
+std::shared_ptr<const Code> compile(const std::string& source, int architecture, const KernelChoice& choice) {
   static std::mutex mutex;
   static std::map<std::string, std::weak_ptr<const Code>> in_use;
   const std::string target = fmt::format("-arch=sm_{}", architecture);
-  const std::string source = fft::write_source(configs);
   const std::scoped_lock lock(mutex);
   std::erase_if(in_use, [](const auto& entry) { return entry.second.expired(); });
   std::weak_ptr<const Code>& entry = in_use[target + source];
   std::shared_ptr<const Code> code = entry.lock();
   if (!code) {
     entry = code = std::make_shared<const Code>(std::async(std::launch::async, [=] {
-      return read_or_compile(source, {target.c_str(), "-std=c++17", "-default-device"}, choice);
+      std::vector options{target.c_str()};
+      // NVRTC parses one source at a time, most of which is its own header. That can be cut short from
+      // CUDA 12.4 on.
+      if (CUDA_VERSION >= 13000) options.push_back("-minimal");
+      return read_or_compile(source, options, choice);
     }));
   }
   return code;

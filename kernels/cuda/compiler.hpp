@@ -3,11 +3,9 @@
 
 #include <future>
 #include <memory>
-#include <span>
 #include <string>
 
 #include "kernels/device/kernel.hpp"
-#include "kernels/fft/device/kernel_config.hpp"
 
 namespace hyfft::cuda {
 
@@ -16,7 +14,6 @@ using Code = std::shared_future<std::string>;
 
 /// Returns the code for a compute capability such as 90. Unless this process already has it, another thread
 /// reads it from the disk cache or compiles it. Any thread may call this.
-std::shared_ptr<const Code> compile(std::span<const fft::KernelConfig> configs, int architecture,
-                                    const KernelChoice& choice);
+std::shared_ptr<const Code> compile(const std::string& source, int architecture, const KernelChoice& choice);
 
 }  // namespace hyfft::cuda

@@ -4,6 +4,20 @@
 #include "kernels/cuda/graph.hpp"
 
 namespace hyfft::cuda {
+namespace {
+
+/// `Launch` is the driver's description of a launch, or of a graph's node.
+template <class Launch>
+Launch with_shape(const Grid& grid) {
+  Launch launch{};
+  launch.gridDimX = grid.blocks;
+  launch.blockDimX = grid.threads;
+  launch.gridDimY = launch.gridDimZ = launch.blockDimY = launch.blockDimZ = 1;
+  launch.sharedMemBytes = grid.shared_bytes;
+  return launch;
+}
+
+}  // namespace
 
 const SharedLibrary& driver() {
   static const SharedLibrary& library =
@@ -60,33 +74,36 @@ bool enable_peer_access(CUcontext peer) {
   return status == CUDA_SUCCESS || status == CUDA_ERROR_PEER_ACCESS_ALREADY_ENABLED;
 }
 
-Module::Module(const std::string& code, const char* name, int shared_bytes)
+Module::Module(const std::string& code, const char* name, const Grid& grid)
     : module_(nullptr,
               [owning_context = OwningContext()](CUmodule module) {
                 owning_context.run([&] { HYFFT_DRIVER(cuModuleUnload)(module); });
               }),
-      shared_bytes_(shared_bytes) {
+      grid_(grid) {
   const RelaxedCapture relaxed;
   CUmodule module = nullptr;
   check(HYFFT_DRIVER(cuModuleLoadData)(&module, code.data()), "loading a kernel");
   module_.reset(module);
   check(HYFFT_DRIVER(cuModuleGetFunction)(&function_, module, name), "loading a kernel");
-  check(HYFFT_DRIVER(cuFuncSetAttribute)(function_, CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES,
-                                         shared_bytes),
-        "loading a kernel");
+  const auto set = [&](CUfunction_attribute attribute, unsigned value) {
+    check(HYFFT_DRIVER(cuFuncSetAttribute)(function_, attribute, static_cast<int>(value)),
+          "loading a kernel");
+  };
+  set(CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES, grid.shared_bytes);
+  if (grid.cluster_blocks > 1) set(CU_FUNC_ATTRIBUTE_NON_PORTABLE_CLUSTER_SIZE_ALLOWED, 1);
 }
 
-void Module::launch(unsigned blocks, unsigned threads, LaunchTarget target, void* argument,
-                    bool may_start_early) const {
-  const auto with_shape = [&](auto launch) {
-    launch.gridDimX = blocks;
-    launch.blockDimX = threads;
-    launch.gridDimY = launch.gridDimZ = launch.blockDimY = launch.blockDimZ = 1;
-    launch.sharedMemBytes = shared_bytes_;
-    return launch;
-  };
+bool Module::fits() const {
+  if (grid_.cluster_blocks == 1) return true;
+  const auto launch = with_shape<CUlaunchConfig>(grid_);
+  int clusters = 0;
+  return HYFFT_DRIVER(cuOccupancyMaxActiveClusters)(&clusters, function_, &launch) == CUDA_SUCCESS &&
+         clusters > 0;
+}
+
+void Module::launch(LaunchTarget target, void* argument, bool may_start_early) const {
   if (GraphBranch* branch = target.branch()) {
-    CUDA_KERNEL_NODE_PARAMS node = with_shape(CUDA_KERNEL_NODE_PARAMS{});
+    auto node = with_shape<CUDA_KERNEL_NODE_PARAMS>(grid_);
     node.func = function_;
     node.kernelParams = &argument;
     branch->add_kernel(node, may_start_early ? Start::early : Start::in_order);
@@ -95,7 +112,7 @@ void Module::launch(unsigned blocks, unsigned threads, LaunchTarget target, void
   CUlaunchAttribute early{};
   early.id = CU_LAUNCH_ATTRIBUTE_PROGRAMMATIC_STREAM_SERIALIZATION;
   early.value.programmaticStreamSerializationAllowed = 1;
-  CUlaunchConfig launch = with_shape(CUlaunchConfig{});
+  auto launch = with_shape<CUlaunchConfig>(grid_);
   launch.hStream = target.stream();
   launch.attrs = &early;
   launch.numAttrs = may_start_early ? 1 : 0;

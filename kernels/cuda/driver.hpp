@@ -72,19 +72,29 @@ CUcontext context_for(int ordinal);
 /// Lets the current context's kernels touch the memory of `peer`. False if the hardware cannot.
 bool enable_peer_access(CUcontext peer);
 
+/// The shape of a launch. The size of a cluster is also in the kernel's code.
+struct Grid {
+  unsigned blocks = 0;
+  unsigned threads = 0;
+  unsigned shared_bytes = 0;
+  unsigned cluster_blocks = 1;
+};
+
 /// A kernel of one argument, loaded from machine code into the current context.
 class Module {
  public:
-  Module(const std::string& code, const char* name, int shared_bytes);
+  Module(const std::string& code, const char* name, const Grid& grid);
+
+  /// Whether the context's multiprocessors can hold a cluster.
+  [[nodiscard]] bool fits() const;
 
   /// A kernel that may start early must itself wait for the one before it in the stream.
-  void launch(unsigned blocks, unsigned threads, LaunchTarget target, void* argument,
-              bool may_start_early) const;
+  void launch(LaunchTarget target, void* argument, bool may_start_early) const;
 
  private:
   std::unique_ptr<CUmod_st, std::function<void(CUmodule)>> module_;
   CUfunction function_ = nullptr;
-  int shared_bytes_;
+  Grid grid_;
 };
 
 }  // namespace hyfft::cuda

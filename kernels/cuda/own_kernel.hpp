@@ -9,8 +9,6 @@
 
 namespace hyfft::cuda {
 
-/// A compute capability, such as 90.
-int architecture_of(int ordinal);
 fft::GpuLimits gpu_limits_of(int ordinal);
 
 /// An FFT plan with its machine code. Making one needs no GPU, and any thread may do it; compiling goes on in
@@ -23,7 +21,8 @@ struct CompiledPlan {
   std::vector<std::shared_ptr<const Code>> codes;  ///< of each launch
 };
 
-/// For the current part. Throws if compiling has failed.
+/// For the current part. Throws if compiling has failed. Null if the GPU has no room for one of its
+/// clusters, as under MPS with few multiprocessors.
 std::unique_ptr<Kernel> make_own_kernel(std::shared_ptr<const CompiledPlan> compiled_plan);
 
 }  // namespace hyfft::cuda

@@ -1,7 +1,7 @@
-// For functions that the host's compiler, nvcc and NVRTC all read.
+// For functions that run on the host and on a GPU.
 #pragma once
 
-#if defined(__CUDACC__) && !defined(__CUDACC_RTC__)
+#ifdef __CUDACC__
 #define HYFFT_ANYWHERE __host__ __device__
 #else
 #define HYFFT_ANYWHERE

@@ -1,5 +1,4 @@
-// Granlund and Montgomery's division by an invariant integer, as a multiplication and a shift. NVRTC reads
-// this file too.
+// Granlund and Montgomery's division by an invariant integer, as a multiplication and a shift.
 #pragma once
 
 #include "kernels/math/anywhere.hpp"

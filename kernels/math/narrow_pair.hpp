@@ -1,11 +1,9 @@
 // The narrow wire format: block floating point that halves the bytes sent. The host and the GPU get the same
-// bits. NVRTC reads this file too.
+// bits.
 #pragma once
 
-#ifndef __CUDACC_RTC__
 #include <cmath>
 #include <cstring>
-#endif
 
 #include "kernels/math/anywhere.hpp"
 
@@ -37,6 +35,16 @@ template <class Real>
 struct NarrowPair {
   using Word = typename FloatingPoint<Real>::Word;
 
+  static constexpr unsigned word_bits = 8 * sizeof(Word);
+  static constexpr unsigned exponent_bits = FloatingPoint<Real>::exponent_bits;
+  static constexpr unsigned fraction_bits = word_bits - 1 - exponent_bits;
+  static constexpr unsigned not_finite =
+      (1U << exponent_bits) - 1;  // exponents are biased, as a real has them
+
+  static constexpr unsigned width = (word_bits - exponent_bits) / 2;
+  static constexpr int units_in_one = 1 << (width - 2);
+  static constexpr int most_units = 2 * units_in_one - 1;
+
   Word bits = 0;
 
   [[nodiscard]] HYFFT_ANYWHERE static NarrowPair of(Real first, Real second) {
@@ -58,16 +66,6 @@ struct NarrowPair {
   }
 
  private:
-  static constexpr unsigned word_bits = 8 * sizeof(Word);
-  static constexpr unsigned exponent_bits = FloatingPoint<Real>::exponent_bits;
-  static constexpr unsigned fraction_bits = word_bits - 1 - exponent_bits;
-  static constexpr unsigned not_finite =
-      (1U << exponent_bits) - 1;  // exponents are biased, as a real has them
-
-  static constexpr unsigned width = (word_bits - exponent_bits) / 2;
-  static constexpr int units_in_one = 1 << (width - 2);
-  static constexpr int most_units = 2 * units_in_one - 1;
-
   HYFFT_ANYWHERE static unsigned larger(unsigned a, unsigned b) { return a > b ? a : b; }
 
   // The larger value must not be rounded up out of range.

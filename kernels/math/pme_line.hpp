@@ -1,12 +1,10 @@
-// PME's influence function and its sums, along a line of modes. The host's compiler, nvcc and NVRTC all read
-// this file.
+// PME's influence function and its sums, along a line of modes. It serves floats and doubles on the host and
+// on the GPU, and the `ptx::Real`s of hyfft's own FFT.
 #pragma once
 
-#include "kernels/math/anywhere.hpp"
-
-#ifndef __CUDACC_RTC__
 #include <cmath>
-#endif
+
+#include "kernels/math/anywhere.hpp"
 
 namespace hyfft::pme {
 
@@ -31,17 +29,32 @@ struct alignas(16) Lattice {
 /// With e a mode's energy and m its vector in the lattice's frame: the sum of e, and those of
 /// e (1 / m^2 + ln 2) m_a m_b in the order xx, yy, zz, xy, xz, yz.
 constexpr int moment_count = 7;
-struct Moments {
-  double values[moment_count];
+template <class Sum>
+struct MomentsOf {
+  Sum values[moment_count];
 
-  friend HYFFT_ANYWHERE Moments operator+(Moments a, const Moments& b) {
+  friend HYFFT_ANYWHERE MomentsOf operator+(MomentsOf a, const MomentsOf& b) {
     for (int i = 0; i < moment_count; ++i) a.values[i] += b.values[i];
     return a;
   }
 };
+using Moments = MomentsOf<double>;
+
+// These are for floats and doubles. A `ptx::Real` has its own.
+template <class Real>
+HYFFT_ANYWHERE Real select(bool condition, Real if_true, Real if_false) {
+  return condition ? if_true : if_false;
+}
+HYFFT_ANYWHERE inline double to_double(double value) { return value; }
+HYFFT_ANYWHERE inline float inverse(float value) { return 1 / value; }
+HYFFT_ANYWHERE inline double inverse(double value) { return 1 / value; }
+HYFFT_ANYWHERE inline float power_of_two(float exponent) { return std::exp2(exponent); }
+HYFFT_ANYWHERE inline double power_of_two(double exponent) { return std::exp2(exponent); }
 
 template <class Real>
 class ModeLine {
+  using Sum = decltype(to_double(Real{}));
+
  public:
   /// What both the influence function and the sums need of a mode.
   struct Vector {
@@ -50,7 +63,7 @@ class ModeLine {
     Real inverse_square;  ///< zero at the origin, and so is G
   };
 
-  HYFFT_ANYWHERE ModeLine(const Lattice<Real>& lattice, Mode<Real> next, Mode<Real> halved)
+  HYFFT_ANYWHERE ModeLine(const Lattice<Real>& lattice, const Mode<Real>& next, const Mode<Real>& halved)
       : step_(lattice.x[0]),
         x_(lattice.x[1] * next.frequency + lattice.x[2] * halved.frequency),
         y_(lattice.y[0] * next.frequency + lattice.y[1] * halved.frequency),
@@ -58,74 +71,51 @@ class ModeLine {
         factor_(lattice.factor * next.inverse_modulus * halved.inverse_modulus),
         // A mode stands for its mirror image too, except in the zero plane and in the Nyquist plane, whose
         // frequency is negative.
-        weight_(halved.frequency > 0 ? 1 : Real{0.5}) {}
+        weight_(select(halved.frequency > 0, Real{1}, Real{0.5})) {}
 
-  [[nodiscard]] HYFFT_ANYWHERE Vector at(Mode<Real> mode, bool may_be_origin = true) const {
+  [[nodiscard]] HYFFT_ANYWHERE Vector at(const Mode<Real>& mode, bool may_be_origin = true) const {
     const Real x = x_ + step_ * mode.frequency;
     const Real square = x * x + (y_ * y_ + z_ * z_);
-    return {x, square, may_be_origin && square == 0 ? 0 : inverse(square)};
+    if (!may_be_origin) return {x, square, inverse(square)};
+    return {x, square, select(square == 0, Real{0}, inverse(select(square == 0, Real{1}, square)))};
   }
 
-  [[nodiscard]] HYFFT_ANYWHERE Real influence(Mode<Real> mode, Vector vector) const {
+  [[nodiscard]] HYFFT_ANYWHERE Real influence(const Mode<Real>& mode, const Vector& vector) const {
     return factor_ * mode.inverse_modulus * vector.inverse_square * power_of_two(-vector.square);
   }
 
   /// Adds a mode whose charge is (re, im) to the sums.
-  HYFFT_ANYWHERE void count(Vector vector, Real influence, Real re, Real im) {
-    // NOLINTNEXTLINE(modernize-use-std-numbers): NVRTC has no <numbers>
-    constexpr auto ln_2 = static_cast<Real>(0.693147180559945309417);
+  HYFFT_ANYWHERE void count(const Vector& vector, const Real& influence, const Real& re, const Real& im) {
+    const auto ln_2 = static_cast<Real>(M_LN2);
     const Real energy = influence * (re * re + im * im);
-    const double strain = energy * (vector.inverse_square + ln_2);
-    const double x = vector.x;
-    energy_ += energy;
+    const Sum strain = to_double(energy * (vector.inverse_square + ln_2));
+    const Sum x = to_double(vector.x);
+    energy_ += to_double(energy);
     strain_ += strain;
     strain_x_ += strain * x;
     strain_xx_ += strain * x * x;
   }
 
   /// The sums over the modes that were counted.
-  [[nodiscard]] HYFFT_ANYWHERE Moments moments() const {
-    const double y = weight_ * y_;
-    const double z = weight_ * z_;
-    return {{weight_ * energy_, weight_ * strain_xx_, y * y_ * strain_, z * z_ * strain_, y * strain_x_,
-             z * strain_x_, y * z_ * strain_}};
+  [[nodiscard]] HYFFT_ANYWHERE MomentsOf<Sum> moments() const {
+    const Sum weight = to_double(weight_);
+    const Sum y = to_double(y_);
+    const Sum z = to_double(z_);
+    return {{weight * energy_, weight * strain_xx_, weight * y * y * strain_, weight * z * z * strain_,
+             weight * y * strain_x_, weight * z * strain_x_, weight * y * z * strain_}};
   }
 
  private:
-  // In single precision a GPU does each in one instruction, to within two units in the last place.
-  static HYFFT_ANYWHERE Real inverse(Real value) {
-#ifdef __CUDA_ARCH__
-    if constexpr (sizeof(Real) == sizeof(float)) {
-      asm("rcp.approx.ftz.f32 %0, %0;" : "+f"(value));
-    } else
-#endif
-      value = 1 / value;
-    return value;
-  }
-
-  static HYFFT_ANYWHERE Real power_of_two(Real value) {
-#ifdef __CUDA_ARCH__
-    if constexpr (sizeof(Real) == sizeof(float)) {
-      asm("ex2.approx.ftz.f32 %0, %0;" : "+f"(value));
-    } else {
-      value = exp2(value);
-    }
-    return value;
-#else
-    return std::exp2(value);
-#endif
-  }
-
   Real step_;
   Real x_;
   Real y_;
   Real z_;
   Real factor_;
   Real weight_;
-  double energy_ = 0;
-  double strain_ = 0;
-  double strain_x_ = 0;
-  double strain_xx_ = 0;
+  Sum energy_ = 0;
+  Sum strain_ = 0;
+  Sum strain_x_ = 0;
+  Sum strain_xx_ = 0;
 };
 
 }  // namespace hyfft::pme

@@ -1,11 +1,9 @@
-// Roots of unity of an order too high for a table. NVRTC reads this file too.
+// Roots of unity of an order too high for a table.
 #pragma once
 
-#include "kernels/math/anywhere.hpp"
-
-#ifndef __CUDACC_RTC__
 #include <cmath>
-#endif
+
+#include "kernels/math/anywhere.hpp"
 
 namespace hyfft {
 

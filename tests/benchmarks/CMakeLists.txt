@@ -21,3 +21,8 @@ target_link_libraries(hyfft_defaults_benchmark PRIVATE hyfft_objects CLI11::CLI1
 
 add_executable(hyfft_tuning_benchmark tuning.cpp)
 target_link_libraries(hyfft_tuning_benchmark PRIVATE hyfft_objects hyfft_harness CLI11::CLI11 nlohmann_json::nlohmann_json)
+
+if(HYFFT_WITH_CUDA)
+  add_executable(hyfft_design_benchmark designs.cpp)
+  target_link_libraries(hyfft_design_benchmark PRIVATE hyfft_objects CLI11::CLI11 CUDA::cudart)
+endif()

@@ -7,7 +7,7 @@
 # shellcheck disable=SC2317  # sections are called by name
 set -euo pipefail
 
-usual=(one_part grids four_parts heffte operations slow_links tuning flow python_calls overlap copies accuracy)
+usual=(one_part grids large awkward four_parts heffte operations slow_links tuning flow python_calls overlap copies accuracy)
 if (($# == 0)); then
   echo "Usage: $0 BUILD_FOLDER [${usual[*]} plain_mpi]" >&2
   exit 2
@@ -23,6 +23,7 @@ root=$(realpath "$(dirname "$0")/../..")
 work=$(mktemp -d)
 trap 'rm -rf "$work"' EXIT
 export PATH=$build/bin:$PATH HYFFT_CACHE_DIR=$work/cache
+export HYFFT_MPS_BARRIERS=on  # ranks then wait as they would with a GPU each
 failures=0
 
 # Each of these is followed by more variables, if any, and a command.
@@ -56,6 +57,16 @@ one_part() {
 grids() {
   run "${one[@]}" "${bench[@]}" --suite grids --vs cufft
   run "${one[@]}" "${bench[@]}" --suite grids --vs cufft --op convolve
+}
+
+large() {
+  run "${one[@]}" "${bench[@]}" --suite large --vs cufft
+  run "${one[@]}" "${bench[@]}" --size 512x512x512 --kind r2c --op convolve --vs cufft
+}
+
+awkward() {
+  run "${one[@]}" "${bench[@]}" --suite awkward --vs cufft
+  run "${one[@]}" PYTHONPATH="$build/python" python3 "$root/tests/benchmarks/shapes.py"
 }
 
 four_parts() {

@@ -85,6 +85,7 @@ LOOKED_UP(cuModuleGetFunction, cuda, CUDA_ERROR_UNKNOWN, plain);
 LOOKED_UP(cuFuncSetAttribute, cuda, CUDA_ERROR_UNKNOWN, plain);
 LOOKED_UP(cuGraphAddKernelNode_v2, cuda, CUDA_ERROR_UNKNOWN, plain);
 LOOKED_UP(cuLaunchKernelEx, cuda, CUDA_ERROR_UNKNOWN, plain);
+LOOKED_UP(cuTensorMapEncodeTiled, cuda, CUDA_ERROR_UNKNOWN, plain);
 LOOKED_UP(nvrtcVersion, nvrtc, NVRTC_ERROR_INTERNAL_ERROR, plain);
 LOOKED_UP(nvrtcCreateProgram, nvrtc, NVRTC_ERROR_OUT_OF_MEMORY, takes(programs));
 LOOKED_UP(nvrtcDestroyProgram, nvrtc, NVRTC_ERROR_INTERNAL_ERROR, frees(programs));

@@ -8,6 +8,7 @@ set(library
   kernels/device
   kernels/elementwise
   kernels/pme
+  kernels/ptx
   kernels/fft/device
   kernels/fft/plan
   kernels/compose

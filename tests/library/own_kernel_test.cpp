@@ -24,12 +24,16 @@ class OwnKernel : public ::testing::Test {
 TEST_F(OwnKernel, RandomFftPlansAndDesigns) {
   const Part::Scope scope(part());
   std::vector<std::pair<StepShape, std::shared_ptr<const cuda::CompiledPlan>>> steps;
-  for (const PlannedStep& step : random_steps(seeds(4))) {
-    steps.emplace_back(step.shape,
-                       std::make_shared<const cuda::CompiledPlan>(
-                           step.launches, cuda::architecture_of(part().device().ordinal), KernelChoice{}));
+  const fft::GpuLimits gpu = cuda::gpu_limits_of(part().device().ordinal);
+  for (const PlannedStep& step : random_steps(seeds(4), gpu)) {
+    steps.emplace_back(step.shape, std::make_shared<const cuda::CompiledPlan>(
+                                       step.launches, gpu.target.architecture, KernelChoice{}));
   }
-  for (const auto& [shape, compiled_plan] : steps) expect_right(shape, *cuda::make_own_kernel(compiled_plan));
+  for (const auto& [shape, compiled_plan] : steps) {
+    const std::unique_ptr<Kernel> kernel = cuda::make_own_kernel(compiled_plan);
+    ASSERT_TRUE(kernel) << "the GPU has no room for a cluster";
+    for (const Start start : list_starts(compiled_plan->launches)) expect_right(shape, *kernel, start);
+  }
 }
 
 }  // namespace

@@ -160,7 +160,8 @@ TEST_F(CallersStreams, APlanOnOnePartJoinsTheCallersGraph) {
 // To the other ranks, a GPU that never runs its work is a process that was killed with work queued.
 TEST_F(CallersStreams, ATimeoutEndsTheWaitForARankWhoseWorkNeverRuns) {
   if (ranks() != 2) GTEST_SKIP() << "it is for two ranks";
-  Plan<Complex> plan(Context(MPI_COMM_WORLD, devices(1)), {size}, {.timeout = 0.5, .ipc_ranks = 0});
+  Plan<Complex> plan(Context(MPI_COMM_WORLD, devices(1)), {size},
+                     {.timeout = 0.5, .ipc_ranks = 0, .mps_barriers = true});
   make_streams(plan);
   auto field = plan.make_field();
   auto spectrum = plan.make_spectrum();

@@ -162,12 +162,12 @@ struct Stored {
 };
 
 template <class Real>
-void expect_right_in(const StepShape& shape, Index scratch_bytes, const Runner& run) {
+void expect_right_in(const StepShape& shape, Index scratch_bytes, const Runner& run, Start start) {
   const auto room_for = [](const Piece& piece) {
     Index room = 4;
     for (int axis = 0; axis < dimensions; ++axis)
       room += 2 * (piece.box.extent(axis) - 1) * piece.strides[axis];
-    return room + 8;
+    return room + 12;
   };
   const Piece table{shape.table(), dense_strides(shape.table(), shape.order)};
   const Index sums_start = divide_up(scratch_bytes, 2 * sizeof(Real)) * 2;
@@ -197,9 +197,12 @@ void expect_right_in(const StepShape& shape, Index scratch_bytes, const Runner& 
   const auto add = [&](std::vector<Address>& list, const Piece& piece, Element element,
                        Real* shared = nullptr) {
     const Index reals = is_real(element) ? 1 : 2;
-    Real* data = shared != nullptr ? shared
-                                   : std::exchange(unused, unused + room_for(piece) + shared_room) +
-                                         (shape.in_place ? 2 : reals);
+    Real* data = shared != nullptr ? shared : std::exchange(unused, unused + room_for(piece) + shared_room);
+    if (shared == nullptr) {
+      const Index reals_in_unit = shape.in_place ? 2 : reals;
+      const Index to_alignment = 4 - (data - memory.data()) % 4;
+      data += to_alignment + (start == Start::aligned ? 0 : reals_in_unit);
+    }
     list.push_back({reinterpret_cast<std::byte*>(data)});
     return Stored<Real>{piece, reals, data};
   };
@@ -267,29 +270,32 @@ void expect_right_in(const StepShape& shape, Index scratch_bytes, const Runner& 
 
 }  // namespace
 
-void expect_right(const StepShape& shape, Index scratch_bytes, const Runner& run) {
+void expect_right(const StepShape& shape, Index scratch_bytes, const Runner& run, Start start) {
   if (is_single(shape.load.element)) {
-    expect_right_in<float>(shape, scratch_bytes, run);
+    expect_right_in<float>(shape, scratch_bytes, run, start);
   } else {
-    expect_right_in<double>(shape, scratch_bytes, run);
+    expect_right_in<double>(shape, scratch_bytes, run, start);
   }
 }
 
-void expect_right(const StepShape& shape, Kernel& kernel) {
-  expect_right(shape, 0, [&](Operands operands, std::span<std::byte> memory) {
-    Mirror mirror(kernel.owner(), std::ssize(memory));
-    std::ranges::copy(memory, mirror.host().begin());
-    mirror.push();
-    for (std::vector<Address>* side : {&operands.loads, &operands.stores}) {
-      for (Address& address : *side) address = mirror.address() + (address.pointer - memory.data());
-    }
-    for (Address* address : {&operands.cell, &operands.sums}) {
-      if (address->pointer != nullptr) *address = mirror.address() + (address->pointer - memory.data());
-    }
-    run_once(kernel, operands);
-    mirror.pull();
-    std::ranges::copy(mirror.host(), memory.begin());
-  });
+void expect_right(const StepShape& shape, Kernel& kernel, Start start) {
+  expect_right(
+      shape, 0,
+      [&](Operands operands, std::span<std::byte> memory) {
+        Mirror mirror(kernel.owner(), std::ssize(memory));
+        std::ranges::copy(memory, mirror.host().begin());
+        mirror.push();
+        for (std::vector<Address>* side : {&operands.loads, &operands.stores}) {
+          for (Address& address : *side) address = mirror.address() + (address.pointer - memory.data());
+        }
+        for (Address* address : {&operands.cell, &operands.sums}) {
+          if (address->pointer != nullptr) *address = mirror.address() + (address->pointer - memory.data());
+        }
+        run_once(kernel, operands);
+        mirror.pull();
+        std::ranges::copy(mirror.host(), memory.begin());
+      },
+      start);
 }
 
 }  // namespace hyfft::test

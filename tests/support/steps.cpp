@@ -1,7 +1,8 @@
 #include "tests/support/steps.hpp"
 
+#include <fmt/format.h>
+
 #include <algorithm>
-#include <functional>
 #include <optional>
 #include <random>
 #include <stdexcept>
@@ -23,9 +24,8 @@ class Draw {
     const Element complex = one_in(2) ? Element::complex32 : Element::complex64;
     const Element field = one_in(2) ? real_of(complex) : complex;
     StepShape shape{.size = {1, 1, 1, 1}, .load = {field}, .store = {field}, .scale = one_in(2) ? 1 : 0.3};
-    for (int axis = 0; axis < grid_axes; ++axis) {
-      while (!fft::is_smooth(shape.size[axis] = 1 + below(one_in(4) ? 80 : 24))) continue;
-    }
+    for (int axis = 0; axis < grid_axes; ++axis)
+      shape.size[axis] = one_in(3) ? 4 + 4 * below(8) : 1 + below(one_in(4) ? 80 : 24);
     shape.size[batch_axis] = one_in(4) ? 2 : 1;
     if (!is_real(field) && one_in(6)) {
       const Index first = below(100);
@@ -40,7 +40,7 @@ class Draw {
       shape.direction = one_in(2) ? Direction::forward : Direction::backward;
       (shape.direction == Direction::forward ? shape.store : shape.load).element = shape.spectrum_element();
     }
-    constexpr std::array orders{c_order, c_order, Order{3, 1, 0, 2}, Order{3, 2, 1, 0}};
+    constexpr std::array orders{c_order, c_order, Order{3, 1, 0, 2}, Order{3, 2, 1, 0}, Order{0, 1, 2, 3}};
     shape.order = orders[below(orders.size())];
     shape.in_place = one_in(4);
     for (Pieces* side : {&shape.load, &shape.store}) lay_out(*side, shape);
@@ -92,7 +92,8 @@ class Draw {
   }
 
   void lay_out(Pieces& side, const StepShape& shape) {
-    const Order& order = shape.order;
+    const bool is_transposed = !shape.in_place && shape.multipliers.empty() && one_in(8);
+    const Order order = is_transposed ? Order{3, 0, 2, 1} : shape.order;
     std::vector<Block> boxes{tile_of(shape, side)};
     if (shape.in_place) {
       const bool is_padded = shape.halves() && is_real(side.element) && order.back() == shape.halved;
@@ -110,7 +111,7 @@ class Draw {
       box.upper[axis] = other.lower[axis] += 1 + below(box.extent(axis) - 1);
       boxes.push_back(other);
     }
-    const bool crosses_wire = shape.multipliers.empty() && one_in(4);
+    const bool crosses_wire = shape.multipliers.empty() && order.front() == batch_axis && one_in(4);
     for (const Block& box : boxes) {
       const bool is_narrow = crosses_wire && !one_in(3);
       const bool has_pairs = is_narrow && is_paired(side.element);
@@ -139,18 +140,8 @@ class Draw {
   std::mt19937 random_;
 };
 
-bool loads_narrow(const fft::KernelConfig& config) {
-  return config.accesses[fft::source].has_narrow_subarrays != 0;
-}
-bool stores_narrow(const fft::KernelConfig& config) {
-  return config.accesses[fft::target].has_narrow_subarrays != 0;
-}
-
-std::optional<PlannedStep> random_step(int seed) {
-  Draw draw(seed);
-  const StepShape shape = draw.shape();
-  const fft::GpuLimits gpu_limits{1, (draw.one_in(4) ? 4 : 16) * 1024, 512,
-                                  shape.spectrum().volume() * size_of(complex_of(shape.load.element)) - 1};
+std::optional<fft::FftPlan> random_fft_plan(Draw& draw, const StepShape& shape,
+                                            const fft::GpuLimits& gpu_limits) {
   std::vector<fft::FftPlan> fft_plans = fft::list_fft_plans(shape, gpu_limits);
   if (fft_plans.empty()) return std::nullopt;
   fft::FftPlan& fft_plan = fft_plans[draw.below(fft_plans.size())];
@@ -159,7 +150,94 @@ std::optional<PlannedStep> random_step(int seed) {
     if (ranking.empty()) return std::nullopt;
     launch_plan.designs = std::next(ranking.begin(), draw.below(ranking.size()))->second;
   }
-  return PlannedStep{shape, {fft_plan, gpu_limits}};
+  return fft_plan;
+}
+
+bool has_narrow(const fft::PassProblem& problem, fft::Role role) {
+  const auto& subarrays = problem.arrays[role].subarrays;
+  return subarrays && std::ranges::any_of(subarrays->list, &fft::SubarrayGrid::Subarray::is_narrow);
+}
+
+bool has_shared_step(const fft::Design& design, int step) {
+  return design.steps[step].end - design.steps[step].first > 1;
+}
+
+/// The features of the kernels that a pass has. The last ones need clusters and tensor copies.
+constexpr std::size_t features_before_hopper = 41;
+std::vector<bool> list_features(const fft::Pass& pass, bool is_fused) {
+  using fft::Flow;
+  using fft::RealToReal;
+  const auto& [problem, design] = pass;
+  const bool is_real = problem.halved != fft::none && !problem.real_to_real;
+  const bool is_single = problem.real_bytes == 4;
+  const bool is_onward = problem.flow == Flow::onward;
+  const bool is_reversed = problem.flow == Flow::reversed;
+  const bool convolves = problem.flow == Flow::there_and_back;
+  const auto is_contiguous = [&](fft::Role role) {
+    return problem.arrays[role].strides[problem.spans[0]].bytes == problem.element_bytes(role);
+  };
+  const bool is_cut = problem.arrays[fft::source].subarrays != nullptr;
+  const bool prunes = std::ranges::any_of(problem.gaps, &fft::Gap::length);
+  const bool is_ragged = problem.count(problem.columns) % design.columns() != 0;
+  const bool has_cluster = design.cluster_blocks > 1;
+  const bool copies = design.box_width > 0;
+  return {is_fused,
+          is_fused && design.steps.size() == 1,
+          is_real && is_onward,
+          is_real && is_reversed,
+          is_real && !is_contiguous(fft::source),
+          problem.has_split_twiddles() && is_contiguous(fft::source),
+          problem.has_split_twiddles() && !is_contiguous(fft::source),
+          convolves,
+          design.blocks_per_multiprocessor == 1 && is_contiguous(fft::source),  // it may prefetch
+          is_cut,
+          is_cut && problem.columns.size() > 1,
+          is_cut && problem.extents[batch_axis] > 1,
+          is_cut && problem.arrays[fft::target].subarrays,
+          has_narrow(problem, fft::source) && !is_single,
+          has_narrow(problem, fft::source) && is_single && problem.halved == fft::none,
+          has_narrow(problem, fft::source) && is_single && problem.real_to_real,
+          has_narrow(problem, fft::source) && convolves,
+          has_narrow(problem, fft::target) && !is_single,
+          has_narrow(problem, fft::target) && is_single,
+          problem.real_to_real == RealToReal::cosine_1 || problem.real_to_real == RealToReal::sine_1,
+          problem.real_to_real >= RealToReal::cosine_2 && is_onward,
+          problem.real_to_real >= RealToReal::cosine_2 && is_reversed,
+          problem.four_step_length != 0,
+          problem.solve && problem.first_factor > 1 && problem.spans[0] == fft::rest,
+          problem.solve && has_shared_step(design, design.steps.size() - 1),
+          problem.sums() && problem.arrays[fft::multiplier].reals == 0 && design.steps.size() > 1,
+          problem.sums() && problem.arrays[fft::multiplier].reals != 0,
+          prunes && problem.first_factor > 1 && problem.spans[0] == fft::rest,
+          prunes && is_real,
+          prunes && problem.spans.size() > 1,
+          has_shared_step(design, 0) && is_real && is_onward,
+          has_shared_step(design, 0) && is_real && is_reversed,
+          is_contiguous(fft::source) != is_contiguous(fft::target),
+          !problem.columns.empty() && problem.columns[0] == batch_axis && problem.columns.size() > 1,
+          design.digits[0].radix == 29 || design.digits[0].radix == 37,
+          problem.needs_bluestein && !is_real && !convolves,
+          problem.needs_bluestein && is_real && is_onward,
+          problem.needs_bluestein && is_real && is_reversed,
+          problem.needs_bluestein && prunes,
+          problem.needs_bluestein && convolves,
+          problem.needs_bluestein && problem.sums(),
+          has_cluster && is_onward && !is_real,
+          has_cluster && is_onward && is_real,
+          has_cluster && is_reversed && is_real,
+          has_cluster && is_reversed && design.steps.size() > 2,
+          has_cluster && convolves,
+          has_cluster && problem.sums(),
+          has_cluster && problem.needs_bluestein,
+          has_cluster && is_cut,
+          has_cluster && is_ragged,
+          has_cluster && design.digits[0].extent % design.cluster_blocks != 0,
+          has_cluster && has_shared_step(design, 0),
+          copies && is_real,
+          copies && is_ragged,
+          copies && has_shared_step(design, 0),
+          copies && has_cluster,
+          copies && has_cluster && convolves};
 }
 
 }  // namespace
@@ -177,59 +255,39 @@ StepShape dense_shape(const Index3& size, Element load, Element store) {
   return shape;
 }
 
+std::vector<Start> list_starts(const fft::Launches& launches) {
+  const auto copies = [](const fft::Launch& launch) { return launch.code.tensor.has_value(); };
+  if (std::ranges::any_of(launches.list(), copies)) return {Start::skewed, Start::aligned};
+  return {Start::skewed};
+}
+
 StepShape random_shape(int seed) { return Draw(seed).shape(); }
 
-std::vector<PlannedStep> random_steps(int count) {
-  using KernelConfigs = const std::vector<fft::KernelConfig>&;
-  const std::vector<std::function<bool(KernelConfigs)>> features{
-      [](KernelConfigs all) { return all.size() > 1; },
-      [](KernelConfigs all) { return all.size() > 1 && (all[0].step_count == 1 || all[1].step_count == 1); },
-      [](KernelConfigs all) { return all[0].is_real != 0 && all[0].flow == fft::onward; },
-      [](KernelConfigs all) { return all[0].is_real != 0 && all[0].flow == fft::reversed; },
-      [](KernelConfigs all) { return all[0].split_twiddles != fft::none; },
-      [](KernelConfigs all) { return all[0].flow == fft::there_and_back; },
-      [](KernelConfigs all) { return all[0].prefetches != 0; },
-      [](KernelConfigs all) { return all[0].accesses[fft::source].cut_axes != 0; },
-      [](KernelConfigs all) { return all.back().accesses[fft::target].cut_axes != 0; },
-      [](KernelConfigs all) { return loads_narrow(all[0]) && all[0].real_bytes == 8; },
-      [](KernelConfigs all) { return loads_narrow(all[0]) && all[0].real_bytes == 4 && all[0].is_real == 0; },
-      [](KernelConfigs all) {
-        return loads_narrow(all[0]) && all[0].real_bytes == 4 && all[0].r2r_kind != fft::none;
-      },
-      [](KernelConfigs all) { return loads_narrow(all[0]) && all[0].flow == fft::there_and_back; },
-      [](KernelConfigs all) { return stores_narrow(all.back()) && all[0].real_bytes == 8; },
-      [](KernelConfigs all) { return stores_narrow(all.back()) && all[0].real_bytes == 4; },
-      [](KernelConfigs all) { return all.back().column_wrap_axis != 0; },
-      [](KernelConfigs all) { return all.back().has_batch != 0; },
-      [](KernelConfigs all) { return all[0].split_twiddles != fft::none && all[0].column_span == 0; },
-      [](KernelConfigs all) {
-        return all[0].is_real != 0 && all[0].r2r_kind == fft::none && all[0].column_span == 0;
-      },
-      [](KernelConfigs all) { return all[0].r2r_kind == fft::cosine_1 || all[0].r2r_kind == fft::sine_1; },
-      [](KernelConfigs all) { return all[0].r2r_kind >= fft::cosine_2 && all[0].flow == fft::onward; },
-      [](KernelConfigs all) { return all[0].r2r_kind >= fft::cosine_2 && all[0].flow == fft::reversed; },
-      [](KernelConfigs all) { return all[0].has_four_step_twiddle != 0; },
-      [](KernelConfigs all) { return all[0].solve.is_on != 0 && all[0].solve.stride > 1; },
-      [](KernelConfigs all) {
-        return all[0].solve.sums != 0 && all[0].table_reals == 0 && all[0].step_count > 1;
-      },
-      [](KernelConfigs all) { return all[0].solve.sums != 0 && all[0].table_reals != 0; },
-      [](KernelConfigs all) { return all.back().first_factor != 0; },
-      [](KernelConfigs all) { return all[0].is_real != 0 && all[0].gaps[0].length > 0; },
-      [](KernelConfigs all) { return all.back().gaps[1].length > 0; },
-      [](KernelConfigs all) {  // such a kernel has the largest parameters
-        return all[0].accesses[fft::source].cut_axes != 0 && all.back().accesses[fft::target].cut_axes != 0;
-      }};
+std::vector<PlannedStep> random_steps(int count, fft::GpuLimits gpu_limits) {
+  gpu_limits.multiprocessors = 1;
+  gpu_limits.threads = 512;
   std::vector<PlannedStep> steps;
-  int seed = 0;
-  for (const auto& is_wanted : features) {
-    for (int found = 0, tries = 0; found < count; ++tries) {
-      if (tries > 5000 * count) throw std::logic_error("no random step has one of the features");
-      std::optional<PlannedStep> step = random_step(seed++);
-      if (!step || std::ranges::none_of(step->launches.list(), is_wanted, &fft::Launch::configs)) continue;
-      steps.push_back(std::move(*step));
-      ++found;
+  std::vector<int> wanted;
+  for (int seed = 0; wanted.empty() || std::ranges::max(wanted) > 0; ++seed) {
+    if (seed > 20000 * count)
+      throw std::logic_error(
+          fmt::format("no random step has feature {}", std::ranges::max_element(wanted) - wanted.begin()));
+    Draw draw(seed);
+    const StepShape shape = draw.shape();
+    gpu_limits.shared_bytes = (draw.one_in(4) ? 4 : 16) * 1024;
+    gpu_limits.cache_bytes = shape.spectrum().volume() * size_of(complex_of(shape.load.element)) - 1;
+    const std::optional<fft::FftPlan> fft_plan = random_fft_plan(draw, shape, gpu_limits);
+    if (!fft_plan) continue;
+    bool is_wanted = false;
+    for (const fft::LaunchPlan& launch_plan : fft_plan->launch_plans) {
+      for (std::size_t i = 0; i < launch_plan.problems.size(); ++i) {
+        const std::vector<bool> features =
+            list_features(launch_plan.pass(i), launch_plan.problems.size() > 1);
+        wanted.resize(gpu_limits.cluster_blocks > 1 ? features.size() : features_before_hopper, count);
+        for (std::size_t k = 0; k < wanted.size(); ++k) is_wanted |= features[k] && wanted[k]-- > 0;
+      }
     }
+    if (is_wanted) steps.push_back({shape, {*fft_plan, gpu_limits}});
   }
   return steps;
 }

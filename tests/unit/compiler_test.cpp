@@ -16,21 +16,22 @@ namespace {
 
 std::string compile_small(int architecture, const KernelChoice& choice) {
   const StepShape shape = dense_shape({1, 1, 4}, Element::complex32, Element::complex32);
-  const fft::Launches launches(fft::choose_fft_plan(shape, {}).value(), {});
-  return cuda::compile(launches.list()[0].configs, architecture, choice)->get();
+  const fft::Launches launches(fft::choose_fft_plan(shape, {}).value(), {.target = {architecture}});
+  return cuda::compile(launches.list()[0].code.source, architecture, choice)->get();
 }
 
 TEST(UnitCompiler, CompilesEveryKindOfLaunchForTheOldestGpuAndHopper) {
   constexpr int oldest = CUDA_VERSION < 13000 ? 70 : 75;  // V100, or T4
-  const std::vector<PlannedStep> steps = random_steps(1);
-  // A lower --effort skips steps, but never the last, which has the largest parameters.
-  const int stride = std::max(1, 4 / seeds(4));
-  for (Index i = std::ssize(steps) - 1; i >= 0; i -= stride) {
-    for (const fft::Launch& launch : steps[i].launches.list()) {
-      for (const auto& code :
-           {cuda::compile(launch.configs, oldest, {}), cuda::compile(launch.configs, 90, {})})
-        EXPECT_TRUE(code->get().starts_with("\177ELF"));
+  for (const fft::GpuLimits& gpu :
+       {fft::GpuLimits{.cluster_blocks = 1, .has_tensor_copies = false, .target = {oldest}},
+        fft::GpuLimits{.cluster_blocks = CUDA_VERSION >= 12010 ? 16 : 1,
+                       .target = {.has_shared_fence = CUDA_VERSION >= 13000}}}) {
+    std::vector<std::shared_ptr<const cuda::Code>> codes;
+    for (const PlannedStep& step : random_steps(1, gpu)) {
+      for (const fft::Launch& launch : step.launches.list())
+        codes.push_back(cuda::compile(launch.code.source, gpu.target.architecture, {}));
     }
+    for (const auto& code : codes) EXPECT_TRUE(code->get().starts_with("\177ELF"));
   }
 }
 

@@ -7,8 +7,8 @@
 #include <utility>
 #include <vector>
 
-#include "kernels/fft/device/access.hpp"
 #include "kernels/fft/plan/choice.hpp"
+#include "tests/emulator/emulator.hpp"
 #include "tests/support/interpreter.hpp"
 #include "tests/support/invented.hpp"
 #include "tests/support/testing.hpp"
@@ -19,43 +19,26 @@ namespace {
 /// Counts the cache lines that each instruction of each warp touches in remote memory.
 class Trace {
  public:
-  explicit Trace(std::span<const std::byte> remote) : remote_(remote) {
-    current = this;
-    observe_butterfly = [](int number) { current->begin_butterfly(number); };
-    fft::observe_access = [](const void* place, int bytes) {
-      current->add(static_cast<const std::byte*>(place), bytes);
+  explicit Trace(std::span<const std::byte> remote) {
+    emulator::observe_request = [this, remote](std::span<const std::byte* const> places, Index bytes) {
+      std::set<Index> lines;
+      for (const std::byte* place : places) {
+        if (place < remote.data() || place >= remote.data() + remote.size()) continue;
+        bytes_ += bytes;
+        lines.insert((place - remote.data()) / line_bytes);
+      }
+      lines_ += std::ssize(lines);
     };
   }
   Trace(const Trace&) = delete;
   Trace& operator=(const Trace&) = delete;
-  ~Trace() {
-    observe_butterfly = nullptr;
-    fft::observe_access = nullptr;
-  }
+  ~Trace() { emulator::observe_request = nullptr; }
 
   [[nodiscard]] double bytes_per_line() const {
     return static_cast<double>(bytes_) / static_cast<double>(lines_);
   }
 
  private:
-  void begin_butterfly(int number) {
-    if (number > butterfly_ || number / fft::warp != butterfly_ / fft::warp) requests_.clear();
-    butterfly_ = number;
-    instruction_ = 0;
-  }
-
-  void add(const std::byte* place, int bytes) {
-    ++instruction_;
-    if (place < remote_.data() || place >= remote_.data() + remote_.size()) return;
-    bytes_ += bytes;
-    lines_ += requests_.emplace(instruction_, (place - remote_.data()) / line_bytes).second ? 1 : 0;
-  }
-
-  static inline Trace* current = nullptr;
-  std::span<const std::byte> remote_;
-  std::set<std::pair<int, Index>> requests_;  // of this warp: an instruction and a line
-  int butterfly_ = 0;
-  int instruction_ = 0;
   Index bytes_ = 0;
   Index lines_ = 0;
 };

@@ -1,11 +1,10 @@
-// The modules of hyfft's own FFT kernel, whose launches the tests' interpreter runs.
+// The modules of hyfft's own FFT kernel, whose launches the tests' emulator runs.
 #include <algorithm>
-#include <array>
-#include <bit>
+#include <cstring>
 #include <span>
-#include <sstream>
 
-#include "tests/support/interpreter.hpp"
+#include "kernels/fft/device/parameters.hpp"
+#include "tests/emulator/emulator.hpp"
 #include "tests/virtual_gpus/access.hpp"
 #include "tests/virtual_gpus/graphs.hpp"
 #include "tests/virtual_gpus/handles.hpp"
@@ -16,12 +15,13 @@ using namespace virtual_gpus;
 
 namespace {
 
-using hyfft::fft::KernelConfig;
+namespace emulator = hyfft::test::emulator;
 
 struct Module {
   const Context* context;
-  std::vector<KernelConfig> configs;
+  emulator::Program program;
   int most_shared_bytes = 48 << 10;
+  int most_cluster_blocks = 8;
 };
 
 using Modules = Handles<CUmodule, Module>;
@@ -29,21 +29,6 @@ using Modules = Handles<CUmodule, Module>;
 /// A module has one function, and they share a handle.
 std::shared_ptr<Module> module_of(CUfunction function) {
   return Modules::get().at(reinterpret_cast<CUmodule>(function));
-}
-
-/// The inverse of `fft::write_source`.
-std::vector<KernelConfig> read_configs(std::string source) {
-  source.erase(0, source.find('{'));
-  std::ranges::replace_if(
-      source, [](char letter) { return letter == '{' || letter == '}' || letter == ','; }, ' ');
-  std::istringstream numbers(source);
-  std::vector<KernelConfig> configs;
-  while (true) {
-    std::array<int, sizeof(KernelConfig) / sizeof(int)> config{};
-    for (int& number : config) numbers >> number;
-    if (!numbers) return configs;
-    configs.push_back(std::bit_cast<KernelConfig>(config));
-  }
 }
 
 /// `Shape` is a launch's or a kernel node's.
@@ -54,13 +39,14 @@ Operation bind_pass(CUfunction function, const Shape& shape, void** arguments) {
   require(static_cast<int>(shape.sharedMemBytes) <= module->most_shared_bytes, cudaErrorInvalidValue);
   check_grid({shape.gridDimX, shape.gridDimY, shape.gridDimZ},
              {shape.blockDimX, shape.blockDimY, shape.blockDimZ});
-  const hyfft::fft::Launch launch{module->configs, shape.gridDimX, static_cast<int>(shape.sharedMemBytes)};
-  const auto parameters =
-      std::make_shared<hyfft::fft::AllParameters>(*static_cast<hyfft::fft::AllParameters*>(arguments[0]));
+  require(module->program.cluster_blocks <= module->most_cluster_blocks, cudaErrorInvalidClusterSize);
+  const emulator::Grid grid{shape.gridDimX, static_cast<int>(shape.blockDimX), shape.sharedMemBytes};
+  const auto parameters = std::make_shared<hyfft::fft::Parameters>();
+  std::memcpy(static_cast<void*>(parameters.get()), arguments[0], module->program.parameter_bytes);
   return as_kernel(*module->context, "hyfft_pass",
-                   done_at_once([launch, parameters, loaded = std::weak_ptr(module)] {
+                   done_at_once([grid, parameters, loaded = std::weak_ptr(module)] {
                      enforce(!loaded.expired(), "a kernel runs after its module was unloaded");
-                     hyfft::test::interpret(launch, *parameters);
+                     emulator::run(loaded.lock()->program, grid, parameters.get());
                    }));
 }
 
@@ -75,7 +61,7 @@ CUresult cuModuleLoadData(CUmodule* module, const void* image) {
     enforce(code.starts_with(fmt::format("-arch=sm_{}\n", context->gpu.architecture())),
             "GPU {} is given code for another architecture", context->ordinal);
     synchronize(*context);
-    *module = Modules::get().add(std::make_shared<Module>(Module{context, read_configs(code)}));
+    *module = Modules::get().add(std::make_shared<Module>(Module{context, emulator::parse(code)}));
   });
 }
 
@@ -96,10 +82,36 @@ CUresult cuFuncSetAttribute(CUfunction function, CUfunction_attribute attribute,
   return driver_call([&] {
     constexpr int reserved_bytes = 1024;
     const auto module = module_of(function);
+    if (attribute == CU_FUNC_ATTRIBUTE_NON_PORTABLE_CLUSTER_SIZE_ALLOWED) {
+      require(module->context->gpu.architecture() >= 90, cudaErrorNotSupported);
+      module->most_cluster_blocks = value != 0 ? 16 : 8;
+      return;
+    }
     require(attribute == CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES, cudaErrorNotSupported);
     enforce(value <= module->context->gpu.shared_bytes() - reserved_bytes,
             "a kernel wants more shared memory than GPU {} has", module->context->ordinal);
     module->most_shared_bytes = value;
+  });
+}
+
+CUresult cuOccupancyMaxActiveClusters(int* clusters, CUfunction function,
+                                      const CUlaunchConfig* /*configuration*/) {
+  return driver_call([&] {
+    const auto module = module_of(function);
+    *clusters = module->program.cluster_blocks <= module->most_cluster_blocks ? 1 : 0;
+  });
+}
+
+CUresult cuTensorMapEncodeTiled(CUtensorMap* map, CUtensorMapDataType type, cuuint32_t rank, void* start,
+                                const cuuint64_t* extents, const cuuint64_t* strides, const cuuint32_t* box,
+                                const cuuint32_t* /*steps*/, CUtensorMapInterleave /*interleave*/,
+                                CUtensorMapSwizzle /*swizzle*/, CUtensorMapL2promotion /*promotion*/,
+                                CUtensorMapFloatOOBfill /*fill*/) {
+  return driver_call([&] {
+    using List = std::vector<hyfft::Index>;
+    emulator::encode_tensor_map(map, start, type == CU_TENSOR_MAP_DATA_TYPE_UINT32 ? 4 : 8,
+                                List(extents, extents + rank), List(strides, strides + rank - 1),
+                                List(box, box + rank));
   });
 }
 

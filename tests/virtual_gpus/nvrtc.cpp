@@ -1,5 +1,5 @@
-// NVRTC. The "machine code" that it makes is the architecture's option followed by the source, from which
-// modules.cpp reads the kernel configs.
+// NVRTC. The "machine code" that it makes is the architecture's option followed by the source, which
+// modules.cpp gives to the emulator.
 #include <nvrtc.h>
 
 #include <span>

@@ -1,36 +1,40 @@
-// PME's solve, between the forward and inverse butterflies of a convolution. The modes of one butterfly lie
-// on a line in reciprocal space.
+// PME's solve, between the forward and inverse butterflies of a convolution, and the sums for its energy and
+// virial.
 #pragma once
 
-#include "kernels/fft/device/arrays.hpp"
+#include "kernels/fft/device/design.hpp"
+#include "kernels/fft/device/point.hpp"
 
 namespace hyfft::fft {
 
-/// Replaces the charge's modes by the conjugates of the potential's. `table` holds the influence function if
-/// the kernel is given a table of it.
-template <class Real, class Fixed, int Radix>
-HYFFT_INLINE void solve(const Arrays<Real, Fixed>& arrays, Point point, Complex<Real> (&values)[Radix],
-                        const Complex<Real> (&table)[Radix], const pme::Lattice<Real>& lattice,
-                        pme::Moments& moments) {
-  const Indices corner = arrays.grid.in_grid(arrays.frequency(point, 0));
-  const auto modes_from = [&](int which) {
-    return arrays.twiddles() + arrays.arguments.solve.tables[which] + corner[Fixed::config.solve.axes[which]];
-  };
-  const auto load = [](const Complex<Real>* place) {
-    const Complex<Real> entry = load_constant(place);
-    return pme::Mode<Real>{entry.re, entry.im};
-  };
-  pme::ModeLine<Real> line(lattice, load(modes_from(1)), load(modes_from(2)));
-  const Complex<Real>* modes = modes_from(0);
-  HYFFT_UNROLL
-  for (int i = 0; i < Radix; ++i) {
-    const pme::Mode<Real> mode = load(modes + i * Fixed::digit.frequency * Fixed::config.solve.stride);
-    const auto vector = line.at(mode, i == 0);
-    const Real influence = Fixed::config.table_reals == 0 ? line.influence(mode, vector) : table[i].re;
-    if (Fixed::config.solve.sums != 0) line.count(vector, influence, values[i].re, values[i].im);
-    values[i] = conjugate(values[i] * influence);
-  }
-  if (Fixed::config.solve.sums != 0) moments = moments + line.moments();
-}
+/// The axis along which the modes of a butterfly lie on lines in reciprocal space.
+int find_line_axis(const Pass& pass);
+
+class Solve {
+ public:
+  /// The shared memory that `store_sums` needs.
+  static Index count_shared_bytes(int threads);
+
+  /// `table` loads the influence function, if the problem has a table of it.
+  Solve(const Pass& pass, ptx::Tables& tables, Loader table);
+
+  [[nodiscard]] Multiplier multiplier() const;
+
+  /// Adds up the sums of all threads in a fixed order, and stores those of the block.
+  void store_sums(const ptx::Integer& thread, const ptx::Integer& block, const ptx::Pointer& shared) const;
+
+ private:
+  struct Line;
+
+  [[nodiscard]] ptx::Complex load_mode(const Point& point, int axis) const;
+  [[nodiscard]] Line start_line(const Point& point) const;
+
+  const PassProblem& problem_;
+  int threads_;
+  int line_axis_;
+  ptx::Tables& tables_;
+  Loader table_;
+  std::vector<ptx::Variable> moments_;
+};
 
 }  // namespace hyfft::fft

@@ -1,6 +1,7 @@
 #include "kernels/fft/plan/fft_plan_builder.hpp"
 
 #include <algorithm>
+#include <ranges>
 #include <utility>
 
 namespace hyfft::fft {
@@ -22,17 +23,14 @@ double remote_share_of(const Pieces& pieces) {
 
 class FftPlanBuilder {
  public:
-  FftPlanBuilder(const Way& way, Between between, const Factoring& factoring,
-                 const std::array<SubarrayGrid, 2>& subarrays)
+  FftPlanBuilder(const Way& way, Between between, const Factoring& factoring, const Subarrays& subarrays)
       : way_(way),
         factoring_(factoring),
         shape_(factoring.shape()),
-        needs_scratch_(between == Between::scratch || !factoring.is_like_spectrum(done_first())),
-        fft_plan_{
-            .subarrays = subarrays, .scale = shape_.scale, .four_step_twiddle = shape_.four_step_twiddle} {
-    if (shape_.influence)
-      fft_plan_.solve = {shape_.spectrum_element(), shape_.table(), shape_.order, *shape_.influence};
-  }
+        subarrays_(subarrays),
+        row_alignment_(between.row_alignment),
+        needs_scratch_(between.is_scratch || !factoring.is_like_spectrum(done_first())),
+        fft_plan_{.scale = shape_.scale, .four_step_first = shape_.four_step_twiddle.first} {}
 
   std::optional<FftPlan> follow() {
     if (shape_.multipliers.empty()) {
@@ -59,7 +57,7 @@ class FftPlanBuilder {
     } else {
       go_on(way_.size(), field, work, spectrum);
     }
-    if (is_sound_ && shape_.scale != 1) fft_plan_.launch_plans.back().problems.back().config.scales = 1;
+    if (is_sound_ && shape_.scale != 1) fft_plan_.launch_plans.back().problems.back().scales = true;
   }
 
   // The first multiplier comes last, because its product takes the place of the spectrum.
@@ -88,12 +86,12 @@ class FftPlanBuilder {
 
   void go_on(std::size_t count, const Array& field, const Array& work, const Array& end) {
     for (std::size_t i = 0; i < count; ++i)
-      add_launch_plan(way_[i], onward, i == 0 ? field : work, i + 1 == count ? end : work);
+      add_launch_plan(way_[i], Flow::onward, i == 0 ? field : work, i + 1 == count ? end : work);
   }
 
   void go_back(std::size_t count, const Array& end, const Array& work, const Array& field) {
     for (std::size_t i = count; i-- > 0;)
-      add_launch_plan(way_[i], reversed, i + 1 == count ? end : work, i == 0 ? field : work);
+      add_launch_plan(way_[i], Flow::reversed, i + 1 == count ? end : work, i == 0 ? field : work);
   }
 
   void add_convolution_launch(const Array& from, std::size_t multiplier, const Array& to) {
@@ -101,31 +99,31 @@ class FftPlanBuilder {
     Addressing table;
     if (!shape_.influence || shape_.influence->order == 0) {
       const Element element = shape_.multipliers[multiplier];
-      table = {factoring_.factored(dense_strides(shape_.table(), shape_.order), element, false), 0,
-               hyfft::reals_in(element)};
+      table = {factoring_.factored(dense_strides(shape_.table(), shape_.order), element, false),
+               reals_in(element)};
       table.strides[batch_axis] = {};
       launch_plan.table = shape_.load.list.size() + multiplier;
     }
-    add(launch_plan, factoring_.make_pass_problem(way_.back()[0], there_and_back, {from, to, table}));
-    if (is_sound_) launch_plan.problems[0].config.scales = shape_.scale != 1 ? 1 : 0;
+    add(launch_plan, factoring_.make_pass_problem(way_.back()[0], Flow::there_and_back, {from, to, table}));
+    if (is_sound_) launch_plan.problems[0].scales = shape_.scale != 1;
   }
 
-  void add_launch_plan(Groups groups, PassDirection flow, const Array& from, const Array& to) {
+  void add_launch_plan(Groups groups, Flow flow, const Array& from, const Array& to) {
     LaunchPlan& launch_plan = start_launch_plan(from, to);
+    launch_plan.goes_back = flow == Flow::reversed;
     if (groups.size() == 1) {
       add(launch_plan, factoring_.make_pass_problem(groups[0], flow, {from, to}));
       return;
     }
     const int planes = factoring_.plane_axis();
-    const Addressing ring{factoring_.lay_out(groups[0], Group(groups[1]).set(planes)).first};
-    launch_plan.slot_bytes = ring.strides[planes].bytes;
-    if (flow == reversed) std::swap(groups[0], groups[1]);
+    Addressing ring{factoring_.lay_out(groups[0], Group(groups[1]).set(planes)).first,
+                    reals_in(shape_.spectrum_element())};
+    launch_plan.ring = {.planes = shape_.size[planes] * shape_.size[batch_axis],
+                        .slot_bytes = ring.strides[planes].bytes};
+    ring.strides[planes] = ring.strides[batch_axis] = {};
+    if (launch_plan.goes_back) std::swap(groups[0], groups[1]);
     add(launch_plan, factoring_.make_pass_problem(groups[0], flow, {from, ring}, true));
     add(launch_plan, factoring_.make_pass_problem(groups[1], flow, {ring, to}, true));
-    is_sound_ = is_sound_ && shape_.size[planes] > 1 &&
-                std::ranges::all_of(launch_plan.problems, [&](const PassProblem& problem) {
-                  return problem.loops.back().extent == factoring_.planes();
-                });
   }
 
   LaunchPlan& start_launch_plan(const Array& from, const Array& to) {
@@ -133,7 +131,7 @@ class FftPlanBuilder {
   }
 
   void add(LaunchPlan& launch_plan, std::optional<PassProblem> problem) {
-    const bool is_fused = launch_plan.slot_bytes > 0;
+    const bool is_fused = launch_plan.ring.planes > 0;
     is_sound_ =
         is_sound_ && problem &&
         (!is_in_place(launch_plan) || (is_fused ? do_planes_stay(launch_plan) : does_tile_stay(*problem)));
@@ -159,29 +157,34 @@ class FftPlanBuilder {
 
   static bool does_tile_stay(const PassProblem& problem) {
     // The modes after a gap move up into the rows of other tiles.
-    if (problem.config.first_factor != 0 && problem.config.flow != there_and_back) return false;
-    const auto stays = [](const Run& run) { return run.strides[source].bytes == run.strides[target].bytes; };
-    return std::all_of(problem.spans.begin() + 1, problem.spans.end(), stays) &&
-           std::ranges::all_of(problem.loops, stays);
+    if (problem.gaps[rest].length > 0 && problem.first_factor > 1 && problem.flow != Flow::there_and_back)
+      return false;
+    return std::ranges::all_of(std::views::iota(0, rest + 1), [&](int dimension) {
+      const Index from = problem.arrays[source].strides[dimension].bytes;
+      const Index to = problem.arrays[target].strides[dimension].bytes;
+      const bool is_row = dimension == problem.halved && from == problem.element_bytes(source) &&
+                          to == problem.element_bytes(target);
+      return problem.extents[dimension] == 1 || from == to || is_row;
+    });
   }
 
   [[nodiscard]] Array given(ArrayLocation::Kind kind, Index result, bool is_field) const {
     const Index piece = result * std::ssize(shape_.load.list);
     const bool loads = kind == ArrayLocation::Kind::load;
     const Pieces& pieces = loads ? shape_.load : shape_.store;
-    const int cut_axes = fft_plan_.subarrays[loads ? 0 : 1].cut_axes;
-    const Coordinates& strides = (cut_axes != 0 ? pieces.largest() : pieces.list[piece]).strides;
-    return {{factoring_.factored(strides, pieces.element, is_field), cut_axes, 0, pieces.has_narrow(),
+    const std::shared_ptr<const SubarrayGrid>& subarrays = subarrays_[loads ? 0 : 1];
+    const Coordinates& strides = (subarrays ? pieces.largest() : pieces.list[piece]).strides;
+    return {{factoring_.factored(strides, pieces.element, is_field), reals_in(pieces.element), subarrays,
              remote_share_of(pieces)},
             {kind, piece}};
   }
 
   Array make_scratch() {
     constexpr Index alignment = 256;
-    const auto [strides, bytes] = factoring_.lay_out(done_first(), way_.back().back());
+    const auto [strides, bytes] = factoring_.lay_out(done_first(), way_.back().back(), row_alignment_);
     const Index offset = fft_plan_.scratch_bytes;
     fft_plan_.scratch_bytes += divide_up(bytes, alignment) * alignment;
-    return {{strides}, {ArrayLocation::Kind::scratch, offset}};
+    return {{strides, reals_in(shape_.spectrum_element())}, {ArrayLocation::Kind::scratch, offset}};
   }
 
   [[nodiscard]] Group done_first() const { return way_[0].front() | way_[0].back(); }
@@ -189,6 +192,8 @@ class FftPlanBuilder {
   const Way& way_;
   const Factoring& factoring_;
   const StepShape& shape_;
+  const Subarrays& subarrays_;
+  Index row_alignment_;
   bool needs_scratch_;
   FftPlan fft_plan_;
   bool is_sound_ = true;
@@ -197,7 +202,7 @@ class FftPlanBuilder {
 }  // namespace
 
 std::optional<FftPlan> follow(const Way& way, Between between, const Factoring& factoring,
-                              const std::array<SubarrayGrid, 2>& subarrays) {
+                              const Subarrays& subarrays) {
   return FftPlanBuilder(way, between, factoring, subarrays).follow();
 }
 

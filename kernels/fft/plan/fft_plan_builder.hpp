@@ -5,8 +5,8 @@
 #include <optional>
 #include <vector>
 
+#include "kernels/fft/plan/factoring.hpp"
 #include "kernels/fft/plan/fft_plans.hpp"
-#include "kernels/fft/plan/pass_problem.hpp"
 
 namespace hyfft::fft {
 
@@ -15,12 +15,18 @@ namespace hyfft::fft {
 using Groups = std::vector<Group>;
 using Way = std::vector<Groups>;
 
-/// Where the tile lies between two launches. `own_memory` is the step's load or store if that is suitable,
-/// and else scratch.
-enum class Between { own_memory, scratch };
+/// Where the tile lies between two launches.
+struct Between {
+  /// Otherwise it lies in the step's load or store if that is suitable, and else in scratch too.
+  bool is_scratch = false;
+  Index row_alignment = 1;  ///< in scratch, in bytes
+};
+
+/// The subarrays of the step's load and of its store. Null for a whole array.
+using Subarrays = std::array<std::shared_ptr<const SubarrayGrid>, 2>;
 
 /// Nothing if some pass cannot be done.
 std::optional<FftPlan> follow(const Way& way, Between between, const Factoring& factoring,
-                              const std::array<SubarrayGrid, 2>& subarrays);
+                              const Subarrays& subarrays);
 
 }  // namespace hyfft::fft

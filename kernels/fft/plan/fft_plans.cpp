@@ -4,15 +4,16 @@
 #include <utility>
 
 #include "kernels/fft/plan/fft_plan_builder.hpp"
+#include "kernels/fft/plan/subarrays.hpp"
 
 namespace hyfft::fft {
 namespace {
 
 constexpr Index longest_axis = 65536;
+constexpr Index most_optional_scratch = Index{512} << 20;  // for one array, in bytes
 
 // The contiguous axis, the one that shares a pass with it if any can, and the third.
-AxisOrder order_axes(const StepShape& shape) {
-  const Piece& largest = (is_real(shape.store.element) ? shape.load : shape.store).largest();
+AxisOrder order_axes(const StepShape& shape, const Piece& largest) {
   AxisOrder order{2, 1, 0};
   std::ranges::stable_sort(order, {},
                            [&](int axis) { return std::pair(shape.size[axis] == 1, largest.strides[axis]); });
@@ -24,7 +25,7 @@ AxisOrder order_axes(const StepShape& shape) {
 // A cosine or sine transform along columns can treat a row of complex numbers as a row of twice as many
 // reals.
 std::optional<StepShape> with_real_rows(StepShape shape) {
-  const int row_axis = order_axes(shape)[0];
+  const int row_axis = order_axes(shape, spectrum_piece(shape))[0];
   if (shape.axes[row_axis]) return std::nullopt;
   shape.size[row_axis] *= 2;
   for (Pieces* side : {&shape.load, &shape.store}) {
@@ -60,7 +61,11 @@ class Ways {
       : shape_(shape), order_(order) {
     // A fused launch pays only where the cache cannot hold all planes, but does hold several.
     const Index bytes = shape.spectrum().volume() * size_of(shape.spectrum_element());
-    may_fuse_ = bytes > gpu_limits.cache_bytes &&
+    const Coordinates& strides = spectrum_piece(shape).strides;
+    const bool are_planes_slowest = shape.size[order[2]] > 1 &&
+                                    strides[order[2]] > std::max(strides[order[0]], strides[order[1]]) &&
+                                    (shape.size[batch_axis] == 1 || strides[batch_axis] > 1);
+    may_fuse_ = are_planes_slowest && bytes > gpu_limits.cache_bytes &&
                 bytes / (shape.size[order[2]] * shape.size[batch_axis]) <= gpu_limits.cache_bytes / 8;
     constexpr Index run_bytes = 128;
     has_long_columns_ = shape.size[order[1]] * run_bytes > gpu_limits.shared_bytes / 2;
@@ -103,6 +108,43 @@ class Ways {
   bool has_long_columns_;
 };
 
+// The slowest axis may be the one that is split, since then a tile touches fewer pages. A transposed input
+// may be transformed in its own order.
+std::vector<AxisOrder> list_orders(const StepShape& shape, const AxisOrder& usual) {
+  std::vector orders{usual};
+  if (shape.four_step_twiddle.length != 0) return orders;
+  if (std::ranges::all_of(usual, [&](int axis) { return shape.axes[axis] && shape.size[axis] > 1; }))
+    orders.push_back({usual[0], usual[2], usual[1]});
+  const AxisOrder of_load = order_axes(shape, shape.load.largest());
+  if (of_load[0] != usual[0] && !shape.halves() && shape.axes.count() > 1) orders.push_back(of_load);
+  return orders;
+}
+
+// The half spectrum's rows are seldom aligned, but in scratch they can be, at a small price in memory.
+std::vector<Between> list_betweens(const StepShape& shape, bool is_scratch) {
+  std::vector<Between> betweens{{is_scratch}};
+  if (!shape.halves()) return betweens;
+  const Index row_bytes = shape.kept_spectrum().extent(shape.halved) * size_of(shape.spectrum_element());
+  for (Index alignment = line_bytes; alignment >= 32 && row_bytes % alignment != 0; alignment /= 2) {
+    if (10 * (alignment - row_bytes % alignment) > row_bytes) continue;
+    betweens.push_back({is_scratch, alignment});
+    break;
+  }
+  return betweens;
+}
+
+void add_fft_plans(std::vector<FftPlan>& fft_plans, const StepShape& shape, const AxisOrder& order,
+                   Between between, const Subarrays& subarrays, const GpuLimits& gpu_limits) {
+  const Ways ways(shape, order, gpu_limits);
+  for (Index factor = 1; factor <= shape.size[order[1]]; ++factor) {
+    for (const Way& way : ways.list(factor)) {
+      std::optional<FftPlan> fft_plan = follow(way, between, {shape, order, factor}, subarrays);
+      if (fft_plan && (between.row_alignment == 1 || fft_plan->scratch_bytes > 0))
+        fft_plans.push_back(std::move(*fft_plan));
+    }
+  }
+}
+
 }  // namespace
 
 std::vector<FftPlan> list_fft_plans(const StepShape& shape, const GpuLimits& gpu_limits) {
@@ -110,24 +152,28 @@ std::vector<FftPlan> list_fft_plans(const StepShape& shape, const GpuLimits& gpu
     const std::optional<StepShape> reals = with_real_rows(shape);
     return reals ? list_fft_plans(*reals, gpu_limits) : std::vector<FftPlan>{};
   }
-  const AxisOrder order = order_axes(shape);
-  if (!is_supported(shape, order)) return {};
-  const std::optional<SubarrayGrid> load = cut_into_subarrays(shape.load, order);
-  const std::optional<SubarrayGrid> store = cut_into_subarrays(shape.result(0), order);
-  if (!load || !store) return {};
-  const std::array subarrays{*load, *store};
+  const AxisOrder usual = order_axes(shape, spectrum_piece(shape));
+  if (!is_supported(shape, usual)) return {};
+  Subarrays subarrays;
+  for (auto* grid = subarrays.begin(); const Pieces& side : {shape.load, shape.result(0)}) {
+    if (needs_subarrays(side)) {
+      const std::optional<SubarrayGrid> cut = cut_into_subarrays(side);
+      if (!cut) return {};
+      *grid = std::make_shared<const SubarrayGrid>(*cut);
+    }
+    ++grid;
+  }
 
-  const Ways ways(shape, order, gpu_limits);
   std::vector<FftPlan> fft_plans;
-  for (const Between between : {Between::own_memory, Between::scratch}) {
-    // Scratch is a last resort, except in a convolution, where it can save a pass.
-    const bool has_choice = !shape.multipliers.empty() && !shape.halves();
+  for (const bool is_scratch : {false, true}) {
+    // Scratch is a last resort, except in a convolution of moderate size, where it can save a pass.
+    const bool is_moderate =
+        shape.spectrum().volume() * size_of(shape.spectrum_element()) <= most_optional_scratch;
+    const bool has_choice = !shape.multipliers.empty() && !shape.halves() && is_moderate;
     if (!fft_plans.empty() && !has_choice) break;
-    for (Index factor = 1; factor <= shape.size[order[1]]; ++factor) {
-      for (const Way& way : ways.list(factor)) {
-        if (std::optional<FftPlan> fft_plan = follow(way, between, {shape, order, factor}, subarrays))
-          fft_plans.push_back(std::move(*fft_plan));
-      }
+    for (const Between between : list_betweens(shape, is_scratch)) {
+      for (const AxisOrder& order : list_orders(shape, usual))
+        add_fft_plans(fft_plans, shape, order, between, subarrays, gpu_limits);
     }
   }
   return fft_plans;

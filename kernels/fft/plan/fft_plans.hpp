@@ -6,8 +6,8 @@
 #include <vector>
 
 #include "kernels/device/step.hpp"
-#include "kernels/fft/plan/design.hpp"
-#include "kernels/fft/plan/subarrays.hpp"
+#include "kernels/fft/device/kernel.hpp"
+#include "kernels/fft/plan/gpu_limits.hpp"
 
 namespace hyfft::fft {
 
@@ -26,17 +26,21 @@ struct LaunchPlan {
   ArrayLocation from{};
   ArrayLocation to{};
   std::optional<std::size_t> table{};  ///< the multiplier's index among the loads
-  Index slot_bytes = 0;                ///< of a fused launch's ring
+  Ring ring{};                         ///< of a fused launch, with only its planes and their bytes
+  bool goes_back = false;              ///< from the spectrum towards the field
   std::vector<Design> designs{};       ///< of the pass problems, once they are chosen
+
+  [[nodiscard]] Pass pass(std::size_t i) const { return {problems[i], designs[i]}; }
+  [[nodiscard]] std::vector<Pass> list_passes() const {
+    return problems.size() == 1 ? std::vector{pass(0)} : std::vector{pass(0), pass(1)};
+  }
 };
 
 struct FftPlan {
-  std::array<SubarrayGrid, 2> subarrays{};  ///< of the load and of the store
   std::vector<LaunchPlan> launch_plans{};
   Index scratch_bytes = 0;  ///< without rings
   double scale = 1;
-  FourStepTwiddle four_step_twiddle{};
-  SolveShape solve{};  ///< if the step is a PME solve
+  Index four_step_first = 0;
 };
 
 /// The list is empty if hyfft's own kernels cannot do the step.

@@ -3,48 +3,45 @@
 #include <algorithm>
 #include <set>
 
+#include "kernels/fft/device/parameters.hpp"
+
 namespace hyfft::fft {
 namespace {
 
-std::optional<SubarrayGrid::Entry> entry_at(const Block& corner, const Pieces& pieces,
-                                            const AxisOrder& axes) {
+constexpr Index largest_stride = 0xffffffff;  // in bytes
+
+// A stride that does not matter is taken from the largest piece. Equal strides need no look-up.
+SubarrayGrid::Subarray subarray_at(const Block& corner, const Pieces& pieces) {
   const auto piece =
       std::ranges::find_if(pieces.list, [&](const Piece& one) { return contains(one.box, corner); });
-  SubarrayGrid::Entry entry{static_cast<std::size_t>(piece - pieces.list.begin())};
-  entry.subarray.is_narrow = piece->is_narrow ? 1 : 0;
-  const Index size = size_of(pieces.element, piece->is_narrow);
-  for (int i = 0; i <= max_spans; ++i) {
-    const int axis = i < max_spans ? axes[i] : batch_axis;
-    const Index natural = i == 0 ? size : 0;
-    const Index stride = piece->box.extent(axis) == 1 ? natural : piece->strides[axis] * size;
-    if (i == 0 ? stride != size : stride > max_stride) return std::nullopt;
-    if (i > 0) entry.subarray.strides[i - 1] = static_cast<unsigned>(stride);
-    entry.origin -= piece->box.lower[axis] * stride;
+  SubarrayGrid::Subarray subarray{.piece = static_cast<std::size_t>(piece - pieces.list.begin()),
+                                  .is_narrow = piece->is_narrow};
+  for (int axis = 0; axis < dimensions; ++axis) {
+    const Piece& model = piece->box.extent(axis) > 1 ? *piece : pieces.largest();
+    if (model.box.extent(axis) > 1)
+      subarray.strides[axis] = model.strides[axis] * size_of(pieces.element, model.is_narrow);
+    subarray.origin -= piece->box.lower[axis] * subarray.strides[axis];
   }
-  return entry;
+  return subarray;
 }
 
 }  // namespace
 
-std::optional<SubarrayGrid> cut_into_subarrays(const Pieces& pieces, const AxisOrder& axes) {
+std::optional<SubarrayGrid> cut_into_subarrays(const Pieces& pieces) {
   if (std::ranges::any_of(pieces.list, [](const Piece& piece) { return piece.box.lower[batch_axis] != 0; }))
     return std::nullopt;
-  SubarrayGrid subarrays;
+  SubarrayGrid grid;
   std::vector<Block> corners{{{}, {1, 1, 1, 1}}};
-  for (int i = 0; i < max_spans; ++i) {
-    const int axis = axes[i];
+  for (int axis = 0; axis < grid_axes; ++axis) {
     std::set<Index> ends;
     for (const Piece& piece : pieces.list) ends.insert(piece.box.upper[axis]);
-    // Only a subarray can be narrow, so a lone narrow piece counts as cut along its last axis.
-    const bool needs_subarray = pieces.has_narrow() && subarrays.cut_axes == 0 && i + 1 == max_spans;
-    if (ends.size() == 1 && !needs_subarray) continue;
+    if (ends.size() == 1) continue;
     if (ends.size() * corners.size() > max_subarrays) return std::nullopt;
 
-    subarrays.cut_axes |= 1 << i;
     std::vector<Block> more;
-    for (const Index end : ends) {
-      const Index start = std::ssize(subarrays.tables[i]);
-      subarrays.tables[i].resize(end, static_cast<unsigned char>(more.size()));
+    for (Index cell = 0; const Index end : ends) {
+      const Index start = std::ssize(grid.cells[axis]);
+      grid.cells[axis].resize(end, cell++);
       for (Block corner : corners) {
         corner.lower[axis] = start;
         corner.upper[axis] = start + 1;
@@ -54,11 +51,10 @@ std::optional<SubarrayGrid> cut_into_subarrays(const Pieces& pieces, const AxisO
     corners = more;
   }
   for (const Block& corner : corners) {
-    const std::optional<SubarrayGrid::Entry> entry = entry_at(corner, pieces, axes);
-    if (!entry) return std::nullopt;
-    subarrays.list.push_back(*entry);
+    grid.list.push_back(subarray_at(corner, pieces));
+    if (std::ranges::max(grid.list.back().strides) > largest_stride) return std::nullopt;
   }
-  return subarrays;
+  return grid;
 }
 
 }  // namespace hyfft::fft

@@ -39,6 +39,8 @@ hyfft_virtual_test(2_ranks_in_turns 2 COMMAND ${tests} --gtest_filter=Repetition
   ENVIRONMENT VIRTUAL_GPUS=1)
 hyfft_virtual_test(2_parts_in_one_queue 2 COMMAND ${tests} --gtest_filter=NodeGraphs.Plain*:NodeGraphs.Ranks*
   ENVIRONMENT VIRTUAL_GPUS=2 VIRTUAL_MPS=on CUDA_DEVICE_MAX_CONNECTIONS=1)
+hyfft_virtual_test(2_ranks_under_mps 2 COMMAND ${tests} --gtest_filter=Repetition.Queued*:NodeGraphs.UnderMps*
+  ENVIRONMENT VIRTUAL_GPUS=1 VIRTUAL_MPS=on)
 
 # Machines that lack some links. The first two parts of each job get GPUs 0 and 1.
 function(hyfft_test_links links kernels seed)

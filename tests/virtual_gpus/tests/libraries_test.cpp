@@ -26,10 +26,10 @@ CUfunction load_function(int ordinal, const char* code) {
   return function;
 }
 
-constexpr const char* for_hopper = "-arch=sm_90\n";
-constexpr const char* for_ampere = "-arch=sm_80\n";
+constexpr const char* for_hopper = "-arch=sm_90\n.reg\n})ptx";
+constexpr const char* for_ampere = "-arch=sm_80\n.reg\n})ptx";
 
-/// It is only captured, since the modules here have no kernel config.
+/// It is only captured, since the modules here have no instructions.
 void capture_launch(int ordinal, CUfunction function, bool starts_early) {
   std::array<char, 4096> parameters{};
   void* argument = parameters.data();

@@ -6,8 +6,9 @@ Both are replayed from CUDA graphs, so the figures are the GPU's time alone.
 import functools
 from collections.abc import Callable
 
-import hyfft
 import torch
+
+import hyfft
 
 CALLS = 10
 

@@ -30,6 +30,7 @@ add_executable(hyfft_program
   bench/report.cpp
   bench/scaling.cpp
   bench/suites.cpp
+  bench/cases/atoms_case.cpp
   bench/cases/case.cpp
   bench/cases/halo_case.cpp
   bench/cases/plan_case.cpp
@@ -41,6 +42,7 @@ add_executable(hyfft_program
   bench/reference/reference.cpp
   bench/reference/sequence.cpp
   bench/reference/signal.cpp
+  bench/reference/water.cpp
   check/check.cpp
   check/paths.cpp
   common/common.cpp
@@ -51,7 +53,6 @@ add_executable(hyfft_program
   flow/solver.cpp
   info/info.cpp
   pme/case_file.cpp
-  pme/host_domain.cpp
   pme/lines.cpp
   pme/pme.cpp
   pme/reciprocal.cpp
@@ -69,7 +70,7 @@ hyfft_join_sources(hyfft_program)
 # The library and the program each have a function `fail`.
 set_source_files_properties(../base/files.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 if(HYFFT_WITH_CUDA)
-  set_source_files_properties(flow/solver.cpp pme/reciprocal.cpp PROPERTIES COMPILE_DEFINITIONS HYFFT_WITH_CUDA)
-  target_sources(hyfft_program PRIVATE flow/cuda_launch.cu pme/cuda_domain.cu)
+  set_source_files_properties(flow/solver.cpp PROPERTIES COMPILE_DEFINITIONS HYFFT_WITH_CUDA)
+  target_sources(hyfft_program PRIVATE flow/cuda_launch.cu)
   target_link_libraries(hyfft_program PRIVATE CUDA::cudart)
 endif()

@@ -114,13 +114,15 @@ void add_flags(CLI::App& command, app::TransformRequest& request) {
 // Sets the defaults and checks the flags that depend on other flags, once all have been read.
 void settle(const CLI::App& command, app::BenchRequest& request) {
   if (request.scales() && command.count("--size") == 0) request.size = {1024, 1024, 512};
-  for (const char* flag :
-       {"--size", "--kind", "--precision", "--kinds", "--halved-axis", "--kept", "--transposed"}) {
-    if (!request.suite.empty() && !request.scales() && command.count(flag) > 0)
+  for (const char* flag : {"--size", "--kind", "--precision", "--kinds", "--halved-axis", "--kept",
+                           "--transposed", "--atoms", "--order"}) {
+    const CLI::Option* option = command.get_option_no_throw(flag);
+    if (!request.suite.empty() && !request.scales() && option != nullptr && option->count() > 0)
       throw CLI::ExcludesError("--suite " + request.suite, flag);
   }
-  if (request.operation == "pme" && command.count("--kind") > 0 && request.kind != "r2c")
-    throw CLI::ExcludesError("--op pme", "--kind " + request.kind);
+  if (request.suite == "atoms" && request.operation.empty()) request.operation = "atoms";
+  if (request.is_pme() && command.count("--kind") > 0 && request.kind != "r2c")
+    throw CLI::ExcludesError("--op " + request.operation, "--kind " + request.kind);
   try {
     app::check_usage(request);
   } catch (const hyfft::Error& error) {
@@ -156,16 +158,22 @@ void add_problem_flags(CLI::App& command, app::BenchRequest& request) {
 
 void add_flags(CLI::App& command, app::BenchRequest& request) {
   add_problem_flags(command, request);
-  add_choice(command, "--op", request.operation, {"fft", "convolve", "pme", "reshape", "halo"},
-             "Default: fft, but convolve for the suite pme");
-  command.add_flag("--sums", request.has_sums, "With --op pme: the energy and the virial too");
+  add_choice(command, "--op", request.operation, {"fft", "convolve", "pme", "atoms", "reshape", "halo"},
+             "Default: fft, but convolve for the suite pme, and atoms for the suite atoms");
+  command.add_flag("--sums", request.has_sums, "With --op pme or atoms: the energy and the virial too");
+  add_number(command, "--atoms", request.atoms, CLI::Range(3, 1 << 28),
+             "With --op atoms. Default: one for every six points");
+  add_number(command, "--order", request.order, CLI::Range(4, 8),
+             "Of the splines, with --op atoms. Default: 4");
+  add_choice(command, "--arrangement", request.arrangement, {"ordered", "shuffled", "slab"},
+             "Of the atoms. A slab fills a third of the cell. Default: ordered");
   add_number(command, "--width", request.width, positive(), "Of the halo. Default: 1");
   add_choice(command, "--launch", request.launch, {"graph", "stream"},
              "Of all that is timed. Default: graph for one GPU part on one rank");
   add_choice(command, "--vs", request.baseline, {"cufft", "fftw", "exchange"},
              "Also time that library on the undivided grid, or a bare MPI exchange of the same bytes");
   add_choice(command, "--suite", request.suite,
-             {"awkward", "fft", "grids", "large", "parts", "pme", "strong", "weak"},
+             {"atoms", "awkward", "fft", "grids", "large", "parts", "pme", "strong", "weak"},
              "Run a table of cases. The last two scale --size, or 1024x1024x512, over the parts");
   CLI::Option* dry_run =
       command.add_flag("--dry-run", request.dry_run, "Plan without allocating")->excludes("--suite");

@@ -10,6 +10,10 @@ hyfft_example(transform)
 hyfft_test(example_transform COMMAND ${launcher} 2 $<TARGET_FILE:example_transform>)
 set_tests_properties(example_transform PROPERTIES PASS_REGULAR_EXPRESSION "mean = 1\n")
 
+hyfft_example(pme_atoms)
+hyfft_test(example_pme_atoms COMMAND example_pme_atoms)
+set_tests_properties(example_pme_atoms PROPERTIES PASS_REGULAR_EXPRESSION "Madelung constant = 1.74[78]\n")
+
 # On host parts, so that they have several wherever they run.
 hyfft_example(pme_rank_per_node)
 hyfft_test(example_pme_rank_per_node

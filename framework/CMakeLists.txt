@@ -3,12 +3,15 @@ target_sources(hyfft_objects PRIVATE
   api/field.cpp
   api/plan.cpp
   api/pme.cpp
+  api/pme_solver.cpp
   api/prediction.cpp
   api/report.cpp
+  api/solve_plan.cpp
   c/context.cpp
   c/field.cpp
   c/plan.cpp
   c/pme.cpp
+  c/pme_solver.cpp
   c/problem.cpp
   c/status.cpp
   engine/barriers.cpp
@@ -33,6 +36,7 @@ target_sources(hyfft_objects PRIVATE
   model/memory.cpp
   model/simulation.cpp
   model/topology.cpp
+  planner/atoms.cpp
   planner/barriers.cpp
   planner/block.cpp
   planner/builder.cpp
@@ -57,6 +61,7 @@ target_sources(hyfft_objects PRIVATE
   planner/tiles.cpp
   planner/transfers.cpp
   setup/argument_checker.cpp
+  setup/atom_arguments.cpp
   setup/description.cpp
   setup/halo_placement.cpp
   setup/imagined_job.cpp

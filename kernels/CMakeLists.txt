@@ -40,6 +40,7 @@ target_sources(hyfft_objects PRIVATE
   fft/plan/shared_layout.cpp
   fft/plan/subarrays.cpp
   fft/plan/work.cpp
+  host/atoms.cpp
   host/barrier.cpp
   host/cache_block.cpp
   host/conversion.cpp
@@ -51,6 +52,8 @@ target_sources(hyfft_objects PRIVATE
   host/solve.cpp
   host/sweeps.cpp
   pme/influence.cpp
+  pme/mesh.cpp
+  pme/parameters.cpp
   ptx/function.cpp
   ptx/integer.cpp
   ptx/memory.cpp
@@ -68,6 +71,7 @@ endif()
 
 if(HYFFT_WITH_CUDA)
   target_sources(hyfft_objects PRIVATE
+    cuda/add.cu
     cuda/barrier.cu
     cuda/capture.cpp
     cuda/compiler.cpp
@@ -76,6 +80,7 @@ if(HYFFT_WITH_CUDA)
     cuda/cuda_part.cpp
     cuda/cufft.cpp
     cuda/driver.cpp
+    cuda/gather.cu
     cuda/graph.cpp
     cuda/graph_builder.cpp
     cuda/hermitian.cu
@@ -85,6 +90,7 @@ if(HYFFT_WITH_CUDA)
     cuda/pointwise.cu
     cuda/signal_handlers.cpp
     cuda/solve.cu
+    cuda/spread.cu
     cuda/square_sum.cu)
   target_compile_definitions(hyfft_objects PRIVATE HYFFT_WITH_CUDA)
   target_link_libraries(hyfft_objects PRIVATE CUDA::cudart CUDA::cufft)

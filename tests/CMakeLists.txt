@@ -31,6 +31,7 @@ target_compile_options(hyfft_references PRIVATE -ffunction-sections)
 set_target_properties(hyfft_references PROPERTIES POSITION_INDEPENDENT_CODE ON CXX_VISIBILITY_PRESET hidden)
 
 add_library(hyfft_test_support OBJECT
+  support/atoms.cpp
   support/cases.cpp
   support/interpreter.cpp
   support/main.cpp
@@ -48,6 +49,8 @@ if(HYFFT_SANITIZE OR CMAKE_BUILD_TYPE STREQUAL Release)
 endif()
 
 add_executable(hyfft_tests
+  library/atoms_test.cpp
+  library/bad_atoms_test.cpp
   library/bad_input_test.cpp
   library/convolution_test.cpp
   library/decomposition_test.cpp
@@ -76,6 +79,7 @@ add_executable(hyfft_tests
   library/transport_test.cpp
   library/tuning_test.cpp
   library/wire_test.cpp
+  unit/atoms_schedule_test.cpp
   unit/barriers_test.cpp
   unit/binding_test.cpp
   unit/cache_test.cpp

@@ -55,16 +55,19 @@ void check_pme_usage(const BenchRequest& request) {
       {"--transposed", request.is_transposed},
       {"--scaling", request.scaling != "none"},
       {"--batch", request.batch != 1},
-      {"--dry-run", request.dry_run}};
+      {"--dry-run", request.dry_run},
+      {"--vs", request.operation == "atoms" && request.has_rival_library()},
+      {"--wire", request.operation == "atoms" && request.wire != "exact"}};
   for (const auto& [flag, is_given] : flags_of_plans) {
-    if (is_given) fail("--op pme takes no {}", flag);
+    if (is_given) fail("--op {} takes no {}", request.operation, flag);
   }
   constexpr double most_points = 1 << 30;  // rank 0 holds the whole reference
   const double points =
       std::accumulate(request.size.begin(), request.size.end(), 1.0,
                       [](double product, Index extent) { return product * static_cast<double>(extent); });
   if (request.size.size() != 3 || std::ranges::min(request.size) < 4 || points > most_points)
-    fail("--op pme needs a size of three extents, each at least 4, with at most 2^30 points in all");
+    fail("--op {} needs a size of three extents, each at least 4, with at most 2^30 points in all",
+         request.operation);
 }
 
 }  // namespace
@@ -79,11 +82,17 @@ void check_usage(const BenchRequest& request) {
   for (const auto& [flag, is_given] : flags_of_transforms) {
     if (is_given && !request.transforms()) fail("--op {} takes no {}", request.operation, flag);
   }
-  if (request.workspace_limit != 0 && (!request.transforms() || request.operation == "pme"))
+  if (request.workspace_limit != 0 && (!request.transforms() || request.is_pme()))
     fail("--op {} takes no --workspace-limit", request.operation);
   if (request.width && request.operation != "halo") fail("--width needs --op halo");
-  if (request.has_sums && request.operation != "pme") fail("--sums needs --op pme");
-  if (request.operation == "pme") check_pme_usage(request);
+  if (request.has_sums && !request.is_pme()) fail("--sums needs --op pme or atoms");
+  if ((request.atoms || request.order || !request.arrangement.empty()) && request.operation != "atoms")
+    fail("--atoms, --order and --arrangement need --op atoms");
+  if (request.suite == "atoms" && request.operation != "atoms")
+    fail("--suite atoms takes no --op {}", request.operation);
+  if (request.operation == "atoms" && !request.suite.empty() && request.suite != "atoms")
+    fail("--op atoms takes no --suite {}", request.suite);
+  if (request.is_pme()) check_pme_usage(request);
   if (request.scales()) check_scaling_usage(request);
   if (request.dry_run && !request.baseline.empty()) fail("--dry-run takes no --vs");
 

@@ -20,6 +20,7 @@ int count_parts(const Team& team) {
 Figures run_case(const Team& team, const BenchRequest& request, RunMode run_mode) {
   const Case::Setup setup{team, request, run_mode};
   if (request.operation == "pme") return measure_pme(setup);
+  if (request.operation == "atoms") return measure_atoms(setup);
   if (request.transforms()) return measure_plan(setup);
   return request.operation == "halo" ? measure_halo(setup) : measure_reshape(setup);
 }
@@ -64,7 +65,14 @@ BenchRequest with_defaults(BenchRequest request, const Team& team) {
   const int parts =
       request.machine.empty() ? count_parts(team) : static_cast<int>(team.context.devices().size());
   if (request.operation.empty()) request.operation = request.suite == "pme" ? "convolve" : "fft";
-  if (request.operation == "pme") request.kind = "r2c";
+  if (request.is_pme()) request.kind = "r2c";
+  if (request.operation == "atoms") {
+    constexpr Index points_per_atom = 6;  // of water, at a spacing of 0.12 nm
+    request.atoms = request.atoms.value_or(Box{{}, request.grid().size}.volume() / points_per_atom);
+    request.order = request.order.value_or(4);
+    if (request.arrangement.empty()) request.arrangement = "ordered";
+    if (request.layout.empty()) request.layout = "slab";
+  }
   if (request.grid().has_real_spectrum()) request.kind = "r2r";
   if (request.operation == "halo") request.width = request.width.value_or(1);
   if (request.layout.empty() && !request.transforms()) request.layout = "pencil";

@@ -11,6 +11,7 @@ namespace {
 std::pair<std::string, std::string> names_of_calls(const BenchRequest& request) {
   if (request.operation == "convolve") return {"convolve", ""};
   if (request.operation == "pme") return {"solve", ""};
+  if (request.operation == "atoms") return {"step", ""};
   if (request.operation == "halo") return {"fill", "add"};
   return {"forward", "backward"};
 }
@@ -73,6 +74,10 @@ std::string tabulate_timings(const Json& timings, const std::string& call) {
     for (const char* work : {"transform_seconds", "copy_seconds", "message_seconds"})
       text += fmt::format("{:14.4f}", 1e3 * timings["stages"][stage][work].get<double>());
     text += '\n';
+  }
+  if (timings.contains("phase_seconds")) {
+    for (const auto& [phase, seconds] : timings["phase_seconds"].items())
+      text += fmt::format("  {:22}{:14.4f}\n", phase, 1e3 * seconds.get<double>());
   }
   text += fmt::format("{:24}{:>14}{:>14}\n", "bytes", "all ranks", "busiest rank");
   for (const auto& [link, name] : {std::pair{"device", "within a device"},
@@ -141,6 +146,9 @@ Json describe_request(const BenchRequest& request, bool is_on_gpus) {
           {"layout", or_null(request.layout)},
           {"op", request.operation},
           {"sums", request.has_sums},
+          {"atoms", or_null(request.atoms)},
+          {"order", or_null(request.order)},
+          {"arrangement", or_null(request.arrangement)},
           {"width", or_null(request.width)},
           {"computing_parts", request.computing_parts == 0 ? Json("auto") : or_null(request.computing_parts)},
           {"device", is_on_gpus ? "cuda" : "host"}};
@@ -188,6 +196,7 @@ std::string table_heading(const BenchRequest& request) {
                      fmt::format("{:24}{:>9}/us{:>8}", "case", there, "passes");
   if (!back.empty()) text += fmt::format("{:>10}/us", back);
   text += fmt::format("{:>9}{:>10}", "error", "plan/s");
+  if (request.atoms) text += fmt::format("{:>10}{:>7}", "atoms", "order");
   if (!request.baseline.empty()) text += fmt::format("{:>9}/us{:>7}", request.baseline, "ratio");
   return text + '\n';
 }
@@ -199,6 +208,7 @@ std::string table_row(const Figures& figures, const BenchRequest& request) {
                   fmt::to_string(fmt::join(request.size, "x")), 1e6 * seconds, figures.passes.value());
   if (figures.backward_seconds) text += fmt::format("{:13.1f}", 1e6 * *figures.backward_seconds);
   text += fmt::format("{:9.1e}{:10.3f}", figures.error.value(), figures.plan_seconds.value());
+  if (request.atoms) text += fmt::format("{:10}{:7}", *request.atoms, request.order.value());
   if (const std::optional<double> baseline = figures.baseline_seconds)
     text += fmt::format("{:12.1f}{:7.2f}", 1e6 * *baseline, *baseline / seconds);
   return text + '\n';

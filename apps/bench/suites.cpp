@@ -43,6 +43,21 @@ std::vector<BenchRequest> list_suite(const BenchRequest& request) {
     add_cubes("r2c", "f32", {128, 160});
     add("r2c", "f32", {256, 128, 128});
     add_cubes("r2c", "f32", {216, 256, 320});
+  } else if (request.suite == "atoms") {  // the grids that GROMACS takes for these, and then OpenMM
+    constexpr std::array<Index, 4> counts{23'001, 97'002, 420'000, 1'120'002};
+    for (const Extents& size : {Extents{48, 48, 64},
+                                {80, 80, 96},
+                                {128, 144, 144},
+                                {192, 192, 192},
+                                {50, 50, 70},
+                                {84, 84, 100},
+                                {135, 150, 150},
+                                {200, 200, 200}}) {
+      const std::size_t row = cases.size();
+      add("r2c", "f32", size);
+      cases.back().atoms = counts[row % counts.size()];
+      cases.back().order = row < counts.size() ? 4 : 5;
+    }
   } else if (request.suite == "large") {
     for (const char* precision : {"f32", "f64"}) add_cubes("r2c", precision, {1024});
     add_cubes("c2c", "f32", {1024});

@@ -33,8 +33,11 @@ struct BenchRequest {
   std::string precision = "f32";
   std::string scaling = "none";
   std::string wire = "exact";
-  std::string operation{};               ///< fft, convolve, pme, reshape or halo; empty: the suite's
-  bool has_sums = false;                 ///< of a PME solve
+  std::string operation{};       ///< fft, convolve, pme, atoms, reshape or halo; empty: the suite's
+  bool has_sums = false;         ///< of a PME solve or step
+  std::optional<Index> atoms{};  ///< these three are of a PME step
+  std::optional<int> order{};
+  std::string arrangement{};
   std::optional<Index> width{};          ///< of a halo
   std::optional<int> computing_parts{};  ///< unset: all; zero: the plan's choice
   std::string launch{};                  ///< graph or stream; empty: a graph if one can be captured
@@ -49,6 +52,7 @@ struct BenchRequest {
   [[nodiscard]] bool is_real() const { return kind != "c2c"; }
   [[nodiscard]] bool is_single() const { return precision == "f32"; }
   [[nodiscard]] bool transforms() const { return operation != "reshape" && operation != "halo"; }
+  [[nodiscard]] bool is_pme() const { return operation == "pme" || operation == "atoms"; }
   [[nodiscard]] bool scales() const { return suite == "strong" || suite == "weak"; }
   [[nodiscard]] bool has_rival_library() const { return !baseline.empty() && baseline != "exchange"; }
   [[nodiscard]] hyfft::Wire wire_format() const {

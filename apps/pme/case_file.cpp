@@ -9,7 +9,6 @@
 
 #include "apps/common/file.hpp"
 #include "apps/pme/lines.hpp"
-#include "apps/pme/splines.hpp"
 
 namespace app {
 namespace {

@@ -40,23 +40,21 @@ Json differences(const Reciprocal& result, const System& system) {
   return known;
 }
 
-void check_finite(const Reciprocal& result, const PmeRequest& request) {
-  const auto is_finite = [](const auto& values) {
-    return std::ranges::all_of(values, [](double value) { return std::isfinite(value); });
-  };
-  if (std::isfinite(result.sums.energy) && is_finite(result.sums.virial) &&
-      std::ranges::all_of(result.forces, is_finite))
+// The library itself refuses forces that overflow.
+void check_finite(const hyfft::PmeSums& sums, const PmeRequest& request) {
+  if (std::isfinite(sums.energy) &&
+      std::ranges::all_of(sums.virial, [](double value) { return std::isfinite(value); }))
     return;
   fail(
       "the result overflows in {}; give the charges, lengths and coulomb of '{}' in units that keep them "
       "nearer 1",
-      request.precision, request.path);
+      request.precision == "f32" ? "float" : "double", request.path);
 }
 
 Json to_json(const Reciprocal& result, const System& system, const PmeRequest& request, bool is_on_gpus) {
   Json seconds;
-  for (std::size_t stage = 0; stage < stage_names.size(); ++stage)
-    seconds[stage_names[stage]] = result.seconds[stage];
+  for (std::size_t stage = 0; stage < time_names.size(); ++stage)
+    seconds[time_names[stage]] = result.seconds[stage];
   return {{"atoms", system.charges.size()},
           {"grid", system.grid},
           {"order", system.order},
@@ -78,8 +76,8 @@ std::string summarise(const Reciprocal& result, const System& system, const PmeR
   text += fmt::format("energy     {:.{}g}\nvirial    ", result.sums.energy, digits);
   for (const double component : result.sums.virial) text += fmt::format(" {:.{}g}", component, digits);
   text += " (xx yy zz xy xz yz)\n";
-  for (std::size_t stage = 0; stage < stage_names.size(); ++stage)
-    text += fmt::format("{:10} {:.4f} ms\n", stage_names[stage], 1e3 * result.seconds[stage]);
+  for (std::size_t stage = 0; stage < time_names.size(); ++stage)
+    text += fmt::format("{:10} {:.4f} ms\n", time_names[stage], 1e3 * result.seconds[stage]);
 
   const Json known = differences(result, system);
   if (!known.empty()) text += "differences from the file, over its largest value:\n";
@@ -94,7 +92,7 @@ void pme(const Common& common, const PmeRequest& request) {
   const System system = replicated(read_case(request.path), request.copies);
   const hyfft::Context context(MPI_COMM_WORLD);
   const Reciprocal result = compute_reciprocal(context, system, request);
-  check_finite(result, request);
+  check_finite(result.sums, request);
   if (!is_root()) return;
   print(common.json ? to_json(result, system, request, is_on_gpus(context)).dump() + '\n'
                     : summarise(result, system, request, is_on_gpus(context)));

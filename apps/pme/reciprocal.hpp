@@ -9,12 +9,13 @@
 
 namespace app {
 
-inline constexpr std::array stage_names{"spread", "halo_add", "solve", "halo_fill", "gather"};
+/// The stages, and then the whole step.
+inline constexpr std::array time_names{"spread", "halo_add", "solve", "halo_fill", "gather", "step"};
 
 struct Reciprocal {
   hyfft::PmeSums sums{};
   std::vector<Vector> forces{};
-  std::array<double, stage_names.size()> seconds{};  ///< medians over the steps, of the slowest rank
+  std::array<double, time_names.size()> seconds{};  ///< of the slowest rank
 };
 
 /// Collective. Every rank gives the whole system and gets the whole result.

@@ -14,6 +14,9 @@ namespace app {
 constexpr Index most_atoms = Index{1} << 24;
 constexpr Index most_grid_points = Index{1} << 30;
 
+constexpr int lowest_order = 4;
+constexpr int highest_order = 8;
+
 using Virial = std::array<double, 6>;
 
 struct System {

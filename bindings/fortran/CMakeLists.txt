@@ -1,6 +1,7 @@
 # Static, so that a program keeps the derived types that it was compiled with, and relies only on C's binary form.
 add_library(hyfft_fortran STATIC
   arrays.f90
+  atoms.f90
   c.f90
   context.f90
   field.f90

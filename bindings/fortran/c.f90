@@ -32,6 +32,37 @@ module hyfft_c
     type(c_arrays) :: multiplier, output
   end type
 
+  type, bind(c) :: c_vectors
+    type(c_ptr) :: data
+    integer(c_int64_t) :: stride, component_stride
+  end type
+
+  type, bind(c) :: c_scalars
+    type(c_ptr) :: data
+    integer(c_int64_t) :: stride
+  end type
+
+  type, bind(c) :: c_atoms
+    integer(c_int64_t) :: count
+    type(c_vectors) :: positions
+    type(c_scalars) :: charges
+  end type
+
+  type, bind(c) :: c_forces
+    type(c_vectors) :: reals
+    logical(c_bool) :: adds
+    type(c_vectors) :: fixed_point
+    real(c_double) :: fixed_point_scale
+    type(c_scalars) :: potentials
+  end type
+
+  !> `detail::Structs` in C++. Each of its sizes is two integers, as in `c_whole_array`.
+  type, bind(c) :: c_structs
+    type(c_ptr) :: first
+    integer(c_size_t) :: count
+    type(c_ptr) :: sizes
+  end type
+
   type, bind(c) :: hyfft_pme_sums
     real(c_double) :: energy
     real(c_double) :: virial(6)  !< xx, yy, zz, xy, xz, yz
@@ -316,6 +347,54 @@ module hyfft_c
     end function
 
     integer(c_int) function hyfft_pme_problem_set_wire(handle, value) bind(c)
+      import
+      type(c_ptr), value :: handle
+      integer(c_int), value :: value
+    end function
+
+    integer(c_int) function hyfft_atoms_problem_create(size, problem) bind(c)
+      import
+      integer(c_int64_t), intent(in) :: size(3)
+      type(c_ptr), intent(out) :: problem
+    end function
+
+    subroutine hyfft_atoms_problem_destroy(handle) bind(c)
+      import
+      type(c_ptr), value :: handle
+    end subroutine
+
+    integer(c_int) function hyfft_atoms_problem_set_most_atoms(handle, value) bind(c)
+      import
+      type(c_ptr), value :: handle
+      integer(c_int64_t), value :: value
+    end function
+
+    integer(c_int) function hyfft_atoms_problem_set_order(handle, value) bind(c)
+      import
+      type(c_ptr), value :: handle
+      integer(c_int), value :: value
+    end function
+
+    integer(c_int) function hyfft_atoms_problem_set_boxes(handle, count, layouts) bind(c)
+      import
+      type(c_ptr), value :: handle
+      integer(c_size_t), value :: count
+      type(c_layout), intent(in) :: layouts(*)
+    end function
+
+    integer(c_int) function hyfft_atoms_problem_set_stray(handle, value) bind(c)
+      import
+      type(c_ptr), value :: handle
+      integer(c_int64_t), value :: value
+    end function
+
+    integer(c_int) function hyfft_atoms_problem_set_interaction(handle, value) bind(c)
+      import
+      type(c_ptr), value :: handle
+      integer(c_int), value :: value
+    end function
+
+    integer(c_int) function hyfft_atoms_problem_set_computing_parts(handle, value) bind(c)
       import
       type(c_ptr), value :: handle
       integer(c_int), value :: value
@@ -837,6 +916,83 @@ module hyfft_c
       type(c_arrays), value :: charge, potential
       integer(c_size_t), value :: stream_count
       type(hyfft_pme_sums), intent(out) :: sums
+    end function
+
+    ! ---- Pme
+
+    integer(c_int) function c_choose_pme_parameters(cell, cutoff, tolerance, order, interaction, alpha, size) &
+      bind(c, name='hyfft_choose_pme_parameters')
+      import
+      real(c_double), intent(in) :: cell(3, 3)
+      real(c_double), value :: cutoff, tolerance
+      integer(c_int), value :: order, interaction
+      real(c_double), intent(inout) :: alpha
+      integer(c_int64_t), intent(inout) :: size(3)
+    end function
+
+    integer(c_int) function hyfft_pme_create(context, type, problem, options, handle) bind(c)
+      import
+      type(c_ptr), value :: context, problem, options
+      integer(c_int), value :: type
+      type(c_ptr), intent(out) :: handle
+    end function
+
+    subroutine hyfft_pme_destroy(handle) bind(c)
+      import
+      type(c_ptr), value :: handle
+    end subroutine
+
+    integer(c_int) function hyfft_pme_devices(handle, capacity, list, count) bind(c)
+      import
+      type(c_ptr), value :: handle, list
+      integer(c_size_t), value :: capacity
+      integer(c_size_t), intent(out) :: count
+    end function
+
+    integer(c_int) function hyfft_pme_footprint(handle, workspace, exchanged, scratch) bind(c)
+      import
+      type(c_ptr), value :: handle
+      integer(c_int64_t), intent(out) :: workspace, exchanged, scratch
+    end function
+
+    integer(c_int) function hyfft_pme_describe(handle, value) bind(c)
+      import
+      type(c_ptr), value :: handle
+      type(c_ptr), intent(out) :: value
+    end function
+
+    integer(c_int) function hyfft_pme_timings(handle, value) bind(c)
+      import
+      type(c_ptr), value :: handle
+      type(c_ptr), intent(out) :: value
+    end function
+
+    integer(c_int) function hyfft_pme_synchronize(handle) bind(c)
+      import
+      type(c_ptr), value :: handle
+    end function
+
+    integer(c_int) function hyfft_pme_boxes(handle, capacity, list, count) bind(c)
+      import
+      type(c_ptr), value :: handle, list
+      integer(c_size_t), value :: capacity
+      integer(c_size_t), intent(out) :: count
+    end function
+
+    integer(c_int) function hyfft_pme_set_ewald(solver, cell, alpha, coulomb, stream_count, &
+                                                             streams) bind(c)
+      import
+      type(c_ptr), value :: solver, streams
+      real(c_double), intent(in) :: cell(9)
+      real(c_double), value :: alpha, coulomb
+      integer(c_size_t), value :: stream_count
+    end function
+
+    integer(c_int) function hyfft_fortran_compute(handle, atoms, forces, count, shares, stream_count, streams, sums) bind(c)
+      import
+      type(c_ptr), value :: handle, shares, streams, sums
+      type(c_structs), intent(in) :: atoms, forces
+      integer(c_size_t), value :: count, stream_count
     end function
   end interface
 

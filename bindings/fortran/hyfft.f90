@@ -2,6 +2,7 @@
 ! promises, and docs/fortran.md how Fortran differs. This is the only module for users.
 module hyfft
   use hyfft_arrays_m, only: hyfft_arrays, hyfft_product
+  use hyfft_atoms_m
   use hyfft_context_m
   use hyfft_field_m
   use hyfft_halo_m

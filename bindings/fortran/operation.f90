@@ -1,4 +1,4 @@
-! What a plan, a reshape, a halo and a PME solver have in common.
+! What a plan, a reshape, a halo, a PME solver and a `hyfft_pme` have in common.
 module hyfft_operation_m
   use hyfft_arrays_m
   use hyfft_c
@@ -7,7 +7,7 @@ module hyfft_operation_m
   implicit none
   private
   public :: HYFFT_FLOAT, HYFFT_DOUBLE, HYFFT_COMPLEX_FLOAT, HYFFT_COMPLEX_DOUBLE, hyfft_footprint
-  public :: plan_operation, reshape_operation, halo_operation, pme_solver_operation, run
+  public :: plan_operation, reshape_operation, halo_operation, pme_solver_operation, pme_operation, run
 
   enum, bind(c)
     enumerator :: HYFFT_FLOAT, HYFFT_DOUBLE, HYFFT_COMPLEX_FLOAT, HYFFT_COMPLEX_DOUBLE
@@ -55,6 +55,13 @@ module hyfft_operation_m
     procedure, nopass, private :: c_destroy => hyfft_pme_solver_destroy, c_devices => hyfft_pme_solver_devices
     procedure, nopass, private :: c_describe => hyfft_pme_solver_describe, c_timings => hyfft_pme_solver_timings
     procedure, nopass, private :: c_footprint => hyfft_pme_solver_footprint, c_synchronize => hyfft_pme_solver_synchronize
+  end type
+
+  type, abstract, extends(operation) :: pme_operation
+  contains
+    procedure, nopass, private :: c_destroy => hyfft_pme_destroy, c_devices => hyfft_pme_devices
+    procedure, nopass, private :: c_describe => hyfft_pme_describe, c_timings => hyfft_pme_timings
+    procedure, nopass, private :: c_footprint => hyfft_pme_footprint, c_synchronize => hyfft_pme_synchronize
   end type
 
 contains

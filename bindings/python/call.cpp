@@ -49,6 +49,43 @@ void check_array(const View& view, const std::string& dtype, const Side::Array& 
   if (!flaw.empty()) throw nb::value_error(flaw.c_str());
 }
 
+// Forces may be integers, and are then in fixed point.
+void check_atom_array(const View& view, const std::string& dtype, hyfft_device device, const AtomRole& role) {
+  const bool may_be_fixed_point = role.has_components && role.is_written;
+  if (view.dtype != dtype && (!may_be_fixed_point || view.dtype != "int64"))
+    throw nb::type_error(
+        ("it holds " + view.dtype + "; expected " + dtype + (may_be_fixed_point ? " or int64" : "")).c_str());
+
+  const bool has_shape = view.shape.size() == (role.has_components ? 2 : 1) &&
+                         (!role.has_components || view.shape[1] == 3) &&
+                         role.count.value_or(view.shape[0]) == view.shape[0];
+  std::string flaw;
+  if (view.device != device) {
+    flaw = "it is on " + name_of(view.device) + "; expected " + name_of(device);
+  } else if (!has_shape) {
+    flaw = "it has the shape " + to_text(view.shape) + "; expected (" +
+           (role.count ? std::to_string(*role.count) : "atoms") + (role.has_components ? ", 3)" : ",)");
+  } else if ((view.shape[0] > 1 && view.strides[0] <= 0) ||
+             (view.shape[0] > 0 && role.has_components && view.strides[1] <= 0)) {
+    flaw = "it has the strides " + to_text(view.strides) + "; expected positive ones. Copy it";
+  } else if (!view.is_writable) {
+    flaw = "it is read-only; expected an array that the call may write to";
+  }
+  if (!flaw.empty()) throw nb::value_error(flaw.c_str());
+}
+
+void require_count(nb::handle given, std::size_t expected, const char* name, const char* owner) {
+  if (const std::size_t count = is_list(given) ? nb::len(given) : 1; count != expected) {
+    throw nb::value_error(nb::str("the call has {} {} arrays; expected a list of {}, one for each {}")
+                              .format(count, name, expected, owner)
+                              .c_str());
+  }
+}
+
+nb::object entry_of(nb::handle given, std::size_t index) {
+  return is_list(given) ? nb::object(given[index]) : nb::borrow(given);
+}
+
 hyfft_stream stream_of(nb::handle given) {
   std::uintptr_t address = 0;
   if (nb::isinstance<nb::int_>(given) && nb::try_cast(given, address))
@@ -82,36 +119,43 @@ void Call::take_streams(nb::handle given) {
   }
 }
 
+template <class Check>
+const View& Call::look_at(nb::handle array, const std::string& name, std::size_t index, bool for_writing,
+                          const Check& check_view) {
+  const bool is_new_library = !library_ || !library_->has(array);
+  const Library& library = is_new_library ? library_.emplace(array) : *library_;
+  try {
+    check_view(views_.emplace_back(library.view(array, for_writing)));
+  } catch (const nb::builtin_exception& error) {
+    const std::string text = name + " array " + std::to_string(index) + ": " + error.what();
+    throw nb::builtin_exception(error.type(), text.c_str());
+  }
+  if (is_new_library && follows_library_ && views_.back().device != HYFFT_HOST) follow(library);
+  if (for_writing) library.mark_written(array);
+  return views_.back();
+}
+
 hyfft_arrays Call::take(const Side& side, nb::handle given, bool for_writing) {
   std::vector<void*>& pointers = pointers_.emplace_back(side.arrays.size());
   attempt([&] {
-    const bool is_lone = !is_list(given);
-    if (const std::size_t count = is_lone ? 1 : nb::len(given); count != pointers.size()) {
-      throw nb::value_error(nb::str("the call has {} {} arrays; expected a list of {}, one for each layout")
-                                .format(count, side.name.c_str(), pointers.size())
-                                .c_str());
+    require_count(given, pointers.size(), side.name.c_str(), "layout");
+    for (std::size_t i = 0; i < pointers.size(); ++i) {
+      if (std::ranges::count(std::get<1>(side.arrays[i]), 0) > 0) continue;
+      const auto check_view = [&](const View& view) { check_array(view, side.dtype, side.arrays[i]); };
+      pointers[i] = look_at(entry_of(given, i), side.name, i, for_writing, check_view).data;
     }
-    for (std::size_t i = 0; i < pointers.size(); ++i)
-      pointers[i] = take_array(side, i, is_lone ? nb::borrow(given) : nb::object(given[i]), for_writing);
   });
   return {pointers.size(), pointers.data(), nullptr};
 }
 
-void* Call::take_array(const Side& side, std::size_t index, nb::handle array, bool for_writing) {
-  const auto& [device, shape, strides] = side.arrays[index];
-  if (std::ranges::count(shape, 0) > 0) return nullptr;
-
-  const bool is_new_library = !library_ || !library_->has(array);
-  const Library& library = is_new_library ? library_.emplace(array) : *library_;
-  try {
-    check_array(views_.emplace_back(library.view(array, for_writing)), side.dtype, side.arrays[index]);
-  } catch (const nb::builtin_exception& error) {
-    const std::string text = side.name + " array " + std::to_string(index) + ": " + error.what();
-    throw nb::builtin_exception(error.type(), text.c_str());
-  }
-  if (is_new_library && follows_library_ && device != HYFFT_HOST) follow(library);
-  if (for_writing) library.mark_written(array);
-  return views_.back().data;
+AtomArray Call::take_atoms(const AtomSide& side, const AtomRole& role, nb::handle given, std::size_t box) {
+  require_count(given, side.devices.size(), role.name, "box");
+  const View& view = look_at(entry_of(given, box), role.name, box, role.is_written, [&](const View& found) {
+    check_atom_array(found, side.dtype, side.devices[box], role);
+  });
+  const hyfft_index count = view.shape[0];
+  return {view.data, count, count > 1 ? view.strides[0] : 1, role.has_components ? view.strides[1] : 1,
+          view.dtype != side.dtype};
 }
 
 void Call::keep_for_graph() const {

@@ -22,6 +22,28 @@ struct Side {
   bool is_overwritten;        ///< even where it is the input
 };
 
+/// What the arrays of a `Pme` have in common.
+struct AtomSide {
+  std::string dtype;
+  std::vector<hyfft_device> devices;  ///< by box
+};
+
+/// What one of them must be.
+struct AtomRole {
+  const char* name = "";
+  std::optional<hyfft_index> count{};
+  bool has_components = false;
+  bool is_written = false;
+};
+
+struct AtomArray {
+  void* data;
+  hyfft_index count;
+  hyfft_index stride;
+  hyfft_index component_stride;
+  bool is_fixed_point;
+};
+
 /// Other ranks may be waiting for this one, and only the library can tell them of a mistake. So a call holds
 /// back its first exception, enters the library with arguments that it refuses, and raises afterwards.
 class Call {
@@ -34,6 +56,9 @@ class Call {
   /// `given` is a list or a tuple of arrays, or a lone one. The result lasts as long as the call.
   hyfft_arrays reads(const Side& side, nb::handle given) { return take(side, given, side.is_overwritten); }
   hyfft_arrays writes(const Side& side, nb::handle given) { return take(side, given, true); }
+
+  /// Takes one box's array from such a list. Use it within `attempt`.
+  AtomArray take_atoms(const AtomSide& side, const AtomRole& role, nb::handle given, std::size_t box);
 
   template <class Work>
   void attempt(const Work& work) {
@@ -57,7 +82,9 @@ class Call {
 
  private:
   hyfft_arrays take(const Side& side, nb::handle given, bool for_writing);
-  void* take_array(const Side& side, std::size_t index, nb::handle array, bool for_writing);
+  template <class Check>
+  const View& look_at(nb::handle array, const std::string& name, std::size_t index, bool for_writing,
+                      const Check& check_view);
   void take_streams(nb::handle given);
   void follow(const Library& library);
   void keep_for_graph() const;

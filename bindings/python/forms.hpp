@@ -174,4 +174,15 @@ inline Handle<hyfft_pme_problem> make_pme_problem(const nb::dict& members) {
       .done();
 }
 
+inline Handle<hyfft_atoms_problem> make_atoms_problem(const nb::dict& members) {
+  return Form(hyfft_atoms_problem_destroy, hyfft_atoms_problem_create, members)
+      .set("most_atoms", hyfft_atoms_problem_set_most_atoms)
+      .set("order", hyfft_atoms_problem_set_order)
+      .set("boxes", hyfft_atoms_problem_set_boxes)
+      .set("stray", hyfft_atoms_problem_set_stray)
+      .set("interaction", hyfft_atoms_problem_set_interaction)
+      .set("computing_parts", hyfft_atoms_problem_set_computing_parts)
+      .done();
+}
+
 }  // namespace hyfft::python

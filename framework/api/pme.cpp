@@ -1,238 +1,214 @@
-#include <cmath>
+#include <fmt/ranges.h>
+
+#include <chrono>
 #include <hyfft/pme.hpp>
-#include <optional>
 #include <utility>
 
 #include "base/fail.hpp"
+#include "base/poll.hpp"
 #include "comm/bootstrap/leak.hpp"
-#include "framework/api/make_plan.hpp"
-#include "framework/setup/field_state.hpp"
+#include "framework/api/solve_plan.hpp"
+#include "framework/setup/atom_arguments.hpp"
+#include "framework/setup/layouts.hpp"
+#include "kernels/pme/influence.hpp"
+#include "kernels/pme/parameters.hpp"
 
-namespace hyfft::detail {
-
-/// A rank's part of the sums, with what it was computed from.
-struct RankSums {
-  PmeSums sums;
-  Ewald ewald;
-};
-
-struct PmeState {
-  /// What a part needs for its share of the sums.
-  struct Share {
-    std::unique_ptr<Allocation> pinned;  ///< receives it in `solve_and_sum`, if the part holds modes
-    std::unique_ptr<Queue> queue;        ///< otherwise this and the kernel store zeros
-    std::unique_ptr<Kernel> zeros;
-  };
-
-  std::unique_ptr<PlanState> plan;
-  PmeProblem problem;
-  std::optional<Ewald> ewald{};
-  std::vector<Share> shares{};
-  std::vector<void*> pinned_shares{};
-  std::unique_ptr<RankSums[]> sums_by_rank{};
-  Operands cleared{.stores = {Address{}}};
-};
-
+namespace hyfft {
 namespace {
 
-Request make_solve_request(const ContextState& context, Element element, const PmeProblem& problem,
-                           const Options& options) {
-  Signature signature{Operation::solve, element, complex_of(element)};
-  if (!problem.borrows_multiplier) signature.spline_order = problem.order;
-  const Problem convolution{.size = problem.size,
-                            .field = problem.grid,
-                            .in_place = problem.in_place,
-                            .multipliers = {Multiplier::real},
-                            .computing_parts = problem.computing_parts,
-                            .wire = problem.wire};
-  return {&context, signature, convolution, options};
-}
+constexpr Index most_atoms_on_a_part = Index{1} << 28;
+constexpr Index most_points_on_an_axis = Index{1} << 30;
+constexpr Index most_mesh_points = Index{1} << 38;
 
-void add_shares(PmeState& solver) {
-  const PlanState& plan = *solver.plan;
-  solver.sums_by_rank = std::make_unique<RankSums[]>(plan.resources->communicator.size());
-  for (const auto& part : plan.resources->parts) {
-    const Part::Scope scope(*part);
-    PmeState::Share& share = solver.shares.emplace_back();
-    if (plan.placement.multipliers.front().bytes_on(part->number()) > 0) {
-      share.pinned = part->allocate(sizeof(PmeSums), Memory::pinned);
-    } else {
-      share = {nullptr, part->make_callers_queue(), part->make_transfer(sizeof(PmeSums))};
-      share.queue->reserve(1);
-    }
-    solver.pinned_shares.push_back(share.pinned ? share.pinned->address().pointer : nullptr);
-  }
-}
-
-engine::Call check_call(PmeState& solver, const Pointers& charge, const Pointers& potential,
-                        const Pointers* shares, const Pointers* streams) {
-  return checked(*solver.plan, [&](ArgumentChecker& arguments) {
-    if (!solver.ewald) fail("this solver has no cell yet; call solver.set_ewald first");
-    return arguments.check(charge, potential, *solver.ewald, shares, streams);
-  });
-}
-
-// No step runs on a part that holds no modes.
-void clear_idle_shares(PmeState& solver, const engine::Call& call) {
-  for (const auto& part : solver.plan->resources->parts) {
-    const PmeState::Share& share = solver.shares[part->number()];
-    if (!share.zeros) continue;
-    const Part::Scope scope(*part);
-    solver.cleared.stores[0] = {static_cast<std::byte*>(call.sums[part->number()]), part.get()};
-    share.queue->follow(call.streams[part->number()]);
-    share.queue->launch(*share.zeros, solver.cleared);
-    if (part->device().kind == Device::Kind::host) share.queue->synchronize();
-  }
-}
-
-void add(PmeSums& sums, const PmeSums& more) {
-  sums.energy += more.energy;
-  for (std::size_t i = 0; i < sums.virial.size(); ++i) sums.virial[i] += more.virial[i];
-}
-
-// The comparison has a tolerance, because each rank may have computed its cell in single precision.
-bool are_alike(const Ewald& a, const Ewald& b) {
-  constexpr double tolerance = 1e-5;
-  const auto is_near = [](double x, double y, double scale) { return std::abs(x - y) <= tolerance * scale; };
-  bool alike = is_near(a.alpha, b.alpha, a.alpha) && is_near(a.coulomb, b.coulomb, std::abs(a.coulomb));
-  for (int edge = 0; edge < grid_axes; ++edge) {
-    const auto& [x, y, z] = a.cell[edge];
-    for (int axis = 0; axis < grid_axes; ++axis)
-      alike = alike && is_near(a.cell[edge][axis], b.cell[edge][axis], std::hypot(x, y, z));
-  }
-  return alike;
-}
-
-PmeSums add_up(std::span<const RankSums> ranks) {
-  PmeSums all;
-  for (const RankSums& rank : ranks) {
-    if (!are_alike(ranks.front().ewald, rank.ewald)) {
-      fail("rank {} has another cell, alpha or coulomb than rank 0; call set_ewald alike on every rank",
-           &rank - ranks.data());
-    }
-    add(all, rank.sums);
-  }
-  return all;
-}
-
-void require_multiplier(const PmeState& solver) {
-  if (!solver.problem.borrows_multiplier)
-    fail("this solver computes its influence function; to give your own, set PmeProblem::borrows_multiplier");
+void check_interaction(Interaction interaction) {
+  if (interaction != Interaction::coulomb && interaction != Interaction::dispersion)
+    fail("the interaction is {}, which is no Interaction", static_cast<int>(interaction));
 }
 
 }  // namespace
 
-PmeSolver::PmeSolver(const Context& context, Element element, const PmeProblem& problem,
-                     const Options& options) {
+PmeParameters choose_pme_parameters(const std::array<std::array<double, 3>, 3>& cell, double cutoff,
+                                    double tolerance, int order, Interaction interaction) {
+  pme::check_cell(cell, "the cell");
+  if (!std::isfinite(cutoff) || cutoff <= 0)
+    fail("the cutoff is {}, but it must be finite and above zero", cutoff);
+  if (!(tolerance >= 1e-15 && tolerance <= 0.1))
+    fail("the tolerance is {}, but it must be from 1e-15 to 0.1", tolerance);
+  check_spline_order(order, "the order");
+  check_interaction(interaction);
+
+  const pme::Splitting splitting = pme::choose_splitting(tolerance, order, interaction);
+  PmeParameters parameters{.alpha = splitting.alpha / cutoff};
+  for (int axis = 0; axis < grid_axes; ++axis) {
+    const double points =
+        std::hypot(cell[axis][0], cell[axis][1], cell[axis][2]) / cutoff / splitting.spacing;
+    if (points > most_points_on_an_axis) {
+      fail(
+          "axis {} would need {:.3g} points, but the limit is 2^30; raise the cutoff, the tolerance or the "
+          "order",
+          axis, points);
+    }
+    parameters.size[axis] = pme::next_fast_length(std::max<Index>(std::llround(std::ceil(points)), order));
+  }
+  return parameters;
+}
+
+namespace detail {
+
+struct AtomsState {
+  AtomsProblem problem;
+  std::optional<AtomArguments> arguments{};  // its memory must outlive the plan's last call
+  std::optional<SolvePlan> solve_plan{};
+
+  [[nodiscard]] AtomArguments& atoms() { return arguments.value(); }
+  [[nodiscard]] SolvePlan& solve() { return solve_plan.value(); }
+  [[nodiscard]] PlanState& plan() { return solve().plan(); }
+};
+
+namespace {
+
+void check_problem(const AtomsProblem& problem) {
+  check_size(problem.size);
+  if (std::ranges::max(problem.size) > most_points_on_an_axis ||
+      Box{{}, problem.size}.volume() > most_mesh_points) {
+    fail("the size is {}, but the limits for a grid with atoms are 2^30 points on an axis and 2^38 in all",
+         fmt::join(problem.size, "x"));
+  }
+  if (problem.most_atoms < 0 || problem.most_atoms > most_atoms_on_a_part)
+    fail("AtomsProblem::most_atoms is {}, but it must be from 0 to 2^28", problem.most_atoms);
+  if (problem.stray < 0) fail("AtomsProblem::stray is {}, but it cannot be negative", problem.stray);
+  check_spline_order(problem.order, "AtomsProblem::order");
+  check_interaction(problem.interaction);
+  for (std::size_t i = 0; i < problem.boxes.size(); ++i)
+    check_box(problem.boxes[i].box, problem.size, fmt::format("entry {} of AtomsProblem::boxes", i),
+              "problem");
+}
+
+Request make_atoms_request(const ContextState& context, Element element, const AtomsProblem& problem,
+                           const Options& options) {
+  Problem convolution{.size = problem.size,
+                      .in_place = true,
+                      .multipliers = {Multiplier::real},
+                      .computing_parts = problem.computing_parts};
+  for (const Layout& layout : problem.boxes) {
+    const MeshShape mesh{element, problem.order, problem.size, problem.stray, problem.most_atoms, layout.box};
+    convolution.field.push_back({layout.box, layout.device, mesh.strides()});
+  }
+  const Signature signature{.operation = Operation::solve,
+                            .field = element,
+                            .spectrum = complex_of(element),
+                            .spline_order = problem.order,
+                            .interaction = problem.interaction,
+                            .atoms = AtomLimits{problem.stray, problem.most_atoms}};
+  return {&context, signature, convolution, options};
+}
+
+// A bad atom spoils the forces on all ranks. Those with none of their own give the rank that has it some time
+// to say so, since only that rank can name it.
+void require_sound_atoms(AtomsState& pme) {
+  if (!pme.atoms().has_fault()) return;
+  PlanState& plan = pme.plan();
+  const Communicator& communicator = plan.resources->communicator;
+  plan.engine->synchronize();
+  try {
+    const AtomArguments::Fault fault = pme.atoms().take_fault();
+    if (fault.may_be_of_other_rank && communicator.size() > 1) {
+      poll_for(std::chrono::seconds(2), [&] {
+        communicator.check_for_abort();
+        return false;
+      });
+    }
+    throw Error(fault.text);
+  } catch (...) {
+    plan.engine->refuse();
+  }
+}
+
+// Reporting an earlier call's fault waits, which would spoil a capture.
+engine::Call check_call(AtomsState& pme, const Structs& atoms, const Structs& forces, const Pointers* shares,
+                        const Pointers* streams) {
+  bool has_fault_to_report = false;
+  const engine::Call call = checked(pme.plan(), [&](ArgumentChecker& arguments) {
+    engine::Call sound = arguments.check(pme.solve().ewald(), shares, streams);
+    sound.atoms = pme.atoms().check(atoms, forces);
+    has_fault_to_report = pme.atoms().has_fault() && !pme.plan().engine->is_capturing(sound.streams);
+    return sound;
+  });
+  if (has_fault_to_report) require_sound_atoms(pme);
+  return call;
+}
+
+}  // namespace
+
+Pme::Pme(const Context& context, Element element, const AtomsProblem& problem, const Options& options) {
   const ContextState& ranks = ContextState::of_real(context);
   ranks.communicator.agree([&] {
-    state_ = std::make_unique<PmeState>(nullptr, problem);
-    state_->plan = make_plan(make_solve_request(ranks, element, problem, options));
-    state_->problem.grid = state_->plan->problem.field;
-    add_shares(*state_);
+    check_problem(problem);
+    state_ = std::make_unique<AtomsState>(problem);
+    if (ranks.communicator.holds_everywhere(problem.boxes.empty()) && ranks.communicator.rank() == 0)
+      state_->problem.boxes = {{{{}, problem.size}, ranks.devices.front()}};
+    PlanState& plan =
+        state_->solve_plan.emplace(make_atoms_request(ranks, element, state_->problem, options)).plan();
+    const Index bytes = state_->arguments.emplace(plan).bytes();
+    plan.footprint.workspace_bytes += bytes;
+    plan.description += fmt::format("  {} more bytes of workspace hold the sorted atoms\n", bytes);
   });
 }
 
-PmeSolver::PmeSolver(PmeSolver&& other) noexcept = default;
+Pme::Pme(Pme&& other) noexcept = default;
 
-PmeSolver& PmeSolver::operator=(PmeSolver&& other) noexcept {
-  PmeSolver replaced(std::move(other));
+Pme& Pme::operator=(Pme&& other) noexcept {
+  Pme replaced(std::move(other));
   state_.swap(replaced.state_);
   return *this;
 }
 
-PmeSolver::~PmeSolver() {
-  if (state_ && is_inherited(*state_->plan->resources)) leak(state_);
+Pme::~Pme() {
+  if (state_ && is_inherited(*state_->plan().resources)) leak(state_);
 }
 
-PmeState& PmeSolver::state() const {
-  if (!state_) fail("this solver was moved from");
+AtomsState& Pme::state() const {
+  if (!state_) fail("this Pme was moved from");
   return *state_;
 }
 
-const PmeProblem& PmeSolver::problem() const { return state().problem; }
-const std::vector<Device>& PmeSolver::devices() const { return state().plan->placement.devices; }
-Footprint PmeSolver::footprint() const { return state().plan->footprint; }
-std::string PmeSolver::describe() const { return state().plan->description; }
+const AtomsProblem& Pme::problem() const { return state().problem; }
+const std::vector<Device>& Pme::devices() const { return state().plan().placement.devices; }
+Footprint Pme::footprint() const { return state().plan().footprint; }
+std::string Pme::describe() const { return state().plan().description; }
 
-std::string PmeSolver::timings() const {
-  const PlanLock plan_lock(*state().plan);
-  return state().plan->engine->timings();
+std::string Pme::timings() const {
+  const PlanLock plan_lock(state().plan());
+  return state().plan().engine->timings();
 }
 
-void PmeSolver::synchronize() const {
-  const PlanLock plan_lock(*state().plan);
-  state().plan->engine->synchronize();
+void Pme::synchronize() const {
+  const PlanLock plan_lock(state().plan());
+  state().plan().engine->synchronize();
+  require_sound_atoms(state());
 }
 
-Field PmeSolver::make_grid() const {
-  return make_field(state().plan->resources, state().plan->placement.field);
+void Pme::set_ewald(const Ewald& ewald, const Pointers* streams) {
+  const PlanLock plan_lock(state().plan());
+  state().solve().set_ewald(ewald, streams);
 }
 
-const std::vector<Layout>& PmeSolver::multiplier_layouts() const {
-  require_multiplier(state());
-  return state().plan->placement.multipliers.front().layouts;
+void Pme::compute(const Structs& atoms, const Structs& forces, const Pointers* shares,
+                  const Pointers* streams) {
+  AtomsState& pme = state();
+  const PlanLock plan_lock(pme.plan());
+  const engine::Call call = check_call(pme, atoms, forces, shares, streams);
+  pme.solve().run(call, shares != nullptr);
+  if (call.waits) require_sound_atoms(pme);
 }
 
-Field PmeSolver::make_multiplier() const {
-  require_multiplier(state());
-  return make_field(state().plan->resources, state().plan->placement.multipliers.front());
+PmeSums Pme::compute_and_sum(const Structs& atoms, const Structs& forces, const Pointers* streams) {
+  AtomsState& pme = state();
+  const PlanLock plan_lock(pme.plan());
+  pme.solve().run_for_sums(check_call(pme, atoms, forces, nullptr, streams));
+  require_sound_atoms(pme);
+  return pme.solve().gather_sums();
 }
 
-void PmeSolver::use_multiplier(const Pointers& multiplier) {
-  require_multiplier(state());
-  const PlanLock plan_lock(*state().plan);
-  state().plan->arguments.take_multiplier(multiplier);
-}
-
-// Bad values are normally reported by the next solve, which tells all ranks. The replay of a CUDA graph
-// checks nothing, so they are checked here if the plan is or was captured.
-void PmeSolver::set_ewald(const Ewald& ewald, const Pointers* streams) {
-  PmeState& solver = state();
-  PlanState& plan = *solver.plan;
-  const PlanLock plan_lock(plan);
-  const std::span ordered_on =
-      streams == nullptr ? std::span<const Stream>() : plan.arguments.take_streams(streams);
-  const bool is_captured = plan.engine->is_capturing(ordered_on);
-  if (is_captured || plan.engine->was_captured())
-    pme::check_ewald(ewald, plan.placement.field.size, plan.placement.field.element);
-  if (is_captured && !solver.ewald) plan.engine->set_cell(solver.ewald.emplace(ewald), {});
-  plan.engine->set_cell(ewald, ordered_on);
-  if (!is_captured) solver.ewald = ewald;
-}
-
-void PmeSolver::solve(const Pointers& charge, const Pointers& potential, const Pointers* shares,
-                      const Pointers* streams) {
-  PmeState& solver = state();
-  const PlanLock plan_lock(*solver.plan);
-  const engine::Call call = check_call(solver, charge, potential, shares, streams);
-  solver.plan->engine->run(shares == nullptr ? solve_schedule : summing_schedule, call);
-  try {
-    if (shares != nullptr) clear_idle_shares(solver, call);
-  } catch (...) {
-    solver.plan->engine->refuse();
-  }
-}
-
-PmeSums PmeSolver::solve_and_sum(const Pointers& charge, const Pointers& potential, const Pointers* streams) {
-  PmeState& solver = state();
-  const PlanLock plan_lock(*solver.plan);
-  engine::Call call = check_call(solver, charge, potential, nullptr, streams);
-  call.sums = solver.pinned_shares;
-  call.waits = true;
-  solver.plan->engine->run(summing_schedule, call);
-
-  PmeSums mine;
-  for (const void* share : solver.pinned_shares) {
-    if (share != nullptr) add(mine, *static_cast<const PmeSums*>(share));
-  }
-  const Communicator& communicator = solver.plan->resources->communicator;
-  try {
-    communicator.gather_values_into(RankSums{mine, solver.ewald.value()}, solver.sums_by_rank);
-  } catch (...) {
-    solver.plan->engine->refuse();
-  }
-  return add_up({solver.sums_by_rank.get(), static_cast<std::size_t>(communicator.size())});
-}
-
-}  // namespace hyfft::detail
+}  // namespace detail
+}  // namespace hyfft

@@ -34,4 +34,10 @@ HYFFT_API hyfft_status hyfft_fortran_check_box(const hyfft_field* field, size_t 
                                                const hyfft::c::FortranArray* box);
 HYFFT_API hyfft_status hyfft_fortran_check_grid(const hyfft_field* field, int root,
                                                 const hyfft::c::FortranArray* grid);
+
+/// Any of the calls of a `Pme`, with the sizes of Fortran's arrays. `shares` and `sums` may be null.
+HYFFT_API hyfft_status hyfft_fortran_compute(hyfft_pme* pme, const hyfft::detail::Structs* atoms,
+                                             const hyfft::detail::Structs* forces, size_t count,
+                                             hyfft_pme_sums* const* shares, size_t stream_count,
+                                             const hyfft_stream* streams, hyfft_pme_sums* sums);
 }

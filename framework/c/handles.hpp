@@ -39,6 +39,7 @@ struct hyfft_problem : hyfft::c::Form<hyfft::Problem> {};
 struct hyfft_reshape_problem : hyfft::c::Form<hyfft::ReshapeProblem> {};
 struct hyfft_halo_problem : hyfft::c::Form<hyfft::HaloProblem> {};
 struct hyfft_pme_problem : hyfft::c::Form<hyfft::PmeProblem> {};
+struct hyfft_atoms_problem : hyfft::c::Form<hyfft::AtomsProblem> {};
 
 struct hyfft_context {
   hyfft::Context core;
@@ -69,6 +70,10 @@ struct hyfft_halo {
 
 struct hyfft_pme_solver {
   hyfft::detail::PmeSolver core;
+};
+
+struct hyfft_pme {
+  hyfft::detail::Pme core;
 };
 // NOLINTEND(readability-identifier-naming)
 
@@ -144,6 +149,19 @@ struct Request {
     });
   }
 };
+
+/// Collective. The same for PME, whose type must be real.
+template <class Value>
+Request<Value> make_real_request(const hyfft_context& context, hyfft_type type, const Form<Value>* form,
+                                 const hyfft_options* options) {
+  Request<Value> request(context, type, form, options);
+  context.ranks().agree([&] {
+    if (!is_real(request.element))
+      fail("the type is {}, but a PME grid is real; use HYFFT_FLOAT or HYFFT_DOUBLE",
+           name_of(request.element));
+  });
+  return request;
+}
 
 /// It never throws: the plan checks the list, and tells the other ranks if it is not sound.
 inline detail::Pointers pointers_of(const hyfft_arrays& arrays) {

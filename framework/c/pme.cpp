@@ -1,4 +1,4 @@
-// PmeSolver, for C.
+// Pme, for C.
 #include <bit>
 #include <cstddef>
 
@@ -7,113 +7,106 @@
 using namespace hyfft;
 using namespace hyfft::c;
 
-// Devices write a `PmeSums` where the caller reads a `hyfft_pme_sums`.
-static_assert(sizeof(hyfft_pme_sums) == sizeof(PmeSums) &&
-              offsetof(hyfft_pme_sums, virial) == offsetof(PmeSums, virial));
+// The library reads C's structs as those of C++.
+static_assert(sizeof(hyfft_atoms) == sizeof(Atoms<void>) &&
+              offsetof(hyfft_atoms, charges) == offsetof(Atoms<void>, charges));
+static_assert(sizeof(hyfft_forces) == sizeof(Forces<void>) &&
+              offsetof(hyfft_forces, adds) == offsetof(Forces<void>, adds) &&
+              offsetof(hyfft_forces, fixed_point_scale) == offsetof(Forces<void>, fixed_point_scale));
 
-hyfft_status hyfft_pme_solver_create(const hyfft_context* context, hyfft_type type,
-                                     const hyfft_pme_problem* problem, const hyfft_options* options,
-                                     hyfft_pme_solver** solver) {
-  return hand_out(context, solver, [&] {
-    const Request request(*context, type, problem, options);
-    context->ranks().agree([&] {
-      if (!is_real(request.element))
-        fail("the type is {}, but a PME grid is real; use HYFFT_FLOAT or HYFFT_DOUBLE",
-             name_of(request.element));
-    });
-    return hyfft_pme_solver{{context->core, request.element, request.problem, request.options}};
+hyfft_status hyfft_choose_pme_parameters(const double cell[9], double cutoff, double tolerance, int order,
+                                         hyfft_interaction interaction, double* alpha, hyfft_index size[3]) {
+  return guard([&] {
+    const PmeParameters chosen = choose_pme_parameters(take_cell(cell), cutoff, tolerance, order,
+                                                       static_cast<Interaction>(interaction));
+    *require(alpha, "alpha") = chosen.alpha;
+    std::ranges::copy(chosen.size, require(size, "size"));
   });
 }
 
-void hyfft_pme_solver_destroy(hyfft_pme_solver* solver) { delete solver; }
-
-hyfft_status hyfft_pme_solver_devices(const hyfft_pme_solver* solver, size_t capacity, hyfft_device* devices,
-                                      size_t* count) {
-  return guard(solver, [&] { give_list(solver->core.devices(), capacity, devices, count); });
-}
-
-hyfft_status hyfft_pme_solver_footprint(const hyfft_pme_solver* solver, hyfft_index* workspace_bytes,
-                                        hyfft_index* exchanged_bytes, hyfft_index* scratch_bytes) {
-  return guard(solver, [&] {
-    give_footprint(solver->core.footprint(), workspace_bytes, exchanged_bytes, scratch_bytes);
+hyfft_status hyfft_pme_create(const hyfft_context* context, hyfft_type type,
+                              const hyfft_atoms_problem* problem, const hyfft_options* options,
+                              hyfft_pme** pme) {
+  return hand_out(context, pme, [&] {
+    const Request request = make_real_request(*context, type, problem, options);
+    return hyfft_pme{{context->core, request.element, request.problem, request.options}};
   });
 }
 
-hyfft_status hyfft_pme_solver_describe(const hyfft_pme_solver* solver, const char** text) {
-  return guard(solver, [&] { give_text(solver->core.describe(), text); });
+void hyfft_pme_destroy(hyfft_pme* pme) { delete pme; }
+
+hyfft_status hyfft_pme_devices(const hyfft_pme* pme, size_t capacity, hyfft_device* devices, size_t* count) {
+  return guard(pme, [&] { give_list(pme->core.devices(), capacity, devices, count); });
 }
 
-hyfft_status hyfft_pme_solver_timings(const hyfft_pme_solver* solver, const char** json) {
-  return guard(solver, [&] { give_text(solver->core.timings(), json); });
+hyfft_status hyfft_pme_footprint(const hyfft_pme* pme, hyfft_index* workspace_bytes,
+                                 hyfft_index* exchanged_bytes, hyfft_index* scratch_bytes) {
+  return guard(
+      pme, [&] { give_footprint(pme->core.footprint(), workspace_bytes, exchanged_bytes, scratch_bytes); });
 }
 
-hyfft_status hyfft_pme_solver_synchronize(const hyfft_pme_solver* solver) {
-  return guard(solver, [&] { solver->core.synchronize(); });
+hyfft_status hyfft_pme_describe(const hyfft_pme* pme, const char** text) {
+  return guard(pme, [&] { give_text(pme->core.describe(), text); });
 }
 
-hyfft_status hyfft_pme_solver_grid_layouts(const hyfft_pme_solver* solver, size_t capacity,
-                                           hyfft_layout* layouts, size_t* count) {
-  return guard(solver, [&] { give_list(solver->core.problem().grid, capacity, layouts, count); });
+hyfft_status hyfft_pme_timings(const hyfft_pme* pme, const char** json) {
+  return guard(pme, [&] { give_text(pme->core.timings(), json); });
 }
 
-hyfft_status hyfft_pme_solver_multiplier_layouts(const hyfft_pme_solver* solver, size_t capacity,
-                                                 hyfft_layout* layouts, size_t* count) {
-  return guard(solver, [&] { give_list(solver->core.multiplier_layouts(), capacity, layouts, count); });
+hyfft_status hyfft_pme_synchronize(const hyfft_pme* pme) {
+  return guard(pme, [&] { pme->core.synchronize(); });
 }
 
-hyfft_status hyfft_pme_solver_set_ewald(hyfft_pme_solver* solver, const double cell[9], double alpha,
-                                        double coulomb) {
-  return hyfft_pme_solver_set_ewald_async(solver, cell, alpha, coulomb, 0, nullptr);
+hyfft_status hyfft_pme_boxes(const hyfft_pme* pme, size_t capacity, hyfft_layout* layouts, size_t* count) {
+  return guard(pme, [&] { give_list(pme->core.problem().boxes, capacity, layouts, count); });
 }
 
-hyfft_status hyfft_pme_solver_set_ewald_async(hyfft_pme_solver* solver, const double cell[9], double alpha,
-                                              double coulomb, size_t stream_count,
-                                              const hyfft_stream* streams) {
-  return guard(solver, [&] {
-    const auto edge = [edges = require(cell, "cell")](int axis) {
-      return take_three<double>(edges + 3 * axis, "cell");
-    };
-    solver->core.set_ewald({{edge(0), edge(1), edge(2)}, alpha, coulomb}, CallStreams(stream_count, streams));
+hyfft_status hyfft_pme_set_ewald(hyfft_pme* pme, const double cell[9], double alpha, double coulomb,
+                                 size_t stream_count, const hyfft_stream* streams) {
+  return guard(pme, [&] {
+    pme->core.set_ewald({take_cell(cell), alpha, coulomb}, CallStreams(stream_count, streams));
   });
 }
 
-hyfft_status hyfft_pme_solver_use_multiplier(hyfft_pme_solver* solver, hyfft_arrays multiplier) {
-  return guard(solver, [&] { solver->core.use_multiplier(pointers_of(multiplier)); });
-}
-
-hyfft_status hyfft_pme_solver_make_grid(const hyfft_pme_solver* solver, hyfft_field** grid) {
-  return hand_out(solver, grid, [&] { return solver->core.make_grid(); });
-}
-
-hyfft_status hyfft_pme_solver_make_multiplier(const hyfft_pme_solver* solver, hyfft_field** multiplier) {
-  return hand_out(solver, multiplier, [&] { return solver->core.make_multiplier(); });
-}
-
-hyfft_status hyfft_pme_solver_solve(hyfft_pme_solver* solver, hyfft_arrays charge, hyfft_arrays potential,
-                                    size_t stream_count, const hyfft_stream* streams) {
-  return guard(solver, [&] {
-    solver->core.solve(pointers_of(charge), pointers_of(potential), nullptr,
-                       CallStreams(stream_count, streams));
+hyfft_status hyfft_pme_compute(hyfft_pme* pme, size_t boxes, const hyfft_atoms* atoms,
+                               const hyfft_forces* forces, size_t stream_count, const hyfft_stream* streams) {
+  return guard(pme, [&] {
+    pme->core.compute({atoms, boxes}, {forces, boxes}, nullptr, CallStreams(stream_count, streams));
   });
 }
 
-hyfft_status hyfft_pme_solver_solve_and_share(hyfft_pme_solver* solver, hyfft_arrays charge,
-                                              hyfft_arrays potential, size_t count,
-                                              hyfft_pme_sums* const* shares, size_t stream_count,
-                                              const hyfft_stream* streams) {
-  return guard(solver, [&] {
+hyfft_status hyfft_pme_compute_and_share(hyfft_pme* pme, size_t boxes, const hyfft_atoms* atoms,
+                                         const hyfft_forces* forces, size_t count,
+                                         hyfft_pme_sums* const* shares, size_t stream_count,
+                                         const hyfft_stream* streams) {
+  return guard(pme, [&] {
     const detail::Pointers list{shares, count};
-    solver->core.solve(pointers_of(charge), pointers_of(potential), &list,
-                       CallStreams(stream_count, streams));
+    pme->core.compute({atoms, boxes}, {forces, boxes}, &list, CallStreams(stream_count, streams));
   });
 }
 
-hyfft_status hyfft_pme_solver_solve_and_sum(hyfft_pme_solver* solver, hyfft_arrays charge,
-                                            hyfft_arrays potential, size_t stream_count,
-                                            const hyfft_stream* streams, hyfft_pme_sums* sums) {
-  return guard(solver, [&] {
-    const PmeSums whole = solver->core.solve_and_sum(pointers_of(charge), pointers_of(potential),
-                                                     CallStreams(stream_count, streams));
+hyfft_status hyfft_pme_compute_and_sum(hyfft_pme* pme, size_t boxes, const hyfft_atoms* atoms,
+                                       const hyfft_forces* forces, size_t stream_count,
+                                       const hyfft_stream* streams, hyfft_pme_sums* sums) {
+  return guard(pme, [&] {
+    const PmeSums whole =
+        pme->core.compute_and_sum({atoms, boxes}, {forces, boxes}, CallStreams(stream_count, streams));
     if (sums != nullptr) *sums = std::bit_cast<hyfft_pme_sums>(whole);
   });
+}
+
+hyfft_status hyfft_fortran_compute(hyfft_pme* pme, const detail::Structs* atoms,
+                                   const detail::Structs* forces, size_t count, hyfft_pme_sums* const* shares,
+                                   size_t stream_count, const hyfft_stream* streams, hyfft_pme_sums* sums) {
+  const auto compute = [&] {
+    const detail::Pointers list{shares, count};
+    if (sums == nullptr) {
+      pme->core.compute(*atoms, *forces, shares == nullptr ? nullptr : &list,
+                        CallStreams(stream_count, streams));
+    } else {
+      *sums = std::bit_cast<hyfft_pme_sums>(
+          pme->core.compute_and_sum(*atoms, *forces, CallStreams(stream_count, streams)));
+    }
+  };
+  return guard(pme, compute, "hyfft_pme_compute");
 }

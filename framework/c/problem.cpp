@@ -1,4 +1,4 @@
-// The handles that C fills in with setters: options, and the four kinds of problem.
+// The handles that C fills in with setters: options, and each kind of problem.
 #include "framework/c/for_bindings.hpp"
 #include "framework/c/handles.hpp"
 #include "framework/setup/settings.hpp"
@@ -185,4 +185,36 @@ hyfft_status hyfft_pme_problem_set_computing_parts(hyfft_pme_problem* problem, i
 
 hyfft_status hyfft_pme_problem_set_wire(hyfft_pme_problem* problem, hyfft_wire wire) {
   return set(problem, [&](PmeProblem& to) { to.wire = static_cast<Wire>(wire); });
+}
+
+hyfft_status hyfft_atoms_problem_create(const hyfft_index size[3], hyfft_atoms_problem** problem) {
+  return create(size, problem);
+}
+
+void hyfft_atoms_problem_destroy(hyfft_atoms_problem* problem) { delete problem; }
+
+hyfft_status hyfft_atoms_problem_set_most_atoms(hyfft_atoms_problem* problem, hyfft_index atoms) {
+  return set(problem, [&](AtomsProblem& to) { to.most_atoms = atoms; });
+}
+
+hyfft_status hyfft_atoms_problem_set_order(hyfft_atoms_problem* problem, int order) {
+  return set(problem, [&](AtomsProblem& to) { to.order = order; });
+}
+
+hyfft_status hyfft_atoms_problem_set_boxes(hyfft_atoms_problem* problem, size_t count,
+                                           const hyfft_layout* layouts) {
+  return set(problem, [&](AtomsProblem& to) { to.boxes = take_layouts(count, layouts); });
+}
+
+hyfft_status hyfft_atoms_problem_set_stray(hyfft_atoms_problem* problem, hyfft_index spacings) {
+  return set(problem, [&](AtomsProblem& to) { to.stray = spacings; });
+}
+
+hyfft_status hyfft_atoms_problem_set_interaction(hyfft_atoms_problem* problem,
+                                                 hyfft_interaction interaction) {
+  return set(problem, [&](AtomsProblem& to) { to.interaction = static_cast<Interaction>(interaction); });
+}
+
+hyfft_status hyfft_atoms_problem_set_computing_parts(hyfft_atoms_problem* problem, int parts) {
+  return set(problem, [&](AtomsProblem& to) { to.computing_parts = parts; });
 }

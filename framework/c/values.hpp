@@ -18,10 +18,12 @@ static_assert(HYFFT_KIND_NONE == static_cast<int>(Kind::none));
 static_assert(HYFFT_SCALING_SYMMETRIC == static_cast<int>(Scaling::symmetric));
 static_assert(HYFFT_WIRE_NARROW == static_cast<int>(Wire::narrow));
 static_assert(HYFFT_MULTIPLIER_COMPLEX == static_cast<int>(Multiplier::complex));
+static_assert(HYFFT_INTERACTION_DISPERSION == static_cast<int>(Interaction::dispersion));
 
 // These structs are part of the ABI, so none may grow. Anything new must be a setter or a function.
 static_assert(sizeof(hyfft_box) == 48 && sizeof(hyfft_layout) == 88 && sizeof(hyfft_arrays) == 24 &&
-              sizeof(hyfft_product) == 48 && sizeof(hyfft_pme_sums) == 56);
+              sizeof(hyfft_product) == 48 && sizeof(hyfft_pme_sums) == 56 && sizeof(hyfft_atoms) == 48 &&
+              sizeof(hyfft_forces) == 80);
 
 template <class T>
 T* require(T* pointer, const char* name) {
@@ -40,6 +42,11 @@ template <class To, class From>
 std::array<To, 3> take_three(const From* values, const char* name) {
   require(values, name);
   return {static_cast<To>(values[0]), static_cast<To>(values[1]), static_cast<To>(values[2])};
+}
+
+inline std::array<std::array<double, 3>, 3> take_cell(const double* edges) {
+  const auto edge = [&](int axis) { return take_three<double>(require(edges, "cell") + 3 * axis, "cell"); };
+  return {edge(0), edge(1), edge(2)};
 }
 
 inline Device device_of(hyfft_device device) {

@@ -4,7 +4,7 @@
 
 namespace hyfft::engine {
 
-DeviceCell::DeviceCell(const Parts& parts) {
+DeviceCell::DeviceCell(const Parts& parts, Interaction interaction) : interaction_(interaction) {
   for (const auto& part : parts) {
     const Part::Scope scope(*part);
     Copy& copy = copies_.emplace_back();
@@ -35,7 +35,7 @@ void DeviceCell::capture_write(std::span<Queue* const> queues, const Ewald& ewal
 }
 
 void DeviceCell::write(std::span<Queue* const> queues, const Ewald& ewald) {
-  const pme::ReciprocalCell cell = pme::reciprocal_cell_of(ewald);
+  const pme::ReciprocalCell cell = pme::reciprocal_cell_of(ewald, interaction_);
   for (Queue* queue : queues) {
     const Part::Scope scope(queue->owner());
     Copy& copy = copies_[queue->owner().number()];

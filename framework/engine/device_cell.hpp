@@ -14,7 +14,7 @@ namespace hyfft::engine {
 
 class DeviceCell {
  public:
-  explicit DeviceCell(const Parts& parts);
+  DeviceCell(const Parts& parts, Interaction interaction);
 
   [[nodiscard]] Address address(int part) const { return copies_[part].operands.stores[0]; }
 
@@ -36,6 +36,7 @@ class DeviceCell {
 
   void write(std::span<Queue* const> queues, const Ewald& ewald);
 
+  Interaction interaction_;
   std::vector<Copy> copies_;
   std::optional<Ewald> ewald_;
   bool is_stale_ = false;

@@ -64,7 +64,7 @@ void Engine::allocate(const IpcGroups& ipc_groups, int parts, int first_part) {
     if (communicator_.size() > 1) connect_ranks();
     queues_.reserve(programs_, parts);
     if (!has_mpi_messages_ && !parts_.empty()) prepare_graphs();
-    if (programs_.front().schedule().influence) allocate_cell();
+    if (const auto& influence = programs_.front().schedule().influence) allocate_cell(influence->interaction);
   });
 }
 
@@ -102,8 +102,8 @@ void Engine::prepare_graphs() {
   }
 }
 
-void Engine::allocate_cell() {
-  DeviceCell& cell = cell_.emplace(parts_);
+void Engine::allocate_cell(Interaction interaction) {
+  DeviceCell& cell = cell_.emplace(parts_, interaction);
   for (int part = 0; part < std::ssize(parts_); ++part) {
     for (Program& program : programs_) program.place_cell(part, cell.address(part));
   }
@@ -121,9 +121,9 @@ void Engine::run(int schedule, const Call& call) {
     if (is_captured_ && barriers_ && !settings_.may_spin) {
       fail(
           "a stream is capturing a CUDA graph, in which ranks that share a GPU under MPS would wait for each "
-          "other on "
-          "it; a cooperative launch by any client of MPS could then deadlock them. If there is none, set "
-          "HYFFT_MPS_BARRIERS to on");
+          "other on it; a cooperative launch by any client of MPS could then deadlock them. If there is "
+          "none, "
+          "set HYFFT_MPS_BARRIERS to on");
     }
     if (barriers_) workspace_.control()->require_all_running();
     if (nccl_rounds_) nccl_rounds_->require_no_failure();

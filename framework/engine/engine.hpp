@@ -89,7 +89,7 @@ class Engine {
  private:
   void connect_ranks();
   void prepare_graphs();
-  void allocate_cell();
+  void allocate_cell(Interaction interaction);
 
   void begin_call(int schedule, const Call& call);
   void launch_steps();

@@ -15,14 +15,16 @@ Kernel* GraphCache::find(const Program& program, const Build& build) {
   auto* entry = std::ranges::find(entries_, arguments_, &Entry::arguments);
   if (entry == entries_.end()) {
     entry = std::ranges::min_element(entries_, {}, &Entry::last_use);
-    if (entry->graph && ++evictions_ > most_evictions) is_worth_it_ = false;
+    if (entry->graph && entry->uses < uses_that_pay && ++evictions_ > most_evictions) is_worth_it_ = false;
     entry->graph.reset();
+    entry->uses = 0;
     entry->arguments = arguments_;
   } else if (!entry->graph) {
     entry->graph = build();
     is_worth_it_ = entry->graph != nullptr;
   }
   entry->last_use = ++uses_;
+  ++entry->uses;
   return entry->graph.get();
 }
 

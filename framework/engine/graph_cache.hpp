@@ -26,16 +26,18 @@ class GraphCache {
 
  private:
   struct Entry {
-    std::vector<const void*> arguments;
+    std::vector<Index> arguments;
     std::unique_ptr<Kernel> graph;
     std::uint64_t last_use = 0;
+    std::uint64_t uses = 0;
   };
 
   static constexpr std::size_t most_entries = 8;
-  static constexpr int most_evictions = 32;
+  static constexpr int most_evictions = 32;  // of graphs that have not paid for being built
+  static constexpr std::uint64_t uses_that_pay = 16;
 
   std::array<Entry, most_entries> entries_;
-  std::vector<const void*> arguments_;
+  std::vector<Index> arguments_;
   std::uint64_t uses_ = 0;
   int evictions_ = 0;
   bool is_worth_it_ = true;

@@ -1,6 +1,7 @@
 #include "framework/engine/program.hpp"
 
 #include <algorithm>
+#include <bit>
 #include <utility>
 
 #include "kernels/compose/compose.hpp"
@@ -75,23 +76,34 @@ std::shared_ptr<Kernel> Program::make_kernel(const Step& step) {
     return step.transfer.rows == 1 ? part.make_transfer(step.transfer.row_bytes)
                                    : part.make_strided_transfer(step.transfer);
   }
-  if (!step.has_operation()) {
-    CopyShape shape{schedule_.array_of(step.loads[0]).element, step.scale, {}, step.adds};
-    std::vector<Conversion> conversions;
-    for (std::size_t i = 0; i < step.loads.size(); ++i) {
-      const planner::Array& from = schedule_.array_of(step.loads[i]);
-      const planner::Array& to = schedule_.array_of(step.stores[i]);
-      shape.boxes.push_back(nest_of(step.loads[i].box, from.strides, to.strides));
-      conversions.push_back(conversion_between(from.is_narrow, to.is_narrow));
-    }
-    return make_copy_kernel(part, shape, conversions);
-  }
+  if (step.phase == planner::Phase::spread) return part.make_spread(schedule_.meshes[step.mesh]);
+  if (step.phase == planner::Phase::gather) return part.make_gather(schedule_.meshes[step.mesh]);
+  if (!step.has_operation()) return make_copy(step);
   // Chunks of one shape share a kernel. They are on one stream, so it never runs twice at once.
   const StepShape shape = schedule_.shape(step);
   for (const auto& [known, kernel] : operations_[step.part]) {
     if (known == shape) return kernel;
   }
   return operations_[step.part].emplace_back(shape, make_step_kernel(part, shape, choice_)).second;
+}
+
+std::shared_ptr<Kernel> Program::make_copy(const Step& step) const {
+  const planner::Array& first = schedule_.array_of(step.stores[0]);
+  if (step.adds) {
+    AddShape shape{first.element, first.strides};
+    for (std::size_t i = 0; i < step.loads.size(); ++i)
+      shape.terms.push_back({step.stores[i].box, schedule_.array_of(step.loads[i]).strides});
+    return parts_[step.part]->make_add(shape);
+  }
+  CopyShape shape{first.element, step.scale};
+  std::vector<Conversion> conversions;
+  for (std::size_t i = 0; i < step.loads.size(); ++i) {
+    const planner::Array& from = schedule_.array_of(step.loads[i]);
+    const planner::Array& to = schedule_.array_of(step.stores[i]);
+    shape.boxes.push_back(nest_of(step.loads[i].box, from.strides, to.strides));
+    conversions.push_back(conversion_between(from.is_narrow, to.is_narrow));
+  }
+  return make_copy_kernel(*parts_[step.part], shape, conversions);
 }
 
 std::size_t Program::count_operations(int part, int stream) const {
@@ -132,7 +144,8 @@ void Program::place(const std::vector<std::vector<Arenas<Address>>>& arenas) {
 
 void Program::place_cell(int part, Address cell) {
   for (const int index : kernels_[part]) {
-    if (!instructions_[index].step->multipliers.empty()) instructions_[index].operands.cell = cell;
+    const Step& step = schedule_.steps[index];
+    if (!step.multipliers.empty() || step.has_atoms()) instructions_[index].operands.cell = cell;
   }
 }
 
@@ -147,25 +160,38 @@ void Program::bind(const Call& call) {
     void* pointer = arrays_of(buffer.kind)[buffer.argument];
     buffers_[buffer.part][i] = {static_cast<std::byte*>(pointer), parts_[buffer.part].get()};
   }
-  if (!schedule_.influence || !schedule_.influence->sums) return;
+  if (!schedule_.influence) return;
   for (Instruction& instruction : instructions_) {
-    const int part = instruction.step->part;
-    if (instruction.step->multipliers.empty() || !is_own(part)) continue;
-    instruction.operands.sums = {static_cast<std::byte*>(call.sums[part]), parts_[part].get()};
+    const Step& step = *instruction.step;
+    if (!is_own(step.part)) continue;
+    if (step.has_atoms()) instruction.operands.atoms = call.atoms[step.part];
+    if (!step.multipliers.empty() && schedule_.influence->sums)
+      instruction.operands.sums = {static_cast<std::byte*>(call.sums[step.part]), parts_[step.part].get()};
   }
 }
 
-void Program::list_arguments(std::vector<const void*>& list) const {
+void Program::list_arguments(std::vector<Index>& list) const {
+  const auto add = [&](const void* pointer, auto... numbers) {
+    list.insert(list.end(), {reinterpret_cast<Index>(pointer), Index{numbers}...});
+  };
   list.clear();
   for (std::size_t i = 0; i < offsets_.size(); ++i) {
     const Buffer& buffer = schedule_.buffers[i];
-    if (buffer.is_callers() && is_own(buffer.part)) list.push_back(buffers_[buffer.part][i].pointer);
+    if (buffer.is_callers() && is_own(buffer.part)) add(buffers_[buffer.part][i].pointer);
   }
   for (const std::vector<int>& kernels : kernels_) {
-    if (!kernels.empty()) list.push_back(instructions_[kernels.front()].operands.scratch.pointer);
+    if (!kernels.empty()) add(instructions_[kernels.front()].operands.scratch.pointer);
     for (const int index : kernels) {
       const Instruction& instruction = instructions_[index];
-      if (!instruction.step->multipliers.empty()) list.push_back(instruction.operands.sums.pointer);
+      if (!instruction.step->multipliers.empty()) add(instruction.operands.sums.pointer);
+      if (instruction.step->phase != planner::Phase::spread) continue;
+      const auto& [count, positions, charges] = instruction.operands.atoms.atoms;
+      const auto& [reals, adds, fixed_point, scale, potentials] = instruction.operands.atoms.forces;
+      add(positions.data, positions.stride, positions.component_stride, count);
+      add(charges.data, charges.stride);
+      add(reals.data, reals.stride, reals.component_stride, adds);
+      add(fixed_point.data, fixed_point.stride, fixed_point.component_stride, std::bit_cast<Index>(scale));
+      add(potentials.data, potentials.stride);
     }
   }
 }

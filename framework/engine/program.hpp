@@ -32,7 +32,8 @@ struct Call {
   std::span<const Stream> streams;
   bool waits = false;  ///< for the result, before returning
   std::span<void* const> multipliers{};
-  std::span<void* const> sums{};  ///< if the schedule has any
+  std::span<void* const> sums{};          ///< if the schedule has any
+  std::span<const AtomOperands> atoms{};  ///< likewise
 };
 
 /// One barrier. It is a single launch unless it has very many flags.
@@ -102,11 +103,11 @@ class Program {
   /// call. `arenas[a][b]` is the address at which this rank's part a sees the memory of part b.
   void place(const std::vector<std::vector<Arenas<Address>>>& arenas);
   void bind(const Call& call);
-  /// Where the PME solves of a part read their cell.
+  /// Where PME's kernels on a part read their cell.
   void place_cell(int part, Address cell);
 
-  /// Replaces the list by all addresses that may differ between two calls.
-  void list_arguments(std::vector<const void*>& list) const;
+  /// Replaces the list by all addresses and numbers that may differ between two calls.
+  void list_arguments(std::vector<Index>& list) const;
 
   /// Brings an instruction's operands up to date with `bind`.
   const Operands& operands_of(Instruction& instruction) const;
@@ -117,6 +118,7 @@ class Program {
   void give_event_to(Instruction& instruction) const;
   void prepare(Instruction& instruction);
   [[nodiscard]] std::shared_ptr<Kernel> make_kernel(const planner::Step& step);
+  [[nodiscard]] std::shared_ptr<Kernel> make_copy(const planner::Step& step) const;
 
   planner::Schedule schedule_;
   const Parts& parts_;

@@ -83,18 +83,16 @@ std::vector<int> count_halo_messages(const HaloTask& task, const Machine& machin
       [&](const Block& a, const Block& b) { return meet_in_some_image(task, a, b); });
 }
 
-/// Each part packs in one step, and unpacks in as few steps as it can. No peer may touch the caller's arrays,
-/// so everything that leaves a part goes through a packed block.
+/// Each part packs in one step, and unpacks in one. No peer may touch the caller's arrays, so all that leaves
+/// one of those goes through a packed block.
 class HaloPlanner {
  public:
-  HaloPlanner(Builder& builder, Element element, bool adds)
-      : builder_(builder),
-        exchange_round_(builder, {.element = element}),
-        adds_(adds),
-        unpacks_(builder.rank().parts()),
-        stores_(builder.rank().parts()) {
-    for (int part = 0; part < builder.rank().parts(); ++part)
+  HaloPlanner(Builder& builder, const Regions& arrays, Element element, bool adds)
+      : builder_(builder), arrays_(arrays), exchange_round_(builder, {.element = element}), adds_(adds) {
+    for (int part = 0; part < builder.rank().parts(); ++part) {
       packs_.push_back({.name = "pack", .part = part, .shifts = true});
+      unpacks_.push_back({.name = adds ? "add" : "unpack", .part = part, .adds = adds, .shifts = true});
+    }
   }
 
   void move(const std::vector<HaloPatch>& patches, std::span<const int> messages_per_peer) {
@@ -121,9 +119,7 @@ class HaloPlanner {
     exchange_round_.add_sends();
     exchange_round_.add_transfers();
     exchange_round_.add_arrivals();
-    for (std::vector<Step>& rounds : unpacks_) {
-      for (Step& step : rounds) builder_.add(std::move(step));
-    }
+    for (Step& step : unpacks_) builder_.add(std::move(step));
   }
 
  private:
@@ -138,8 +134,16 @@ class HaloPlanner {
       unpack(in_array(patch.from), patch.to);
       return;
     }
+    const std::vector<std::vector<Peer>>& links = builder_.rank().links;
+    const bool is_own_memory = !builder_.schedule().buffer_of(arrays_[to]).is_callers();
+    if (is_own_memory && (adds_ ? links[to][from] : links[from][to]) == Peer::store) {
+      // The owner of the cells does the work, so no part ever touches another's but for its ghosts.
+      add_box(adds_ ? unpacks_[to] : packs_[from], in_array(patch.from), in_array(patch.to));
+      builder_.schedule().exchanged_bytes += builder_.schedule().bytes_of(in_array(patch.from));
+      return;
+    }
     const Region incoming = exchange_round_.new_packed_block(patch.box, to, Use::receive_buffer);
-    if (builder_.rank().links[from][to] == Peer::store) {
+    if (links[from][to] == Peer::store) {
       pack(patch.from, incoming);
     } else {
       const Region outgoing = exchange_round_.new_packed_block(patch.box, from, Use::send_buffer);
@@ -150,7 +154,7 @@ class HaloPlanner {
   }
 
   [[nodiscard]] Region in_array(const PatchEnd& end) const {
-    return {builder_.schedule().inputs[builder_.local(end.part)].array, end.box};
+    return {arrays_[builder_.local(end.part)].array, end.box};
   }
 
   void pack(const PatchEnd& from, const Region& packed_block) {
@@ -158,28 +162,16 @@ class HaloPlanner {
     builder_.schedule().exchanged_bytes += builder_.schedule().bytes_of(packed_block);
   }
 
-  // Patches that add to the same points go into separate steps, in the order of these calls. So the sums need
-  // no atomics, and are reproducible.
   void unpack(const Region& source, const PatchEnd& to) {
-    std::vector<Step>& rounds = unpacks_[builder_.local(to.part)];
-    History& stores = stores_[builder_.local(to.part)];
-    const Access store = builder_.schedule().access(in_array(to), true);
-    std::vector<int> collisions{-1};
-    stores.find_conflicts(store, collisions);
-    const int round = std::ranges::max(collisions) + 1;
-    stores.add(store, round);
-    if (round == std::ssize(rounds))
-      rounds.push_back(
-          {.name = adds_ ? "add" : "unpack", .part = builder_.local(to.part), .adds = adds_, .shifts = true});
-    add_box(rounds[round], source, in_array(to));
+    add_box(unpacks_[builder_.local(to.part)], source, in_array(to));
   }
 
   Builder& builder_;
+  const Regions& arrays_;
   ExchangeRound exchange_round_;
   bool adds_;
-  std::vector<Step> packs_;                 // by part
-  std::vector<std::vector<Step>> unpacks_;  // by part
-  std::vector<History> stores_;             // by part: what its unpacks store, tagged with their index
+  std::vector<Step> packs_;  // by part
+  std::vector<Step> unpacks_;
 };
 
 }  // namespace
@@ -195,6 +187,14 @@ Box HaloTask::images_under(const Block& box) const {
   return images;
 }
 
+void add_halo_steps(Builder& builder, const HaloTask& task, Direction direction, const Regions& arrays) {
+  const bool adds = direction == Direction::backward;
+  const std::vector<HaloPatch> patches = find_patches(task, builder, adds);
+  HaloPlanner planner(builder, arrays, task.element, adds);
+  planner.move(patches, count_halo_messages(task, builder.machine(), patches, adds));
+  planner.add_steps();
+}
+
 Schedule make_halo_schedule(const HaloTask& task, Direction direction, const Machine& machine,
                             const Rank& rank, const std::vector<Coordinates>& strides) {
   Builder builder(machine, rank);
@@ -206,11 +206,7 @@ Schedule make_halo_schedule(const HaloTask& task, Direction direction, const Mac
                                             .strides = strides[part]});
     builder.schedule().inputs.push_back(array);
   }
-  const bool adds = direction == Direction::backward;
-  const std::vector<HaloPatch> patches = find_patches(task, builder, adds);
-  HaloPlanner planner(builder, task.element, adds);
-  planner.move(patches, count_halo_messages(task, machine, patches, adds));
-  planner.add_steps();
+  add_halo_steps(builder, task, direction, builder.schedule().inputs);
   return std::move(builder.schedule());
 }
 

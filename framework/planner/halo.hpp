@@ -4,8 +4,7 @@
 #include <array>
 #include <vector>
 
-#include "framework/planner/machine.hpp"
-#include "framework/planner/schedule.hpp"
+#include "framework/planner/builder.hpp"
 
 namespace hyfft::planner {
 
@@ -21,8 +20,11 @@ struct HaloTask {
   [[nodiscard]] Box images_under(const Block& box) const;
 };
 
-/// The forward schedule fills the ghost cells, and the backward one adds them to their owners. The strides
-/// are those of the caller's arrays, one entry for each part of this rank.
+/// Forward fills the ghost cells, and backward adds them to their owners. `arrays` has one for each part of
+/// this rank.
+void add_halo_steps(Builder& builder, const HaloTask& task, Direction direction, const Regions& arrays);
+
+/// The same as a schedule of its own, on the caller's arrays with those strides.
 Schedule make_halo_schedule(const HaloTask& task, Direction direction, const Machine& machine,
                             const Rank& rank, const std::vector<Coordinates>& strides);
 

@@ -135,16 +135,26 @@ void add_convolution(Builder& builder, const Decomposition& decomposition, const
     add_pipeline(builder, {back, grids[i], outputs[i], number});
 }
 
+void describe_transforms(Builder& builder, const Decomposition& decomposition) {
+  builder.schedule().transforms = decomposition.transforms;
+  builder.schedule().devices = builder.rank().devices;
+  builder.schedule().has_narrow_wire = decomposition.has_narrow_wire;
+  builder.schedule().has_narrow_grids = decomposition.has_narrow_grids;
+}
+
 }  // namespace
+
+void add_convolution_in_place(Builder& builder, const Decomposition& decomposition, const Regions& arrays) {
+  describe_transforms(builder, decomposition);
+  builder.schedule().inputs = builder.schedule().outputs = arrays;
+  add_convolution(builder, decomposition, as_grids(arrays), {as_grids(arrays)});
+}
 
 Schedule make_schedule(const Decomposition& decomposition, const Machine& machine, const Rank& rank,
                        const std::vector<Coordinates>& input_strides,
                        const std::vector<Coordinates>& output_strides) {
   Builder builder(machine, rank);
-  builder.schedule().transforms = decomposition.transforms;
-  builder.schedule().devices = rank.devices;
-  builder.schedule().has_narrow_wire = decomposition.has_narrow_wire;
-  builder.schedule().has_narrow_grids = decomposition.has_narrow_grids;
+  describe_transforms(builder, decomposition);
   const bool convolves = !decomposition.multipliers.empty();
   const Distribution& result =
       convolves ? decomposition.stages.front().before : decomposition.stages.back().after;

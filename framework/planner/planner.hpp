@@ -18,9 +18,8 @@
 
 #include <vector>
 
+#include "framework/planner/builder.hpp"
 #include "framework/planner/decomposition.hpp"
-#include "framework/planner/machine.hpp"
-#include "framework/planner/schedule.hpp"
 
 namespace hyfft::planner {
 
@@ -30,5 +29,8 @@ namespace hyfft::planner {
 Schedule make_schedule(const Decomposition& decomposition, const Machine& machine, const Rank& rank,
                        const std::vector<Coordinates>& input_strides,
                        const std::vector<Coordinates>& output_strides);
+
+/// Adds the steps of a convolution with one multiplier, on a region of hyfft's own memory for each part.
+void add_convolution_in_place(Builder& builder, const Decomposition& decomposition, const Regions& arrays);
 
 }  // namespace hyfft::planner

@@ -106,6 +106,7 @@ StepShape Schedule::shape(const Step& step) const {
 }
 
 std::string to_string(const Step& step) {
+  if (step.phase != Phase::none && step.phase != Phase::solve) return step.name;
   return fmt::format("{} (stage {}, chunk {})", step.name, step.stage, step.chunk);
 }
 

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "framework/planner/task.hpp"
+#include "kernels/device/mesh.hpp"
 #include "kernels/device/step.hpp"
 
 namespace hyfft::planner {
@@ -54,6 +55,10 @@ using Regions = std::vector<Region>;
 /// The bounding box of all regions.
 Block hull(const Regions& regions);
 
+/// The phases of a call from atoms to forces. The first and the last have one step on each part, whose only
+/// region is the part's array.
+enum class Phase { none, spread, halo_add, solve, halo_fill, gather };
+
 struct Step {
   enum class Kind {
     compute,   ///< a kernel that loads, operates and stores; with no operation, it copies load i to store i
@@ -66,6 +71,7 @@ struct Step {
   const char* name = "";  ///< labels the step in traces and errors, as do `stage` and `chunk`
   int stage = 0;
   int chunk = 0;
+  Phase phase = Phase::none;
 
   int part = 0;
   int stream = 0;  ///< 0 is the caller's stream, which runs all operations; messages use no stream
@@ -80,7 +86,7 @@ struct Step {
   Index four_step_twiddle = 0;
   Regions multipliers{};     ///< if there are any, the step is a convolution
   double scale = 1;          ///< multiplies what is stored
-  bool adds = false;         ///< for a copy: it adds to what its stores hold
+  bool adds = false;         ///< for a copy: it adds to its stores, which are of one array and may overlap
   bool shifts = false;       ///< for a copy: its stores may lie elsewhere in the grid than its loads
   TransferShape transfer{};  ///< its rows start at the first load and at the first store
 
@@ -88,11 +94,13 @@ struct Step {
   int peer_part = 0;  ///< the global number of a part of the endpoint at the other end
   int number = 0;     ///< counts the messages that go in the same direction between the two ranks
   int round = 0;      ///< the exchange round, which a collective transport moves as a whole
+  int mesh = 0;       ///< if it spreads or gathers, its entry in `Schedule::meshes`
 
   /// Earlier steps that must finish first, besides those before it on its stream.
   std::vector<int> waits{};
 
   [[nodiscard]] bool has_operation() const { return axes.any() || !multipliers.empty(); }
+  [[nodiscard]] bool has_atoms() const { return phase == Phase::spread || phase == Phase::gather; }
   [[nodiscard]] bool is_message() const { return kind == Kind::send || kind == Kind::receive; }
   /// The regions that a message sends or receives.
   [[nodiscard]] const Regions& packed_blocks() const { return kind == Kind::send ? loads : stores; }
@@ -131,6 +139,7 @@ struct Schedule {
   Transforms transforms{};
   std::vector<int> devices{};            ///< as in `Rank`
   std::optional<Influence> influence{};  ///< of a PME solve; `shape` fills in each step's corner
+  std::vector<MeshShape> meshes{};
   bool may_overwrite_input = false;
   bool has_narrow_wire = false;
   bool has_narrow_grids = false;

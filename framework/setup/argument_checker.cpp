@@ -4,7 +4,7 @@
 #include <array>
 #include <cstdint>
 #include <cstring>
-#include <hyfft/pme.hpp>
+#include <hyfft/pme_solver.hpp>
 
 #include "base/fail.hpp"
 #include "framework/setup/field_state.hpp"
@@ -21,11 +21,6 @@ void* pointer_at(const detail::Pointers& pointers, std::size_t index) {
   std::memcpy(static_cast<void*>(&pointer),
               static_cast<const std::byte*>(pointers.list) + index * sizeof pointer, sizeof pointer);
   return pointer;
-}
-
-bool is_memory_of(const Part& part, const void* pointer) {
-  return part.can_hold(pointer) &&
-         (part.device().kind == Device::Kind::cuda || !cuda::is_gpu_memory(pointer));
 }
 
 bool ranges_meet(const void* a, Index a_bytes, const void* b, Index b_bytes) {
@@ -45,6 +40,11 @@ bool suits(const detail::Field& field, const LocalArrays& arrays) {
 }
 
 }  // namespace
+
+bool is_memory_of(const Part& part, const void* pointer) {
+  return part.can_hold(pointer) &&
+         (part.device().kind == Device::Kind::cuda || !cuda::is_gpu_memory(pointer));
+}
 
 void require_multipliers(const Placement& placement) {
   if (placement.multipliers.empty())
@@ -147,10 +147,15 @@ engine::Call ArgumentChecker::check(const detail::Pointers& charge, const detail
                                     const detail::Pointers* streams) {
   if (placement_.spline_order == 0 && !has_table_)
     fail("this solver has no multiplier yet; call solver.use_multiplier first");
-  pme::check_ewald(ewald, placement_.field.size, placement_.field.element);
   take_arrays(charge, list(placement_.field, inputs_));
   take_arrays(potential, list(placement_.field, outputs_));
   check_product_sharing(0);
+  return check(ewald, shares, streams);
+}
+
+engine::Call ArgumentChecker::check(const Ewald& ewald, const detail::Pointers* shares,
+                                    const detail::Pointers* streams) {
+  pme::check_ewald(ewald, placement_.field.size, placement_.field.element, placement_.interaction);
   if (shares != nullptr) take_shares(*shares);
   engine::Call call = make_call(streams);
   call.sums = shares_;
@@ -213,10 +218,8 @@ std::span<const Stream> ArgumentChecker::take_streams(const detail::Pointers* st
     if (parts_[part]->can_follow(streams_[part])) continue;
     fail(
         "stream {} cannot take the work of {}: it belongs to another GPU, or to another CUDA context than "
-        "the "
-        "one that the plan was made in (stream 0 is the current context's); make the plan in the context "
-        "that "
-        "calls it",
+        "the one that the plan was made in (stream 0 is the current context's); make the plan in the "
+        "context that calls it",
         part, name_of(parts_[part]->device()));
   }
   return streams_;

@@ -15,6 +15,9 @@
 
 namespace hyfft {
 
+/// Whether the caller's pointer is memory of that part, which must be current.
+bool is_memory_of(const Part& part, const void* pointer);
+
 /// Throws unless the plan convolves.
 void require_multipliers(const Placement& placement);
 
@@ -41,6 +44,9 @@ class ArgumentChecker {
   void take_multiplier(const detail::Pointers& multiplier);
   engine::Call check(const detail::Pointers& charge, const detail::Pointers& potential, const Ewald& ewald,
                      const detail::Pointers* shares, const detail::Pointers* streams);
+
+  /// The same for a solve on hyfft's own grid.
+  engine::Call check(const Ewald& ewald, const detail::Pointers* shares, const detail::Pointers* streams);
 
   /// Returns a stream for each part. A null `streams` stands for stream 0 on all of them.
   std::span<const Stream> take_streams(const detail::Pointers* streams);

@@ -113,6 +113,12 @@ std::string describe_plan(const detail::PlanState& plan) {
         fmt::format("  a PME solve with {} multiplies at the last stage\n",
                     placement.spline_order == 0 ? "the caller's multiplier"
                                                 : fmt::format("splines of order {}", placement.spline_order));
+    if (placement.interaction == Interaction::dispersion) text += "  the interaction is dispersion\n";
+    if (placement.atoms) {
+      text += fmt::format("  each part spreads and gathers up to {}, which may stray by {}\n",
+                          count_of(placement.atoms->most_atoms, "atom"),
+                          count_of(placement.atoms->stray, "spacing"));
+    }
   } else if (!task.multipliers.empty()) {
     const std::size_t last = decision.convolution.stages.size() - 1;
     text += fmt::format("  a convolution with {} multiplies at stage {}{}\n",

@@ -174,6 +174,8 @@ Placement place(const Communicator& communicator, const planner::Task& task, con
                                    .batch = task.batch,
                                    .name = reshapes ? "target" : "spectrum"},
                       .spline_order = signature.spline_order.value_or(0),
+                      .interaction = signature.interaction,
+                      .atoms = signature.atoms,
                       .borrows_scratch = problem.borrows_scratch};
   take_layouts(placement);
   placement.machine =

@@ -46,12 +46,19 @@ struct Placement {
   LocalArrays spectrum{};
   std::vector<LocalArrays> multipliers{};
   int spline_order = 0;  ///< of a PME solve that computes its influence function; otherwise 0
+  Interaction interaction = Interaction::coulomb;
+  std::optional<AtomLimits> atoms{};
   bool borrows_scratch = false;
 
   [[nodiscard]] const LocalArrays& operator[](Side side) const {
     return side == Side::field ? field : spectrum;
   }
   LocalArrays& operator[](Side side) { return side == Side::field ? field : spectrum; }
+
+  /// For a solve with atoms: the array of a part that owns that box.
+  [[nodiscard]] MeshShape mesh(const Box& owned = {}) const {
+    return {task.element, spline_order, task.size, atoms.value().stray, atoms.value().most_atoms, owned};
+  }
 
   /// The strides of each part's array, with the axes in the planner's order.
   [[nodiscard]] std::vector<Coordinates> strides(Side side) const;

@@ -8,6 +8,7 @@
 #include "base/log.hpp"
 #include "comm/bootstrap/deferred_free.hpp"
 #include "comm/topology/gpu_sharing.hpp"
+#include "framework/planner/atoms.hpp"
 #include "framework/planner/planner.hpp"
 #include "framework/setup/description.hpp"
 
@@ -38,11 +39,16 @@ std::vector<planner::Schedule> make_schedules(const PlanOutline& outline) {
         schedules.push_back(make_halo_schedule(placement.halo, direction, view.machine, view.rank, field));
       break;
     case Operation::solve:
-      add(decision.convolution, field, field);
-      schedules.push_back(schedules.front());
-      schedules[solve_schedule].influence = {.order = placement.spline_order, .size = placement.task.size};
-      schedules[summing_schedule].influence = {
-          .order = placement.spline_order, .size = placement.task.size, .sums = true};
+      if (placement.atoms) {
+        schedules.push_back(
+            make_atoms_schedule(decision.convolution, placement.mesh(), view.machine, view.rank));
+      } else {
+        add(decision.convolution, field, field);
+      }
+      schedules[solve_schedule].influence = {
+          .order = placement.spline_order, .size = placement.task.size, .interaction = placement.interaction};
+      schedules.push_back(schedules[solve_schedule]);
+      schedules[summing_schedule].influence.value().sums = true;
       break;
   }
   for (planner::Schedule& schedule : schedules) schedule = as_member(std::move(schedule), view, placement);

@@ -1,5 +1,5 @@
 // The second half of making a plan (schedule, compile and allocate), and the state behind a Plan, a Reshape,
-// a Halo or a PmeSolver.
+// a Halo, a PmeSolver or a Pme.
 #pragma once
 
 #include <atomic>

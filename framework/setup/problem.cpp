@@ -8,6 +8,7 @@
 
 #include "base/fail.hpp"
 #include "framework/setup/layouts.hpp"
+#include "kernels/pme/splines.hpp"
 
 namespace hyfft {
 namespace {
@@ -76,7 +77,7 @@ void check_can_transpose(const Problem& problem) {
 }
 
 void check_splines(int order, const Index3& size) {
-  if (order < 4 || order > 8) fail("PmeProblem::order is {}, but the splines' order is 4 to 8", order);
+  check_spline_order(order, "PmeProblem::order");
   if (std::ranges::min(size) < order) {
     fail("the grid is {}, but splines of order {} need that many points on each axis", fmt::join(size, "x"),
          order);
@@ -160,6 +161,8 @@ std::vector<Fact> list_facts(const Signature& signature, const Problem& problem,
   return {{"the size", fmt::to_string(fmt::join(problem.size, "x"))},
           {"the operation", operations.at(static_cast<std::size_t>(signature.operation))},
           {"the splines' order", signature.spline_order ? fmt::to_string(*signature.spline_order) : "none"},
+          {"the interaction", signature.interaction == Interaction::coulomb ? "coulomb" : "dispersion"},
+          {"AtomsProblem::stray", signature.atoms ? fmt::to_string(signature.atoms->stray) : "none"},
           {"the field's type", name_of(task.element)},
           {"the batch", fmt::to_string(problem.batch)},
           {"Problem::kinds", to_string(problem.kinds)},
@@ -186,6 +189,11 @@ planner::Task agree_on_task(const Communicator& communicator, const Signature& s
   std::ranges::move(list_shared_settings(settings), std::back_inserter(facts));
   require_agreement(communicator, facts);
   return task;
+}
+
+void check_spline_order(int order, const char* name) {
+  if (order < pme::lowest_order || order > pme::highest_order)
+    fail("{} is {}, but the splines' order is 4 to 8", name, order);
 }
 
 std::string to_string(const Kinds& kinds) {

@@ -3,8 +3,6 @@
 #include <algorithm>
 #include <string_view>
 
-#include "framework/planner/schedule.hpp"
-
 namespace hyfft::engine {
 namespace {
 
@@ -15,7 +13,7 @@ using planner::Step;
 
 Span::Work work_of(const Step& step) {
   if (step.is_message()) return step.kind == Step::Kind::send ? Span::Work::send : Span::Work::receive;
-  return step.has_operation() ? Span::Work::transform : Span::Work::copy;
+  return step.has_operation() || step.has_atoms() ? Span::Work::transform : Span::Work::copy;
 }
 
 LinkBytes moved_by_transform(const Schedule& schedule, const Step& step) {
@@ -46,6 +44,7 @@ Span span_of(const Schedule& schedule, const Step& step) {
   Span span{.work = work_of(step),
             .stage = step.stage,
             .chunk = step.chunk,
+            .phase = step.phase,
             .part = step.part,
             .stream = step.stream,
             .peer = step.is_message() ? step.peer : -1};

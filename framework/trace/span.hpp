@@ -4,10 +4,7 @@
 #include <array>
 #include <hyfft/types.hpp>
 
-namespace hyfft::planner {
-struct Schedule;
-struct Step;
-}  // namespace hyfft::planner
+#include "framework/planner/schedule.hpp"
 
 namespace hyfft::engine {
 
@@ -27,6 +24,7 @@ struct Span {
   Work work = Work::transform;
   int stage = 0;
   int chunk = 0;
+  planner::Phase phase = planner::Phase::none;
   int part = 0;
   Device device{};
   int stream = 0;

@@ -10,6 +10,7 @@ namespace hyfft::engine {
 namespace {
 
 using Json = nlohmann::ordered_json;
+using planner::Phase;
 using Work = Span::Work;
 using Spans = std::vector<const Span*>;
 
@@ -21,6 +22,12 @@ constexpr std::array<std::pair<const char*, Index LinkBytes::*>, 5> links{{{"dev
 
 constexpr std::array<std::pair<const char*, Work>, 3> works{
     {{"transform_seconds", Work::transform}, {"copy_seconds", Work::copy}, {"message_seconds", Work::send}}};
+
+constexpr std::array<std::pair<const char*, Phase>, 5> phases{{{"spread", Phase::spread},
+                                                               {"halo_add", Phase::halo_add},
+                                                               {"solve", Phase::solve},
+                                                               {"halo_fill", Phase::halo_fill},
+                                                               {"gather", Phase::gather}}};
 
 /// The total time for which at least one span of those kinds was running. `spans` are sorted by when they
 /// begin.
@@ -64,11 +71,28 @@ Json time_stages(std::span<const Span> spans, const std::vector<Spans>& shares) 
   Json stages = Json::array();
   for (int stage = 0; !spans.empty() && stage <= std::ranges::max(spans, {}, &Span::stage).stage; ++stage) {
     for (Spans share : shares) {
-      std::erase_if(share, [&](const Span* span) { return span->stage != stage; });
+      std::erase_if(share, [&](const Span* span) {
+        return span->stage != stage || (span->phase != Phase::none && span->phase != Phase::solve);
+      });
       for (const auto& [key, work] : works) keep_most(stages[stage][key], cover(share, {work}));
     }
   }
   return stages;
+}
+
+// A phase lasts from its first step to its last, not counting receives, which are posted early.
+Json time_phases(const std::vector<Spans>& shares) {
+  Json seconds;
+  for (const auto& [key, phase] : phases) {
+    seconds[key] = 0.0;
+    for (Spans share : shares) {
+      std::erase_if(share,
+                    [&](const Span* span) { return span->phase != phase || span->work == Work::receive; });
+      if (!share.empty())
+        keep_most(seconds[key], std::ranges::max(share, {}, &Span::end)->end - share.front()->begin);
+    }
+  }
+  return seconds;
 }
 
 // A receive is posted long before its data is sent. So only sends and copies count as communication that a
@@ -133,6 +157,8 @@ std::string digest(std::span<const Span> spans, int ranks) {
     for (const Span& span : spans) bytes += span.moved.*link;
     json["bytes"][key] = bytes;
   }
+  if (std::ranges::any_of(spans, [](const Span& span) { return span.phase != Phase::none; }))
+    json["phases"] = time_phases(shares);
   std::map<int, Index> sent;
   for (const Span& span : spans) {
     if (span.work == Work::send && ranks <= most_ranks_with_pairs) sent[span.peer] += span.moved.network;
@@ -149,6 +175,9 @@ std::string summarise(const std::vector<std::string>& digests) {
   Json json{{"seconds", 0.0}, {"stages", summarise_stages(ranks)}};
   for (const Json& rank : ranks) {
     keep_most(json["seconds"], rank["seconds"].get<double>());
+    for (const auto& [key, phase] : phases) {
+      if (rank.contains("phases")) keep_most(json["phase_seconds"][key], rank["phases"][key].get<double>());
+    }
     for (const auto& [key, link] : links) {
       add(json["bytes"][key], rank["bytes"][key].get<Index>());
       keep_most(json["busiest_rank_bytes"][key], rank["bytes"][key].get<Index>());

@@ -31,7 +31,7 @@ std::string list_layouts(const std::vector<Layout>& layouts) {
 // Members at their defaults are left out, so that adding one does not change the keys of stored tunings.
 std::string describe_problem(const Request& request) {
   constexpr std::array operations{"transform", "reshape", "halo", "solve"};
-  const auto& [operation, field, spectrum, spline_order] = request.signature;
+  const auto& [operation, field, spectrum, spline_order, interaction, atoms] = request.signature;
   const Problem& problem = request.problem;
   std::string text = fmt::format("{} {} {}", operations.at(static_cast<std::size_t>(operation)),
                                  fmt::join(problem.size, "x"), name_of(field));
@@ -39,6 +39,7 @@ std::string describe_problem(const Request& request) {
     if (applies) text += fmt::format(", {} {}", name, value);
   };
   add(spline_order.has_value(), "order", spline_order.value_or(0));
+  add(interaction == Interaction::dispersion, "of", "dispersion");
   add(problem.scaling != Scaling::none, "scaling", static_cast<int>(problem.scaling));
   add(problem.in_place, "in", "place");
   add(problem.overwrite_input, "overwrites", "input");

@@ -126,6 +126,7 @@ class Tuner {
   double time(const Choice& choice) {
     const Clock::time_point start = Clock::now();
     Request trial = with_alternatives(request_, choice);
+    trial.signature.atoms.reset();  // no choice changes their kernels
     trial.options.trace = "";
     trial.options.timings = false;
     std::optional<Stopwatch> stopwatch;

@@ -28,6 +28,13 @@ struct Pointers {
   ArraySize size{};              // of `lone`
 };
 
+/// Structs of any one type, side by side.
+struct Structs {
+  const void* first = nullptr;
+  std::size_t count = 0;
+  const ArraySize* sizes = nullptr;  // if known: one for each array of each struct
+};
+
 struct Product {
   Pointers multiplier;
   Element element = Element::real32;  // of the multiplier
@@ -61,6 +68,8 @@ class Arrays {
   friend class Halo;
   template <class V>
   friend class PmeSolver;
+  template <class V>
+  friend class Pme;
   detail::Pointers pointers_;
 };
 
@@ -110,6 +119,20 @@ struct Product {
   Arrays<Value> output;
 };
 
+/// One `T` for each box of a `Pme`: a vector, a braced list or, for a lone box, a `T`.
+template <class T>
+class PerBox {
+ public:
+  PerBox(const T& lone) : structs_{&lone, 1} {}
+  PerBox(std::initializer_list<T> list) : structs_{std::data(list), list.size()} {}
+  PerBox(const std::vector<T>& list) : structs_{list.data(), list.size()} {}
+
+ private:
+  template <class V>
+  friend class Pme;
+  detail::Structs structs_;
+};
+
 /// One stream per entry of `Plan::devices()`: a vector, a braced list or, for a lone device, a stream. Those
 /// of the helpers may be left out together, and are then CUDA's stream 0.
 class Streams {
@@ -127,6 +150,8 @@ class Streams {
   friend class Halo;
   template <class V>
   friend class PmeSolver;
+  template <class V>
+  friend class Pme;
   detail::Pointers pointers_;
 };
 

@@ -32,6 +32,8 @@ typedef struct hyfft_halo_problem hyfft_halo_problem;
 typedef struct hyfft_halo hyfft_halo;
 typedef struct hyfft_pme_problem hyfft_pme_problem;
 typedef struct hyfft_pme_solver hyfft_pme_solver;
+typedef struct hyfft_atoms_problem hyfft_atoms_problem;
+typedef struct hyfft_pme hyfft_pme;
 
 // ---- Values
 
@@ -69,6 +71,9 @@ enum { HYFFT_WIRE_EXACT, HYFFT_WIRE_NARROW };
 
 typedef int hyfft_multiplier;
 enum { HYFFT_MULTIPLIER_REAL, HYFFT_MULTIPLIER_COMPLEX };
+
+typedef int hyfft_interaction;
+enum { HYFFT_INTERACTION_COULOMB, HYFFT_INTERACTION_DISPERSION };
 
 /// A GPU's CUDA ordinal, or the host.
 typedef int hyfft_device;
@@ -110,6 +115,36 @@ typedef struct hyfft_pme_sums {
   double energy;
   double virial[6];  ///< xx, yy, zz, xy, xz, yz
 } hyfft_pme_sums;
+
+/// In these two, zeros stand for the defaults of C++: packed arrays, and a scale of 2^32.
+typedef struct hyfft_atoms {
+  hyfft_index count;
+  struct {
+    const void* data;
+    hyfft_index stride, component_stride;
+  } positions;
+  struct {
+    const void* data;
+    hyfft_index stride;
+  } charges;
+} hyfft_atoms;
+
+typedef struct hyfft_forces {
+  struct {
+    void* data;
+    hyfft_index stride, component_stride;
+  } reals;
+  bool adds;
+  struct {
+    int64_t* data;
+    hyfft_index stride, component_stride;
+  } fixed_point;
+  double fixed_point_scale;
+  struct {
+    void* data;
+    hyfft_index stride;
+  } potentials;
+} hyfft_forces;
 
 #pragma GCC visibility push(default)
 
@@ -173,6 +208,16 @@ hyfft_status hyfft_pme_problem_set_borrows_multiplier(hyfft_pme_problem* problem
 hyfft_status hyfft_pme_problem_set_in_place(hyfft_pme_problem* problem, bool in_place);
 hyfft_status hyfft_pme_problem_set_computing_parts(hyfft_pme_problem* problem, int parts);
 hyfft_status hyfft_pme_problem_set_wire(hyfft_pme_problem* problem, hyfft_wire wire);
+
+hyfft_status hyfft_atoms_problem_create(const hyfft_index size[3], hyfft_atoms_problem** problem);
+void hyfft_atoms_problem_destroy(hyfft_atoms_problem* problem);
+hyfft_status hyfft_atoms_problem_set_most_atoms(hyfft_atoms_problem* problem, hyfft_index atoms);
+hyfft_status hyfft_atoms_problem_set_order(hyfft_atoms_problem* problem, int order);
+hyfft_status hyfft_atoms_problem_set_boxes(hyfft_atoms_problem* problem, size_t count,
+                                           const hyfft_layout* layouts);
+hyfft_status hyfft_atoms_problem_set_stray(hyfft_atoms_problem* problem, hyfft_index spacings);
+hyfft_status hyfft_atoms_problem_set_interaction(hyfft_atoms_problem* problem, hyfft_interaction interaction);
+hyfft_status hyfft_atoms_problem_set_computing_parts(hyfft_atoms_problem* problem, int parts);
 
 // ---- Context
 //
@@ -364,6 +409,41 @@ hyfft_status hyfft_pme_solver_solve_and_share(hyfft_pme_solver* solver, hyfft_ar
 hyfft_status hyfft_pme_solver_solve_and_sum(hyfft_pme_solver* solver, hyfft_arrays charge,
                                             hyfft_arrays potential, size_t stream_count,
                                             const hyfft_stream* streams, hyfft_pme_sums* sums);
+
+// ---- Pme
+
+/// `cell` is three edges, one after the other.
+hyfft_status hyfft_choose_pme_parameters(const double cell[9], double cutoff, double tolerance, int order,
+                                         hyfft_interaction interaction, double* alpha, hyfft_index size[3]);
+
+/// Collective. `type` is real.
+hyfft_status hyfft_pme_create(const hyfft_context* context, hyfft_type type,
+                              const hyfft_atoms_problem* problem, const hyfft_options* options,
+                              hyfft_pme** pme);
+void hyfft_pme_destroy(hyfft_pme* pme);
+
+hyfft_status hyfft_pme_devices(const hyfft_pme* pme, size_t capacity, hyfft_device* devices, size_t* count);
+hyfft_status hyfft_pme_footprint(const hyfft_pme* pme, hyfft_index* workspace_bytes,
+                                 hyfft_index* exchanged_bytes, hyfft_index* scratch_bytes);
+hyfft_status hyfft_pme_describe(const hyfft_pme* pme, const char** text);
+hyfft_status hyfft_pme_timings(const hyfft_pme* pme, const char** json);
+hyfft_status hyfft_pme_synchronize(const hyfft_pme* pme);
+/// `problem().boxes` in C++.
+hyfft_status hyfft_pme_boxes(const hyfft_pme* pme, size_t capacity, hyfft_layout* layouts, size_t* count);
+/// `streams` may be null.
+hyfft_status hyfft_pme_set_ewald(hyfft_pme* pme, const double cell[9], double alpha, double coulomb,
+                                 size_t stream_count, const hyfft_stream* streams);
+
+/// Collective. `atoms` and `forces` have an entry for each of `boxes`. Shares and sums are as for a solver.
+hyfft_status hyfft_pme_compute(hyfft_pme* pme, size_t boxes, const hyfft_atoms* atoms,
+                               const hyfft_forces* forces, size_t stream_count, const hyfft_stream* streams);
+hyfft_status hyfft_pme_compute_and_share(hyfft_pme* pme, size_t boxes, const hyfft_atoms* atoms,
+                                         const hyfft_forces* forces, size_t count,
+                                         hyfft_pme_sums* const* shares, size_t stream_count,
+                                         const hyfft_stream* streams);
+hyfft_status hyfft_pme_compute_and_sum(hyfft_pme* pme, size_t boxes, const hyfft_atoms* atoms,
+                                       const hyfft_forces* forces, size_t stream_count,
+                                       const hyfft_stream* streams, hyfft_pme_sums* sums);
 
 #pragma GCC visibility pop
 

@@ -10,5 +10,6 @@
 #include <hyfft/options.hpp>
 #include <hyfft/plan.hpp>
 #include <hyfft/pme.hpp>
+#include <hyfft/pme_solver.hpp>
 #include <hyfft/reshape.hpp>
 #include <hyfft/types.hpp>

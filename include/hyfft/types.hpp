@@ -79,12 +79,15 @@ struct Layout {
   }
 };
 
-/// What may change from one solve of a `PmeSolver` to the next. It must be the same on all ranks.
+/// The pair potential of an Ewald sum: q q' / r, or -sqrt(C6 C6') / r^6.
+enum class Interaction { coulomb, dispersion };
+
+/// What may change from one call of a `Pme` or a `PmeSolver` to the next. It must be the same on all ranks.
 struct Ewald {
   /// Its rows are the edges along which the grid's axes 0, 1 and 2 run.
   std::array<std::array<double, 3>, 3> cell{};
   double alpha = 0;    ///< the splitting parameter, in 1 / length
-  double coulomb = 1;  ///< 1 / (4 pi epsilon), in the caller's units
+  double coulomb = 1;  ///< 1 / (4 pi epsilon), in the caller's units; it plays no part in dispersion
 };
 
 namespace detail {

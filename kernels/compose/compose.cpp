@@ -76,7 +76,7 @@ std::unique_ptr<Kernel> make_copy_kernel(const Part& part, const CopyShape& shap
   auto sequence = std::make_unique<Sequence>();
   for (const Conversion conversion :
        {Conversion::narrows, Conversion::none, Conversion::widens, Conversion::stays_narrow}) {
-    CopyShape alike{shape.element, shape.scale, {}, shape.adds, conversion};
+    CopyShape alike{shape.element, shape.scale, {}, conversion};
     // A narrow complex number has the size of a real one, and a plain copy keeps its bits.
     if (conversion == Conversion::stays_narrow) alike = {real_of(shape.element)};
     std::vector<Sequence::Place> loads;

@@ -1,6 +1,5 @@
 // The barrier between ranks as a kernel of one block, with a thread for each flag.
 #include "kernels/cuda/check.hpp"
-#include "kernels/cuda/driver.hpp"
 #include "kernels/cuda/kernels.hpp"
 #include "kernels/cuda/launch.cuh"
 
@@ -37,9 +36,7 @@ __global__ __launch_bounds__(barrier_threads) void run_barrier(const __grid_cons
   __shared__ Word stamp;
   __shared__ unsigned long long why;
   const int i = static_cast<int>(threadIdx.x);
-#if __CUDA_ARCH__ >= 900
-  cudaGridDependencySynchronize();
-#endif
+  await_earlier_kernel();
   if (i == 0) {
     stamp = barrier.begin();
     why = 0;
@@ -63,12 +60,8 @@ __global__ __launch_bounds__(barrier_threads) void run_barrier(const __grid_cons
 
 class BarrierKernel final : public Kernel {
  public:
-  // Asking also loads the kernel. Loading it later could wait for a barrier that is spinning.
-  explicit BarrierKernel(const Barrier& barrier) : barrier_(barrier) {
-    cudaFuncAttributes attributes{};
-    check(cudaFuncGetAttributes(&attributes, run_barrier), "loading a kernel");
-    start_ = attributes.ptxVersion >= 90 ? Start::early : Start::in_order;
-  }
+  explicit BarrierKernel(const Barrier& barrier)
+      : barrier_(barrier), start_(load_for_early_start(run_barrier)) {}
 
   void run(LaunchTarget target, const Operands& /*operands*/) override {
     check(launch_kernel(start_, run_barrier, 1, barrier_threads, target, barrier_), "launching a barrier");
@@ -82,7 +75,6 @@ class BarrierKernel final : public Kernel {
 }  // namespace
 
 std::unique_ptr<Kernel> make_barrier(const Barrier& barrier) {
-  const RelaxedCapture relaxed;
   return std::make_unique<BarrierKernel>(barrier);
 }
 

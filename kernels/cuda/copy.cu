@@ -22,24 +22,13 @@ struct alignas(Bytes) Word {
   Real reals[Bytes / sizeof(Real)];
 };
 
-/// How a word is stored: times a scale, and perhaps added to what is there.
-template <class Real>
-struct Effect {
-  Real scale;
-  bool adds;
-
-  template <int Bytes>
-  __device__ void store(Word<Real, Bytes>& target, Word<Real, Bytes> word) const {
-    if (scale != 1) {  // even times one, a NaN would lose its bits
-      for (Real& real : word.reals) real *= scale;
-    }
-    if (adds) {
-      const Word<Real, Bytes> old = target;
-      for (unsigned i = 0; i < Bytes / sizeof(Real); ++i) word.reals[i] += old.reals[i];
-    }
-    target = word;
+template <class Real, int Bytes>
+__device__ Word<Real, Bytes> scaled(Word<Real, Bytes> word, Real scale) {
+  if (scale != 1) {  // even times one, a NaN would lose its bits
+    for (Real& real : word.reals) real *= scale;
   }
-};
+  return word;
+}
 
 /// One brick in one launch. Strides count words.
 struct Job {
@@ -69,8 +58,7 @@ constexpr int words_per_thread = Bytes == widest_word ? 2 : 4;
 
 // Consecutive blocks serve different jobs, so that the links to all peers are busy at once.
 template <class Real, int Bytes>
-__global__ __launch_bounds__(block_threads) void copy_rows(const __grid_constant__ Jobs jobs,
-                                                           Effect<Real> effect) {
+__global__ __launch_bounds__(block_threads) void copy_rows(const __grid_constant__ Jobs jobs, Real scale) {
   using W = Word<Real, Bytes>;
   const Job& job = jobs.jobs[blockIdx.x % jobs.count];
   const std::uint32_t first =
@@ -89,7 +77,7 @@ __global__ __launch_bounds__(block_threads) void copy_rows(const __grid_constant
   }
 #pragma unroll
   for (int i = 0; i < words_per_thread<Bytes>; ++i) {
-    if (targets[i] != nullptr) effect.store(*targets[i], words[i]);
+    if (targets[i] != nullptr) *targets[i] = scaled(words[i], scale);
   }
 }
 
@@ -100,7 +88,7 @@ constexpr int tile_side = Bytes == widest_word ? 32 : 64;
 // Loads a tile along the middle loop, transposes it in shared memory, and stores it along the inner loop.
 template <class Real, int Bytes>
 __global__ __launch_bounds__(block_threads) void copy_transposed(const __grid_constant__ Jobs jobs,
-                                                                 Effect<Real> effect) {
+                                                                 Real scale) {
   using W = Word<Real, Bytes>;
   constexpr int side = tile_side<Bytes>;
   constexpr int rows_at_once = block_threads / side;
@@ -134,7 +122,7 @@ __global__ __launch_bounds__(block_threads) void copy_transposed(const __grid_co
 #pragma unroll
   for (int i = 0; i < rounds; ++i) {
     if (inner + column < job.extents[2] && middle + row + i * rows_at_once < job.extents[1]) {
-      effect.store(to[job.store_strides[1] * i * rows_at_once], tile[column][row + i * rows_at_once]);
+      to[job.store_strides[1] * i * rows_at_once] = scaled(tile[column][row + i * rows_at_once], scale);
     }
   }
 }
@@ -143,7 +131,7 @@ template <class Real>
 class Copy final : public Kernel {
  public:
   explicit Copy(const CopyShape& shape)
-      : element_bytes_(size_of(shape.element)), effect_{static_cast<Real>(shape.scale), shape.adds} {
+      : element_bytes_(size_of(shape.element)), scale_(static_cast<Real>(shape.scale)) {
     for (const Brick& brick : cut_into_bricks(shape.boxes)) {
       const bool starts_launch = launches_.empty() || launches_.back().size() == max_jobs ||
                                  launches_.back().back().transposes != brick.transposes;
@@ -218,12 +206,12 @@ class Copy final : public Kernel {
       most_blocks = std::max(most_blocks, jobs.jobs[jobs.count++].blocks);
     }
     const auto kernel = bricks.front().transposes ? copy_transposed<Real, Bytes> : copy_rows<Real, Bytes>;
-    check(launch_kernel(kernel, most_blocks * jobs.count, block_threads, target, jobs, effect_),
+    check(launch_kernel(kernel, most_blocks * jobs.count, block_threads, target, jobs, scale_),
           "launching a copy");
   }
 
   Index element_bytes_;
-  Effect<Real> effect_;
+  Real scale_;
   std::vector<std::vector<Brick>> launches_;
 };
 

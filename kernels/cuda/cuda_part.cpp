@@ -190,6 +190,9 @@ class CudaPart final : public Part {
   [[nodiscard]] std::unique_ptr<Kernel> make_copy(const CopyShape& shape) const override {
     return cuda::make_copy(shape);
   }
+  [[nodiscard]] std::unique_ptr<Kernel> make_add(const AddShape& shape) const override {
+    return cuda::make_add(shape);
+  }
   [[nodiscard]] std::unique_ptr<Kernel> make_pre_post_process(
       const PrePostProcessShape& shape) const override {
     return cuda::make_pre_post_process(shape);
@@ -202,6 +205,12 @@ class CudaPart final : public Part {
   }
   [[nodiscard]] std::unique_ptr<Kernel> make_solve(const SolveShape& shape) const override {
     return cuda::make_solve(shape);
+  }
+  [[nodiscard]] std::unique_ptr<Kernel> make_spread(const MeshShape& shape) const override {
+    return cuda::make_spread(shape);
+  }
+  [[nodiscard]] std::unique_ptr<Kernel> make_gather(const MeshShape& shape) const override {
+    return cuda::make_gather(shape);
   }
   [[nodiscard]] std::unique_ptr<pme::CellWriter> make_cell_writer() const override {
     return cuda::make_cell_writer();

@@ -16,11 +16,14 @@ namespace hyfft::cuda {
 
 std::unique_ptr<Kernel> make_copy(const CopyShape& shape);
 std::unique_ptr<Kernel> make_converting_copy(const CopyShape& shape);
+std::unique_ptr<Kernel> make_add(const AddShape& shape);
 std::unique_ptr<Kernel> make_pre_post_process(const PrePostProcessShape& shape);
 std::unique_ptr<Kernel> make_twiddle(const TwiddleShape& shape);
 std::unique_ptr<Kernel> make_multiply(const MultiplyShape& shape);
 std::unique_ptr<Kernel> make_solve(const SolveShape& shape);
 std::unique_ptr<pme::CellWriter> make_cell_writer();
+std::unique_ptr<Kernel> make_spread(const MeshShape& shape);
+std::unique_ptr<Kernel> make_gather(const MeshShape& shape);
 std::unique_ptr<Kernel> make_barrier(const barrier::Barrier& barrier);
 std::unique_ptr<GraphBuilder> make_graph_builder();
 std::unique_ptr<Kernel> make_cufft_transform(const TransformShape& shape);

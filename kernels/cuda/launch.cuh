@@ -4,10 +4,28 @@
 
 #include <cuda_runtime.h>
 
+#include "kernels/cuda/check.hpp"
+#include "kernels/cuda/driver.hpp"
 #include "kernels/cuda/graph.hpp"
 #include "kernels/device/kernel.hpp"
 
 namespace hyfft::cuda {
+
+/// A kernel that may start early calls this before it touches global memory.
+__device__ inline void await_earlier_kernel() {
+#if defined(__CUDA_ARCH__) && __CUDA_ARCH__ >= 900
+  cudaGridDependencySynchronize();
+#endif
+}
+
+/// Returns how such a kernel may start. Asking also loads it, which later could wait for a spinning barrier.
+template <class... Parameters>
+Start load_for_early_start(void (*kernel)(Parameters...)) {
+  const RelaxedCapture relaxed;
+  cudaFuncAttributes attributes{};
+  check(cudaFuncGetAttributes(&attributes, reinterpret_cast<const void*>(kernel)), "loading a kernel");
+  return attributes.ptxVersion >= 90 ? Start::early : Start::in_order;
+}
 
 template <class... Parameters>
 cudaError_t launch_kernel(Start start, void (*kernel)(Parameters...), unsigned blocks, unsigned threads,

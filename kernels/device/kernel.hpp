@@ -8,6 +8,7 @@
 #include <string>
 #include <vector>
 
+#include "kernels/device/mesh.hpp"
 #include "kernels/device/owned.hpp"
 #include "kernels/device/shape.hpp"
 
@@ -42,8 +43,9 @@ struct Operands {
   std::vector<Address> loads{};
   std::vector<Address> stores{};
   Address scratch{};
-  Address cell{};  ///< the `pme::ReciprocalCell` that a PME solve reads
-  Address sums{};  ///< where it stores a `PmeSums`
+  Address cell{};  ///< the `pme::ReciprocalCell` that PME's kernels read
+  Address sums{};  ///< where a solve stores a `PmeSums`
+  AtomOperands atoms{};
 };
 
 /// Where a GPU's kernel puts its launches: on a stream, or in a graph that is being built.

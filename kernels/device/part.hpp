@@ -194,12 +194,17 @@ class Part {
   [[nodiscard]] virtual bool is_under_mps() const { return false; }
 
   [[nodiscard]] virtual std::unique_ptr<Kernel> make_copy(const CopyShape& shape) const = 0;
+  [[nodiscard]] virtual std::unique_ptr<Kernel> make_add(const AddShape& shape) const = 0;
   [[nodiscard]] virtual std::unique_ptr<Kernel> make_pre_post_process(
       const PrePostProcessShape& shape) const = 0;
   [[nodiscard]] virtual std::unique_ptr<Kernel> make_twiddle(const TwiddleShape& shape) const = 0;
   [[nodiscard]] virtual std::unique_ptr<Kernel> make_multiply(const MultiplyShape& shape) const = 0;
   [[nodiscard]] virtual std::unique_ptr<Kernel> make_solve(const SolveShape& shape) const = 0;
   [[nodiscard]] virtual std::unique_ptr<pme::CellWriter> make_cell_writer() const = 0;
+  /// Sorts the atoms into their bins, and stores the whole array of their charges.
+  [[nodiscard]] virtual std::unique_ptr<Kernel> make_spread(const MeshShape& shape) const = 0;
+  /// Loads the array of potentials, and gives the forces on the atoms that are in the bins.
+  [[nodiscard]] virtual std::unique_ptr<Kernel> make_gather(const MeshShape& shape) const = 0;
   /// One call of the device's FFT library. A complex-to-real one may overwrite its input.
   [[nodiscard]] virtual std::unique_ptr<Kernel> make_transform(const TransformShape& shape) const = 0;
   /// hyfft's own kernel for all of a step, or null if there is none or `choice` is against it.

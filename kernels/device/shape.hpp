@@ -83,8 +83,19 @@ struct CopyShape {
   Element element = Element::real32;
   double scale = 1;
   std::vector<Nest> boxes{};
-  bool adds = false;                         ///< to what the stores hold
-  Conversion conversion = Conversion::none;  ///< with one, it does not add
+  Conversion conversion = Conversion::none;
+};
+
+/// Adds load i to store i, for each i in turn. The stores are boxes of one array, and may overlap.
+struct AddShape {
+  struct Term {
+    Block store{};
+    Coordinates load_strides{};
+  };
+
+  Element element = Element::real32;
+  Coordinates store_strides{};
+  std::vector<Term> terms{};
 };
 
 /// Moves rows of bytes as they are. A pitch is the distance in bytes from the start of one row to that of the
@@ -159,9 +170,11 @@ struct Influence {
   Index3 size{};    ///< of the whole grid
   Index3 corner{};  ///< of the tile among the modes
   bool sums = false;
+  Interaction interaction = Interaction::coulomb;
 
   friend bool operator==(const Influence& a, const Influence& b) {
-    return a.order == b.order && a.size == b.size && a.corner == b.corner && a.sums == b.sums;
+    return a.order == b.order && a.size == b.size && a.corner == b.corner && a.sums == b.sums &&
+           a.interaction == b.interaction;
   }
 };
 

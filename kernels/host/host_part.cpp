@@ -157,6 +157,9 @@ class HostPart final : public Part {
   [[nodiscard]] std::unique_ptr<Kernel> make_copy(const CopyShape& shape) const override {
     return host::make_copy(shape);
   }
+  [[nodiscard]] std::unique_ptr<Kernel> make_add(const AddShape& shape) const override {
+    return host::make_add(shape);
+  }
   [[nodiscard]] std::unique_ptr<Kernel> make_pre_post_process(
       const PrePostProcessShape& shape) const override {
     return std::make_unique<DeferredKernel>(
@@ -171,6 +174,12 @@ class HostPart final : public Part {
   }
   [[nodiscard]] std::unique_ptr<Kernel> make_solve(const SolveShape& shape) const override {
     return host::make_solve(shape);
+  }
+  [[nodiscard]] std::unique_ptr<Kernel> make_spread(const MeshShape& shape) const override {
+    return host::make_spread(shape);
+  }
+  [[nodiscard]] std::unique_ptr<Kernel> make_gather(const MeshShape& shape) const override {
+    return host::make_gather(shape);
   }
   [[nodiscard]] std::unique_ptr<pme::CellWriter> make_cell_writer() const override {
     return host::make_cell_writer();

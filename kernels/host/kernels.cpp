@@ -45,7 +45,8 @@ class Rows {
 template <class Real>
 class Copy final : public Kernel {
  public:
-  explicit Copy(const CopyShape& shape) : scale_(static_cast<Real>(shape.scale)), adds_(shape.adds) {
+  explicit Copy(const CopyShape& shape, bool adds = false)
+      : scale_(static_cast<Real>(shape.scale)), adds_(adds) {
     for (const Nest& box : shape.boxes) boxes_.emplace_back(shape.element, box);
   }
 
@@ -72,7 +73,7 @@ class Copy final : public Kernel {
           move(from[load + i * row.load_stride], to[store + i * row.store_stride]);
       };
       if (adds_) {
-        for_each([scale = scale_](Real value, Real& target) { target += value * scale; });
+        for_each([](Real value, Real& target) { target += value; });
       } else if (scale_ != 1) {
         for_each([scale = scale_](Real value, Real& target) { target = value * scale; });
       } else {
@@ -177,6 +178,13 @@ class StridedTransfer final : public Kernel {
 std::unique_ptr<Kernel> make_copy(const CopyShape& shape) {
   if (shape.conversion != Conversion::none) return make_converting_copy(shape);
   return make_in_precision<Copy>(shape.element, shape);
+}
+
+std::unique_ptr<Kernel> make_add(const AddShape& shape) {
+  CopyShape copy{shape.element};
+  for (const auto& [store, load_strides] : shape.terms)
+    copy.boxes.push_back(nest_of(store, load_strides, shape.store_strides));
+  return make_in_precision<Copy>(shape.element, copy, true);
 }
 
 std::unique_ptr<Kernel> make_multiply(const MultiplyShape& shape) {

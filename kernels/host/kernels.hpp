@@ -15,11 +15,14 @@ constexpr Index threaded_elements = Index{1} << 16;
 
 std::unique_ptr<Kernel> make_copy(const CopyShape& shape);
 std::unique_ptr<Kernel> make_converting_copy(const CopyShape& shape);
+std::unique_ptr<Kernel> make_add(const AddShape& shape);
 std::unique_ptr<Kernel> make_pre_post_process(const PrePostProcessShape& shape);
 std::unique_ptr<Kernel> make_twiddle(const TwiddleShape& shape);
 std::unique_ptr<Kernel> make_multiply(const MultiplyShape& shape);
 std::unique_ptr<Kernel> make_solve(const SolveShape& shape);
 std::unique_ptr<pme::CellWriter> make_cell_writer();
+std::unique_ptr<Kernel> make_spread(const MeshShape& shape);
+std::unique_ptr<Kernel> make_gather(const MeshShape& shape);
 std::unique_ptr<Kernel> make_transform(const TransformShape& shape);
 std::unique_ptr<Kernel> make_transfer(Index bytes);
 std::unique_ptr<Kernel> make_strided_transfer(const TransferShape& shape);

@@ -27,7 +27,7 @@ struct alignas(16) Lattice {
 };
 
 /// With e a mode's energy and m its vector in the lattice's frame: the sum of e, and those of
-/// e (1 / m^2 + ln 2) m_a m_b in the order xx, yy, zz, xy, xz, yz.
+/// -de / d(m^2) m_a m_b in the order xx, yy, zz, xy, xz, yz.
 constexpr int moment_count = 7;
 template <class Sum>
 struct MomentsOf {
@@ -84,16 +84,29 @@ class ModeLine {
     return factor_ * mode.inverse_modulus * vector.inverse_square * power_of_two(-vector.square);
   }
 
-  /// Adds a mode whose charge is (re, im) to the sums.
+  /// G of the dispersion energy, and -dG / d(m^2). Unlike Coulomb's, it is finite at the origin.
+  struct Dispersion {
+    Real influence;
+    Real decline;
+  };
+  [[nodiscard]] HYFFT_ANYWHERE Dispersion dispersion(const Mode<Real>& mode, const Vector& vector) const {
+    const Real b_squared = vector.square * ln_2();
+    const Real b = std::sqrt(b_squared);
+    const Real gaussian = power_of_two(-vector.square);
+    const Real difference = gaussian - static_cast<Real>(2 / M_2_SQRTPI) * b * std::erfc(b);
+    const Real factor = factor_ * mode.inverse_modulus;
+    return {factor * (gaussian - 2 * b_squared * difference) / 3, factor * ln_2() * difference};
+  }
+
+  /// Adds a mode whose charge is (re, im) to the sums. The square of a charge alone could be out of range.
   HYFFT_ANYWHERE void count(const Vector& vector, const Real& influence, const Real& re, const Real& im) {
-    const auto ln_2 = static_cast<Real>(M_LN2);
-    const Real energy = influence * (re * re + im * im);
-    const Sum strain = to_double(energy * (vector.inverse_square + ln_2));
-    const Sum x = to_double(vector.x);
-    energy_ += to_double(energy);
-    strain_ += strain;
-    strain_x_ += strain * x;
-    strain_xx_ += strain * x * x;
+    const Real energy = re * influence * re + im * influence * im;
+    add(vector, energy, energy * (vector.inverse_square + ln_2()));
+  }
+  HYFFT_ANYWHERE void count(const Vector& vector, const Dispersion& dispersion, const Real& re,
+                            const Real& im) {
+    const auto weigh = [&](const Real& weight) { return re * weight * re + im * weight * im; };
+    add(vector, weigh(dispersion.influence), weigh(dispersion.decline));
   }
 
   /// The sums over the modes that were counted.
@@ -106,6 +119,17 @@ class ModeLine {
   }
 
  private:
+  static HYFFT_ANYWHERE Real ln_2() { return static_cast<Real>(M_LN2); }
+
+  HYFFT_ANYWHERE void add(const Vector& vector, const Real& energy, const Real& decline) {
+    const Sum strain = to_double(decline);
+    const Sum x = to_double(vector.x);
+    energy_ += to_double(energy);
+    strain_ += strain;
+    strain_x_ += strain * x;
+    strain_xx_ += strain * x * x;
+  }
+
   Real step_;
   Real x_;
   Real y_;

@@ -33,13 +33,19 @@ double scale_of(const Ewald& ewald) {
   return std::numbers::pi / ewald.alpha * std::sqrt(std::numbers::log2e);
 }
 
-Vector reciprocal_vector(const Ewald& ewald, int axis) {
-  return times(cross(ewald.cell[(axis + 1) % 3], ewald.cell[(axis + 2) % 3]),
-               scale_of(ewald) / volume_of(ewald));
+Vector inverse_row(const Ewald& ewald, int axis) {
+  return times(cross(ewald.cell[(axis + 1) % 3], ewald.cell[(axis + 2) % 3]), 1 / volume_of(ewald));
 }
 
-double factor_of(const Ewald& ewald) {
-  return ewald.coulomb * scale_of(ewald) * scale_of(ewald) / (std::numbers::pi * std::abs(volume_of(ewald)));
+Vector reciprocal_vector(const Ewald& ewald, int axis) {
+  return times(inverse_row(ewald, axis), scale_of(ewald));
+}
+
+double factor_of(const Ewald& ewald, Interaction interaction) {
+  const double volume = std::abs(volume_of(ewald));
+  if (interaction == Interaction::dispersion)
+    return -std::pow(std::sqrt(std::numbers::pi) * ewald.alpha, 3) / volume;
+  return ewald.coulomb * scale_of(ewald) * scale_of(ewald) / (std::numbers::pi * volume);
 }
 
 std::vector<double> spline_at_knots(int order) {
@@ -60,7 +66,7 @@ double squared_modulus(const std::vector<double>& spline, Index index, Index siz
   return std::norm(sum);
 }
 
-Geometry geometry_of(const Ewald& ewald, int line_axis) {
+Geometry geometry_of(const Ewald& ewald, Interaction interaction, int line_axis) {
   const Vector line = reciprocal_vector(ewald, line_axis);
   const Vector next = reciprocal_vector(ewald, 1 - line_axis);
   const Vector halved = reciprocal_vector(ewald, 2);
@@ -72,7 +78,7 @@ Geometry geometry_of(const Ewald& ewald, int line_axis) {
     return Lattice<Real>{.x = {along(x, line), along(x, next), along(x, halved)},
                          .y = {along(y, next), along(y, halved)},
                          .z = along(z, halved),
-                         .factor = static_cast<Real>(factor_of(ewald))};
+                         .factor = static_cast<Real>(factor_of(ewald, interaction))};
   };
   return {.in_single = lattice(float{}),
           .in_double = lattice(double{}),
@@ -94,24 +100,35 @@ std::vector<std::complex<double>> list_modes(const Influence& influence, int axi
   return modes;
 }
 
-ReciprocalCell reciprocal_cell_of(const Ewald& ewald) {
-  return {{geometry_of(ewald, 0), geometry_of(ewald, 1)}};
+ReciprocalCell reciprocal_cell_of(const Ewald& ewald, Interaction interaction) {
+  ReciprocalCell cell{{geometry_of(ewald, interaction, 0), geometry_of(ewald, interaction, 1)}};
+  for (int axis = 0; axis < grid_axes; ++axis) {
+    const Vector row = inverse_row(ewald, axis);
+    std::ranges::copy(row, cell.inverse.rows[axis]);
+    std::ranges::copy(row, cell.inverse_in_single.rows[axis]);
+  }
+  return cell;
 }
 
-void check_ewald(const Ewald& ewald, const Index3& size, Element element) {
+void check_cell(const std::array<Vector, 3>& cell, const char* name) {
   constexpr double flattest = 1e-9;
-  const auto& [a, b, c] = ewald.cell;
+  const auto& [a, b, c] = cell;
   if (!std::isfinite(length(a) + length(b) + length(c)))
-    fail("Ewald::cell is {}, which holds a number that is not finite", ewald.cell);
+    fail("{} is {}, which holds a number that is not finite", name, cell);
   if (!(std::abs(dot(unit(a), cross(unit(b), unit(c)))) > flattest))
-    fail("Ewald::cell is {}, which is flat; its rows are the three edges", ewald.cell);
+    fail("{} is {}, which is flat; its rows are the three edges", name, cell);
+}
+
+void check_ewald(const Ewald& ewald, const Index3& size, Element element, Interaction interaction) {
+  check_cell(ewald.cell, "Ewald::cell");
   if (!std::isfinite(ewald.alpha) || ewald.alpha <= 0)
     fail("Ewald::alpha is {}, but it must be finite and above zero", ewald.alpha);
   if (!std::isfinite(ewald.coulomb)) fail("Ewald::coulomb is {}, but it must be finite", ewald.coulomb);
 
   const double largest = is_single(element) ? 1e30 : 1e300;
   const auto is_in_range = [&](double value) { return value > 1 / largest && value < largest; };
-  bool fits = ewald.coulomb == 0 || is_in_range(std::abs(factor_of(ewald)));
+  bool fits = (ewald.coulomb == 0 && interaction == Interaction::coulomb) ||
+              is_in_range(std::abs(factor_of(ewald, interaction)));
   for (int axis = 0; axis < grid_axes; ++axis) {
     const double shortest = scale_of(ewald) / length(ewald.cell[axis]);
     const double longest = length(reciprocal_vector(ewald, axis)) * static_cast<double>(size[axis]);
@@ -120,8 +137,7 @@ void check_ewald(const Ewald& ewald, const Index3& size, Element element) {
   if (!fits) {
     fail(
         "the influence function of the cell {}, with alpha {} and coulomb {}, is out of the range of {}; "
-        "check "
-        "their units",
+        "check their units",
         ewald.cell, ewald.alpha, ewald.coulomb, name_of(real_of(element)));
   }
 }

@@ -59,13 +59,21 @@ struct Geometry {
   }
 };
 
-/// All that a solve needs of an `Ewald`. It lies in the memory of the solve's device, because a CUDA graph
+/// Row i times a position is its fractional coordinate along axis i.
+template <class Real>
+struct InverseCell {
+  Real rows[3][3] = {};
+};
+
+/// All that PME's kernels need of an `Ewald`. It lies in the memory of their device, because a CUDA graph
 /// would keep an argument's value for ever.
 struct ReciprocalCell {
   Geometry by_line_axis[2] = {};  ///< for lines of modes along axis 0, and along axis 1
+  InverseCell<double> inverse{};
+  InverseCell<float> inverse_in_single{};
 };
 
-ReciprocalCell reciprocal_cell_of(const Ewald& ewald);
+ReciprocalCell reciprocal_cell_of(const Ewald& ewald, Interaction interaction = Interaction::coulomb);
 
 /// Stores `cell` at its store. A launch on a GPU takes the value along, so it may change at once.
 class CellWriter : public Kernel {
@@ -73,7 +81,10 @@ class CellWriter : public Kernel {
   ReciprocalCell cell;
 };
 
+/// Throws unless the edges are finite, and do not lie in a plane. The error calls the cell `name`.
+void check_cell(const std::array<std::array<double, 3>, 3>& cell, const char* name);
+
 /// Throws unless a grid of that size and element can be solved with those values.
-void check_ewald(const Ewald& ewald, const Index3& size, Element element);
+void check_ewald(const Ewald& ewald, const Index3& size, Element element, Interaction interaction);
 
 }  // namespace hyfft::pme

@@ -27,6 +27,7 @@ class Solver {
       : walk(nest_of(shape.modes, {1}, dense_strides(shape.modes, shape.order)), 1, 2),
         sums(shape.influence.sums),
         is_tabulated_(shape.influence.order == 0),
+        interaction_(shape.influence.interaction),
         modes_{modes, modes + shape.modes.extent(0), modes + shape.modes.extent(0) + shape.modes.extent(1)} {}
 
   /// Returns the frame of its moments.
@@ -43,12 +44,18 @@ class Solver {
     const Mode<Real> mode = modes_[0][point.load];
     ModeLine<Real> line(*lattice_, modes_[1][point.row], modes_[2][point.column]);
     const auto vector = line.at(mode);
-    const Real influence = is_tabulated_ ? table_[point.store] : line.influence(mode, vector);
     const Complex charge = spectrum_[point.store];
+    Real influence = 0;
+    if (interaction_ == Interaction::dispersion) {
+      const auto dispersion = line.dispersion(mode, vector);
+      influence = dispersion.influence;
+      if (sums) line.count(vector, dispersion, charge.re, charge.im);
+    } else {
+      influence = is_tabulated_ ? table_[point.store] : line.influence(mode, vector);
+      if (sums) line.count(vector, influence, charge.re, charge.im);
+    }
     spectrum_[point.store] = {influence * charge.re, influence * charge.im};
-    if (!sums) return;
-    line.count(vector, influence, charge.re, charge.im);
-    moments = moments + line.moments();
+    if (sums) moments = moments + line.moments();
   }
 
   Walk walk;
@@ -61,6 +68,7 @@ class Solver {
   };
 
   bool is_tabulated_;
+  Interaction interaction_;
   const Mode<Real>* modes_[grid_axes];
   const Lattice<Real>* lattice_ = nullptr;
   const Real* table_ = nullptr;

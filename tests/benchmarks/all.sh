@@ -7,7 +7,7 @@
 # shellcheck disable=SC2317  # sections are called by name
 set -euo pipefail
 
-usual=(one_part grids large awkward four_parts heffte operations slow_links tuning flow python_calls overlap copies accuracy)
+usual=(one_part atoms grids large awkward four_parts heffte operations slow_links tuning flow python_calls overlap copies accuracy)
 if (($# == 0)); then
   echo "Usage: $0 BUILD_FOLDER [${usual[*]} plain_mpi]" >&2
   exit 2
@@ -52,6 +52,17 @@ one_part() {
   run "${one[@]}" "${bench[@]}" --suite pme  # for the time to plan with a warm cache
   run "${one[@]}" "${bench[@]}" --suite pme --op pme --vs cufft
   run "${one[@]}" "${bench[@]}" --suite pme --op pme --vs cufft --sums
+}
+
+atoms() {
+  for arrangement in ordered shuffled slab; do
+    run "${one[@]}" "${bench[@]}" --suite atoms --arrangement "$arrangement"
+  done
+  local largest=(--op atoms --size 192x192x192 --atoms 1120002 --launch stream)
+  run "${one[@]}" "${bench[@]}" "${largest[@]}" --timings
+  run "${four[@]}" "${bench[@]}" "${largest[@]}"
+  run "${four_ranks[@]}" "${bench[@]}" "${largest[@]}"
+  run "${one[@]}" "${bench[@]}" --op atoms --size 420x400x420 --atoms 11200020 --launch stream
 }
 
 grids() {

@@ -10,7 +10,8 @@ function(hyfft_c_program name)
   target_link_libraries(${name} PRIVATE hyfft::hyfft m)
 endfunction()
 
-hyfft_c_program(hyfft_c_test error_test.c fields.c main.c movement_test.c plan_test.c pme_test.c reference.c)
+hyfft_c_program(hyfft_c_test
+  atoms_test.c error_test.c fields.c main.c movement_test.c plan_test.c pme_test.c reference.c)
 target_link_libraries(hyfft_c_test PRIVATE Threads::Threads)
 set_source_files_properties(main.c PROPERTIES COMPILE_DEFINITIONS HYFFT_MACHINES="${PROJECT_SOURCE_DIR}/machines")
 foreach(device host gpu)

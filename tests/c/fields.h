@@ -33,5 +33,6 @@ void test_transforms(const Team* team);
 void test_plans(const Team* team);
 void test_movement(const Team* team);
 void test_pme(const Team* team);
+void test_atoms(const Team* team);
 void test_errors_before_mpi(void);
 void test_errors(const Team* team);

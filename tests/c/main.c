@@ -115,6 +115,7 @@ int main(int argc, char** argv) {
   test_tuning_and_timings(&team);
   test_movement(&team);
   test_pme(&team);
+  test_atoms(&team);
   test_errors(&team);
 
   MPI_Finalize();

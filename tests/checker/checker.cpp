@@ -53,6 +53,7 @@ class RankCheck {
       check_layout(schedule_, rank_.number, step);
       return;
     }
+    if (step.has_atoms()) return;
     if (!step.has_operation()) {
       require(std::ranges::equal(step.loads, step.stores,
                                  [&](const Region& a, const Region& b) {
@@ -105,7 +106,7 @@ class RankCheck {
 
   // The threads of a kernel run in no particular order. So where a copy's store overlaps a load, each element
   // must be written exactly where it was read, and an operation's overlap must be one that its shape reports
-  // as in place.
+  // as in place. Only the stores of an addition may overlap each other.
   void check_does_not_overlap(const Step& step) const {
     const std::vector<Access> accesses = schedule_.accesses(step);
     const std::size_t first_store = accesses.size() - step.stores.size();
@@ -116,7 +117,7 @@ class RankCheck {
       return are_laid_out_alike(schedule_, {accesses[load].region}, schedule_, {accesses[store].region});
     };
     for (std::size_t store = first_store; store < accesses.size(); ++store) {
-      for (std::size_t other = 0; other < store; ++other) {
+      for (std::size_t other = 0; other < (step.adds ? first_store : store); ++other) {
         require(!may_overlap(accesses[other], accesses[store]) || is_in_place(other, store), step,
                 "races with itself");
       }

@@ -20,6 +20,7 @@ namespace hyfft::planner {
 ///  - A four-step split is multiplied by its twiddle factors once, between the transforms of its two axes.
 ///  - Each output of a convolution is multiplied by its own multiplier, after all forward transforms and
 ///    before all backward ones.
+///  - Forces are gathered from the potential alone, ghost cells included.
 ///  - The multipliers are left intact, and so is the input unless it may be overwritten.
 void check(const std::vector<Schedule>& schedules, const Machine& machine, const std::vector<Rank>& ranks,
            const Decomposition& decomposition);

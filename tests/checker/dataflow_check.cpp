@@ -181,6 +181,14 @@ class DataflowCheck {
 
   void compute(const StepNode& node) {
     const Step& step = *node.step;
+    if (step.has_atoms()) {
+      for (const Region& array : step.stores) contents_[node.rank].write(array, {});
+      for (const Region& array : step.loads) {
+        if (const Provenance found = read(node, array); !found.multiplier || missing_axis(found.transformed))
+          report(node.rank, step, "gathers from what is not the potential");
+      }
+      return;
+    }
     if (step.has_operation()) {
       operate(node);
       return;

@@ -187,6 +187,51 @@ class Solves final : public CallSequence {
   std::optional<Field<double>> potential_;
 };
 
+/// One atom on each rank, with a slab of the grid.
+class AtomSteps final : public CallSequence {
+ public:
+  AtomSteps(const Setting& setting, Options options)
+      : context_(setting.context), options_(std::move(options)) {
+    const auto cut = [&](int rank) { return size[0] * rank / context_.ranks(); };
+    const Box box{{cut(context_.rank()), 0, 0}, {cut(context_.rank() + 1), size[1], size[2]}};
+    problem_ = {.size = size, .most_atoms = 1, .boxes = {{box, setting.devices[0]}}};
+    static const Context alone({setting.devices[0]}, setting.options);
+    array_ = Plan<double, double>(alone, {.size = {1, 1, 5},
+                                          .kinds = {hyfft::Kind::none, hyfft::Kind::none, hyfft::Kind::none}})
+                 .make_field();
+    array_->upload(
+        0, std::array{(context_.rank() + 0.5) * 3 / context_.ranks(), 0.3, 0.4, 1.0, double{NAN}}.data());
+  }
+
+  std::vector<ScenarioStep> steps() override {
+    const auto compute = [&] {
+      double* atom = array_->data(0);
+      pme_->set_ewald({{{{3, 0, 0}, {0, 2, 0}, {0, 0, 2}}}, 3});
+      energy_ = pme_->compute_and_sum(Atoms<double>{1, {atom}, {atom + 3}},
+                                      Forces<double>{.potentials = {atom + 4}})
+                    .energy;
+    };
+    return {{"Pme", [&] { pme_.emplace(context_, problem_, options_); }},
+            {"compute_and_sum", compute, true},
+            {"the destructor", [&] { pme_.reset(); }}};
+  }
+
+  /// All atoms are alike, and the energy is half of charge times potential.
+  [[nodiscard]] bool is_right() const override {
+    std::array<double, 5> found{};
+    array_.value().download(0, found.data());
+    return energy_ > 0 && std::abs(found[4] * context_.ranks() / energy_ - 2) < 1e-9;
+  }
+
+ private:
+  const Context& context_;
+  Options options_;
+  AtomsProblem problem_;
+  double energy_ = 0;
+  std::optional<Field<double>> array_;
+  std::optional<Pme<double>> pme_;
+};
+
 template <class Sequence, class... Arguments>
 auto call_sequence_of(const Options& options, Arguments... arguments) {
   return [=](const Setting& setting) { return std::make_unique<Sequence>(setting, options, arguments...); };
@@ -204,6 +249,7 @@ std::vector<Scenario> list_scenarios(bool on_gpu) {
       {"ipc_groups", call_sequence_of<Transforms>({.chunks = 2, .peer = Peer::copy, .ipc_ranks = 2})},
       {"halo", call_sequence_of<Ghosts>({.ipc_ranks = 1})},
       {"pme", call_sequence_of<Solves>({.ipc_ranks = 0})},
+      {"atoms", call_sequence_of<AtomSteps>({.ipc_ranks = 0})},
       {.name = "tuning",
        .begin = call_sequence_of<Solves>(
            {.effort = Effort::measure, .cache_dir = "", .ipc_ranks = 2, .tune_seconds = 0.001}),

@@ -1,4 +1,5 @@
-add_executable(hyfft_fortran_test error_test.f90 main.f90 movement_test.f90 plan_test.f90 pme_test.f90 support.f90)
+add_executable(hyfft_fortran_test
+  atoms_test.f90 error_test.f90 main.f90 movement_test.f90 plan_test.f90 pme_test.f90 support.f90)
 target_link_libraries(hyfft_fortran_test PRIVATE hyfft::fortran)
 foreach(device host gpu)
   foreach(ranks 1 3)

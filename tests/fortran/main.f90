@@ -1,6 +1,7 @@
 ! The Fortran module as a program uses it, on 1 to 3 ranks: `hyfft_fortran_test host` or `hyfft_fortran_test gpu`.
 ! With `unchecked`, it makes a mistake and gives no `stat`. TEST_MACHINE is the path of dgx-a100.json.
 program main
+  use atoms_test
   use error_test
   use movement_test
   use mpi_f08
@@ -38,6 +39,7 @@ program main
   call test_reshape()
   call test_halo()
   call test_pme()
+  call test_atoms()
   call test_errors()
   call context%destroy()
   call MPI_Finalize()

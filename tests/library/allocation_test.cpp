@@ -198,6 +198,22 @@ TEST(Allocation, NoneInSolves) {
   });
 }
 
+TEST(Allocation, NoneFromAtomsToForces) {
+  for_each_setting([](const Context& context, int /*parts*/) {
+    Pme<float> pme(context,
+                   {.size = size, .most_atoms = 1, .boxes = context.split(size, {0, 0, 1}), .stray = 16});
+    pme.set_ewald({{{{3, 0, 0}, {0, 2, 0}, {0, 0, 2}}}, 3});
+    const std::array<float, 4> atom{1, 2, 3, 4};
+    std::vector<std::array<float, 4>> results(pme.problem().boxes.size());
+    const std::vector<Atoms<float>> atoms(results.size(), {1, {atom.data()}, {&atom[3]}});
+    std::vector<Forces<float>> forces;
+    forces.reserve(results.size());
+    for (auto& result : results) forces.push_back({.reals = {result.data()}, .potentials = {&result[3]}});
+    expect_no_allocation("compute", [&] { pme.compute(atoms, forces); });
+    expect_no_allocation("compute_and_sum", [&] { static_cast<void>(pme.compute_and_sum(atoms, forces)); });
+  });
+}
+
 TEST(Allocation, NoneInReshapes) {
   for_each_setting([](const Context& context, int /*parts*/) {
     Reshape<double> reshape(context, {size, context.split(size, {0, 1, 1}), context.split(size, {1, 0, 0})});

@@ -7,6 +7,7 @@
 
 #include "comm/transport/nccl.hpp"
 #include "kernels/device/devices.hpp"
+#include "tests/support/atoms.hpp"
 #include "tests/support/pme_reference.hpp"
 #include "tests/support/trial.hpp"
 
@@ -242,6 +243,47 @@ class NodeGraphs : public ::testing::Test {
 TEST_F(NodeGraphs, ACapturedPmeStepFollowsItsChargesAndItsCell) {
   PmeSteps steps(parts_, {.kernels = Kernels::own, .ipc_ranks = 0});
   steps.expect_right(count_or(20), steps.capture());
+}
+
+// All systems have the same fractional coordinates, so that each box keeps its number of atoms.
+TEST_F(NodeGraphs, ACapturedCallFromAtomsToForcesFollowsItsAtomsAndItsCell) {
+  const Context context(MPI_COMM_WORLD, devices(parts_));
+  Simulation<double> simulation(context,
+                                {.size = size, .most_atoms = 50, .boxes = context.split(size, {0, 1, 1})},
+                                {.kernels = Kernels::own, .ipc_ranks = 0});
+  const NodeStreams streams(simulation.pme.devices());
+  const System first = random_system(size, 50, 0);
+  simulation.arrays.load(first);
+  simulation.pme.set_ewald(first.ewald);
+  const std::function<void()> replay = streams.capture(
+      [&] { simulation.pme.compute(simulation.arrays.atoms, simulation.arrays.forces, streams.list); });
+  for (int step = 1; step <= count_or(4) && !HasFailure(); ++step) {
+    System system{random_ewald(size, step)};
+    for (std::size_t atom = 0; atom < first.charges.size(); ++atom) {
+      const auto [x, y, z] = first.fractions_of(atom);
+      system.add({static_cast<double>(x), static_cast<double>(y) + 0.1 * step, static_cast<double>(z)},
+                 first.charges[(atom + step) % 50]);
+    }
+    simulation.arrays.load(system);
+    simulation.pme.set_ewald(system.ewald);
+    replay();
+    simulation.pme.synchronize();
+    AtomResults expected = reference_pme(system, size, 4);
+    expected.sums = {};
+    EXPECT_TRUE(are_near(simulation.arrays.read(), expected, 1e-12)) << "step " << step;
+  }
+}
+
+// A graph of hyfft's own has the number of atoms built in, so each number needs its own.
+TEST_F(NodeGraphs, PlainCallsFollowTheNumberOfAtoms) {
+  const Context context(MPI_COMM_WORLD, devices(parts_));
+  Simulation<float> simulation(context,
+                               {.size = size, .most_atoms = 50, .boxes = context.split(size, {0, 0, 1})},
+                               {.kernels = Kernels::own, .ipc_ranks = 0});
+  for (const int count : {30, 30, 30, 50, 50, 30}) {
+    const System system = random_system(size, count, 1);
+    EXPECT_TRUE(are_near(simulation.compute(system), reference_pme(system, size, 4), 1e-5)) << count;
+  }
 }
 
 TEST_F(NodeGraphs, RanksMayReplayWhileOthersMakePlainCalls) {

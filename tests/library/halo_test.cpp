@@ -34,6 +34,18 @@ TEST(Halo, RefusesWhatItCannotDo) {
   EXPECT_TRUE(refuses([](HaloProblem& p) { p.arrays[0].strides = {4, 1, 1}; }, "would share memory"));
 }
 
+TEST(UnitHalo, GhostsOnAllSidesAreAddedInOneStep) {
+  const planner::HaloTask task{.size = {8, 8, 8},
+                               .stored = {{{-2, -2, -2, 0}, {11, 11, 11, 1}}},
+                               .owned = {{{}, {8, 8, 8, 1}}},
+                               .periodic = {true, true, true}};
+  const planner::Schedule schedule =
+      make_halo_schedule(task, Direction::backward, planner::Machine({1}),
+                         rank_of({.parts_per_rank = {1}}, 0), {{169, 13, 1, 1}});
+  ASSERT_EQ(schedule.steps.size(), 1);
+  EXPECT_EQ(schedule.steps[0].loads.size(), 26);
+}
+
 TEST(UnitHalo, TheCheckerFindsNoFaultOnInventedMachines) {
   for (int seed = 0; seed < seeds(100) && !HasFailure(); ++seed) {
     HaloCase problem(8 * seed + 1, 1 + seed % 5);

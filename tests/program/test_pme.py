@@ -10,7 +10,7 @@ import numpy as np
 from program import BASELINE, ProgramTest, hyfft
 
 CASES = Path(__file__).parents[1] / "data" / "pme"
-LIMITS = {"f64": 1e-10, "f32": 1e-4}
+LIMITS = {"f64": 1e-10, "f32": 2e-5}
 SMALL = """\
 # Three charges
 cell 2 0 0 0.3 2.1 0 -0.2 0.4 1.9
@@ -149,13 +149,13 @@ class Results(PmeTest):
 
     def test_reports_differences_and_times(self):
         path = self.save((CASES / "coarse_nyquist.txt").read_text().replace("order 5", "order 4"))
-        report = self.solve(path)
-        text = hyfft("pme", path).stdout
+        report = self.solve(path, parts=2)
+        text = hyfft("pme", path, parts=2).stdout
         for key, difference in differences(report, stored_result(path)).items():
             self.assertAlmostEqual(report["differences"][key] / difference, 1)
             self.assertRegex(text, rf"{key} +{difference:.1e}")
         self.assertAlmostEqual(float(re.search(r"energy +(\S+)", text)[1]), report["energy"])
-        for stage in ["spread", "halo_add", "solve", "halo_fill", "gather"]:
+        for stage in ["spread", "halo_add", "solve", "halo_fill", "gather", "step"]:
             self.assertGreater(report["seconds"][stage], 0)
             self.assertRegex(text, rf"{stage} +[\d.]+ ms")
 
@@ -191,7 +191,7 @@ class Files(PmeTest):
             ("line 9: this atom is more than the limit", "1.4", "1e300"),
             ("line 9: an atom is 4 numbers", "1.4 ", ""),
             ("line 9: this atom has 7 numbers, but the first has 4", "1.4", "1 1 1 1"),
-            ("overflows in f64", "0.3 1\n", "0.3 1e200\n"),
+            ("overflows in double", "0.3 1\n", "0.3 1e200\n"),
         ]:
             with self.subTest(words=words):
                 text = SMALL.replace(good, bad).replace("\n", "\r\n")
@@ -228,10 +228,32 @@ class Bench(ProgramTest):
                 self.assertEqual((report["kind"], report["sums"]), ("r2c", "--sums" in flags))
                 self.assertGreater(min(report["seconds"], report["baseline_seconds"]), 0)
 
+    def test_whole_steps(self):
+        for flags, ranks, parts in [
+            ("--atoms 900 --order 5 --precision f64 --sums --layout brick --arrangement shuffled", 2, 2),
+            ("--arrangement slab --layout one", 2, 1),
+            ("--timings", 0, 1),
+        ]:
+            with self.subTest(flags=flags):
+                report = self.report(
+                    "bench", "--op", "atoms", "--size", "20x18x24", *flags.split(), ranks=ranks, parts=parts
+                )
+                self.assertTrue(0 < report["error"] < (1e-13 if "f64" in flags else 3e-6), report["error"])
+                self.assertEqual(
+                    (report["atoms"], report["order"]), (900, 5) if "f64" in flags else (1440, 4)
+                )
+                self.assertGreater(report["seconds"], 0)
+        self.assertGreater(report["timings"]["phase_seconds"]["spread"], 0)
+
     def test_usage(self):
         for words, flags in [
             ("needs --op pme", "--sums"),
             ("takes no --batch", "--op pme --batch 2"),
+            ("need --op atoms", "--order 5"),
+            ("takes no --vs", "--suite atoms --vs cufft"),
+            ("excludes --atoms", "--suite atoms --atoms 300"),
+            ("takes no --op fft", "--suite atoms --op fft"),
+            ("takes no --suite pme", "--suite pme --op atoms"),
             ("three extents", "--op pme --size 64x64"),
         ]:
             with self.subTest(flags=flags):

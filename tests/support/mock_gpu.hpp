@@ -63,6 +63,9 @@ class MockGpu final : public Part {
   [[nodiscard]] std::unique_ptr<Allocation> map_host_memory(std::span<std::byte> memory) const override {
     return host().map_host_memory(memory);
   }
+  [[nodiscard]] std::unique_ptr<Kernel> make_add(const AddShape& shape) const override {
+    return host().make_add(shape);
+  }
   [[nodiscard]] std::unique_ptr<Kernel> make_pre_post_process(
       const PrePostProcessShape& shape) const override {
     return host().make_pre_post_process(shape);
@@ -75,6 +78,12 @@ class MockGpu final : public Part {
   }
   [[nodiscard]] std::unique_ptr<Kernel> make_solve(const SolveShape& shape) const override {
     return host().make_solve(shape);
+  }
+  [[nodiscard]] std::unique_ptr<Kernel> make_spread(const MeshShape& shape) const override {
+    return host().make_spread(shape);
+  }
+  [[nodiscard]] std::unique_ptr<Kernel> make_gather(const MeshShape& shape) const override {
+    return host().make_gather(shape);
   }
   [[nodiscard]] std::unique_ptr<pme::CellWriter> make_cell_writer() const override {
     return host().make_cell_writer();

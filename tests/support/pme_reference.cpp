@@ -66,6 +66,10 @@ Ewald random_ewald(const Index3& size, unsigned seed) {
   return ewald;
 }
 
+long double inverse_entry(const Ewald& ewald, int axis, int component) {
+  return cofactor(ewald, axis, component) / determinant(ewald);
+}
+
 Grid PmeModes::influence(int order) const {
   Grid grid(box.extents());
   std::array<std::vector<long double>, 3> moduli;
@@ -83,8 +87,7 @@ Grid PmeModes::influence(int order) const {
   return grid;
 }
 
-void PmeModes::expect_sums(const PmeSums& sums, const Grid& influence, const Grid& charge,
-                           double tolerance) const {
+PmeModes::Sums PmeModes::sums(const Grid& influence, const Grid& charge) const {
   constexpr std::array<std::array<int, 2>, 6> pairs{{{0, 0}, {1, 1}, {2, 2}, {0, 1}, {0, 2}, {1, 2}}};
   long double energy = 0;
   long double scale = 0;
@@ -100,9 +103,17 @@ void PmeModes::expect_sums(const PmeSums& sums, const Grid& influence, const Gri
     for (std::size_t i = 0; i < pairs.size(); ++i)
       virial[i] += e * ((i < 3 ? 1 : 0) - stretch * m[pairs[i][0]] * m[pairs[i][1]]);
   });
-  EXPECT_LE(std::abs(sums.energy - energy), tolerance * scale);
-  for (std::size_t i = 0; i < virial.size(); ++i)
-    EXPECT_LE(std::abs(sums.virial[i] - virial[i]), tolerance * scale) << "component " << i;
+  Sums all{{static_cast<double>(energy)}, static_cast<double>(scale)};
+  std::ranges::copy(virial, all.sums.virial.begin());
+  return all;
+}
+
+void PmeModes::expect_sums(const PmeSums& found, const Grid& influence, const Grid& charge,
+                           double tolerance) const {
+  const auto [expected, scale] = sums(influence, charge);
+  EXPECT_LE(std::abs(found.energy - expected.energy), tolerance * scale);
+  for (std::size_t i = 0; i < expected.virial.size(); ++i)
+    EXPECT_LE(std::abs(found.virial[i] - expected.virial[i]), tolerance * scale) << "component " << i;
 }
 
 }  // namespace hyfft::test

@@ -11,6 +11,9 @@ namespace hyfft::test {
 /// every mode.
 Ewald random_ewald(const Index3& size, unsigned seed);
 
+/// An entry of the matrix whose row `axis`, times a position, is the fractional coordinate along that axis.
+long double inverse_entry(const Ewald& ewald, int axis, int component);
+
 /// A box of the half spectrum of a grid.
 struct PmeModes {
   Ewald ewald;
@@ -18,9 +21,14 @@ struct PmeModes {
   Box box;
 
   [[nodiscard]] Grid influence(int order) const;
-  /// Fails the test unless `sums` are those of the box. The tolerance is relative to the sum of the
-  /// magnitudes of the modes' energies.
-  void expect_sums(const PmeSums& sums, const Grid& influence, const Grid& charge, double tolerance) const;
+
+  struct Sums {
+    PmeSums sums;
+    double scale;  ///< the sum of the magnitudes of the modes' terms
+  };
+  [[nodiscard]] Sums sums(const Grid& influence, const Grid& charge) const;
+  /// Fails the test unless `found` are the sums of the box. The tolerance is relative to their scale.
+  void expect_sums(const PmeSums& found, const Grid& influence, const Grid& charge, double tolerance) const;
 };
 
 }  // namespace hyfft::test

@@ -43,7 +43,7 @@ struct Figures {
   std::string description{};
   std::optional<double> plan_seconds{};
   std::optional<double> error{};
-  std::optional<double> seconds{};  ///< forward, the convolution, the solve, or a halo's fill
+  std::optional<double> seconds{};  ///< forward, the convolution, the solve, the step, or a halo's fill
   std::optional<double> backward_seconds{};
   std::optional<double> baseline_seconds{};
   std::optional<double> passes{};
@@ -138,5 +138,6 @@ Figures measure_plan(const Case::Setup& setup);
 Figures measure_reshape(const Case::Setup& setup);
 Figures measure_halo(const Case::Setup& setup);
 Figures measure_pme(const Case::Setup& setup);
+Figures measure_atoms(const Case::Setup& setup);
 
 }  // namespace app

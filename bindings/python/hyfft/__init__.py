@@ -7,6 +7,7 @@
 import numpy  # noqa: F401
 
 from . import _core
+from ._atoms import AtomsProblem, Interaction, Pme, PmeParameters, choose_pme_parameters
 from ._context import Context, choose_gpu
 from ._core import Error
 from ._fft import fftn, ifftn, irfftn, rfftn
@@ -22,6 +23,7 @@ __version__: str = _core.version
 
 __all__ = [
     "HOST",
+    "AtomsProblem",
     "Box",
     "Context",
     "Error",
@@ -29,10 +31,13 @@ __all__ = [
     "Footprint",
     "Halo",
     "HaloProblem",
+    "Interaction",
     "Kind",
     "Layout",
     "Multiplier",
     "Plan",
+    "Pme",
+    "PmeParameters",
     "PmeProblem",
     "PmeSolver",
     "PmeSums",
@@ -42,6 +47,7 @@ __all__ = [
     "Scaling",
     "Wire",
     "choose_gpu",
+    "choose_pme_parameters",
     "clear_cache",
     "fftn",
     "ifftn",

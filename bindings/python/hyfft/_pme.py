@@ -40,6 +40,22 @@ class PmeSums(NamedTuple):
     """-dE / d(strain), in the order xx, yy, zz, xy, xz, yz."""
 
 
+def edges_of(cell: ArrayLike, *numbers: float) -> list[float]:
+    """The nine numbers of a cell. Neither it nor the other numbers may be tensors that need a derivative."""
+    given: tuple[Any, ...] = cell, *numbers
+    for number in given:
+        if isinstance(library := library_of(number.__class__), PyTorch):
+            library.export(number)  # which refuses one whose derivative or trace would be lost
+    edges = np.asarray(cell, float)
+    if edges.shape != (3, 3):
+        raise ValueError(f"the cell has the shape {edges.shape}; expected (3, 3)")
+    return [float(number) for number in edges.flat]
+
+
+def side_of_shares(devices: Sequence[int]) -> _core.Side:
+    return _core.Side("share", "float64", [(device, (7,), (1,)) for device in devices], False)
+
+
 class PmeSolver(Operation):
     """Convolves with the influence function of `hyfft::PmeSolver`. `dtype` is float32 or float64."""
 
@@ -56,7 +72,7 @@ class PmeSolver(Operation):
         self._handle = retry_for_memory(_core.PmeSolver, context._handle, element, form, settings)
         self._problem = dataclasses.replace(problem, grid=layouts_from(self._handle.grid_layouts()))
         self._grid = Side("grid", name, self._problem.grid)
-        self._sums = _core.Side("share", "float64", [(device, (7,), (1,)) for device in self.devices], False)
+        self._sums = side_of_shares(self.devices)
 
     @property
     def problem(self) -> PmeProblem:
@@ -85,14 +101,7 @@ class PmeSolver(Operation):
         The rows of `cell` are the edges along which the grid's axes run. With `streams`, the change is
         ordered on them as a solve is.
         """
-        given: tuple[Any, ...] = cell, alpha, coulomb
-        for number in given:
-            if isinstance(library := library_of(number.__class__), PyTorch):
-                library.export(number)  # which refuses one whose derivative or trace would be lost
-        edges = np.asarray(cell, float)
-        if edges.shape != (3, 3):
-            raise ValueError(f"the cell has the shape {edges.shape}; expected (3, 3)")
-        _core.PmeSolver.set_ewald(self._handle, edges.ravel().tolist(), alpha, coulomb, streams)
+        _core.PmeSolver.set_ewald(self._handle, edges_of(cell, alpha, coulomb), alpha, coulomb, streams)
 
     def solve(self, charge: Arrays, potential: Arrays, streams: Streams = None) -> None:
         _core.PmeSolver.solve(self._handle, self._grid, charge, self._grid, potential, streams)

@@ -51,6 +51,7 @@ bool is_supported(const StepShape& shape, const AxisOrder& order) {
     return false;
   if (shape.halves() && shape.size[shape.halved] == 1) return false;
   if (shape.stores_pairs()) return false;
+  if (shape.influence && shape.influence->interaction == Interaction::dispersion) return false;
   const bool needs_own_pass = shape.trigonometric_axis() || (shape.halves() && shape.halved != order[0]);
   return has_work && (!needs_own_pass || (shape.axes.count() == 1 && shape.multipliers.empty()));
 }

@@ -4,6 +4,7 @@
 
 #include <cuda_runtime.h>
 
+#include <algorithm>
 #include <array>
 #include <cstdint>
 #include <numeric>
@@ -23,6 +24,17 @@
 #define __grid_constant__
 
 inline void __syncthreads() { virtual_gpus::wait_for_block(); }
+
+inline int __syncthreads_or(int mine) {
+  static int any = 0;
+  any |= mine;
+  __syncthreads();
+  const int result = any;
+  __syncthreads();
+  any = 0;
+  __syncthreads();
+  return result;
+}
 
 /// Unlike on a GPU, all threads of the block must call it.
 template <class T>
@@ -48,6 +60,13 @@ T __shfl_down_sync(unsigned lanes, T value, unsigned distance) {
 template <class T>
 T atomicAdd(T* sum, T value) {
   return std::exchange(*sum, *sum + value);
+}
+
+inline int atomicMax(int* most, int value) { return std::exchange(*most, std::max(*most, value)); }
+
+template <class T>
+void __stwb(T* place, T value) {
+  *place = value;
 }
 
 inline std::uint64_t __umul64hi(std::uint64_t a, std::uint64_t b) {

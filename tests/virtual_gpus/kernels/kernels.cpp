@@ -20,7 +20,7 @@ void list_library_kernels() {
   list_kernels<file_copy::copy_rows<Real, bytes>, file_copy::copy_rows<Real, 8>,
                file_copy::copy_rows<Real, 16>, file_copy::copy_transposed<Real, bytes>,
                file_copy::copy_transposed<Real, 8>, file_copy::copy_transposed<Real, 16>>();
-  list_kernels<file_hermitian::project<Real>>();
+  list_kernels<file_add::add<Real>, file_hermitian::project<Real>>();
   list_kernels<file_multiply::multiply<Real, Real, Real>, file_multiply::multiply<Real, Complex, Real>,
                file_multiply::multiply<Real, Complex, Complex>>();
   list_kernels<file_pointwise::at_each_point<PrePostProcessor<Real>>,
@@ -29,6 +29,13 @@ void list_library_kernels() {
 }
 
 template <class Real, int... Orders>
+void list_kernels_for_atoms() {
+  using namespace hyfft::cuda;
+  list_kernels<file_spread::count_atoms<Real>, file_spread::allot_bins<Real>, file_spread::place_atoms<Real>,
+               file_spread::spread<Real, Orders>..., file_gather::gather<Real, Orders>...>();
+}
+
+template <class Real>
 void list_program_kernels() {
   using namespace app;
   using file_cuda_launch::run_pointwise;
@@ -38,8 +45,6 @@ void list_program_kernels() {
                solve_words<Real, true>>();
   list_kernels<run_pointwise<StartVortex<Real>>, run_pointwise<FormStress<Real>>,
                run_pointwise<Advance<Real>>, run_pointwise<Weigh<Real>>>();
-  list_kernels<file_cuda_domain::spread_atoms<Real, Orders>...,
-               file_cuda_domain::gather_forces<Real, Orders>...>();
 }
 
 /// As Thrust lays out the iterator that the library gives to CUB's device-wide sum.
@@ -70,8 +75,10 @@ Work bind_sum(dim3 blocks, dim3 /*threads*/, void** arguments) {
 void list_all_kernels() {
   list_library_kernels<float, float2>();
   list_library_kernels<double, double2>();
-  list_program_kernels<float, 4, 5, 6, 7, 8>();
-  list_program_kernels<double, 4, 5, 6, 7, 8>();
+  list_kernels_for_atoms<float, 4, 5, 6, 7, 8>();
+  list_kernels_for_atoms<double, 4, 5, 6, 7, 8>();
+  list_program_kernels<float>();
+  list_program_kernels<double>();
   list_kernel({"run_barrier("}, bind_barrier);
   list_kernel({"DeviceReduce", "Term<float>"}, bind_sum<Terms<float>>);
   list_kernel({"DeviceReduce", "Term<double>"}, bind_sum<Terms<double>>);

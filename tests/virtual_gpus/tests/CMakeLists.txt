@@ -30,6 +30,9 @@ hyfft_virtual_test(rules 1 COMMAND $<TARGET_FILE:hyfft_virtual_test>)
 set(tests $<TARGET_FILE:hyfft_tests> --device=gpu --effort=0.25)
 set(streams *Graphs.*:CallersStreams.*)
 hyfft_virtual_test(1_rank 1 COMMAND ${tests} --gtest_filter=Random.*:Field.*:Helpers.C*:BadCall.*:Timings.*:${streams})
+hyfft_virtual_test(atoms_1_rank 1 COMMAND ${tests} --gtest_filter=Atoms.*:BadAtoms.* --count=20)
+hyfft_virtual_test(atoms_2_ranks 2 COMMAND ${tests} --gtest_filter=Atoms.Random*:BadAtoms.* --count=6 --seed=20
+  ENVIRONMENT VIRTUAL_GPUS=8 VIRTUAL_MPI=all_gpus)
 hyfft_virtual_test(2_ranks 2
   COMMAND ${tests} --gtest_filter=Random.*:QueuedCalls.*:Transport*:IpcGroup.R*:${streams} --count=8 --seed=100
   ENVIRONMENT VIRTUAL_GPUS=8 VIRTUAL_MPI=all_gpus VIRTUAL_SEED=1)

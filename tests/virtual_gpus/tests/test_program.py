@@ -36,6 +36,7 @@ class Program(ProgramTest):
         for launch in LAUNCHES:
             with self.subTest(**launch):
                 self.report("bench", "--op", "pme", "--sums", "--size", "16x12x10", "--vs", "cufft", **launch)
+                self.report("bench", "--op", "atoms", "--size", "16x12x10", **launch)
 
     def test_joined_messages_are_staged_by_strided_copies(self):
         two_nodes = {"ranks": 2, "VIRTUAL_GPUS": "8", "HYFFT_DEVICES": "auto", "HYFFT_IPC_RANKS": "1"}

@@ -6,6 +6,8 @@ module hyfft_arrays_m
   public :: hyfft_arrays, hyfft_product, c_arrays_of, first_array, count_of, address_of
 
   !> An address for each of this rank's layouts. It owns nothing, and making one allocates nothing.
+  !> A public procedure must take it, or a type that holds it, as a `target`. Otherwise gfortran assumes that
+  !> `intent(in)` covers the memory behind the addresses too, and the caller goes on with its old values.
   type :: hyfft_arrays
     type(c_ptr) :: handle = c_null_ptr  !< of a `hyfft_field`, which then stands for the addresses
     integer(c_size_t), private :: count = 0

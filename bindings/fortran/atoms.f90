@@ -119,8 +119,8 @@ contains
 
   subroutine compute(pme, atoms, forces, streams, stat, errmsg)
     class(hyfft_pme), intent(in) :: pme
-    type(hyfft_atoms), intent(in) :: atoms(:)
-    type(hyfft_forces), intent(in) :: forces(:)
+    type(hyfft_atoms), target, intent(in) :: atoms(:)
+    type(hyfft_forces), target, intent(in) :: forces(:)
     type(c_ptr), target, contiguous, intent(in), optional :: streams(:)
     integer, intent(out), optional :: stat
     character(*), intent(inout), optional :: errmsg
@@ -131,8 +131,8 @@ contains
   !> `shares` has the address of a `hyfft_pme_sums` in the memory of each device.
   subroutine compute_and_share(pme, atoms, forces, shares, streams, stat, errmsg)
     class(hyfft_pme), intent(in) :: pme
-    type(hyfft_atoms), intent(in) :: atoms(:)
-    type(hyfft_forces), intent(in) :: forces(:)
+    type(hyfft_atoms), target, intent(in) :: atoms(:)
+    type(hyfft_forces), target, intent(in) :: forces(:)
     type(c_ptr), target, contiguous, intent(in) :: shares(:)
     type(c_ptr), target, contiguous, intent(in), optional :: streams(:)
     integer, intent(out), optional :: stat
@@ -143,8 +143,8 @@ contains
 
   subroutine compute_and_sum(pme, atoms, forces, sums, streams, stat, errmsg)
     class(hyfft_pme), intent(in) :: pme
-    type(hyfft_atoms), intent(in) :: atoms(:)
-    type(hyfft_forces), intent(in) :: forces(:)
+    type(hyfft_atoms), target, intent(in) :: atoms(:)
+    type(hyfft_forces), target, intent(in) :: forces(:)
     type(hyfft_pme_sums), target, intent(out) :: sums
     type(c_ptr), target, contiguous, intent(in), optional :: streams(:)
     integer, intent(out), optional :: stat
@@ -156,8 +156,8 @@ contains
   ! The library refuses a list that is too long by its count alone.
   integer(c_int) function compute_any(pme, atoms, forces, sums, shares, streams) result(status)
     class(hyfft_pme), intent(in) :: pme
-    type(hyfft_atoms), intent(in) :: atoms(:)
-    type(hyfft_forces), intent(in) :: forces(:)
+    type(hyfft_atoms), target, intent(in) :: atoms(:)
+    type(hyfft_forces), target, intent(in) :: forces(:)
     type(c_ptr), intent(in) :: sums
     type(c_ptr), target, intent(in), optional :: shares(:), streams(:)
     type(c_atoms), target :: inputs(most_parts)

@@ -122,8 +122,7 @@ void Engine::run(int schedule, const Call& call) {
       fail(
           "a stream is capturing a CUDA graph, in which ranks that share a GPU under MPS would wait for each "
           "other on it; a cooperative launch by any client of MPS could then deadlock them. If there is "
-          "none, "
-          "set HYFFT_MPS_BARRIERS to on");
+          "none, set HYFFT_MPS_BARRIERS to on");
     }
     if (barriers_) workspace_.control()->require_all_running();
     if (nccl_rounds_) nccl_rounds_->require_no_failure();

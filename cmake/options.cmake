@@ -31,6 +31,7 @@ option(HYFFT_WITH_FFTW "Transform on the host with FFTW, which is under the GPL"
 option(HYFFT_WITH_FORTRAN "Build the Fortran module; on if a Fortran compiler can use mpi_f08" ${has_mpi_f08})
 option(HYFFT_BUILD_APPS "Build the hyfft program and, with MPI, the shim for LAMMPS" ${PROJECT_IS_TOP_LEVEL})
 option(HYFFT_BUILD_PYTHON "Build the Python package into python/; it needs nanobind" OFF)
+option(HYFFT_BUILD_OPENMM "Build the plugin for OpenMM, which must be installed" OFF)
 option(HYFFT_BUILD_TESTS "Build the tests" ${PROJECT_IS_TOP_LEVEL})
 option(HYFFT_BUILD_FUZZERS "With the tests, build libFuzzer's targets; they need Clang" OFF)
 option(HYFFT_INSTALL "Install hyfft with this project" ${PROJECT_IS_TOP_LEVEL})

@@ -239,6 +239,10 @@ if(HYFFT_WITH_CUDA AND CUDAToolkit_VERSION_MAJOR EQUAL 13 AND HYFFT_BUILD_APPS A
   add_subdirectory(virtual_gpus)
 endif()
 
+if(HYFFT_BUILD_OPENMM AND HYFFT_BUILD_PYTHON)
+  add_subdirectory(openmm)
+endif()
+
 if(HYFFT_INSTALL AND HYFFT_BUILD_APPS AND NOT HYFFT_SANITIZE)
   set(languages CXX C)
   if(HYFFT_WITH_FORTRAN)

@@ -57,6 +57,7 @@ set(folder ${PROJECT_BINARY_DIR}/virtual_gpus)
 set_target_properties(hyfft_virtual_gpus PROPERTIES OUTPUT_NAME cuda SOVERSION 1 LIBRARY_OUTPUT_DIRECTORY ${folder})
 target_link_options(hyfft_virtual_gpus PRIVATE
   LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/exports.map,--gc-sections,-Bsymbolic,--no-undefined)
+set_property(TARGET hyfft_virtual_gpus PROPERTY LINK_DEPENDS ${CMAKE_CURRENT_SOURCE_DIR}/exports.map)
 file(MAKE_DIRECTORY ${folder})
 foreach(name cudart.so.13 nvrtc.so.13 cufft.so.12 nccl.so.2 nvidia-ml.so.1)
   file(CREATE_LINK libcuda.so.1 ${folder}/lib${name} SYMBOLIC)

@@ -5,6 +5,7 @@ add_library(hyfft_virtual_gpus SHARED
   contexts.cpp
   copies.cpp
   cufft.cpp
+  cufft_planners.cpp
   cufft_transform.cpp
   devices.cpp
   events.cpp

@@ -2,6 +2,7 @@
 #include <cufft.h>
 #include <cufftXt.h>
 
+#include <algorithm>
 #include <cstdint>
 #include <map>
 #include <optional>
@@ -19,6 +20,7 @@ namespace {
 struct Plan {
   const Context* context = nullptr;
   std::optional<CufftTransform> transform;
+  cufftType type = CUFFT_C2C;
   cudaStream_t stream = nullptr;
   std::shared_ptr<std::uint64_t> own_work_area =
       std::make_shared<std::uint64_t>();  // null without auto-allocation
@@ -53,6 +55,24 @@ void enqueue_transform(const Plan& plan, void* from, void* to, int sign) {
     for (const void* pointer : {from, to}) check_kernel_pointer(pointer, 1);
     transform.run(from, to, sign);
   })));
+}
+
+/// `type` is that of the function called, if it has one.
+cufftResult execute(cufftHandle handle, std::optional<cufftType> type, void* from, void* to, int sign) {
+  return with_plan(handle, [&](const Plan& plan) {
+    if (!plan.transform || plan.context != &current_context()) return CUFFT_INVALID_PLAN;
+    if (type.value_or(plan.type) != plan.type) return CUFFT_INVALID_TYPE;
+    if (plan.work_area == nullptr && !plan.own_work_area) return CUFFT_NO_WORKSPACE;
+    const bool is_complex = plan.type == CUFFT_C2C || plan.type == CUFFT_Z2Z;
+    if (from == nullptr || to == nullptr || (is_complex && sign != CUFFT_FORWARD && sign != CUFFT_INVERSE))
+      return CUFFT_INVALID_VALUE;
+    const std::uintptr_t complex_bytes = plan.transform->is_single ? 8 : 16;  // reals are aligned so too
+    for (const void* pointer : {from, to, static_cast<void*>(plan.work_area)}) {
+      if (reinterpret_cast<std::uintptr_t>(pointer) % complex_bytes != 0) return CUFFT_INVALID_VALUE;
+    }
+    enqueue_transform(plan, from, to, sign);
+    return CUFFT_SUCCESS;
+  });
 }
 
 }  // namespace
@@ -99,23 +119,35 @@ cufftResult cufftMakePlanMany64(cufftHandle handle, int rank, long long* lengths
                                 long long batch, std::size_t* work_bytes) {
   return with_plan(handle, [&](Plan& plan) {
     if (plan.transform || plan.context != &current_context()) return CUFFT_INVALID_PLAN;
-    if (rank < 1 || rank > 3 || batch < 1) return CUFFT_INVALID_SIZE;
+    if (rank < 1 || rank > 3 || batch < 1 || *std::min_element(lengths, lengths + rank) < 1)
+      return CUFFT_INVALID_SIZE;
     plan.transform.emplace(rank, lengths, input_embedding, input_stride, input_distance, output_embedding,
                            output_stride, output_distance, type, batch);
+    plan.type = type;
     *work_bytes = work_area_bytes;
     return CUFFT_SUCCESS;
   });
 }
 
 cufftResult cufftXtExec(cufftHandle handle, void* from, void* to, int sign) {
-  return with_plan(handle, [&](const Plan& plan) {
-    if (!plan.transform || plan.context != &current_context()) return CUFFT_INVALID_PLAN;
-    if (plan.work_area == nullptr && !plan.own_work_area) return CUFFT_NO_WORKSPACE;
-    const std::uintptr_t complex_bytes = plan.transform->is_single ? 8 : 16;  // reals are aligned so too
-    for (const void* pointer : {from, to, static_cast<void*>(plan.work_area)}) {
-      if (reinterpret_cast<std::uintptr_t>(pointer) % complex_bytes != 0) return CUFFT_INVALID_VALUE;
-    }
-    enqueue_transform(plan, from, to, sign);
-    return CUFFT_SUCCESS;
-  });
+  return execute(handle, std::nullopt, from, to, sign);
+}
+
+cufftResult cufftExecC2C(cufftHandle handle, cufftComplex* from, cufftComplex* to, int sign) {
+  return execute(handle, CUFFT_C2C, from, to, sign);
+}
+cufftResult cufftExecR2C(cufftHandle handle, cufftReal* from, cufftComplex* to) {
+  return execute(handle, CUFFT_R2C, from, to, CUFFT_FORWARD);
+}
+cufftResult cufftExecC2R(cufftHandle handle, cufftComplex* from, cufftReal* to) {
+  return execute(handle, CUFFT_C2R, from, to, CUFFT_INVERSE);
+}
+cufftResult cufftExecZ2Z(cufftHandle handle, cufftDoubleComplex* from, cufftDoubleComplex* to, int sign) {
+  return execute(handle, CUFFT_Z2Z, from, to, sign);
+}
+cufftResult cufftExecD2Z(cufftHandle handle, cufftDoubleReal* from, cufftDoubleComplex* to) {
+  return execute(handle, CUFFT_D2Z, from, to, CUFFT_FORWARD);
+}
+cufftResult cufftExecZ2D(cufftHandle handle, cufftDoubleComplex* from, cufftDoubleReal* to) {
+  return execute(handle, CUFFT_Z2D, from, to, CUFFT_INVERSE);
 }

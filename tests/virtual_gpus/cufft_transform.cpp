@@ -14,7 +14,7 @@ using hyfft::test::Precise;
 
 CufftLayout layout_of(int rank, const long long* lengths, const long long* embedding, long long stride,
                       long long distance, bool is_real, bool is_halved) {
-  CufftLayout layout{.is_real = is_real};
+  CufftLayout layout{.is_real = is_real, .is_basic = embedding == nullptr};
   if (embedding == nullptr) stride = 1;
   for (int axis = 2, given = rank - 1; given >= 0; --axis, --given) {
     layout.extents[axis] = is_halved && axis == 2 ? lengths[given] / 2 + 1 : lengths[given];
@@ -23,6 +23,13 @@ CufftLayout layout_of(int rank, const long long* lengths, const long long* embed
   }
   layout.distance = embedding == nullptr ? stride : distance;
   return layout;
+}
+
+// In place, the basic layout gives each real row the room of its modes.
+void pad_basic_rows(CufftLayout& real, const CufftLayout& complex) {
+  if (!real.is_real || !real.is_basic) return;
+  real.strides = {2 * complex.strides[0], 2 * complex.strides[1], 1};
+  real.distance = 2 * complex.distance;
 }
 
 /// Visits the grid's values in order, each with the first real of its element in memory.
@@ -48,6 +55,10 @@ Index3 size_of(const CufftLayout& layout) {
 template <class Real>
 void run_in(CufftTransform transform, void* from, void* to, int sign) {
   auto& [rank, batch, is_single, input, output] = transform;
+  if (from == to) {
+    pad_basic_rows(input, output);
+    pad_basic_rows(output, input);
+  }
   hyfft::Kinds kinds{};
   if (rank < 3) {  // the batch becomes an axis, so that the reference computes its roots only once
     kinds[0] = hyfft::Kind::none;

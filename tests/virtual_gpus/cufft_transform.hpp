@@ -14,6 +14,7 @@ struct CufftLayout {
   std::array<long long, 3> strides{};
   long long distance = 0;
   bool is_real = false;
+  bool is_basic = false;  ///< the plan was given no embedding
 };
 
 struct CufftTransform {

@@ -39,7 +39,8 @@ read -ra flags < <(pkg-config --cflags --libs hyfft)
 mpicc "$here/../../examples/transform.c" "${flags[@]}" -Wl,-rpath,"$(pkg-config --variable=libdir hyfft)" -o "$work/program"
 check_example C "$work/program"
 
-echo "The program and the shim"
+echo "The program and the shims"
 check_library "$prefix/bin/hyfft"
 check_library "$(find "$prefix" -name libhyfft_lammps.so)"
+find "$prefix" -name libhyfft_cufft_plans.so -o -name libcufftMp.so | while read -r library; do check_library "$library"; done
 "$prefix/bin/hyfft" bench --size 12x10x8

@@ -1,5 +1,8 @@
-"""The Python package of a build without MPI, against NumPy."""
+"""The wheel of scripts/wheel, installed in an environment of its own, against NumPy."""
 
+import re
+import subprocess
+import sys
 import unittest
 
 import numpy as np
@@ -24,6 +27,15 @@ class WithoutMpi(unittest.TestCase):
         plan.forward(field, spectrum)
         for array, layout in zip(spectrum, spectrum.layouts, strict=True):
             np.testing.assert_allclose(array, np.fft.rfftn(self.grid)[layout.box.slices], atol=1e-13)
+
+    def test_it_needs_only_the_runtimes_of_c_and_cpp_from_the_system(self):
+        listing = subprocess.run(["ldd", hyfft._core.__file__], capture_output=True, text=True, check=True)
+        places = dict(re.findall(r"(\S+)\.so\S* => (\S+)", listing.stdout))
+        self.assertTrue(places["libhyfft"].startswith(sys.prefix))
+        outside = {name for name, place in places.items() if not place.startswith(sys.prefix)}
+        self.assertLessEqual(
+            outside, {"libc", "libdl", "libgcc_s", "libm", "libpthread", "librt", "libstdc++"}
+        )
 
     def test_a_communicator_is_refused(self):
         with self.assertRaisesRegex(hyfft.Error, "built without MPI; make the Context with no communicator"):

@@ -165,7 +165,10 @@ flow() {
   run "${one[@]}" HYFFT_KERNELS=cufft hyfft flow --json --size 512 --dt 0.005 --until 0.1 --mask
 }
 
-python_calls() { run "${one[@]}" PYTHONPATH="$build/python" python3 "$root/tests/benchmarks/python_call.py"; }
+python_calls() {
+  run "${one[@]}" PYTHONPATH="$build/python" python3 "$root/tests/benchmarks/python_call.py"
+  run "${one[@]}" PYTHONPATH="$build/python" python3 "$root/tests/benchmarks/shapes.py" calls numpy
+}
 
 overlap() { run "${by_mpi[@]}" hyfft_overlap_benchmark 512 "$PWD/trace.json"; }
 

@@ -1,19 +1,52 @@
-"""Times Python's one-line functions against torch.fft on a GPU, on shapes that are no cubes.
+"""Times Python's one-line functions against their rivals, on a GPU.
 
-Both are replayed from CUDA graphs, so the figures are the GPU's time alone.
+  graphs  shapes that are no cubes against torch.fft, replayed from CUDA graphs: the GPU's time alone
+  calls   two common calls and 200 seeded ordinary ones against torch.fft, by the wall clock
+  numpy   a NumPy array of 256^3 against the host's cores and a round trip through CuPy, by the wall clock
+
+It runs the suites that are named, or `graphs`.
 """
 
 import functools
+import math
+import random
+import statistics
+import sys
+import time
 from collections.abc import Callable
+from typing import NamedTuple
 
+import numpy as np
 import torch
 
 import hyfft
 
 CALLS = 10
+Timer = Callable[[Callable[[], object]], float]
 
 
-def microseconds(call: Callable[[], object]) -> float:
+class Case(NamedTuple):
+    name: str
+    shape: tuple[int, ...]
+    axes: tuple[int, ...]
+    view: str = "dense"  # or "transposed", "padded" or "strided"
+    is_double: bool = False
+
+    def make_array(self) -> torch.Tensor:
+        real = torch.float64 if self.is_double else torch.float32
+        draw = functools.partial(
+            torch.randn, device="cuda", dtype=real if self.name == "rfftn" else real.to_complex()
+        )
+        *leading, last = self.shape
+        if self.view == "transposed":
+            return draw(self.shape[::-1]).permute(*reversed(range(len(self.shape))))
+        if self.view == "padded":
+            return draw(*leading, last + 3)[..., :last]
+        return draw(*leading, 2 * last)[..., ::2] if self.view == "strided" else draw(self.shape)
+
+
+def in_graph(call: Callable[[], object]) -> float:
+    """The microseconds of a call, as for each `Timer`."""
     call()
     graph = torch.cuda.CUDAGraph()
     with torch.cuda.graph(graph):
@@ -28,32 +61,100 @@ def microseconds(call: Callable[[], object]) -> float:
     return float(1e3 * start.elapsed_time(end) / CALLS)
 
 
-def compare(name: str, shape: tuple[int, ...], axes: tuple[int, ...], is_transposed: bool = False) -> None:
-    array = torch.randn(shape, device="cuda", dtype=torch.float32 if name == "rfftn" else torch.complex64)
-    array = array.T if is_transposed else array
-    ours = functools.partial(getattr(hyfft, name), array, axes=axes)
-    theirs = functools.partial(getattr(torch.fft, name), array, dim=axes)
+def by_wall_clock(call: Callable[[], object], calls: int = 3 * CALLS) -> float:
+    rounds = []
+    for _ in range(6):
+        torch.cuda.synchronize()
+        start = time.perf_counter()
+        for _ in range(calls):
+            call()
+        torch.cuda.synchronize()
+        rounds.append(1e6 * (time.perf_counter() - start) / calls)
+    return statistics.median(rounds[1:])
+
+
+def compare(case: Case, microseconds: Timer) -> float:
+    array = case.make_array()
+    ours = functools.partial(getattr(hyfft, case.name), array, axes=case.axes)
+    theirs = functools.partial(getattr(torch.fft, case.name), array, dim=case.axes)
+    if case.name == "irfftn":  # they differ on a spectrum that no real field has
+        array.copy_(torch.fft.rfftn(theirs(), dim=case.axes))
     difference = torch.linalg.vector_norm(ours() - theirs()) / torch.linalg.vector_norm(theirs())
     our_time, their_time = microseconds(ours), microseconds(theirs)
     print(
-        f"{name} of {shape}{', transposed,' if is_transposed else ''} along {axes}: {our_time:.0f} us, "
-        f"{their_time / our_time:.2f} times as fast; they differ by {difference:.1e}"
+        f"{case.name} of {case.shape}, {case.view}, {array.dtype}, along {case.axes}: {our_time:.0f} us, "
+        f"{their_time / our_time:.2f} times as fast; they differ by {difference:.1e}",
+        flush=True,
+    )
+    return their_time / our_time
+
+
+def graphs() -> None:
+    for case in [
+        Case("fftn", (256, 256, 256, 3), (0, 1, 2)),
+        Case("fftn", (1 << 21, 8), (1,)),
+        Case("fftn", (1 << 18, 8, 8), (1, 2)),
+        *(Case("rfftn", ((1 << 25) // length, length), (1,)) for length in [8, 16, 1024, 4096, 8192]),
+        Case("fftn", (4096, 4096), (0, 1), "transposed"),
+        *(Case("rfftn", (4096, 4096), (axis,), "transposed") for axis in [0, 1]),
+        Case("fftn", (64, 1009, 256), (1,)),
+        Case("rfftn", (251, 251, 251), (0, 1, 2)),
+        Case("rfftn", (181, 217, 181), (0, 1, 2)),
+    ]:
+        compare(case, in_graph)
+
+
+def ordinary_case(seed: int) -> Case:
+    """About 2^12 to 2^24 points on 1 to 4 axes, whose lengths are powers of two, smooth, or any."""
+    draw = random.Random(seed)
+    shares = [draw.uniform(1, 3) for _ in range(draw.randint(1, 4))]
+    bits = draw.uniform(12, 24)
+    factors = draw.choice([(1,), (1, 3, 5, 9, 15, 21, 25), None])
+
+    def length(wanted: float) -> int:
+        if factors is None:
+            return max(2, round(wanted))
+        factor = draw.choice([factor for factor in factors if factor <= wanted])
+        return max(2, factor << round(math.log2(wanted / factor)))
+
+    shape = tuple(length(2 ** (bits * share / sum(shares))) for share in shares)
+    count = draw.randint(1, len(shape))
+    axes = draw.sample(range(len(shape)), count) if draw.random() < 0.25 else range(len(shape))[-count:]
+    view = draw.choice(["dense"] * 5 + ["transposed", "padded", "strided"])
+    name = draw.choice(["fftn", "ifftn", "rfftn", "irfftn"])
+    return Case(name, shape, tuple(sorted(axes)), view, is_double=draw.random() < 0.25)
+
+
+def calls() -> None:
+    compare(Case("rfftn", (64, 64, 64), (0, 1, 2)), by_wall_clock)
+    compare(Case("fftn", (1024, 1024), (0, 1)), by_wall_clock)
+    ratios = [compare(ordinary_case(seed), by_wall_clock) for seed in range(200)]
+    print(
+        f"Over {len(ratios)} cases, the geometric mean is {statistics.geometric_mean(ratios):.2f}, "
+        f"the least is {min(ratios):.2f}, and {sum(ratio < 0.8 for ratio in ratios)} are under 0.8"
     )
 
 
-def main() -> None:
-    compare("fftn", (256, 256, 256, 3), (0, 1, 2))
-    compare("fftn", (1 << 21, 8), (1,))
-    compare("fftn", (1 << 18, 8, 8), (1, 2))
-    for length in [8, 16, 1024, 4096, 8192]:
-        compare("rfftn", ((1 << 25) // length, length), (1,))
-    compare("fftn", (4096, 4096), (0, 1), is_transposed=True)
-    for axis in [0, 1]:
-        compare("rfftn", (4096, 4096), (axis,), is_transposed=True)
-    compare("fftn", (64, 1009, 256), (1,))
-    compare("rfftn", (251, 251, 251), (0, 1, 2))
-    compare("rfftn", (181, 217, 181), (0, 1, 2))
+def numpy() -> None:
+    import cupy
+
+    array = np.random.default_rng().random((256, 256, 256), np.float32)
+    whole = [hyfft.Layout.of(array)], [hyfft.Layout.of(modes := np.fft.rfftn(array).astype("complex64"))]
+    plan = hyfft.Plan(hyfft.Context(devices=[hyfft.HOST]), hyfft.Problem(array.shape, *whole), array.dtype)
+    ours, host, trip = (
+        by_wall_clock(call, calls=2) / 1e3
+        for call in (
+            lambda: hyfft.rfftn(array),
+            lambda: plan.forward(array, np.empty_like(modes)),
+            lambda: cupy.fft.rfftn(cupy.asarray(array)).get(),
+        )
+    )
+    print(
+        f"rfftn of a NumPy array takes {ours:.1f} ms, {ours / min(host, trip):.2f} times the better of "
+        f"{host:.1f} on the host and {trip:.1f} through CuPy"
+    )
 
 
 if __name__ == "__main__":
-    main()
+    for suite in sys.argv[1:] or ["graphs"]:
+        {"graphs": graphs, "calls": calls, "numpy": numpy}[suite]()

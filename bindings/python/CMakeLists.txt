@@ -6,7 +6,7 @@ find_package(nanobind CONFIG REQUIRED)
 nanobind_add_module(hyfft_python NB_SUPPRESS_WARNINGS call.cpp finalization.cpp module.cpp pme.cpp view.cpp)
 target_compile_options(nanobind-static PRIVATE -w)
 target_include_directories(hyfft_python PRIVATE ../..)
-target_compile_definitions(hyfft_python PRIVATE HYFFT_VERSION="${PROJECT_VERSION}")
+target_compile_definitions(hyfft_python PRIVATE HYFFT_VERSION="${PROJECT_VERSION}" HYFFT_HAS_FFTW=$<BOOL:${HYFFT_WITH_FFTW}>)
 target_link_libraries(hyfft_python PRIVATE hyfft_mpi hyfft::hyfft)
 
 # With the sources linked in beside the extension, python/ in the build tree serves as a PYTHONPATH.
@@ -18,10 +18,11 @@ foreach(source IN LISTS sources)
   file(CREATE_LINK ${CMAKE_CURRENT_SOURCE_DIR}/hyfft/${source} ${package}/${source} SYMBOLIC)
 endforeach()
 
-# A wheel carries its own library, in one file since it cannot hold links. It uses this machine's MPI and CUDA.
+# A wheel carries its own library, in one file since it cannot hold links.
 if(SKBUILD)
   set_property(TARGET hyfft PROPERTY VERSION)
   set_property(TARGET hyfft PROPERTY SOVERSION)
-  set_target_properties(hyfft hyfft_python PROPERTIES INSTALL_RPATH $ORIGIN INSTALL_RPATH_USE_LINK_PATH ON)
+  set_property(TARGET hyfft hyfft_python APPEND PROPERTY INSTALL_RPATH $ORIGIN)
+  set_property(TARGET hyfft hyfft_python PROPERTY INSTALL_RPATH_USE_LINK_PATH ON)
   install(TARGETS hyfft hyfft_python LIBRARY DESTINATION hyfft COMPONENT python)
 endif()

@@ -22,6 +22,13 @@ void bind_arrays(nb::module_& module) {
                           nb::tuple(nb::cast(view.strides)), view.is_writable);
   };
   module.def("look_at", look_at, unchecked());
+  module.def("buffer_address", [](nb::handle array) {
+    Py_buffer buffer;
+    if (PyObject_GetBuffer(array.ptr(), &buffer, PyBUF_STRIDES) != 0) throw nb::python_error();
+    const auto address = std::bit_cast<std::uintptr_t>(buffer.buf);
+    PyBuffer_Release(&buffer);
+    return address;
+  });
 }
 
 void bind_graphs(nb::module_& module) {
@@ -32,6 +39,9 @@ void bind_graphs(nb::module_& module) {
              new (self) Lifetime(detail::graph_lifetime(std::bit_cast<hyfft_stream>(stream)));
            })
       .def("has_expired", [](const Lifetime& self) { return self.expired(); });
+  module.def("is_capturing", [](std::uintptr_t stream) {
+    return !detail::graph_lifetime(std::bit_cast<hyfft_stream>(stream)).expired();
+  });
 }
 
 void make_context(Context* self, std::optional<MPI_Fint> communicator,
@@ -161,11 +171,16 @@ void transform_grid(const Plan& plan, bool is_forward, std::uintptr_t input, std
   const Handle<hyfft_field> spectrum(hyfft_field_destroy, hyfft_plan_make_spectrum, plan.get(), nullptr);
   hyfft_field* from = is_forward ? field.get() : spectrum.get();
   const hyfft_field* to = is_forward ? spectrum.get() : field.get();
+  // A scatter or a gather passes each box through a buffer, which a box that is the whole grid can do
+  // without.
+  const bool has_one_part = plan.devices.size() == 1;
+  const auto* const source = std::bit_cast<const void*>(input);
+  auto* const target = std::bit_cast<void*>(output);
   const LibraryCall released;
-  check(hyfft_field_scatter_from(from, std::bit_cast<const void*>(input), 0));
+  check(has_one_part ? hyfft_field_upload(from, 0, source) : hyfft_field_scatter_from(from, source, 0));
   check((is_forward ? hyfft_plan_forward : hyfft_plan_backward)(plan.get(), {0, nullptr, from},
                                                                 {0, nullptr, to}, 0, nullptr));
-  check(hyfft_field_gather_to(to, std::bit_cast<void*>(output), 0));
+  check(has_one_part ? hyfft_field_download(to, 0, target) : hyfft_field_gather_to(to, target, 0));
 }
 
 void bind_plan(nb::module_& module) {
@@ -216,6 +231,7 @@ NB_MODULE(_core, module) {
   error.attr("__module__") = "hyfft";
   error.attr("__doc__") = "What the library refused or failed to do: the cause, the cure and the rank.";
   module.attr("version") = HYFFT_VERSION;
+  module.attr("has_fftw") = HYFFT_HAS_FFTW == 1;
   module.attr("mpi_version") = MPI_VERSION;  // 0 in a build without MPI
   module.attr("communicator_bytes") = sizeof(MPI_Comm);
   prepare_for_finalization();

@@ -1,4 +1,4 @@
-# They need NumPy and mpi4py in the Python that the package was built for.
+# They need NumPy, SciPy, pytest and mpi4py in the Python that the package was built for.
 find_package(Python REQUIRED COMPONENTS Interpreter)
 set(path PYTHONPATH=${PROJECT_BINARY_DIR}/python)
 
@@ -11,6 +11,12 @@ foreach(device host gpu)
   hyfft_test(python_${device}_jax
     COMMAND ${launcher} 1 ${Python_EXECUTABLE} -m unittest discover ${CMAKE_CURRENT_SOURCE_DIR} jax_arrays.py
     ENVIRONMENT ${path} TEST_DEVICE=${device})
+endforeach()
+
+foreach(package numpy scipy)
+  hyfft_test(python_${package}_tests
+    COMMAND ${Python_EXECUTABLE} ${CMAKE_CURRENT_SOURCE_DIR}/upstream/run.py ${package}
+    ENVIRONMENT ${path})
 endforeach()
 
 hyfft_test(python_exit_2_ranks

@@ -29,6 +29,7 @@ if ON_GPU and (not LIBRARIES or hyfft.HOST in hyfft.Context(log="off").devices):
 one_rank = unittest.skipIf(WORLD.size > 1, "it is about one process")
 several_ranks = unittest.skipIf(WORLD.size == 1, "it needs several ranks")
 gpu = unittest.skipUnless(ON_GPU, "it needs a GPU")
+with_helpers_on_the_host = mock.patch.object(hyfft._steps.PlanCall, "_can_take_helpers", lambda _: True)
 
 
 def each_library(test):
@@ -52,7 +53,7 @@ def alone(parts=1):
 
 
 def use_devices(test, parts):
-    """Gives the `fftn` family that many parts, and an empty cache, until the test ends."""
+    """Gives the one-line functions that many parts, and an empty cache, until the test ends."""
     # A GPU would spend the test's time on compiling kernels.
     settings = {"HYFFT_DEVICES": ",".join(["0" if ON_GPU else "host"] * parts), "HYFFT_EFFORT": "instant"}
     environment = mock.patch.dict(os.environ, settings)
@@ -63,7 +64,7 @@ def use_devices(test, parts):
 
 
 def use_helpers(test):
-    """Gives the `fftn` family four parts, on a machine where 256 x 256 x 256 points are best shared."""
+    """Gives the one-line functions four parts, on a machine where 256 x 256 x 256 points are best shared."""
     use_devices(test, 4)
     folder = tempfile.TemporaryDirectory()
     test.addCleanup(folder.cleanup)
@@ -107,6 +108,11 @@ def filled(library, arrays, layouts, grid):
     for array, layout in zip(arrays, layouts, strict=True):
         array[...] = to_library(library, grid[(..., *layout.box.slices)])
     return arrays
+
+
+def on_gpus():
+    """Arrays of the host travel to the GPUs within it. Host parts can stand in for those."""
+    return mock.patch.object(hyfft._steps, "is_faster_on_gpus", return_value=True)
 
 
 class TestCase(unittest.TestCase):

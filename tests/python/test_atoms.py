@@ -1,11 +1,27 @@
 """From atoms to forces, against Ewald's sum with no grid."""
 
+import functools
 import itertools
+import unittest
 
 import numpy as np
 
 from hyfft import AtomsProblem, Error, Pme, choose_pme_parameters
-from support import WORLD, TestCase, alone, context, each_library, one_rank, random, to_library, to_numpy
+from support import (
+    NAMES,
+    WORLD,
+    TestCase,
+    alone,
+    context,
+    each_library,
+    one_rank,
+    random,
+    to_library,
+    to_numpy,
+)
+
+if "torch" in NAMES:
+    import torch
 
 CELL = np.array([[2.0, 0, 0], [0.3, 1.8, 0], [-0.2, 0.4, 1.7]])
 ALPHA, SIZE = choose_pme_parameters(CELL, cutoff=1.5, tolerance=1e-7, order=8)
@@ -99,3 +115,68 @@ class Steps(TestCase):
         x[4, 1] = float("inf")
         with self.assertRaisesRegex(Error, "atom 4 of box 0 has a position that is not finite"):
             pme.compute_and_sum(x, q, f)
+
+
+def leaves(dtype=float):
+    return [to_library(torch, array.astype(dtype)).requires_grad_() for array in (POSITIONS, CHARGES, CELL)]
+
+
+def energy_without_grid(positions, charges, cell):
+    indices = [k for k in itertools.product(range(-8, 9), repeat=3) if any(k)]
+    m = cell.new_tensor(indices) @ torch.linalg.inv(cell).T
+    square, phases = (m**2).sum(1), 2 * np.pi * positions @ m.T
+    green = torch.exp(-((np.pi / ALPHA) ** 2) * square) / (np.pi * torch.linalg.det(cell) * square)
+    return 3 * (green * ((charges @ phases.cos()) ** 2 + (charges @ phases.sin()) ** 2)).sum() / 2
+
+
+@unittest.skipUnless("torch" in NAMES, "it needs PyTorch")
+class Energy(TestCase):
+    @one_rank
+    def test_the_derivatives_are_those_of_ewalds_sum(self):
+        def derivatives(energy, arguments):
+            """The energy, its gradients, and those of a loss that is made of them."""
+            first = torch.autograd.grad(value := energy(*arguments), arguments, create_graph=True)
+            second = torch.autograd.grad(value + sum((each**2).sum() for each in first), arguments)
+            return [to_numpy(each.detach()) for each in (value, *first, *second)]
+
+        expected = derivatives(energy_without_grid, leaves())
+        for dtype in ("float32", "float64"):
+            found = derivatives(
+                functools.partial(prepare(dtype).energy, alpha=ALPHA, coulomb=3), leaves(dtype)
+            )
+            for ours, theirs in zip(found, expected, strict=True):
+                self.assertEqual(ours.dtype, dtype)
+                np.testing.assert_allclose(ours, theirs, rtol=0, atol=2e-4 * np.abs(theirs).max())
+
+    @one_rank
+    def test_gradcheck_and_gradgradcheck_on_a_coarse_grid(self):
+        for interaction in ("coulomb", "dispersion"):
+            pme = Pme(alone(), AtomsProblem((10, 9, 8), COUNT, interaction=interaction), float)
+            energy = functools.partial(pme.energy, alpha=ALPHA)
+            torch.autograd.gradcheck(energy, leaves(), atol=1e-7, rtol=1e-5)
+            torch.autograd.gradgradcheck(energy, leaves(), atol=1e-6, rtol=1e-4)
+
+    @one_rank
+    def test_under_torch_func_and_compile(self):
+        pme, (x, q, _) = prepare(), leaves()
+
+        def energy(positions):
+            return 2 * pme.energy(positions, q, CELL, ALPHA)
+
+        compiled = torch.compile(energy, backend="aot_eager")
+        for gradient in (torch.func.grad(energy)(x), torch.autograd.grad(compiled(x), x)[0]):
+            np.testing.assert_allclose(to_numpy(gradient.detach()), -2 * FORCES, rtol=0, atol=4e-5)
+
+    def test_what_it_cannot_do_is_refused(self):
+        pme, (x, q, cell) = prepare(), leaves()
+        value = pme.energy(x, q, cell, ALPHA)
+        with self.assertRaisesRegex(RuntimeError, "first and second derivatives"):
+            for _ in range(3):
+                value = torch.autograd.grad(value, x, create_graph=True)[0][0, 0]
+        with self.assertRaisesRegex(TypeError, "the charges are a ndarray"):
+            pme.energy(x, CHARGES, cell, ALPHA)
+        with self.assertRaisesRegex(ValueError, "no derivative by alpha"):
+            pme.energy(x, q, cell, torch.tensor(ALPHA, requires_grad=True))
+        divided = Pme(context(), AtomsProblem(SIZE, COUNT, boxes=context().split(SIZE, (0, 1, 1))), float)
+        with self.assertRaisesRegex(ValueError, "several ranks or boxes"):
+            divided.energy(x, q, cell, ALPHA)

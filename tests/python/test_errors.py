@@ -123,14 +123,27 @@ class Mistakes(TestCase):
             plan.forward(field.conj(), spectrum)
         with self.assertRaisesRegex(ValueError, "detach"):
             plan.forward(field.requires_grad_(), spectrum)
-        with self.assertRaisesRegex(ValueError, "detach"):
-            hyfft.fftn(field)
 
     def test_in_a_problem_on_one_rank_are_raised_on_all(self):
         is_wrong = WORLD.rank == WORLD.size - 1
         for error, text, wrong in [
             (TypeError, "the dtype is int32; expected one of float32", {"dtype": np.int32}),
-            (TypeError, r"size is \(8, 6\); expected three integers", {"problem": (8, 6)}),
+            (TypeError, r"size is \(8, 6\);.* 2-D grid, write \(1, 8, 6\)", {"problem": (8, 6)}),
+            (
+                TypeError,
+                r"write \('none', 'dct2', 'dst1'\)",
+                {"problem": Problem(SIZE, kinds=("dct2", "dst1"))},
+            ),
+            (
+                TypeError,
+                r"kinds is \['dct2', 'dct2', 'dct2', ",
+                {"problem": Problem(SIZE, kinds=["dct2"] * 4)},
+            ),
+            (
+                TypeError,
+                "multipliers is 'real'; expected a list",
+                {"problem": Problem(SIZE, multipliers="real")},
+            ),
             (TypeError, "expected a hyfft.Problem", {"problem": PmeProblem(SIZE)}),
             (TypeError, "batch is 1.5; expected an integer", {"problem": Problem(SIZE, batch=1.5)}),
             (TypeError, "expected a list of Layout", {"problem": Problem(SIZE, Layout.of(np.zeros(SIZE)))}),

@@ -1,14 +1,16 @@
-"""The fftn family against NumPy's."""
+"""The one-line functions against NumPy's."""
 
 import concurrent.futures
 import os
+import pickle
 import unittest
 from unittest import mock
 
 import numpy as np
 
 import hyfft
-from hyfft import _plan_cache, _transform
+from hyfft import _plan_cache, _steps, _transform
+from hyfft._arguments import Request
 from support import (
     DEVICE,
     LIBRARIES,
@@ -16,6 +18,7 @@ from support import (
     TestCase,
     alone,
     each_library,
+    on_gpus,
     one_rank,
     poisoned,
     random,
@@ -23,6 +26,7 @@ from support import (
     to_numpy,
     use_devices,
     use_helpers,
+    with_helpers_on_the_host,
 )
 
 NAMES = ("fftn", "ifftn", "rfftn", "irfftn")
@@ -37,11 +41,12 @@ CASES = [
     ((2, 3, 2, 4, 2, 5, 2), {"s": (4, 3, 5), "axes": (1, 5, 3), "norm": "ortho"}),
     ((3, 2, 4, 3, 5), {}),
     ((0, 4), {"axes": (1,)}),
+    ((4, 5), {"s": (6, 3, 4, 8), "axes": (0, 1, -2, 1), "norm": "ortho"}),
 ]
 
 
 def input_for(name, shape, real=float):
-    return random(shape, real if name == "rfftn" else np.result_type(real, np.complex64))
+    return random(shape, real if name.startswith(("rfft", "ihfft")) else np.result_type(real, np.complex64))
 
 
 @one_rank
@@ -70,11 +75,77 @@ class Functions(TestCase):
     def test_lengths_axes_and_norms(self, library):
         self.check_cases(lambda array: to_library(library, array))
 
+    @each_library
+    def test_the_functions_of_one_and_two_axes(self, library):
+        for name in ("fft", "ifft", "rfft", "irfft", "hfft", "ihfft"):
+            array = to_library(library, input_for(name, (4, 6, 5)))
+            self.check(name, array)
+            self.check(name, array, n=9, axis=0, norm="forward")
+            (out,) = poisoned([to_library(library, expected := self.check(name, array, n=3, axis=1))])
+            self.assertIs(getattr(hyfft, name)(array, 3, out=out, dim=1), out)
+            self.assert_close(out, expected)
+            if "h" not in name:
+                self.check(name + "2", array)
+                self.check(name + "2", array, s=(3, 7), axes=(2, 0))
+        for name in ("fftshift", "ifftshift"):
+            self.check(name, array)
+            self.check(name, array, axes=2)
+
+    def test_it_has_all_of_numpys_names(self):
+        self.assertLessEqual(set(np.fft.__all__) - {"helper"}, set(hyfft.__all__))
+        self.assertIs(pickle.loads(pickle.dumps(hyfft.rfft2)), hyfft.rfft2)
+
+    @each_library
+    def test_random_views_of_few_shapes_each_get_their_own_result(self, library):
+        """Calls that differ in any one respect must not be taken for each other."""
+        draw = np.random.default_rng(23)
+        for _ in range(400):
+            name, real = draw.choice(NAMES), [np.float32, float][draw.integers(2)]
+            array = to_library(library, input_for(name, (4,) * draw.integers(2, 6), real))
+            array = array.swapaxes(*draw.integers(array.ndim, size=2).tolist())
+            array = array[tuple([slice(2), slice(1, 3), slice(0, 4, 2)][i] for i in draw.integers(3, size=2))]
+            axes = draw.permutation(array.ndim)[: draw.integers(1, 3)].tolist()
+            s = [None, draw.integers(1, 4, len(axes)).tolist()][draw.integers(2)]
+            self.check(name, array, s=s, axes=axes, norm=[None, "forward"][draw.integers(2)])
+
+    @each_library
+    def test_a_repeated_call_decides_nothing_again(self, library):
+        with mock.patch.object(_transform, "plan_steps", wraps=_transform.plan_steps) as plan_steps:
+            for seed in range(3):
+                self.check("rfftn", to_library(library, random((5, 6), float, seed)), s=[4, 8], axes=[0, 1])
+        self.assertEqual(plan_steps.call_count, 1)
+
+    @each_library
+    def test_a_view_is_not_copied_and_gives_its_order_to_the_result(self, library):
+        array = to_library(library, random((4, 5, 6), complex))
+        with mock.patch.object(_steps.Copy, "run", side_effect=AssertionError):
+            self.check("fftn", array[:, :3], s=(4,), axes=(2,))
+            self.check("fftn", array.swapaxes(0, 2), axes=(0,))
+        self.assertEqual(hyfft.Layout.of(hyfft.fftn(array.swapaxes(0, 2))).strides, (1, 6, 30))
+
     def test_a_host_array_travels_to_the_parts_and_back(self):
-        # Only a context of GPUs calls for this, but host parts can stand in for them.
-        with mock.patch.object(_transform.Executor, "is_staged", True):
-            self.check_cases(np.asfortranarray)
-        self.assertEqual(len(list(_plan_cache._entries.values())[-1].plan.devices), 4)
+        for most_points, parts in ((10**6, 1), (0, 4)):
+            hyfft.clear_cache()
+            with on_gpus(), mock.patch.object(_steps, "MAX_POINTS_ON_ONE_GPU", most_points):
+                self.check_cases(lambda array: array[::-1] if parts == 1 else np.asfortranarray(array))  # noqa: B023
+            self.assertEqual(max(len(entry.plan.devices) for entry in _plan_cache._entries.values()), parts)
+
+    def test_a_host_array_travels_only_if_it_is_large_and_the_cores_are_few(self):
+        for shape, axes, threads, travels in [
+            ((256, 256, 256), None, 2, True),
+            ((256, 256, 256), None, 16, False),
+            ((64, 64, 64), None, 1, False),
+            ((1 << 20, 16), (1,), 1, False),
+        ]:
+            with (
+                mock.patch.object(_plan_cache, "host_threads", return_value=threads),
+                mock.patch.object(
+                    _plan_cache, "default_context", return_value=mock.Mock(devices=[0])
+                ) as gpus,
+            ):
+                request = Request.of("rfftn", shape, float, None, axes, None)
+                self.assertEqual((_steps.is_faster_on_gpus(request), gpus.called), (travels, travels))
+        self.assertGreaterEqual(_plan_cache.host_threads(), 1)
 
     def test_lengths_stand_for_the_last_axes(self):
         array = random((3, 4, 5), float)
@@ -147,7 +218,8 @@ class Functions(TestCase):
             (TypeError, "expects real", hyfft.rfftn, {}),
             (ValueError, "expected 'backward'", hyfft.fftn, {"norm": "unit"}),
             (IndexError, "no axis 2", hyfft.fftn, {"axes": (2,)}),
-            (ValueError, "at most once", hyfft.fftn, {"axes": (1, -1)}),
+            (TypeError, "given too", hyfft.fft, {"axis": 0, "dim": 1}),
+            (TypeError, "float", hyfft.fft, {"n": 4.0}),
             (ValueError, "one for each", hyfft.fftn, {"s": (4, 4), "axes": (0,)}),
             (ValueError, "at least one", hyfft.fftn, {"s": (4, 0)}),
             (ValueError, "needs an axis", hyfft.irfftn, {"axes": ()}),
@@ -166,6 +238,7 @@ class Functions(TestCase):
             for array, result in zip(arrays, pool.map(hyfft.fftn, arrays), strict=True):
                 self.assert_close(result, np.fft.fftn(array))
 
+    @with_helpers_on_the_host
     @each_library
     def test_a_large_array_is_distributed_if_that_is_predicted_to_gain(self, library):
         use_helpers(self)

@@ -1,6 +1,8 @@
 """The functions take their scratch from the array's library, and need no memory that its pool leaves idle."""
 
+import contextlib
 import os
+import weakref
 from unittest import mock
 
 import numpy as np
@@ -14,10 +16,12 @@ from support import (
     alone,
     each_library,
     gpu,
+    on_gpus,
     one_rank,
     random,
     to_library,
     use_devices,
+    with_helpers_on_the_host,
 )
 
 
@@ -36,7 +40,8 @@ class Memory(TestCase):
         return plan.call_count
 
     def lengths_in_cache(self):
-        return [key.problem.size[2] for key, entry in _plan_cache._entries.items() if entry.plan]
+        entries = sorted(_plan_cache._entries.values(), key=lambda entry: entry.last_use)
+        return [entry.plan.problem.size[2] for entry in entries if entry.plan]
 
     def test_the_cache_keeps_the_plans_that_were_used_last(self):
         use_devices(self, 1)
@@ -58,6 +63,7 @@ class Memory(TestCase):
         step()
         self.assertEqual(self.count_plans(step), 0)
 
+    @with_helpers_on_the_host
     def test_a_plan_without_helpers_is_the_one_that_a_capture_needs(self):
         use_devices(self, 2)
         hyfft.fftn(to_library(LIBRARIES[0], random((8, 131), complex)))
@@ -75,6 +81,17 @@ class Memory(TestCase):
         self.assertEqual(self.lengths_in_cache(), [63, 64])
         step()
         self.assertEqual(self.count_plans(step), 0)
+
+    @each_library
+    def test_a_prepared_call_keeps_no_array_and_no_freed_plan(self, library):
+        use_devices(self, 1)
+        a, out = (to_library(library, random((6, 4), complex)) for _ in range(2))
+        hyfft.fftn(a, out=out)
+        (entry,) = _plan_cache._entries.values()
+        references = [weakref.ref(each) for each in (a, out, entry.plan)]
+        del a, out
+        _plan_cache.free_plans()
+        self.assertEqual([reference() for reference in references], [None] * 3)
 
     def test_a_lack_of_memory_frees_the_other_plans(self):
         use_devices(self, 1)
@@ -100,7 +117,8 @@ class Memory(TestCase):
             (2, array, "instant"),
             (1, modes, "instant"),
         ):
-            with self.subTest(parts=parts, given=type(given), effort=effort):
+            staging = on_gpus() if given is modes else contextlib.nullcontext()
+            with self.subTest(parts=parts, given=type(given), effort=effort), staging:
                 use_devices(self, parts)
                 os.environ["HYFFT_EFFORT"] = effort
                 leave_all_memory_in_pool(library)

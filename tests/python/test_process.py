@@ -114,6 +114,24 @@ class Process(unittest.TestCase):
             os._exit(0)
         """, OMP_NUM_THREADS="2")  # fmt: skip
 
+    @unittest.skipIf(ON_GPU, "CUDA does not survive a fork")
+    def test_a_child_is_forked_while_a_thread_asks_a_plan_for_its_footprint(self):
+        self.run_script("""
+            def wait_for_ever(_):
+                has_entered.set()
+                threading.Event().wait()
+
+            has_entered, ask = threading.Event(), hyfft._core.Plan.footprint
+            hyfft._core.Plan.footprint = wait_for_ever
+            threading.Thread(target=hyfft.fftn, args=(np.ones(8),), daemon=True).start()
+            has_entered.wait()
+            hyfft._core.Plan.footprint = ask
+            if (child := os.fork()) == 0:
+                signal.alarm(10)
+                os._exit(not np.allclose(hyfft.fft(np.ones(8)), [8] + [0] * 7))
+            assert os.waitpid(child, 0)[1] == 0
+        """)
+
     def test_a_child_is_forked_during_the_first_call_of_its_process(self):
         self.run_script("""
             def fork_during_first_call(delay):
@@ -137,13 +155,13 @@ class Process(unittest.TestCase):
     @gpu
     def test_a_child_transforms_on_the_host_after_its_parent_has_on_a_gpu(self):
         self.run_script("""
-            a = np.random.default_rng().random((8, 9))
+            a = np.random.default_rng().random((1024, 1024))
             hyfft.fftn(a)
             if (child := os.fork()) == 0:
                 signal.alarm(20)
                 os._exit(not np.allclose(hyfft.fftn(a), np.fft.fftn(a)))
             assert os.waitpid(child, 0)[1] == 0
-        """)
+        """, OMP_NUM_THREADS="1")  # fmt: skip
 
     @gpu
     def test_an_interrupt_while_kernels_compile(self):

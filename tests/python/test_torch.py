@@ -1,8 +1,10 @@
 """PyTorch's tracers, transforms and derivatives get right results from hyfft, or an error that names them."""
 
+import functools
 import io
 import unittest
 import warnings
+from unittest import mock
 
 import numpy as np
 
@@ -26,7 +28,7 @@ def tensor(shape=SIZE, dtype=float, seed=0):
 
 def chain(fft, a):
     modes = fft.ifftn(fft.fftn(fft.rfftn(a), (5, 9), (0, 1), "ortho") * 2)
-    return fft.irfftn(modes, None, (0, 2)).abs()
+    return fft.hfft(fft.ihfft(fft.fftshift(fft.irfftn(modes, None, (0, 2))), dim=1), 7).abs()
 
 
 def with_out(a):
@@ -99,32 +101,96 @@ class Functions(TorchCase):
         for result in (fake, meta):
             self.assertEqual((result.shape, result.dtype), (expected.shape, expected.dtype))
 
-    def test_vmap(self):
+    def test_vmap_makes_one_call(self):
         a = tensor()
-        self.assert_close(torch.vmap(hyfft.rfftn, 1, 1)(a), torch.fft.rfftn(a, dim=(0, 2)))
+        with mock.patch.object(hyfft._torch, "transform", wraps=hyfft._torch.transform) as transform:
+            self.assert_close(torch.vmap(hyfft.rfftn, 1, 1)(a), torch.fft.rfftn(a, dim=(0, 2)))
+        self.assertEqual(transform.call_count, 1)
+        nested = torch.vmap(torch.vmap(lambda line: hyfft.irfft(line, 9, 0)), 2)
+        self.assert_close(nested(a), torch.fft.irfft(a, 9, 1).permute(2, 0, 1))
 
-    def test_derivatives_are_refused(self):
-        def norm(a):
-            return hyfft.fftn(a).abs().sum()
+    def test_gradcheck_and_gradgradcheck(self):
+        cases = [
+            ((3, 4), {}),
+            ((2, 3), {"s": (3, 5), "norm": "ortho"}),
+            ((4, 2, 3), {"s": (4, 2), "axes": (2, 0), "norm": "forward"}),
+            ((3,), {"s": (1,)}),
+            ((2, 3), {"s": (3, 2, 4), "axes": (1, 0, 1)}),
+        ]
+        for name in ("fftn", "ifftn", "rfftn", "irfftn", "hfftn", "ihfftn"):
+            for i, (shape, arguments) in enumerate(cases):
+                with self.subTest(name=name, shape=shape):
+                    is_real = name in ("rfftn", "ihfftn") or i == 1
+                    a = tensor(shape, float if is_real else complex).requires_grad_()
+                    function = functools.partial(getattr(hyfft, name), **arguments)
+                    checks = {"fast_mode": True, "check_batched_grad": True}
+                    torch.autograd.gradcheck(function, a, check_forward_ad=True, **checks)
+                    torch.autograd.gradgradcheck(function, a, check_fwd_over_rev=True, **checks)
 
-        a, out = tensor(), tensor(dtype=complex)
-        for differentiate in (
-            lambda: norm(tensor().requires_grad_()),
-            lambda: torch.func.grad(norm)(a),
-            lambda: torch.vmap(torch.func.grad(norm))(a),
-            lambda: torch.func.grad(lambda b: torch.vmap(norm)(b).sum())(a),
-            lambda: torch.func.grad(lambda b: torch.func.grad(lambda c: norm(b) * c.sum())(a).sum())(a),
-            lambda: torch.jit.trace(norm, a)(tensor().requires_grad_()),
-            lambda: hyfft.fftn(a, out=tensor(dtype=complex).requires_grad_()),
+    def test_derivatives_under_torch_func_are_those_of_torch_fft(self):
+        a, func = tensor((2, 3, 4)), torch.func
+
+        def third_derivative(norm):
+            b = a.clone().requires_grad_()
+            value = norm(b)
+            for _ in range(3):
+                value = (torch.autograd.grad(value, b, create_graph=True)[0] * a).sum()
+            return value
+
+        for name, differentiate in {
+            "grad": lambda norm: func.grad(norm)(a),
+            "jvp": lambda norm: func.jvp(norm, (a,), (a.flip(0),))[1],
+            "hessian": lambda norm: func.hessian(norm)(a),
+            "jacfwd twice": lambda norm: func.jacfwd(func.jacfwd(norm))(a[:1]),
+            "vmap of grad": lambda norm: torch.vmap(func.grad(norm))(torch.stack([a, a * a])),
+            "grad of vmap": lambda norm: func.grad(lambda b: torch.vmap(norm)(b).sum())(a[None]),
+            "outer grad": lambda norm: func.grad(lambda b: func.grad(lambda c: norm(b) * c.sum())(a).sum())(
+                a
+            ),
+            "third": third_derivative,
+        }.items():
+            with self.subTest(name):
+                ours, theirs = (
+                    differentiate(lambda b, fft=fft: (chain(fft, b) ** 4).sum()) for fft in (hyfft, torch.fft)
+                )
+                torch.testing.assert_close(ours, theirs, rtol=1e-10, atol=1e-12 * theirs.abs().max().item())
+
+    def test_a_trace_has_gradients(self):
+        def gradient(function, shape=SIZE):
+            a = tensor(shape, seed=1).requires_grad_()
+            return torch.autograd.grad((function(a) ** 2).sum(), a)[0]
+
+        def theirs(a):
+            return chain(torch.fft, a)
+
+        for name in ("jit.trace", "export", "compile"):
+            with self.subTest(name):
+                self.assert_close(
+                    gradient(TRACERS[name](lambda a: chain(hyfft, a), tensor())), gradient(theirs)
+                )
+        dynamic = torch.compile(lambda a: chain(hyfft, a), fullgraph=True, dynamic=True, backend="aot_eager")
+        for shape in (SIZE, (7, 11, 15)):
+            self.assert_close(gradient(dynamic, shape), gradient(theirs, shape))
+        self.assert_close(gradient(with_out), gradient(lambda a: torch.fft.fftn(a).abs()))
+
+    def test_the_operators_agree_with_their_descriptions(self):
+        for name in ("fftn", "ifftn", "rfftn", "irfftn"):
+            arguments = tensor().swapaxes(0, 2).requires_grad_(), [5, 14], [0, 2]
+            checks = "test_schema", "test_autograd_registration", "test_faketensor"
+            torch.library.opcheck(getattr(torch.ops.hyfft, name).default, arguments, test_utils=checks)
+
+    def test_tensors_that_are_more_than_their_memory(self):
+        a = tensor(dtype=complex)
+        for lazy in (
+            a.conj(),
+            a.conj().imag,
+            torch._efficientzerotensor(SIZE, dtype=a.dtype, device=a.device),
         ):
-            with self.assertRaisesRegex(Exception, "records no gradients"):
-                differentiate()
-        with self.assertRaisesRegex(ValueError, "forward-mode"):
-            torch.func.jvp(norm, (a,), (a,))
+            self.assert_close(hyfft.fftn(lazy), torch.fft.fftn(lazy.clone()))
+
+    def test_out_loses_its_tangent(self):
+        a, out = tensor(), tensor(dtype=complex)
         with forward_ad.dual_level():
-            for arguments in ({}, {"out": out}):
-                with self.assertRaisesRegex(ValueError, "forward-mode"):
-                    hyfft.fftn(forward_ad.make_dual(a, a), **arguments)
             dual = hyfft.fftn(a, out=forward_ad.make_dual(out, out.clone()))
             self.assertFalse(forward_ad.unpack_dual(dual).tangent.any())
 

@@ -1,16 +1,38 @@
-"""FFTs of grids distributed over many GPUs, on arrays of NumPy, CuPy and PyTorch.
+"""FFTs of grids distributed over many GPUs, on arrays of NumPy, CuPy, PyTorch and JAX.
 
-`fftn`, `ifftn`, `rfftn` and `irfftn` need no set-up. The rest is the C++ library, under the same names.
+The functions of `numpy.fft` need no set-up. The rest is the C++ library, under the same names.
 """
 
 # NumPy comes first, since in conda it loads the newer libstdc++ that the environment's PyTorch needs.
 import numpy  # noqa: F401
+from numpy.fft import fftfreq, rfftfreq
 
-from . import _core
+from . import _core, scipy_backend
 from ._atoms import AtomsProblem, Interaction, Pme, PmeParameters, choose_pme_parameters
 from ._context import Context, choose_gpu
 from ._core import Error
-from ._fft import fftn, ifftn, irfftn, rfftn
+from ._fft import (
+    fft,
+    fft2,
+    fftn,
+    fftshift,
+    hfft,
+    hfft2,
+    hfftn,
+    ifft,
+    ifft2,
+    ifftn,
+    ifftshift,
+    ihfft,
+    ihfft2,
+    ihfftn,
+    irfft,
+    irfft2,
+    irfftn,
+    rfft,
+    rfft2,
+    rfftn,
+)
 from ._layouts import HOST, Box, Layout
 from ._movements import Halo, HaloProblem, Reshape, ReshapeProblem
 from ._operation import Footprint
@@ -49,8 +71,27 @@ __all__ = [
     "choose_gpu",
     "choose_pme_parameters",
     "clear_cache",
+    "fft",
+    "fft2",
+    "fftfreq",
     "fftn",
+    "fftshift",
+    "hfft",
+    "hfft2",
+    "hfftn",
+    "ifft",
+    "ifft2",
     "ifftn",
+    "ifftshift",
+    "ihfft",
+    "ihfft2",
+    "ihfftn",
+    "irfft",
+    "irfft2",
     "irfftn",
+    "rfft",
+    "rfft2",
+    "rfftfreq",
     "rfftn",
+    "scipy_backend",
 ]

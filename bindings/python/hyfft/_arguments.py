@@ -1,16 +1,16 @@
-"""What the arguments of the `fftn` family ask for. It looks at no array's values."""
+"""What the arguments of the one-line functions ask for. It looks at no array's values."""
 
 import operator
 from collections.abc import Sequence
-from typing import Any, Literal, NamedTuple, TypeAlias
+from typing import Any, Literal, NamedTuple, TypeAlias, get_args
 
 from . import _dtypes
-from ._plan import Scaling
+from ._plan import Kind, Scaling
 from ._types import DType, Shape
 
 Norm: TypeAlias = Literal["backward", "ortho", "forward"] | None
-Lengths: TypeAlias = Sequence[int] | None
-Axes: TypeAlias = Sequence[int] | None
+Lengths: TypeAlias = Sequence[int] | int | None
+Axes: TypeAlias = Sequence[int] | int | None
 
 SCALINGS: dict[Norm, Scaling] = {
     None: "backward",
@@ -23,47 +23,73 @@ SCALINGS: dict[Norm, Scaling] = {
 class Function(NamedTuple):
     is_forward: bool
     is_real: bool
+    kind: Kind = "fourier"
 
 
-FUNCTIONS = {
+FOURIER_FUNCTIONS = {
     "fftn": Function(is_forward=True, is_real=False),
     "ifftn": Function(is_forward=False, is_real=False),
     "rfftn": Function(is_forward=True, is_real=True),
     "irfftn": Function(is_forward=False, is_real=True),
 }
+# The cosine and sine transforms go by the names of their kinds.
+FUNCTIONS = FOURIER_FUNCTIONS | {
+    kind: Function(is_forward=True, is_real=False, kind=kind) for kind in get_args(Kind) if kind[0] == "d"
+}
+
+
+class RepeatedAxisError(ValueError):
+    """One request cannot transform an axis twice."""
 
 
 class Request(NamedTuple):
     """A transform of the axes `axes` of a field."""
 
     field_shape: Shape
-    mode: str  # the spectrum's dtype
+    field_dtype: str
     axes: Shape
+    kind: Kind
     halved: int | None
     is_forward: bool
     scaling: Scaling
 
     @staticmethod
-    def of(name: str, shape: Shape, dtype: DType, s: Lengths, axes: Axes, norm: Norm) -> "Request":
+    def of(
+        name: str, shape: Shape, dtype: DType, s: Sequence[int] | None, axes: Sequence[int] | None, norm: Norm
+    ) -> "Request":
         """Lengths may be PyTorch's symbolic integers."""
-        is_forward, is_real = FUNCTIONS[name]
+        is_forward, is_real, kind = FUNCTIONS[name]
         check_norm(norm)
-        mode = _complex_type(dtype, must_be_real=is_real and is_forward)
-        lengths = _lengths(shape, s, axes, ends_real=is_real and not is_forward)
+        given = _dtypes.name_of(dtype)
+        if is_real and is_forward and given.startswith("complex"):
+            raise TypeError(f"the array holds {given}; a real transform expects real numbers")
+        mode = _complex_type(given)
+        has_real_field = is_real or (kind != "fourier" and not given.startswith("complex"))
+        pairs = _lengths(shape, s, axes, ends_real=is_real and not is_forward)
+        if len(lengths := dict(pairs)) < len(pairs):
+            raise RepeatedAxisError(f"the axes are {axes}; expected each axis at most once")
         if is_real and not lengths:
             raise ValueError("a real transform needs an axis")
-        field_shape = tuple(lengths.get(axis, length) for axis, length in enumerate(shape))
-        halved = list(lengths)[-1] if is_real else None
-        return Request(field_shape, mode, tuple(lengths), halved, is_forward, SCALINGS[norm])
+        return Request(
+            field_shape=tuple(lengths.get(axis, length) for axis, length in enumerate(shape)),
+            field_dtype=_dtypes.real_of(mode) if has_real_field else mode,
+            axes=tuple(lengths),
+            kind=kind,
+            halved=pairs[-1][0] if is_real else None,
+            is_forward=is_forward,
+            scaling=SCALINGS[norm],
+        )
 
     @property
     def field(self) -> tuple[Shape, str]:
-        return self.field_shape, self.mode if self.halved is None else _dtypes.real_of(self.mode)
+        return self.field_shape, self.field_dtype
 
     @property
     def spectrum(self) -> tuple[Shape, str]:
+        if self.halved is None:
+            return self.field
         shape = (n // 2 + 1 if axis == self.halved else n for axis, n in enumerate(self.field_shape))
-        return tuple(shape), self.mode
+        return tuple(shape), _dtypes.complex_of(self.field_dtype)
 
     @property
     def input(self) -> tuple[Shape, str]:
@@ -73,10 +99,33 @@ class Request(NamedTuple):
     def output(self) -> tuple[Shape, str]:
         return self.spectrum if self.is_forward else self.field
 
+    def transposed(self, order: Shape) -> "Request":
+        """The same for arrays whose axis i is the present axis `order[i]`."""
+        return self._replace(
+            field_shape=tuple(self.field_shape[axis] for axis in order),
+            axes=tuple(map(order.index, self.axes)),
+            halved=None if self.halved is None else order.index(self.halved),
+        )
+
+
+def axis_by_axis(name: str, shape: Shape, s: Lengths, axes: Axes) -> list[tuple[str, Shape, Shape]]:
+    """The name, `s` and `axes` of a call for each axis. NumPy's order matters if an axis is repeated."""
+    is_forward, is_real, _ = FUNCTIONS[name]
+    ends_real = is_real and not is_forward
+    *others, last = _lengths(shape, None if s is None else integers(s), integers(axes), ends_real)
+    calls = [*(("fftn" if is_forward else "ifftn", pair) for pair in others), (name, last)]
+    return [(each, (length,), (axis,)) for each, (axis, length) in (calls if ends_real else calls[::-1])]
+
 
 def check_norm(norm: Norm) -> None:
     if norm not in SCALINGS:
         raise ValueError(f"norm is {norm!r}; expected 'backward', 'ortho' or 'forward'")
+
+
+def adjoint_norm(norm: Norm) -> Norm:
+    """The one under which the opposite direction divides by what this direction does under `norm`."""
+    check_norm(norm)
+    return "backward" if norm == "forward" else "ortho" if norm == "ortho" else "forward"
 
 
 def check_like_result(out: tuple[Any, Any, Any], result: tuple[Any, Any, Any]) -> None:
@@ -90,14 +139,16 @@ def check_like_result(out: tuple[Any, Any, Any], result: tuple[Any, Any, Any]) -
         raise ValueError(f"out is on the device {device}; expected the input's, {wanted_device}")
 
 
-def integers(values: Sequence[int] | None) -> list[int] | None:
-    return None if values is None else [operator.index(value) for value in values]
+def integers(values: Any) -> tuple[Any, ...]:
+    """A lone integer counts as a list of one, and an entry may be None."""
+    try:
+        return tuple(map(operator.index, values))
+    except TypeError:
+        entries = values if isinstance(values, Sequence) else (values,)
+        return tuple(None if entry is None else operator.index(entry) for entry in entries)
 
 
-def _complex_type(dtype: object, must_be_real: bool) -> str:
-    name = _dtypes.name_of(dtype)
-    if must_be_real and name.startswith("complex"):
-        raise TypeError(f"the array holds {name}; rfftn expects real numbers")
+def _complex_type(name: str) -> str:
     if name in _dtypes.TRANSFORMED:
         return _dtypes.complex_of(name)
     if name in ("float16", "bfloat16", "complex32"):
@@ -107,23 +158,25 @@ def _complex_type(dtype: object, must_be_real: bool) -> str:
     raise TypeError(f"the array holds {name}; expected numbers of at most double precision")
 
 
-def _lengths(shape: Shape, s: Lengths, axes: Axes, ends_real: bool) -> dict[int, int]:
-    """The field's length along each transformed axis, in the order of `axes`."""
+def _lengths(
+    shape: Shape, s: Sequence[int | None] | None, axes: Sequence[int] | None, ends_real: bool
+) -> list[tuple[int, int]]:
+    """Each of `axes`, counted from the first, with the field's length along it."""
     if axes is None:
         axes = range(-len(shape if s is None else s), 0)
     if s is not None and len(s) != len(axes):
         raise ValueError(f"s has {len(s)} entries; expected one for each of {len(axes)} axes")
-    lengths = {}
-    for i, given in enumerate(axes):
-        if not -len(shape) <= given < len(shape):
-            raise IndexError(f"there is no axis {given} in an array of {len(shape)} axes")
-        if (axis := given % len(shape)) in lengths:
-            raise ValueError(f"axes is {axes}; expected each axis at most once")
-        if s is None:
+    pairs = []
+    for i, axis in enumerate(axes):
+        if not -len(shape) <= axis < len(shape):
+            raise IndexError(f"there is no axis {axis} in an array of {len(shape)} axes")
+        if (length := None if s is None else s[i]) is None:
             length = 2 * (shape[axis] - 1) if ends_real and i == len(axes) - 1 else shape[axis]
-        else:
-            length = shape[axis] if s[i] == -1 else s[i]
+        elif length == -1:
+            length = shape[axis]
         if length < 1:
-            raise ValueError(f"the transform has {length} points on axis {given}; expected at least one")
-        lengths[axis] = length
-    return lengths
+            raise ValueError(
+                f"Invalid number of FFT data points on axis {axis}: {length}; expected at least one"
+            )
+        pairs.append((axis % len(shape), length))
+    return pairs

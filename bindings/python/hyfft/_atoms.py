@@ -2,11 +2,12 @@
 
 import dataclasses
 from collections.abc import Sequence
-from typing import Literal, NamedTuple, TypeAlias
+from typing import Any, Literal, NamedTuple, TypeAlias
 
 from numpy.typing import ArrayLike
 
 from . import _core, _dtypes
+from ._cached import cached_property
 from ._context import Context
 from ._layouts import Layout, layouts_from
 from ._operation import Operation, members_of
@@ -52,9 +53,9 @@ def choose_pme_parameters(
 class Pme(Operation):
     """Spreads, solves and gathers, as `hyfft::Pme` does. `dtype` is float32 or float64.
 
-    A call takes one array for each box, in a list unless there is only one. Positions and forces have the shape
-    (atoms, 3), and charges and potentials the shape (atoms,), with any positive strides. Forces of int64 are in
-    fixed point. With `adds`, forces are added to what their array holds.
+    A call takes one array for each box, in a list unless there is only one. Positions and forces have the
+    shape (atoms, 3), and charges and potentials the shape (atoms,), with any positive strides. Forces of
+    int64 are in fixed point. With `adds`, forces are added to what their array holds.
     """
 
     _handle: _core.Pme
@@ -71,6 +72,7 @@ class Pme(Operation):
         self._problem = dataclasses.replace(problem, boxes=layouts_from(self._handle.boxes()))
         self._side = _core.AtomSide(name, [layout.device for layout in self._problem.boxes])
         self._sums = side_of_shares(self.devices)
+        self._context, self._options = context, options
 
     @property
     def problem(self) -> AtomsProblem:
@@ -130,3 +132,19 @@ class Pme(Operation):
             self._handle, self._side, arrays, adds, fixed_point_scale, streams
         )
         return PmeSums(energy, tuple(virial))
+
+    def energy(self, positions: Any, charges: Any, cell: Any, alpha: float, coulomb: float = 1) -> Any:
+        """The energy as a tensor that PyTorch can differentiate twice, by the positions, charges and cell.
+
+        It needs one rank and one box. It calls `set_ewald`, and it waits.
+        """
+        if self._context.ranks > 1 or len(self._problem.boxes) > 1:
+            raise ValueError("this Pme has several ranks or boxes; `energy` needs all atoms in one array")
+        from ._torch_pme import energy
+
+        return energy(self, positions, charges, cell, alpha, coulomb)
+
+    @cached_property
+    def _in_double_precision(self) -> "Pme":
+        """For second derivatives, which change its cell."""
+        return Pme(self._context, self._problem, "float64", **self._options)

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import functools
 import json
 import operator
 import os
@@ -12,7 +11,9 @@ from contextlib import contextmanager
 from typing import TYPE_CHECKING, Any
 
 from . import _core
+from ._cached import cached_property
 from ._layouts import Layout, layouts_from
+from ._operation import check_three_axes
 from ._pools import retry_for_memory
 from ._types import Index3, Option
 
@@ -66,7 +67,7 @@ class Context:
     def ranks(self) -> int:
         return self._handle.ranks()
 
-    @functools.cached_property
+    @cached_property
     def devices(self) -> tuple[int, ...]:
         """The device of each of this rank's parts."""
         return tuple(self._handle.devices())
@@ -76,6 +77,8 @@ class Context:
 
         `pieces` says how many lie along each axis, and zeros are chosen: (0, 1, 1) gives slabs.
         """
+        check_three_axes("size", size, 1)
+        check_three_axes("pieces", pieces, 1)
         return layouts_from(self._handle.split(size, pieces))
 
     def report(self) -> dict[str, Any]:

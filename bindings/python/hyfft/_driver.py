@@ -32,8 +32,6 @@ def gpus_in_use() -> list[int]:
 
 def capture_id(stream: int) -> int | None:
     """The number of the capture that a stream is in, which is unique in the process, or None."""
-    if stream == 0:
-        return None
     status, number = ctypes.c_int(), ctypes.c_uint64()
     _driver().cuStreamGetCaptureInfo_v2(
         ctypes.c_void_p(stream), ctypes.byref(status), ctypes.byref(number), None, None, None

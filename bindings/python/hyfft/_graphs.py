@@ -1,8 +1,11 @@
 """Keeps the plans and the arrays that a CUDA graph uses for as long as the graph exists."""
 
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from . import _core, _driver
+
+if TYPE_CHECKING:
+    from ._libraries import Library
 
 
 class Graph:
@@ -14,14 +17,20 @@ class Graph:
         self.scratch: dict[int, Any] = {}  # by stream, since the calls on one stream can share it
         self.has_torch_pool: bool | None = None  # None until a tensor is transformed
 
+    def keep_arrays(self, library: "Library", device: int, *arrays: Any) -> None:
+        """Keeps their memory from other uses for as long as the graph can be launched."""
+        if not library.allocates_for(self, device):
+            self.kept += arrays
+
 
 _graphs: dict[int, Graph] = {}  # by the id of its capture
 
 
 def capturing(stream: int) -> Graph | None:
     """The graph that a stream is capturing."""
-    release_expired()
-    if (number := _driver.capture_id(stream)) is None:
+    if _graphs:
+        release_expired()
+    if not _core.is_capturing(stream) or (number := _driver.capture_id(stream)) is None:
         return None
     return _graphs.get(number) or _graphs.setdefault(number, Graph(_core.GraphLifetime(stream)))
 

@@ -1,7 +1,5 @@
 """Sees an array of any number of axes as what a plan takes: a batch of grids of three."""
 
-import functools
-import itertools
 import math
 from collections.abc import Sequence
 from typing import NamedTuple
@@ -21,12 +19,6 @@ class Grouping(NamedTuple):
     def size(self, shape: Shape) -> Index3:
         return three(points(axes, shape) for axes in self.grid)
 
-    def takes(self, view: View) -> bool:
-        """Whether a layout can describe the array."""
-        pairs = (pair for axes in (self.batch, *self.grid) for pair in itertools.pairwise(axes))
-        are_joined = all(view.strides[a] == view.strides[b] * view.shape[b] for a, b in pairs)
-        return are_joined and is_nested(view.shape, view.strides)
-
     def layout(self, view: View) -> Layout:
         batch_stride, *strides = (view.strides[axes[-1]] if axes else 1 for axes in (self.batch, *self.grid))
         return Layout(Box((0, 0, 0), self.size(view.shape)), view.device, three(strides), batch_stride)
@@ -36,27 +28,20 @@ def points(axes: Sequence[int], shape: Shape) -> int:
     return math.prod(shape[axis] for axis in axes)
 
 
-def is_nested(shape: Shape, strides: Shape) -> bool:
-    """Whether each stride steps over all that the smaller ones reach."""
-    span = 1
-    for stride, length in sorted(zip(strides, shape, strict=True)):
-        if length > 1 and stride < span:
-            return False
-        span += stride * (length - 1)
-    return True
+def regroup(shape: Shape, transformed: Shape, strides: Shape, batch_leads: bool) -> Grouping | None:
+    """Neighbouring axes that are not transformed become one, if their strides allow it.
 
-
-@functools.lru_cache
-def regroup(shape: Shape, transformed: Shape, batch_leads: bool) -> Grouping | None:
-    """Neighbouring axes that are not transformed become one. None if too many are left.
-
-    With `batch_leads`, only the first of them may be the batch.
+    None if too many are left. With `batch_leads`, only the first of them may be the batch.
     """
     groups: list[Shape] = []
-    counted = (axis for axis, length in enumerate(shape) if length > 1 or axis in transformed)
-    for is_transformed, run in itertools.groupby(counted, lambda axis: axis in transformed):
-        axes = tuple(run)
-        groups += [(axis,) for axis in axes] if is_transformed else [axes]
+    for axis, length in enumerate(shape):
+        follows_idle = bool(groups) and groups[-1][0] not in transformed
+        if axis in transformed:
+            groups.append((axis,))
+        elif length > 1 and follows_idle and strides[groups[-1][-1]] == strides[axis] * length:
+            groups[-1] += (axis,)
+        elif length > 1:
+            groups.append((axis,))
 
     # The last resort, since a batch is not cut among the GPUs as an axis is.
     batch: Shape = ()

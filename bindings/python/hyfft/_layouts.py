@@ -79,9 +79,40 @@ class View(NamedTuple):
     @staticmethod
     def of(array: object) -> View:
         address, dtype, device, shape, strides, is_writable = _core.look_at(array)
+        return View(address, dtype, device, shape, strides, is_writable).cropped(shape)
+
+    @staticmethod
+    def dense(shape: Shape, dtype: str, device: int) -> View:
+        """That of a new array in C order, but for its address."""
+        return View(0, dtype, device, shape, dense_strides(shape), True).cropped(shape)
+
+    def cropped(self, shape: Shape) -> View:
         # Libraries give an axis of one point any stride, zero included.
-        strides = tuple(1 if n == 1 else stride for n, stride in zip(shape, strides, strict=True))
-        return View(address, dtype, device, shape, strides, is_writable)
+        strides = tuple(1 if n == 1 else stride for n, stride in zip(shape, self.strides, strict=True))
+        return self._replace(shape=shape, strides=strides)
+
+    def transposed(self, order: Shape) -> View:
+        shape, strides = (tuple(values[axis] for axis in order) for values in (self.shape, self.strides))
+        return self._replace(shape=shape, strides=strides)
+
+    @property
+    def memory_order(self) -> Shape | None:
+        """The axes from the slowest to the fastest. None if that is C order, or if they have no order."""
+        long_axes = [axis for axis, length in enumerate(self.shape) if length > 1]
+        by_stride = sorted(long_axes, key=lambda axis: -self.strides[axis])
+        if by_stride == long_axes or not self.is_nested:
+            return None
+        return (*(axis for axis in range(len(self.shape)) if axis not in long_axes), *by_stride)
+
+    @property
+    def is_nested(self) -> bool:
+        """Whether each stride steps over all that the smaller ones reach, as those of a layout must."""
+        span = 1
+        for stride, length in sorted(zip(self.strides, self.shape, strict=True)):
+            if length > 1 and stride < span:
+                return False
+            span += stride * (length - 1)
+        return True
 
     @property
     def is_dense(self) -> bool:

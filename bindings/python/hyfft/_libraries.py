@@ -1,17 +1,16 @@
-"""What differs between NumPy, CuPy and PyTorch. Neither of the last two is imported unasked."""
+"""What differs between NumPy, CuPy, PyTorch and JAX. None but the first is imported unasked."""
 
 import functools
 import importlib
 import importlib.util
 import sys
-from collections.abc import Callable
-from contextlib import AbstractContextManager, nullcontext
+from collections.abc import Callable, Hashable
 from types import ModuleType
 from typing import Any
 
 import numpy as np
 
-from . import _dtypes
+from . import _core, _dtypes
 from ._graphs import Graph
 from ._layouts import HOST
 from ._types import Shape
@@ -22,9 +21,12 @@ IMMUTABLE = ("jax", "jaxlib", "tensorflow")  # the packages whose arrays never c
 class Library:
     """NumPy, and what can be done with an array of a library that is not known here.
 
-    view.cpp calls the members up to `current_stream` in every transform, so they must be quick.
+    view.cpp calls the members up to `current_stream` in every transform, so they must be quick. So must
+    those from `adopt` to `empty`, which the one-line functions call.
     """
 
+    array_type: type = np.ndarray
+    has_streams = False
     # DLPack's table of C functions, if the library has one. It then takes the place of `current_stream`.
     exchange: object = None
     # Called with each array that a call will write to.
@@ -46,13 +48,40 @@ class Library:
     def current_stream(self, device: int) -> int:
         raise TypeError("only the current streams of CuPy and PyTorch are known; pass `streams`")
 
-    def adopt(self, value: Any) -> tuple[Any, int]:
-        """The value as an array of this library, and its device."""
-        return np.asarray(value), HOST
+    def adopt(self, value: Any) -> Any:
+        """The value as an array of this library, whose memory holds its values."""
+        return np.asarray(value)
 
-    def on(self, device: int) -> AbstractContextManager[object]:
-        """Makes the device current."""
-        return nullcontext()
+    def signature(self, array: Any) -> Hashable:
+        """All that a transform depends on, but for the address."""
+        return array.shape, array.strides, array.dtype, array.flags.num
+
+    def address(self, array: Any) -> int:
+        return _core.buffer_address(array)
+
+    def empty(self, like: Any, shape: Shape, dtype: str) -> Any:
+        """A dense array on the device of `like`."""
+        return np.empty(shape, dtype)
+
+    def device_of(self, array: Any) -> int:
+        return HOST
+
+    def transpose(self, array: Any, order: Shape) -> Any:
+        return array.transpose(order)
+
+    def assign(self, target: Any, values: Any) -> None:
+        target[...] = values
+
+    def fit(self, array: Any, shape: Shape, dtype: str) -> Any:
+        """A dense copy, cropped or padded with zeros."""
+        common = tuple(map(min, array.shape, shape))
+        copy = self.make("empty" if common == shape else "zeros", shape, dtype, self.device_of(array))
+        if array.shape == shape:
+            self.assign(copy, array)
+        elif 0 not in common:
+            corner = tuple(map(slice, common))
+            self.assign(copy[corner], array[corner])
+        return copy
 
     def allocates_for(self, graph: Graph, device: int) -> bool:
         """Whether the library itself keeps what it allocates during this capture for the graph."""
@@ -70,8 +99,11 @@ class Library:
 
 
 class CuPy(Library):
+    has_streams = True
+
     def __init__(self, cupy: ModuleType) -> None:
         self._cupy = cupy
+        self.array_type = cupy.ndarray
 
     def export(self, array: Any) -> object:
         if not array.flags.c_contiguous and any(stride % array.itemsize for stride in array.strides):
@@ -85,19 +117,34 @@ class CuPy(Library):
         address: int = self._cupy.cuda.get_current_stream(device).ptr
         return address
 
-    def adopt(self, value: Any) -> tuple[Any, int]:
+    def adopt(self, value: Any) -> Any:
         if value.data.ptr % value.itemsize:  # not even CuPy could copy it
             raise ValueError(f"the array is not aligned to {value.itemsize} bytes, as its elements must be")
-        return value, value.device.id
+        return value
 
-    def on(self, device: int) -> AbstractContextManager[object]:
-        scope: AbstractContextManager[object] = self._cupy.cuda.Device(device)
-        return scope
+    def signature(self, array: Any) -> Hashable:
+        return array.shape, array.strides, array.dtype, array.data.device_id
+
+    def address(self, array: Any) -> int:
+        address: int = array.data.ptr
+        return address
+
+    def empty(self, like: Any, shape: Shape, dtype: str) -> Any:
+        with like.device:
+            return self._cupy.empty(shape, dtype)
+
+    def device_of(self, array: Any) -> int:
+        device: int = array.device.id
+        return device
+
+    def assign(self, target: Any, values: Any) -> None:
+        with target.device:
+            target[...] = values
 
     def make(self, how: str, shape: Shape, dtype: str, device: int) -> Any:
         if device == HOST:
             raise ValueError("CuPy cannot make an array on the host; expected NumPy or PyTorch")
-        with self.on(device):
+        with self._cupy.cuda.Device(device):
             return getattr(self._cupy, how)(shape, dtype)
 
     def view(self, memory: Any, shape: Shape, strides: Shape, dtype: str) -> Any:
@@ -107,12 +154,13 @@ class CuPy(Library):
 class PyTorch(Library):
     """`Tensor.__dlpack__` takes microseconds, and refuses any GPU but the current one. So it is not used."""
 
-    NO_GRADIENTS = "hyfft records no gradients; expected a tensor that needs none: use detach()"
-    NO_TANGENTS = "hyfft has no forward-mode derivatives; expected a tensor with no tangent: use detach()"
-    ALTERNATIVE = "call the plan outside, or use the hyfft.fftn family"
+    ALTERNATIVE = "call the plan outside, or use the one-line functions, such as hyfft.fftn"
+
+    has_streams = True
 
     def __init__(self, torch: ModuleType) -> None:
         self._torch = torch
+        self.array_type = torch.Tensor
         self._forward_ad = torch.autograd.forward_ad
         self.exchange = getattr(torch.Tensor, "__dlpack_c_exchange_api__", None)
         self.mark_written = torch.autograd.graph.increment_version
@@ -134,9 +182,9 @@ class PyTorch(Library):
         if tensor.is_meta or type(tensor).__torch_dispatch__ is not torch.Tensor.__torch_dispatch__:
             return f"a {'meta tensor' if tensor.is_meta else type(tensor).__name__} has no memory to work on"
         if tensor.requires_grad:
-            return self.NO_GRADIENTS
+            return "a plan's call records no gradients; use detach(), the one-line functions, or Pme.energy"
         if self.has_tangent(tensor):
-            return self.NO_TANGENTS
+            return "a plan's call has no forward-mode derivatives; use detach(), or the one-line functions"
         if tensor.is_conj() or tensor.is_neg():
             return "a tensor is a lazy conjugate or negative; use resolve_conj().resolve_neg()"
         return None
@@ -159,11 +207,32 @@ class PyTorch(Library):
         address: int = self._torch._C._cuda_getCurrentRawStream(device)
         return address
 
-    def adopt(self, value: Any) -> tuple[Any, int]:
+    def adopt(self, value: Any) -> Any:
         if not (value.is_cpu or value.is_cuda):
             raise ValueError(f"the tensor is on {value.device}; expected cpu or cuda")
-        tensor = value.resolve_conj().resolve_neg()
-        return tensor, tensor.get_device()  # which is HOST on the host
+        if value.requires_grad or value.is_conj() or value.is_neg():
+            return value.detach().resolve_conj().resolve_neg()
+        return value
+
+    def signature(self, array: Any) -> Hashable:
+        return array.shape, array.stride(), array.dtype, array.get_device()
+
+    def address(self, array: Any) -> int:
+        address: int = array.data_ptr()
+        return address
+
+    def empty(self, like: Any, shape: Shape, dtype: str) -> Any:
+        return like.new_empty(shape, dtype=getattr(self._torch, dtype))
+
+    def device_of(self, array: Any) -> int:
+        device: int = array.get_device()  # which is HOST on the host
+        return device
+
+    def transpose(self, array: Any, order: Shape) -> Any:
+        return array.permute(order)
+
+    def assign(self, target: Any, values: Any) -> None:
+        target.copy_(values)
 
     def allocates_for(self, graph: Graph, device: int) -> bool:
         if graph.has_torch_pool is None:
@@ -189,6 +258,53 @@ class PyTorch(Library):
         return memory.view(getattr(self._torch, dtype)).as_strided(shape, strides)
 
 
+class Jax(Library):
+    """JAX tells nobody its streams, so a transform waits for its input and for its result.
+
+    The result is written into a new array before any other code can see that.
+    """
+
+    def __init__(self, jax: ModuleType) -> None:
+        self._jax = jax
+        self.array_type = jax.Array
+
+    def adopt(self, value: Any) -> Any:
+        if isinstance(value, self._jax.core.Tracer):
+            raise TypeError(
+                "jax.jit, jax.grad, jax.vmap and JAX's other transformations cannot trace hyfft; "
+                "call it outside them, or use jax.numpy.fft there"
+            )
+        if len(value.devices()) > 1:
+            raise ValueError("the array of JAX is sharded or replicated; expected one on a single device")
+        if value.dtype.kind in "biu":  # JAX may have no double precision
+            with self._jax.ensure_compile_time_eval():
+                value = value.astype(float)
+        return value.block_until_ready()
+
+    def signature(self, array: Any) -> Hashable:
+        return _core.look_at(array)[1:]
+
+    def address(self, array: Any) -> int:
+        address: int = array.unsafe_buffer_pointer()
+        return address
+
+    def empty(self, like: Any, shape: Shape, dtype: str) -> Any:
+        with self._jax.ensure_compile_time_eval():  # `jit` may be tracing a function that refers to `like`
+            return self._jax.numpy.zeros(shape, dtype, device=like.sharding).block_until_ready()
+
+    def device_of(self, array: Any) -> int:
+        return _core.look_at(array)[2]
+
+    def transpose(self, array: Any, order: Shape) -> Any:
+        with self._jax.ensure_compile_time_eval():
+            return array.transpose(order).block_until_ready()
+
+    def fit(self, array: Any, shape: Shape, dtype: str) -> Any:
+        widths = [(0, wanted - length, 0) for length, wanted in zip(array.shape, shape, strict=True)]
+        with self._jax.ensure_compile_time_eval():
+            return self._jax.lax.pad(array.astype(dtype), np.zeros((), dtype), widths).block_until_ready()
+
+
 def _in_bytes(strides: Shape, dtype: str) -> Shape:
     return tuple(stride * _dtypes.size_of(dtype) for stride in strides)
 
@@ -199,6 +315,8 @@ def library_of(array_type: type) -> Library:
         return CuPy(cupy)
     if (torch := sys.modules.get("torch")) and issubclass(array_type, torch.Tensor):
         return PyTorch(torch)
+    if (jax := sys.modules.get("jax")) and issubclass(array_type, (jax.Array, jax.core.Tracer)):
+        return Jax(jax)
     return Library()
 
 

@@ -1,10 +1,10 @@
 """What plans, reshapes, halos and solvers have in common."""
 
-import functools
 import json
 from typing import Any, NamedTuple
 
 from . import _core
+from ._cached import cached_property
 
 
 class Footprint(NamedTuple):
@@ -28,12 +28,12 @@ class Operation:
     # Calls go through the class, since torch.compile 2.13 loses the `self` of an extension's method.
     _handle: "_core.Operation"
 
-    @functools.cached_property
+    @cached_property
     def devices(self) -> tuple[int, ...]:
         """The device of each of this rank's parts, helpers last."""
         return tuple(self._handle.devices())
 
-    @functools.cached_property
+    @cached_property
     def footprint(self) -> Footprint:
         return Footprint(*self._handle.footprint())
 
@@ -54,4 +54,16 @@ class Operation:
 def members_of(problem: object, expected: type) -> dict[str, Any]:
     if not isinstance(problem, expected):
         raise TypeError(f"the problem is {problem!r}; expected a hyfft.{expected.__name__}")
-    return dict(vars(problem))
+    members = dict(vars(problem))
+    check_three_axes("size", members["size"], 1)
+    return members
+
+
+def check_three_axes(name: str, values: object, filler: object) -> None:
+    """Says how to write a grid of fewer axes. `filler` is what an axis that it lacks takes."""
+    if isinstance(values, tuple | list) and len(values) in (1, 2):
+        whole = (*[filler] * (3 - len(values)), *values)
+        raise TypeError(
+            f"{name} is {values!r}; expected one for each of three axes. "
+            f"For a {len(values)}-D grid, write {whole!r}"
+        )

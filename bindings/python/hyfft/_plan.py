@@ -2,14 +2,14 @@
 
 import dataclasses
 import json
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from types import ModuleType
 from typing import Any, Literal, TypeAlias, get_args, overload
 
 from . import _core, _dtypes
 from ._context import Context
 from ._layouts import Layout, View, layouts_from, three
-from ._operation import Footprint, Operation, members_of
+from ._operation import Footprint, Operation, check_three_axes, members_of
 from ._pools import retry_for_memory
 from ._side import Field, Side
 from ._types import Array, Arrays, DType, Index3, Option, Product, Streams
@@ -164,6 +164,12 @@ def number_of(name: str, word: str, words: object) -> int:
     return get_args(words).index(word)
 
 
+def _numbers_of(name: str, given: Any, entry_name: str, words: object) -> list[int]:
+    if isinstance(given, str) or not isinstance(given, Iterable):
+        raise TypeError(f"{name} is {given!r}; expected a list of {', '.join(get_args(words))}")
+    return [number_of(entry_name, word, words) for word in given]
+
+
 def _request(
     context: Context, problem: Problem | Index3, dtype: DType, options: dict[str, Option]
 ) -> tuple[_core.Context, int, _core.PlanForm, _core.Options]:
@@ -171,9 +177,13 @@ def _request(
         members = members_of(_problem_of(problem), Problem)
         members["scaling"] = number_of("scaling", members["scaling"], Scaling)
         members["wire"] = number_of("wire", members["wire"], Wire)
-        members["kinds"] = [number_of("a kind", kind, Kind) for kind in members["kinds"]]
-        members["multipliers"] = [
-            number_of("a multiplier", kind, Multiplier) for kind in members["multipliers"]
-        ]
+        check_three_axes("kinds", members["kinds"], "none")
+        check_three_axes("kept", members["kept"], 0)
+        if len(kinds := _numbers_of("kinds", members["kinds"], "a kind", Kind)) != 3:
+            raise TypeError(f"kinds is {members['kinds']!r}; expected one for each of three axes")
+        members["kinds"] = kinds
+        members["multipliers"] = _numbers_of(
+            "multipliers", members["multipliers"], "a multiplier", Multiplier
+        )
         element = _dtypes.constant_of(_dtypes.name_of(dtype))
         return context._handle, element, _core.PlanForm(members), _core.Options(options)

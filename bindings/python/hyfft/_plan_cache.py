@@ -1,13 +1,14 @@
-"""The contexts and the plans that the `fftn` family shares."""
+"""The contexts and the plans that the one-line functions share."""
 
 import atexit
 import dataclasses
 import functools
+import itertools
 import os
 import threading
-from collections.abc import Iterator
-from contextlib import contextmanager, suppress
-from typing import NamedTuple
+from collections.abc import Hashable
+from contextlib import suppress
+from typing import Any, NamedTuple
 
 from . import _core, _graphs
 from ._context import Context
@@ -27,12 +28,15 @@ class Key(NamedTuple):
 
 @dataclasses.dataclass
 class Entry:
-    plan: Plan | None  # None once it has been freed for its bytes
+    plan: Plan | None  # None once it has been freed
     bytes: int  # what counts towards the limit
+    last_use: int = 0  # by `clock`
     in_use: threading.Lock = dataclasses.field(default_factory=threading.Lock)
 
 
-_entries: dict[Key, Entry] = {}  # the one used last comes last
+clock = itertools.count(1)
+prepared_calls: dict[Hashable, Any] = {}  # they refer to entries, and so do not keep a freed plan alive
+_entries: dict[Key, Entry] = {}
 _lock = threading.Lock()
 
 
@@ -52,6 +56,12 @@ def context_of(device: int) -> Context:
     return Context(devices=[device])
 
 
+@functools.cache
+def host_threads() -> int:
+    threads: int = context_of(HOST).report()["ranks"][0]["threads"]
+    return threads
+
+
 @functools.lru_cache(maxsize=4 * MAX_PLANS)
 def with_helpers(problem: Problem, dtype: str) -> tuple[Context, Problem]:
     """Asks for the other devices if a plan that owned its scratch would take them as helpers.
@@ -69,32 +79,27 @@ def with_helpers(problem: Problem, dtype: str) -> tuple[Context, Problem]:
     return context, dataclasses.replace(problem, computing_parts=parts)
 
 
-@contextmanager
-def borrow_plan(context: Context, problem: Problem, dtype: str) -> Iterator[Plan]:
-    """Other threads that need the same plan wait for it."""
-    key = Key(context, problem, dtype)
+def find(key: Key, kernels: str | None) -> tuple[Entry, Plan]:
+    """`kernels` is the option for a plan that has to be made. Hold the entry's lock to use the plan."""
     with _lock:
-        entry = _entries.pop(key, None)
-        plan = entry.plan if entry else None
-        if entry is None or plan is None:
-            plan = _make_plan(*key)
+        entry = _entries.get(key)
+        if entry is None or (plan := entry.plan) is None:
+            plan = _make_plan(key, kernels)
             # A plan that had to be made again belongs to the program's loop, so it is not evicted to save
             # memory.
-            entry = Entry(plan, 0 if entry else _bytes_of(plan))
+            entry = Entry(plan, 0 if _entries.pop(key, None) else _bytes_of(plan), next(clock))
             _make_room(entry.bytes)
-        _entries[key] = entry
-    with entry.in_use:
-        try:
-            yield plan
-        except _core.Error:  # it may refuse further use
-            with _lock:
-                _entries.pop(key, None)
-            raise
+            _entries[key] = entry
+        return entry, plan
 
 
-def _make_plan(context: Context, problem: Problem, dtype: str) -> Plan:
+def discard(entry: Entry) -> None:
+    entry.plan, entry.bytes = None, 0
+
+
+def _make_plan(key: Key, kernels: str | None) -> Plan:
     # A plan that can be captured works only in scratch that is the call's own, so replays need no ordering.
-    make = functools.partial(Plan, context, problem, dtype, graph_events=False)
+    make = functools.partial(Plan, *key, graph_events=False, kernels=kernels)
     try:
         return make()
     except _core.Error as error:
@@ -110,23 +115,29 @@ def _bytes_of(plan: Plan) -> int:
 
 
 def _make_room(new_bytes: int) -> None:
+    oldest_first = sorted(_entries, key=lambda key: _entries[key].last_use)
     while len(_entries) >= MAX_PLANS:
-        del _entries[next(iter(_entries))]
+        discard(_entries.pop(oldest_first.pop(0)))
     sizes = [new_bytes, *(entry.bytes for entry in _entries.values())]
     excess = sum(sizes) - max(MAX_BYTES, 2 * max(sizes))
-    for entry in _entries.values():
+    for entry in map(_entries.__getitem__, oldest_first):
         if excess > 0 and entry.bytes > 0:
             excess -= entry.bytes
-            entry.plan, entry.bytes = None, 0
+            discard(entry)
 
 
 def free_plans() -> None:
     with _lock:
-        _entries.clear()
+        _discard_all()
+
+
+def _discard_all() -> None:
+    while _entries:
+        discard(_entries.popitem()[1])
 
 
 def clear_cache() -> None:
-    """Frees the plans that the `fftn` family keeps. The next call reads the HYFFT_ variables anew."""
+    """Frees the plans that the one-line functions keep. The next call reads the HYFFT_ variables anew."""
     _forget_contexts()
     free_plans()
     _graphs.release_expired()
@@ -135,7 +146,9 @@ def clear_cache() -> None:
 def _forget_contexts() -> None:
     default_context.cache_clear()
     context_of.cache_clear()
+    host_threads.cache_clear()
     with_helpers.cache_clear()
+    prepared_calls.clear()
 
 
 def _forget_what_other_threads_hold() -> None:
@@ -146,9 +159,9 @@ def _forget_what_other_threads_hold() -> None:
     _lock = threading.Lock()
     for key, entry in list(_entries.items()):
         if entry.in_use.locked():
-            del _entries[key]
+            discard(_entries.pop(key))
         entry.in_use = threading.Lock()
 
 
 os.register_at_fork(after_in_child=_forget_what_other_threads_hold)
-atexit.register(_entries.clear)  # while CUDA is still there, and without waiting for a daemon thread's lock
+atexit.register(_discard_all)  # while CUDA is still there, and without waiting for a daemon thread's lock

@@ -1,4 +1,4 @@
-"""The `fftn` family as PyTorch operators, `torch.ops.hyfft`, so that its tracers and transforms see them.
+"""The transforms as PyTorch operators, `torch.ops.hyfft`, so that its tracers and transforms see them.
 
 Importing this module registers them.
 """
@@ -10,43 +10,74 @@ from collections.abc import Callable
 from typing import Any
 
 import torch
+from torch._functorch.utils import enable_single_level_autograd_function
+from torch.autograd import forward_ad
 
 from . import _core
-from ._arguments import FUNCTIONS, Axes, Lengths, Norm, Request, check_like_result, check_norm
-from ._libraries import PyTorch
+from ._arguments import (
+    FOURIER_FUNCTIONS,
+    Axes,
+    Lengths,
+    Norm,
+    Request,
+    check_like_result,
+    check_norm,
+    integers,
+)
+from ._torch_derivatives import Differentiable
 from ._transform import transform
 
+PLAIN_TYPES = (torch.Tensor, torch.nn.Parameter)
+
 _operators = torch.library.Library("hyfft", "DEF")
-_library = PyTorch(torch)
 
 
 def call(name: str, a: Any, s: Lengths, axes: Axes, norm: Norm, out: Any) -> Any:
+    if _is_eager() and _is_plain(a):  # the dispatcher would take longer than a small transform
+        if not (a.requires_grad and torch.is_grad_enabled()):
+            if out is None or (_is_plain(out) and not out.requires_grad):
+                return transform(name, a, s, axes, norm, out)
+        elif out is None:
+            s, axes = None if s is None else integers(s), None if axes is None else integers(axes)
+            return Differentiable.apply(_compute, name, a, s, axes, norm)
+
     check_norm(norm)
-    if out is not None and _is_eager(a, out):
-        return transform(name, a, s, axes, norm, out)  # which saves a copy
-    overloads = getattr(torch.ops.hyfft, name)
-    if torch.jit.is_tracing() and s is not None and any(isinstance(n, torch.Tensor) for n in s):
-        lengths = [n if isinstance(n, torch.Tensor) else torch.full((), n) for n in s]
+    overloads, lengths = getattr(torch.ops.hyfft, name), _list(s)
+    if torch.jit.is_tracing() and s is not None and any(isinstance(n, torch.Tensor) for n in lengths):
+        lengths = [n if isinstance(n, torch.Tensor) else torch.full((), n) for n in lengths]
         result = overloads.traced_lengths(a, lengths, _list(axes), norm)
     else:
-        result = overloads.default(a, _list(s), _list(axes), norm)
+        result = overloads.default(a, lengths, _list(axes), norm)
     if out is None:
         return result
     _check_output(out, result)
     return out.copy_(result)
 
 
-def _list(values: Lengths) -> Any:
-    return values if values is None or isinstance(values, torch.fx.Proxy) else list(values)
+def _list(values: Any) -> Any:
+    if values is None or isinstance(values, torch.fx.Proxy):
+        return values
+    return [values] if isinstance(values, (int, torch.SymInt)) else list(values)
 
 
-def _is_eager(*tensors: Any) -> bool:
-    """Whether nothing but hyfft needs to know of the call."""
+def _is_eager() -> bool:
+    """Whether no tracer, mode or transform needs to know of a call."""
+    return not (
+        torch.compiler.is_compiling()
+        or torch._C._len_torch_dispatch_stack()
+        or torch._C._len_torch_function_stack()
+        or torch._C._are_functorch_transforms_active()
+        or torch._C._is_tracing()
+        or forward_ad._current_level >= 0
+    )
+
+
+def _is_plain(tensor: Any) -> bool:
+    """Whether its memory holds its values."""
     return (
-        not torch.compiler.is_compiling()
-        and torch._C._len_torch_dispatch_stack() == 0
-        and not torch._C._are_functorch_transforms_active()
-        and all(isinstance(tensor, torch.Tensor) and _library.refusal(tensor) is None for tensor in tensors)
+        type(tensor) in PLAIN_TYPES
+        and torch._C._has_storage(tensor)
+        and not (tensor.is_meta or tensor.is_conj() or tensor.is_neg() or tensor._is_zerotensor())
     )
 
 
@@ -55,27 +86,43 @@ def _check_output(out: Any, result: Any) -> None:
         raise TypeError("torch.fx cannot check `out`; expected none")
     if not isinstance(out, torch.Tensor):
         raise TypeError(f"out is a {type(out).__name__}; expected an array of the input's library")
-    if out.requires_grad and torch.is_grad_enabled():
-        raise ValueError(PyTorch.NO_GRADIENTS)
     check_like_result((out.dtype, out.shape, out.device), (result.dtype, result.shape, result.device))
 
 
 def _compute(name: str, a: Any, s: Lengths = None, axes: Axes = None, norm: Norm = None) -> Any:
-    return transform(name, a.detach(), s, axes, norm, None)
+    return transform(name, a.detach(), s, axes, norm, None, keeps_order=False)
 
 
-def _describe(name: str, a: Any, s: Lengths = None, axes: Axes = None, norm: Norm = None) -> Any:
+def _describe(name: str, a: Any, s: Any = None, axes: Any = None, norm: Norm = None) -> Any:
     shape, dtype = Request.of(name, tuple(a.shape), a.dtype, s, axes, norm).output
     return a.new_empty(shape, dtype=getattr(torch, dtype))
 
 
-def _refuse_derivatives(name: str, a: Any, *arguments: Any) -> Any:
-    if a.requires_grad and torch.is_grad_enabled():
-        raise ValueError(PyTorch.NO_GRADIENTS)
-    if _library.has_tangent(a):
-        raise ValueError(PyTorch.NO_TANGENTS)
-    with torch._C._AutoDispatchBelowAutograd():
-        return getattr(torch.ops.hyfft, name).default(a, *arguments)
+def _differentiate(name: str, a: Any, s: Lengths = None, axes: Axes = None, norm: Norm = None) -> Any:
+    """Like a built-in operator, it records one level of `torch.func` and passes the call on to the next."""
+    records_gradients, records_tangents = torch.is_grad_enabled(), torch._C._is_fwd_grad_enabled()
+
+    def pass_on(name: str, *arguments: Any) -> Any:
+        with (
+            torch.set_grad_enabled(records_gradients),
+            forward_ad._set_fwd_grad_enabled(records_tangents),
+            torch._C._AutoDispatchBelowAutograd(),
+        ):
+            return getattr(torch.ops.hyfft, name).default(*arguments)
+
+    if not (a.requires_grad and records_gradients) and forward_ad._current_level < 0:
+        return pass_on(name, a, s, axes, norm)
+    with enable_single_level_autograd_function():
+        return Differentiable.apply(pass_on, name, a, s, axes, norm)
+
+
+def _batch(
+    name: str, _: Any, batch_axes: Any, a: Any, s: Any = None, axes: Any = None, norm: Norm = None
+) -> tuple[Any, int]:
+    """For `vmap`: one call transforms all entries."""
+    a = a.movedim(batch_axes[0], 0)
+    request = Request.of(name, tuple(a.shape[1:]), a.dtype, s, axes, norm)
+    return getattr(torch.ops.hyfft, name).default(a, s, [axis + 1 for axis in request.axes], norm), 0
 
 
 def _read_lengths(name: str, a: Any, s: list[Any], axes: Axes, norm: Norm) -> Any:
@@ -89,8 +136,10 @@ def _register(name: str) -> None:
 
     _operators.define(f"{name}(Tensor a, SymInt[]? s=None, int[]? axes=None, str? norm=None) -> Tensor")
     _operators.impl(name, kernel(_compute), "CompositeExplicitAutograd")
-    _operators.impl(name, kernel(_refuse_derivatives), "Autograd")
+    _operators.impl(name, kernel(_differentiate), "Autograd")
     torch.library.register_fake(f"hyfft::{name}", functools.partial(_describe, name), lib=_operators)
+    if hasattr(torch.library, "register_vmap"):  # before PyTorch 2.5, `vmap` makes a call for each entry
+        torch.library.register_vmap(f"hyfft::{name}", functools.partial(_batch, name), lib=_operators)
     overload = f"{name}.traced_lengths"
     _operators.define(f"{overload}(Tensor a, Tensor[] s, int[]? axes, str? norm) -> Tensor")
     _operators.impl(overload, kernel(_read_lengths), "CompositeImplicitAutograd")
@@ -104,6 +153,6 @@ def _stay_registered() -> None:
     ctypes.pythonapi.Py_IncRef(ctypes.py_object(_operators))
 
 
-for _name in FUNCTIONS:
+for _name in FOURIER_FUNCTIONS:
     _register(_name)
 _stay_registered()

@@ -82,3 +82,9 @@ hyfft_virtual_test(seen_apart 2 COMMAND sh -c
   "first=$((2 * (OMPI_COMM_WORLD_RANK + PMI_RANK))) && CUDA_VISIBLE_DEVICES=$first,$((first + 1)) exec $0 bench --size 8x8x8"
   $<TARGET_FILE:hyfft_program>)
 set_tests_properties(virtual_seen_apart PROPERTIES PASS_REGULAR_EXPRESSION "on 4 parts of 2 ranks")
+
+if(HYFFT_BUILD_PYTHON)
+  find_package(Python REQUIRED COMPONENTS Interpreter)
+  hyfft_virtual_test(python 1 COMMAND ${Python_EXECUTABLE} ${PROJECT_SOURCE_DIR}/tests/python/virtual/test_functions.py
+    ENVIRONMENT PYTHONPATH=${PROJECT_BINARY_DIR}/python)
+endif()

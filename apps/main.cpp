@@ -115,7 +115,7 @@ void add_flags(CLI::App& command, app::TransformRequest& request) {
 void settle(const CLI::App& command, app::BenchRequest& request) {
   if (request.scales() && command.count("--size") == 0) request.size = {1024, 1024, 512};
   for (const char* flag : {"--size", "--kind", "--precision", "--kinds", "--halved-axis", "--kept",
-                           "--transposed", "--atoms", "--order"}) {
+                           "--support", "--transposed", "--atoms", "--order"}) {
     const CLI::Option* option = command.get_option_no_throw(flag);
     if (!request.suite.empty() && !request.scales() && option != nullptr && option->count() > 0)
       throw CLI::ExcludesError("--suite " + request.suite, flag);
@@ -132,6 +132,8 @@ void settle(const CLI::App& command, app::BenchRequest& request) {
 
 void add_problem_flags(CLI::App& command, app::BenchRequest& request) {
   add_extents(command, "--size", request.size, "One, two or three extents. Default: 256x256x256");
+  add_extents(command, "--support", request.axes.support,
+              "How many points of each axis the field has before it is padded with zeros; 0 is all");
   add_choice(command, "--kind", request.kind, {"c2c", "r2c", "r2r"},
              "A complex field, a real one, or a real one with no Fourier axis");
   add_choice(command, "--precision", request.precision, {"f32", "f64"}, "Float or double");

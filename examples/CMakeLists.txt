@@ -10,6 +10,10 @@ hyfft_example(transform)
 hyfft_test(example_transform COMMAND ${launcher} 2 $<TARGET_FILE:example_transform>)
 set_tests_properties(example_transform PROPERTIES PASS_REGULAR_EXPRESSION "mean = 1\n")
 
+hyfft_example(open_boundaries)
+hyfft_test(example_open_boundaries COMMAND ${launcher} 3 $<TARGET_FILE:example_open_boundaries>)
+set_tests_properties(example_open_boundaries PROPERTIES PASS_REGULAR_EXPRESSION "relative error = .e-1[0-9]\n")
+
 hyfft_example(pme_atoms)
 hyfft_test(example_pme_atoms COMMAND example_pme_atoms)
 set_tests_properties(example_pme_atoms PROPERTIES PASS_REGULAR_EXPRESSION "Madelung constant = 1.74[78]\n")

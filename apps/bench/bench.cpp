@@ -40,6 +40,7 @@ void check_scaling_usage(const BenchRequest& request) {
       {"--launch", request.launch == "graph"},
       {"--vs", !request.baseline.empty()},
       {"--kept", is_weak && !request.axes.kept.empty()},
+      {"--support", is_weak && !request.axes.support.empty()},
       {"--op pme", is_weak && request.operation == "pme"}};
   for (const auto& [flag, is_given] : flags_that_do_not_scale) {
     if (is_given) fail("--suite {} takes no {}", request.suite, flag);
@@ -52,6 +53,7 @@ void check_pme_usage(const BenchRequest& request) {
       {"--kinds", !request.axes.kinds.empty()},
       {"--halved-axis", request.axes.halved_axis.has_value()},
       {"--kept", !request.axes.kept.empty()},
+      {"--support", !request.axes.support.empty()},
       {"--transposed", request.is_transposed},
       {"--scaling", request.scaling != "none"},
       {"--batch", request.batch != 1},
@@ -78,7 +80,7 @@ void check_usage(const BenchRequest& request) {
       {"--kept", !request.axes.kept.empty()},   {"--transposed", request.is_transposed},
       {"--scaling", request.scaling != "none"}, {"--computing-parts", request.computing_parts.has_value()},
       {"--vs", request.has_rival_library()},    {"--dry-run", request.dry_run},
-      {"--wire", request.wire != "exact"}};
+      {"--wire", request.wire != "exact"},      {"--support", !request.axes.support.empty()}};
   for (const auto& [flag, is_given] : flags_of_transforms) {
     if (is_given && !request.transforms()) fail("--op {} takes no {}", request.operation, flag);
   }

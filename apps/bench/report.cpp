@@ -25,6 +25,7 @@ std::vector<std::string> baseline_differences(const BenchRequest& request) {
     differences.emplace_back("does a Fourier transform on every axis");
   if (grid.is_real && grid.halved_axis != 2) differences.emplace_back("halves the last axis");
   if (grid.spectrum_size() != grid.unpruned_size()) differences.emplace_back("keeps all modes");
+  if (grid.field_size() != grid.size) differences.emplace_back("has a field that fills the grid");
   if (request.is_transposed) differences.emplace_back("gives the modes in natural order");
   if (request.scaling != "none") differences.emplace_back("does not scale");
   return differences;
@@ -140,6 +141,7 @@ Json describe_request(const BenchRequest& request, bool is_on_gpus) {
           {"kinds", or_null(request.axes.kinds)},
           {"halved_axis", or_null(request.axes.halved_axis)},
           {"kept", or_null(request.axes.kept)},
+          {"support", or_null(request.axes.support)},
           {"transposed", request.is_transposed},
           {"scaling", request.scaling},
           {"wire", request.wire},

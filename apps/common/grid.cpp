@@ -39,11 +39,23 @@ void check_kinds(const Extents& size, const AxisFlags& flags) {
   for (std::size_t axis = 0; axis < flags.kinds.size(); ++axis) {
     if (flags.kinds[axis] == "dct1" && size[axis] == 1)
       fail("axis {} has 1 point, but dct1 needs at least 2; give it the kind none", axis);
-    if (flags.kinds[axis] == "none" && !flags.kept.empty() && flags.kept[axis] != 0 &&
-        flags.kept[axis] < size[axis])
+    const auto is_short = [&](const Extents& some) {
+      return flags.kinds[axis] == "none" && !some.empty() && some[axis] != 0 && some[axis] < size[axis];
+    };
+    if (is_short(flags.kept))
       fail("axis {} has the kind none, so it cannot be pruned from {} to {}", axis, size[axis],
            flags.kept[axis]);
+    if (is_short(flags.support))
+      fail("axis {} has the kind none, so it cannot be padded from {} to {}", axis, flags.support[axis],
+           size[axis]);
   }
+}
+
+/// A zero in `some` stands for all of its axis.
+Index3 some_of(Index3 all, const Index3& some) {
+  std::ranges::transform(some, all, all.begin(),
+                         [](Index count, Index most) { return count == 0 ? most : count; });
+  return all;
 }
 
 }  // namespace
@@ -56,12 +68,9 @@ Index3 Grid::unpruned_size() const {
   return modes;
 }
 
-Index3 Grid::spectrum_size() const {
-  Index3 modes = unpruned_size();
-  std::ranges::transform(kept, modes, modes.begin(),
-                         [](Index some, Index all) { return some == 0 ? all : some; });
-  return modes;
-}
+Index3 Grid::field_size() const { return some_of(size, support); }
+
+Index3 Grid::spectrum_size() const { return some_of(unpruned_size(), kept); }
 
 void check_count(const char* flag, std::size_t entries, const Extents& size) {
   if (entries != 0 && entries != size.size()) {
@@ -73,11 +82,16 @@ void check_count(const char* flag, std::size_t entries, const Extents& size) {
 Grid make_grid(const Extents& size, bool is_real, const AxisFlags& flags) {
   check_count("--kinds", flags.kinds.size(), size);
   check_count("--kept", flags.kept.size(), size);
+  check_count("--support", flags.support.size(), size);
+  if (!std::equal(flags.support.begin(), flags.support.end(), size.begin(), std::less_equal()))
+    fail("--support is {}, but the grid has only {} points", fmt::join(flags.support, "x"),
+         fmt::join(size, "x"));
   check_kinds(size, flags);
   Grid grid{.size = padded(size, 1),
             .is_real = is_real,
             .kinds = kinds_of(flags.kinds),
-            .kept = padded(flags.kept, 0)};
+            .kept = padded(flags.kept, 0),
+            .support = padded(flags.support, 0)};
   grid.halved_axis = halved_axis_of(grid, static_cast<int>(size.size()), flags.halved_axis);
   const Extents modes = last_axes(grid.unpruned_size(), size.size());
   if (!std::equal(flags.kept.begin(), flags.kept.end(), modes.begin(), std::less_equal())) {

@@ -19,6 +19,7 @@ inline constexpr std::array kind_names{"fourier", "dct1", "dct2", "dct3", "dct4"
 struct AxisFlags {
   std::vector<std::string> kinds{};
   Extents kept{};
+  Extents support{};
   std::optional<int> halved_axis{};
 
   [[nodiscard]] bool has_fourier_axis() const;
@@ -31,8 +32,10 @@ struct Grid {
   hyfft::Kinds kinds{};
   std::optional<int> halved_axis{};  ///< set if the field is real and has a Fourier axis
   Index3 kept{};
+  Index3 support{};
 
   [[nodiscard]] bool has_real_spectrum() const { return is_real && !halved_axis; }
+  [[nodiscard]] Index3 field_size() const;
   [[nodiscard]] Index3 unpruned_size() const;
   [[nodiscard]] Index3 spectrum_size() const;
 };

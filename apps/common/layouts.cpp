@@ -31,16 +31,19 @@ std::vector<hyfft::Layout> split(const hyfft::Context& context, const Index3& si
 }  // namespace
 
 hyfft::Problem make_problem(const hyfft::Context& context, const Grid& grid, const std::string& layout) {
-  hyfft::Problem problem{
-      .size = grid.size, .kept = grid.kept, .kinds = grid.kinds, .halved_axis = grid.halved_axis};
+  hyfft::Problem problem{.size = grid.size,
+                         .kept = grid.kept,
+                         .kinds = grid.kinds,
+                         .halved_axis = grid.halved_axis,
+                         .support = grid.support};
   if (layout == "one") {
     if (context.rank() != 0) return problem;
-    problem.field = {{{{}, grid.size}, context.devices().front()}};
+    problem.field = {{{{}, grid.field_size()}, context.devices().front()}};
     problem.spectrum = {{{{}, grid.spectrum_size()}, context.devices().front()}};
   } else if (!layout.empty()) {
     const std::vector<int> axes = axes_worth_cutting(grid.size);
     const auto [field_cuts, spectrum_cuts] = cuts_of(layout, axes);
-    problem.field = split(context, grid.size, field_cuts);
+    problem.field = split(context, grid.field_size(), field_cuts);
     problem.spectrum = split(context, grid.spectrum_size(), spectrum_cuts);
   }
   return problem;

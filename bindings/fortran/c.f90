@@ -194,6 +194,12 @@ module hyfft_c
       integer(c_int64_t), intent(in) :: kept(3)
     end function
 
+    integer(c_int) function hyfft_problem_set_support(problem, support) bind(c)
+      import
+      type(c_ptr), value :: problem
+      integer(c_int64_t), intent(in) :: support(3)
+    end function
+
     integer(c_int) function hyfft_problem_set_workspace_limit(handle, value) bind(c)
       import
       type(c_ptr), value :: handle

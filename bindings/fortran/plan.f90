@@ -50,6 +50,7 @@ module hyfft_plan_m
     logical :: transposes_1d = .false.
     integer :: computing_parts = 0
     integer :: wire = HYFFT_WIRE_EXACT
+    integer :: support(3) = 0
   end type
 
   type, extends(plan_operation) :: hyfft_plan
@@ -79,6 +80,7 @@ contains
       status = hyfft_problem_set_multipliers(form, size(problem%multipliers, kind=c_size_t), problem%multipliers)
     status = hyfft_problem_set_batch(form, int(problem%batch, c_int64_t))
     status = hyfft_problem_set_kept(form, c_extents(problem%kept))
+    status = hyfft_problem_set_support(form, c_extents(problem%support))
     status = hyfft_problem_set_workspace_limit(form, problem%workspace_limit)
     status = hyfft_problem_set_borrows_scratch(form, logical(problem%borrows_scratch, c_bool))
     status = hyfft_problem_set_kinds(form, problem%kinds(3:1:-1))

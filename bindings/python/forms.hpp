@@ -136,6 +136,7 @@ inline Handle<hyfft_problem> make_problem(const nb::dict& members) {
       .set("multipliers", hyfft_problem_set_multipliers)
       .set("batch", hyfft_problem_set_batch)
       .set("kept", hyfft_problem_set_kept)
+      .set("support", hyfft_problem_set_support)
       .set("workspace_limit", hyfft_problem_set_workspace_limit)
       .set("borrows_scratch", hyfft_problem_set_borrows_scratch)
       .set("kinds", hyfft_problem_set_kinds)

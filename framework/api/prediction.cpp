@@ -45,7 +45,7 @@ std::vector<Block> take_side(const std::vector<Layout>& layouts, const Index3& s
 }
 
 planner::Task with_sides(planner::Task task, const Problem& problem, const planner::Machine& nodes) {
-  task.field = take_side(problem.field, task.size, nodes, "field");
+  task.field = take_side(problem.field, task.field_size(), nodes, "field");
   task.spectrum = take_side(problem.spectrum, task.spectrum_size(), nodes, "spectrum");
   return swap_with_last(task, axis_planned_last(task));
 }

@@ -85,6 +85,10 @@ hyfft_status hyfft_problem_set_kept(hyfft_problem* problem, const hyfft_index ke
   return set(problem, [&](Problem& to) { to.kept = take_three<Index>(kept, "kept"); });
 }
 
+hyfft_status hyfft_problem_set_support(hyfft_problem* problem, const hyfft_index support[3]) {
+  return set(problem, [&](Problem& to) { to.support = take_three<Index>(support, "support"); });
+}
+
 hyfft_status hyfft_problem_set_workspace_limit(hyfft_problem* problem, hyfft_index bytes) {
   return set(problem, [&](Problem& to) { to.workspace_limit = bytes; });
 }

@@ -26,7 +26,7 @@ Distribution distribution_of(const Task& task, const StageBoxes& found, Element 
 
 Stage make_stage(const Task& task, const StageBoxes& found, Element element) {
   const Element result = found.axes[task.transforms.halved] ? task.spectrum_element() : element;
-  return {.before = distribution_of(task, found, element, task.size),
+  return {.before = distribution_of(task, found, element, task.field_size()),
           .after = distribution_of(task, found, result, task.spectrum_size()),
           .axes = found.axes,
           .order = order_for(found.axes)};
@@ -66,6 +66,7 @@ Decomposition through(std::vector<Stage> stages, const Task& task) {
           .has_narrow_wire = task.has_narrow_wire,
           .has_narrow_grids = task.has_narrow_wire,
           .transforms = task.transforms,
+          .lengths = task.padded_axes().any() ? task.size : Index3{},
           .axes = task.axes()};
 }
 

@@ -13,7 +13,7 @@
 namespace hyfft::planner {
 
 /// The work between two exchanges: each part transforms its box along `axes`, which no box divides. `before`
-/// and `after` differ only where the transform halves or prunes an axis.
+/// and `after` differ only where the transform halves, prunes or pads an axis.
 struct Stage {
   Distribution before{};
   Distribution after{};
@@ -64,7 +64,8 @@ struct Decomposition {
   /// product goes back through the other stages.
   std::vector<Element> multipliers{};
   Transforms transforms{};
-  Axes axes{};  ///< those that the stages must transform, taken together
+  Index3 lengths{};  ///< see `Schedule::lengths`
+  Axes axes{};       ///< those that the stages must transform, taken together
   std::optional<FourStepSplit> four_step{};
 
   /// Whether the part with that global number transforms anything.

@@ -67,6 +67,7 @@ std::optional<std::string_view> obstacle_to_four_step(const Task& task) {
   if (is_real(task.element)) return "it is real";
   if (task.axes().count() > 1) return "an axis of one point has a cosine or sine transform";
   if (task.spectrum_size() != task.size) return "it is pruned";
+  if (task.padded_axes().any()) return "it is padded";
   if (squarest_split(task.size[axis]).n1 == 1) return "its length is prime";
   if (!task.multipliers.empty() && !task.transposes_1d) return "it convolves without Problem::transposes_1d";
   if (task.computing.size() == 1) return "only one part computes";

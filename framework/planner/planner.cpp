@@ -137,6 +137,7 @@ void add_convolution(Builder& builder, const Decomposition& decomposition, const
 
 void describe_transforms(Builder& builder, const Decomposition& decomposition) {
   builder.schedule().transforms = decomposition.transforms;
+  builder.schedule().lengths = decomposition.lengths;
   builder.schedule().devices = builder.rank().devices;
   builder.schedule().has_narrow_wire = decomposition.has_narrow_wire;
   builder.schedule().has_narrow_grids = decomposition.has_narrow_grids;

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <utility>
 
 namespace hyfft::planner {
 namespace {
@@ -92,6 +93,8 @@ StepShape Schedule::shape(const Step& step) const {
   for (int axis = 0; axis < dimensions; ++axis) shape.size[axis] = field.extent(axis);
   for (int axis = 0; axis < grid_axes; ++axis) {
     if (step.axes[axis] || transforms.kinds[axis] == Kind::none) shape.kinds[axis] = transforms.kinds[axis];
+    if (step.axes[axis] && field.extent(axis) < lengths[axis])
+      shape.support[axis] = std::exchange(shape.size[axis], lengths[axis]);
   }
   for (int axis = 0; axis < grid_axes; ++axis) {
     if (modes.extent(axis) < shape.spectrum().extent(axis)) shape.kept[axis] = modes.extent(axis);

@@ -137,7 +137,8 @@ struct Schedule {
   Regions multipliers{};
   Regions outputs{};
   Transforms transforms{};
-  std::vector<int> devices{};            ///< as in `Rank`
+  Index3 lengths{};            ///< of the transforms, if the field is padded; otherwise its boxes give them
+  std::vector<int> devices{};  ///< as in `Rank`
   std::optional<Influence> influence{};  ///< of a PME solve; `shape` fills in each step's corner
   std::vector<MeshShape> meshes{};
   bool may_overwrite_input = false;

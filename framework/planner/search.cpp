@@ -128,7 +128,7 @@ class Search {
       given.may_transform = lie_on(boxes, task.computing) && !(can_share && given.is_on_one_part());
       return static_cast<int>(options_.size()) - 1;
     };
-    field_ = add_given(task.field, task.size);
+    field_ = add_given(task.field, task.field_size());
     spectrum_ = add_given(task.spectrum, task.spectrum_size());
     costs_.resize(options_.size() * options_.size());
     take_samples();
@@ -203,24 +203,43 @@ class Search {
     std::optional<int> forced = is_last ? spectrum_ : std::nullopt;
     if (path_.empty() && field_) forced = field_;
     for (int option = forced.value_or(0); option < (forced ? *forced + 1 : candidates_); ++option) {
-      const Axes axes = transformable(options_[option], done);
-      if (!forced && axes.none() && task_.axes().any()) continue;
-      if (is_last && (done | axes) != all_axes) continue;
-      const ExchangeCost added = path_.empty() ? ExchangeCost{} : exchange_cost(path_.back().first, option);
-      path_.emplace_back(option, axes);
-      extend(done | axes, cost + (objective_ == Objective::bytes ? added.elements : added.messages));
-      path_.pop_back();
+      for (const Axes axes : list_transformable(options_[option], done)) {
+        if (!forced && axes.none() && task_.axes().any()) continue;
+        if (is_last && (done | axes) != all_axes) continue;
+        const ExchangeCost added = path_.empty() ? ExchangeCost{} : exchange_cost(path_.back().first, option);
+        path_.emplace_back(option, axes);
+        extend(done | axes,
+               cost + (objective_ == Objective::bytes ? added.elements * share_held(done) : added.messages));
+        path_.pop_back();
+      }
     }
   }
 
-  /// The axes that a stage can transform in that layout. While the data is real, a Fourier axis can only be
-  /// transformed together with the halved one.
-  [[nodiscard]] Axes transformable(const CandidateLayout& layout, Axes done) const {
-    if (!layout.may_transform) return {};
+  /// The sets of axes that a stage can transform in that layout, starting with the largest. It may leave a
+  /// padded axis to a later stage, since the grid is smaller until then. While the data is real, a Fourier
+  /// axis can only be transformed together with the halved one.
+  [[nodiscard]] std::vector<Axes> list_transformable(const CandidateLayout& layout, Axes done) const {
     const int halved = task_.transforms.halved;
-    const Axes axes = layout.whole & ~done;
-    const bool stays_real = task_.halves() && !done[halved] && !axes[halved];
-    return stays_real ? axes & ~task_.transforms.fourier_axes() : axes;
+    const Axes possible = layout.may_transform ? layout.whole & ~done : Axes();
+    const unsigned long optional = (possible & task_.padded_axes()).to_ulong();
+    std::vector<Axes> sets;
+    for (unsigned long left = 0; left <= optional; ++left) {
+      if ((left & ~optional) != 0) continue;
+      const Axes axes = possible & ~Axes(left);
+      const bool stays_real = task_.halves() && !done[halved] && !axes[halved];
+      sets.push_back(stays_real ? axes & ~task_.transforms.fourier_axes() : axes);
+    }
+    return sets;
+  }
+
+  /// The share of the padded grid that exists once those axes have been transformed.
+  [[nodiscard]] double share_held(Axes done) const {
+    double share = 1;
+    for (int axis = 0; axis < grid_axes; ++axis) {
+      if (!done[axis])
+        share *= static_cast<double>(task_.field_size()[axis]) / static_cast<double>(task_.size[axis]);
+    }
+    return share;
   }
 
   // Whether a single stage that transforms `axes` can be the whole path. It has both the field's boxes and
@@ -230,7 +249,7 @@ class Search {
     if (task_.in_place && axes.none()) return false;
     const auto are_alike = [&](const Block& field, Block spectrum) {
       for (int axis = 0; axis < grid_axes && !spectrum.empty(); ++axis) {
-        if (axes[axis]) spectrum.upper[axis] = task_.size[axis];
+        if (axes[axis]) spectrum.upper[axis] = task_.field_size()[axis];
       }
       return field == spectrum;
     };

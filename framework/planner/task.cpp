@@ -23,6 +23,12 @@ Axes Task::axes() const {
   return result;
 }
 
+Axes Task::padded_axes() const {
+  Axes result;
+  for (int axis = 0; axis < grid_axes; ++axis) result[axis] = field_size()[axis] < size[axis];
+  return result;
+}
+
 std::optional<int> Task::long_axis() const {
   if (std::ranges::count(size, 1) != grid_axes - 1) return std::nullopt;
   return static_cast<int>(std::ranges::max_element(size) - size.begin());
@@ -35,9 +41,10 @@ Index3 Task::unpruned_size() const {
 }
 
 Index3 Task::size_after(Axes done) const {
-  Index3 result = size;
+  Index3 result{};
   for (int axis = 0; axis < grid_axes; ++axis) {
-    if (done[axis]) result[axis] = kept[axis] != 0 ? kept[axis] : unpruned_size()[axis];
+    const Index some = (done[axis] ? kept : support)[axis];
+    result[axis] = some != 0 ? some : (done[axis] ? unpruned_size() : size)[axis];
   }
   return result;
 }
@@ -53,6 +60,7 @@ Task swap_with_last(Task task, int axis) {
     task.transforms.halved = swap_with_last(std::array{0, 1, 2}, axis)[task.transforms.halved];
   task.size = swap_with_last(task.size, axis);
   task.kept = swap_with_last(task.kept, axis);
+  task.support = swap_with_last(task.support, axis);
   task.transforms.kinds = swap_with_last(task.transforms.kinds, axis);
   for (std::vector<Block>* side : {&task.field, &task.spectrum}) {
     for (Block& box : *side) box = swap_with_last(box, axis);

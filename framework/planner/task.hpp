@@ -33,7 +33,8 @@ struct Task {
   bool overwrite_input = false;
   std::vector<Element> multipliers{};
   Index batch = 1;
-  Index3 kept{};  ///< how many modes of each axis pruning keeps; 0 keeps all
+  Index3 kept{};     ///< how many modes of each axis pruning keeps; 0 keeps all
+  Index3 support{};  ///< how many points of each axis the field has before it is padded; 0 is all
   Transforms transforms{};
   bool transposes_1d = false;
   bool has_narrow_wire = false;
@@ -45,10 +46,12 @@ struct Task {
   [[nodiscard]] Element spectrum_element() const { return halves() ? complex_of(element) : element; }
   /// The axes along which the transform changes anything.
   [[nodiscard]] Axes axes() const;
+  [[nodiscard]] Axes padded_axes() const;
   /// If the grid is 1-D, its only axis with more than one point.
   [[nodiscard]] std::optional<int> long_axis() const;
 
   [[nodiscard]] Index3 unpruned_size() const;
+  [[nodiscard]] Index3 field_size() const { return size_after({}); }
   [[nodiscard]] Index3 spectrum_size() const { return size_after(all_axes); }
   /// The size of the grid once the axes in `done` have been transformed.
   [[nodiscard]] Index3 size_after(Axes done) const;

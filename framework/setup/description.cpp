@@ -100,6 +100,7 @@ std::string describe_plan(const detail::PlanState& plan) {
   if (task.halves() && task.transforms.halved != grid_axes - 1)
     text += fmt::format(", axis {} halved", task.transforms.halved);
   if (task.batch > 1) text += fmt::format(", in a batch of {}", task.batch);
+  if (task.padded_axes().any()) text += fmt::format(", padded from {}", fmt::join(task.field_size(), "x"));
   if (task.spectrum_size() != task.unpruned_size())
     text += fmt::format(", pruned to {}", fmt::join(task.spectrum_size(), "x"));
   text += fmt::format(

@@ -163,7 +163,7 @@ Placement place(const Communicator& communicator, const planner::Task& task, con
   Placement placement{.operation = signature.operation,
                       .task = task,
                       .field = {.element = signature.field,
-                                .size = task.size,
+                                .size = task.field_size(),
                                 .layouts = problem.field,
                                 .batch = task.batch,
                                 .name = reshapes ? "source" : field_name,

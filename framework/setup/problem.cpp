@@ -66,6 +66,20 @@ void check_kept(const planner::Task& task) {
   }
 }
 
+void check_support(const planner::Task& task) {
+  for (int axis = 0; axis < grid_axes; ++axis) {
+    if (task.support[axis] < 0 || task.support[axis] > task.size[axis]) {
+      fail("Problem::support is {}, but the grid has {} points; zero is all of an axis",
+           fmt::join(task.support, "x"), fmt::join(task.size, "x"));
+    }
+    if (task.transforms.kinds[axis] == Kind::none && task.padded_axes()[axis]) {
+      fail(
+          "Problem::support is {}, but axis {} has the kind none, and so cannot be padded; zero is all of it",
+          fmt::join(task.support, "x"), axis);
+    }
+  }
+}
+
 void check_can_transpose(const Problem& problem) {
   if (std::ranges::count(problem.size, 1) < grid_axes - 1)
     fail("Problem::transposes_1d is set, but the size {} is not 1-D; leave it unset",
@@ -137,12 +151,14 @@ planner::Task make_task(const Signature& signature, const Problem& problem) {
                      .overwrite_input = problem.overwrite_input,
                      .batch = problem.batch,
                      .kept = problem.kept,
+                     .support = problem.support,
                      .transforms = transforms_of(problem, signature.field),
                      .transposes_1d = problem.transposes_1d,
                      .has_narrow_wire = problem.wire == Wire::narrow};
   if (problem.transposes_1d) check_can_transpose(problem);
   check_spectrum_type(task, signature.spectrum);
   check_kept(task);
+  check_support(task);
   task.multipliers = elements_of(problem.multipliers, signature.spectrum);
   set_scales(task, problem.scaling);
   return task;
@@ -171,6 +187,7 @@ std::vector<Fact> list_facts(const Signature& signature, const Problem& problem,
           {"Problem::computing_parts", fmt::to_string(problem.computing_parts)},
           {"Problem::wire", task.has_narrow_wire ? "narrow" : "exact"},
           {"Problem::kept", fmt::to_string(fmt::join(task.spectrum_size(), "x"))},
+          {"Problem::support", fmt::to_string(fmt::join(task.field_size(), "x"))},
           {"Problem::scaling", scalings.at(static_cast<std::size_t>(problem.scaling))},
           {"Problem::workspace_limit", fmt::to_string(problem.workspace_limit)},
           {"Problem::borrows_scratch", fmt::to_string(problem.borrows_scratch)},

@@ -47,6 +47,7 @@ std::string describe_problem(const Request& request) {
     add(true, "times", kind == Multiplier::real ? "real" : "complex");
   add(problem.batch != 1, "batch", problem.batch);
   add(problem.kept != Index3{}, "kept", problem.kept);
+  add(problem.support != Index3{}, "support", problem.support);
   add(problem.workspace_limit != 0, "workspace", problem.workspace_limit);
   add(problem.borrows_scratch, "borrows", "scratch");
   add(problem.kinds != Kinds{}, "kinds", to_string(problem.kinds));

@@ -175,6 +175,7 @@ hyfft_status hyfft_problem_set_multipliers(hyfft_problem* problem, size_t count,
                                            const hyfft_multiplier* multipliers);
 hyfft_status hyfft_problem_set_batch(hyfft_problem* problem, hyfft_index batch);
 hyfft_status hyfft_problem_set_kept(hyfft_problem* problem, const hyfft_index kept[3]);
+hyfft_status hyfft_problem_set_support(hyfft_problem* problem, const hyfft_index support[3]);
 hyfft_status hyfft_problem_set_workspace_limit(hyfft_problem* problem, hyfft_index bytes);
 hyfft_status hyfft_problem_set_borrows_scratch(hyfft_problem* problem, bool borrows_scratch);
 hyfft_status hyfft_problem_set_kinds(hyfft_problem* problem, const hyfft_kind kinds[3]);

@@ -95,6 +95,11 @@ struct Problem {
   int computing_parts = 0;
 
   Wire wire = Wire::exact;
+
+  /// Pads the field with zeros, as for open boundaries: how many of the first points of each axis it has;
+  /// zero is all. The field's boxes tile only that corner of the grid. Forward takes the rest as zero, and
+  /// backward and convolutions give only that corner.
+  Index3 support{};
 };
 
 /// The memory that a plan takes and the data that it moves. It is the same on every rank.

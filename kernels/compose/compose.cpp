@@ -9,13 +9,13 @@ namespace {
 
 // The axis to transform in a step of its own, if any. Cosines and sines must come while a real field is still
 // real. Real columns, taken alone, need no transposing on a GPU. A pruned axis spares the later axes its
-// dropped modes.
+// dropped modes, and a padded one spares the earlier axes its zeros.
 std::optional<int> axis_of_its_own(const StepShape& shape) {
   if (const std::optional axis = shape.trigonometric_axis()) return axis;
   const Pieces& field = shape.direction == Direction::forward ? shape.load : shape.store;
   const bool halves_columns = shape.halves() && order_of(field.largest()).back() != shape.halved;
   if (halves_columns && shape.axes.count() > 1) return shape.halved;
-  if (!shape.prunes()) return std::nullopt;
+  if (!shape.prunes() && !shape.pads()) return std::nullopt;
   return shape.halves() ? shape.halved : shape.last_axis();
 }
 
@@ -35,6 +35,8 @@ void break_up(compose::Composer& composer) {
     composer.add_copy(composer.load, composer.store, shape.scale);
   } else if (shape.four_step_twiddle.length != 0) {
     add_in_slices(composer, compose::add_with_twiddle);
+  } else if (shape.pads() && shape.axes.count() == 1) {
+    add_in_slices(composer, compose::add_padded);
   } else if (!shape.trigonometric_axis() && library_may_pair_fields(composer.part, shape)) {
     add_unpaired(composer);
   } else if (const std::optional axis = axis_of_its_own(shape); !axis) {

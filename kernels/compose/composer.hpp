@@ -31,7 +31,8 @@ struct Composer {
   [[nodiscard]] TileOperand in_scratch(Element element, const Block& box, const Order& order) const;
   TileOperand claim(TileOperand tile);
 
-  /// The step's transform between other arrays, with no scale, pruning, four-step twiddle or multipliers.
+  /// The step's transform between other arrays, with no scale, pruning, padding, four-step twiddle or
+  /// multipliers.
   [[nodiscard]] StepShape transform(const TileOperand& from, const TileOperand& to) const;
 
   void add_step(const StepShape& step, const TileOperand& from, const TileOperand& to);
@@ -58,6 +59,7 @@ void add_axis_and_rest(Composer& composer, int axis);
 
 // Each of these is for a step along one axis.
 void add_pruned(Composer& composer);
+void add_padded(Composer& composer);
 void add_cosines_or_sines(Composer& composer);
 void add_with_twiddle(Composer& composer);
 /// A real transform of odd length as a complex one of that length.

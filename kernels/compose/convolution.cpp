@@ -15,7 +15,7 @@ TileOperand place_for_product(const Composer& composer, std::size_t index) {
   const StepShape& shape = composer.shape;
   TileOperand output = output_of(composer, index);
   const Block modes = shape.kept_spectrum();
-  const bool has_room = output.pieces.is_workspace && !shape.halves() && !shape.prunes();
+  const bool has_room = output.pieces.is_workspace && !shape.halves() && !shape.prunes() && !shape.pads();
   if (has_room && is_dense(modes, output.strides(), shape.order)) return output;
   return composer.in_scratch(shape.spectrum_element(), modes, shape.order);
 }
@@ -24,6 +24,7 @@ void add_transform(Composer& composer, Direction direction, const TileOperand& f
   StepShape step = composer.transform(from, to);
   step.direction = direction;
   step.kept = composer.shape.kept;
+  step.support = composer.shape.support;
   composer.add_step(step, from, to);
 }
 

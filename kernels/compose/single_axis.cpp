@@ -1,5 +1,5 @@
-// What a library does not do along an axis: pruning, cosines and sines, real lines as complex ones, and the
-// four-step twiddle of a long transform.
+// What a library does not do along an axis: pruning, padding, cosines and sines, real lines as complex ones,
+// and the four-step twiddle of a long transform.
 #include <utility>
 
 #include "kernels/compose/composer.hpp"
@@ -45,7 +45,7 @@ void add_axis_and_rest(Composer& composer, int axis) {
   const bool is_forward = shape.direction == Direction::forward;
   const TileOperand& field = is_forward ? composer.load : composer.store;
   const TileOperand& spectrum = is_forward ? composer.store : composer.load;
-  Block box{{}, shape.size};
+  Block box = shape.field();
   box.upper[axis] = shape.kept_spectrum().extent(axis);
   const Element element = (shape.is_halved(axis) ? spectrum : field).pieces.element;
 
@@ -63,10 +63,12 @@ void add_axis_and_rest(Composer& composer, int axis) {
   StepShape& rest = is_forward ? second : first;
   alone.axes = Axes().set(axis);
   alone.scale = shape.scale;
+  alone.size = box.upper;
   rest.axes.reset(axis);
-  rest.size = box.upper;
   rest.kept = shape.kept;
-  std::swap(alone.kept[axis], rest.kept[axis]);
+  rest.support = shape.support;
+  for (Coordinates StepShape::* extents : {&StepShape::size, &StepShape::kept, &StepShape::support})
+    std::swap((alone.*extents)[axis], (rest.*extents)[axis]);
   composer.add_step(first, composer.load, between);
   composer.add_step(second, between, composer.store);
 }
@@ -86,6 +88,27 @@ void add_pruned(Composer& composer) {
     composer.sequence->add(composer.part.make_transfer(all.bytes()), {}, all.places);
     composer.add_copy(composer.load, kept_modes_of(all, shape, axis), shape.scale);
     composer.add_step(composer.transform(all, composer.store), all, composer.store);
+  }
+}
+
+void add_padded(Composer& composer) {
+  const StepShape& shape = composer.shape;
+  const bool is_forward = shape.direction == Direction::forward;
+  const Pieces& field = is_forward ? shape.load : shape.store;
+  const TileOperand all =
+      composer.claim(composer.in_scratch(field.element, {{}, shape.size}, order_of(field.largest())));
+  const auto add_transform = [&](const TileOperand& from, const TileOperand& to) {
+    StepShape step = composer.transform(from, to);
+    step.kept = shape.kept;
+    composer.add_step(step, from, to);
+  };
+  if (is_forward) {
+    composer.sequence->add(composer.part.make_transfer(all.bytes()), {}, all.places);
+    composer.add_copy(composer.load, all, shape.scale);
+    add_transform(all, composer.store);
+  } else {
+    add_transform(composer.load, all);
+    composer.add_copy(all, composer.store, shape.scale);
   }
 }
 

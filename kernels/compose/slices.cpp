@@ -79,7 +79,7 @@ std::optional<int> axis_of_large_fields(const StepShape& shape, const KernelChoi
 
 void add_through_scratch(Composer& composer) {
   StepShape step = composer.shape;
-  const Block box = step.direction == Direction::backward ? Block{{}, step.size} : step.kept_spectrum();
+  const Block box = step.direction == Direction::backward ? step.field() : step.kept_spectrum();
   const Order order = order_of(step.store.largest());
   const TileOperand exact = composer.claim(composer.in_scratch(step.store.element, box, order));
   step.store = exact.pieces;

@@ -86,9 +86,11 @@ struct StepShape {
   int halved = grid_axes - 1;           ///< if the field is real, and that is a Fourier axis among `axes`
   FourStepTwiddle four_step_twiddle{};  ///< with one, the step has that axis alone
 
-  /// With one, the step has one real multiplier and no batch, pruning or scale. Unless that multiplier is a
-  /// table, its address is never used.
+  /// With one, the step has one real multiplier and no batch, pruning, padding or scale. Unless that
+  /// multiplier is a table, its address is never used.
   std::optional<Influence> influence{};
+  /// Not zero along an axis of which the field has only so many of the first points. The others are zeros.
+  Coordinates support{};
 
   bool operator==(const StepShape&) const = default;
 
@@ -144,6 +146,15 @@ struct StepShape {
     }
   }
 
+  /// The tile without the zeros that pad it.
+  [[nodiscard]] Block field() const {
+    Block block{{}, size};
+    for (int axis = 0; axis < dimensions; ++axis) {
+      if (support[axis] != 0) block.upper[axis] = support[axis];
+    }
+    return block;
+  }
+
   /// The tile once it is transformed.
   [[nodiscard]] Block spectrum() const {
     Block block{{}, size};
@@ -154,9 +165,11 @@ struct StepShape {
   [[nodiscard]] bool has_narrow() const { return load.has_narrow() || store.has_narrow(); }
   [[nodiscard]] bool stores_pairs() const { return store.has_narrow() && is_paired(store.element); }
   [[nodiscard]] bool prunes() const { return kept != Coordinates{}; }
-  /// Whether it has no pruning, cosines or sines, four-step twiddle or multipliers.
+  [[nodiscard]] bool pads() const { return support != Coordinates{}; }
+  /// Whether it has no pruning, padding, cosines or sines, four-step twiddle or multipliers.
   [[nodiscard]] bool is_plain_fourier() const {
-    return !prunes() && !trigonometric_axis() && four_step_twiddle.length == 0 && multipliers.empty();
+    return !prunes() && !pads() && !trigonometric_axis() && four_step_twiddle.length == 0 &&
+           multipliers.empty();
   }
 
   /// How many of the kept modes of a pruned axis come from its far end.

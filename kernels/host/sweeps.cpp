@@ -133,7 +133,8 @@ class Sweep final : public Kernel {
 
     const Coordinates corner = corner_of(number);
     const bool overhangs = corner[across_] + width_ > shape_.size[across_];
-    if (overhangs) std::memset(buffers.loads[0].pointer, 0, cache_block_.bytes());
+    const bool has_zeros = shape_.pads() && shape_.direction == Direction::forward;
+    if (overhangs || has_zeros) std::memset(buffers.loads[0].pointer, 0, cache_block_.bytes());
     copy(Way::gather, corner, operands.loads, buffers.loads[0]);
     cache_block_.transform(buffers);
     copy(Way::scatter, corner, operands.stores, buffers.loads[0]);
@@ -204,7 +205,8 @@ std::unique_ptr<Kernel> take_sweep(StepShape shape, Axes& left) {
   return std::make_unique<Sweep>(shape, axis, across);
 }
 
-bool can_sweep(const StepShape& shape) {
+bool can_sweep(StepShape shape) {
+  shape.support = {};  // a cache block is gathered from whatever pieces there are
   if (shape.stores_pairs() || !shape.is_plain_fourier()) return false;
   for (int axis = 0; axis < dimensions; ++axis) {
     if (shape.axes[axis] && shape.size[axis] > longest_line) return false;
@@ -215,6 +217,7 @@ bool can_sweep(const StepShape& shape) {
 // The copies pay where one would be needed anyway, or where the library would miss the cache along columns:
 // in a large tile, or because their stride puts them into few of its sets. Real transforms have less to gain.
 bool sweeping_pays(const StepShape& shape) {
+  if (shape.pads()) return true;
   const Order order = nearest_first(shape);
   const Index points = Block{{}, shape.size}.volume();
   const Index in_cache_block = shape.size[order[0]] * shape.size[order[1]];
@@ -252,6 +255,7 @@ std::unique_ptr<Kernel> make_sweeps(const StepShape& shape, Kernels kernels) {
 
   std::unique_ptr<Kernel> crossing = take_sweep(shape, left);
   if (left.none()) return crossing;
+  if (shape.pads()) return nullptr;
 
   const auto can_work_in = [](const Pieces& side) { return side.is_workspace && !is_real(side.element); };
   const bool crosses_first = can_work_in(shape.store);

@@ -112,6 +112,9 @@ operations() {
   run "${four[@]}" "${bench[@]}" --size 256x256x256 --kind r2r --kinds dct2,dct2,dct2
   run "${four[@]}" "${bench[@]}" --size 256x256x256 --kind r2c
   run "${four[@]}" "${bench[@]}" --size 512x512x512 --kind r2c --kept 341x341x171
+  run "${bench[@]}" --size 512x512x512 --kind r2c --op convolve --support 256x256x256
+  run "${bench[@]}" --size 512x512x512 --kind r2c --op convolve
+  run "${four[@]}" "${bench[@]}" --size 512x512x512 --kind r2c --op convolve --support 256x256x256
   run "${four[@]}" "${bench[@]}" --size 512x512x512 --kind r2c
   run "${four[@]}" "${bench[@]}" --size 1024x1024x512 --op reshape --kind r2c --precision f64
   for batch in 12 1; do

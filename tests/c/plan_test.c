@@ -100,6 +100,17 @@ static void test_pruned_batch_of_mixed_kinds(const Team* team) {
   end(&trial);
 }
 
+static void test_padding(const Team* team) {
+  enum { support = 2 * 5 * 4 };
+  hyfft_problem* problem = new_problem(size);
+  SUCCEEDS(hyfft_problem_set_support(problem, (hyfft_index[]){2, 0, 0}));
+  Trial trial = begin(team, problem, HYFFT_DOUBLE, HYFFT_COMPLEX_DOUBLE);
+  forward(&trial);
+  for (int i = support; i < points; ++i) trial.grid[i] = 0;
+  CHECK(holds_spectrum(team, &trial, NULL, 1));
+  end(&trial);
+}
+
 static void test_real_spectrum(const Team* team) {
   const hyfft_kind kinds[3] = {HYFFT_KIND_DCT2, HYFFT_KIND_NONE, HYFFT_KIND_DCT2};
   hyfft_problem* problem = new_problem(size);
@@ -273,6 +284,7 @@ static void test_norms(const Team* team) {
 
 void test_plans(const Team* team) {
   test_pruned_batch_of_mixed_kinds(team);
+  test_padding(team);
   test_real_spectrum(team);
   test_in_place_on_one_part(team);
   test_transposed_line(team);

@@ -227,8 +227,12 @@ class DataflowCheck {
     if (!suits_four_step(data, step)) return false;
     const Block load = hull(step.loads);
     const Block store = hull(step.stores);
+    const bool goes_on = step.direction == decomposition_.direction;
+    const Block& before = goes_on ? load : store;
+    const Block after = step.multipliers.empty() ? (goes_on ? store : load) : hull(step.multipliers);
     for (int axis = 0; axis < dimensions; ++axis) {
-      const bool is_whole = std::max(load.extent(axis), store.extent(axis)) == size_[axis];
+      const bool is_whole =
+          before.extent(axis) == first_size_[axis] && after.extent(axis) == last_size_[axis];
       if (load.lower[axis] != store.lower[axis]) return false;
       if (step.axes[axis] ? !is_whole || data.transformed[axis] : load.upper[axis] != store.upper[axis])
         return false;
@@ -272,22 +276,19 @@ class DataflowCheck {
     }
   }
 
-  [[nodiscard]] Coordinates grid_size() const {
-    Coordinates size{};
-    if (decomposition_.stages.empty()) return size;
-    for (const Distribution* end :
-         {&decomposition_.stages.front().before, &decomposition_.stages.back().after}) {
-      for (const Block& box : end->boxes) {
-        for (int axis = 0; axis < dimensions; ++axis) size[axis] = std::max(size[axis], box.upper[axis]);
-      }
-    }
-    return size;
+  static Coordinates size_of_grid(const Distribution* distribution) {
+    Block all;
+    for (std::size_t part = 0; distribution != nullptr && part < distribution->boxes.size(); ++part)
+      all = hull(all, distribution->boxes[part]);
+    return all.upper;
   }
 
   const std::vector<Schedule>& schedules_;
   const Machine& machine_;
   const Decomposition& decomposition_;
-  Coordinates size_ = grid_size();
+  Coordinates first_size_ = size_of_grid(input_distribution());
+  Coordinates last_size_ =
+      size_of_grid(decomposition_.stages.empty() ? nullptr : &decomposition_.stages.back().after);
   std::vector<Contents> contents_;        // by rank
   std::vector<int> first_nodes_;          // by rank
   std::vector<int> first_parts_{0};       // by rank

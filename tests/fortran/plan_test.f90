@@ -12,7 +12,7 @@ contains
     call test_real_fields()
     call test_boxes_and_addresses()
     call test_host_arrays()
-    call test_kinds_and_pruning()
+    call test_kinds_pruning_and_padding()
     call test_convolutions()
     call test_transposed_line()
     call test_workspace_sizes()
@@ -176,7 +176,7 @@ contains
     call check(whole%offset([2, 3, 4]) == 1 + half * (2 + 3 * n(2)), 'offset with no strides')
   end subroutine
 
-  subroutine test_kinds_and_pruning()
+  subroutine test_kinds_pruning_and_padding()
     integer, parameter :: kinds(3) = [HYFFT_KIND_DCT2, HYFFT_KIND_FOURIER, HYFFT_KIND_FOURIER]
     real(real64) :: grid(n(1), n(2), n(3))
     complex(real64), allocatable :: modes(:, :, :)
@@ -185,10 +185,11 @@ contains
     integer :: extents(3), mode
 
     grid = random_grid(n)
+    grid(5:, :, :) = 0
     allocate (modes, source=direct_sums(as_complex(grid), 1, [0, 1, 2, 3, 4, 5], kinds(1)))
     modes = direct_sums(modes, 2, [0, 1, 2, -2, -1], kinds(2))
     modes = direct_sums(modes, 3, [0, 1, 2], kinds(3))
-    call plan%create(context, HYFFT_DOUBLE, hyfft_problem(n, kinds=kinds, halved_axis=3, kept=[6, 5, 0]))
+    call plan%create(context, HYFFT_DOUBLE, hyfft_problem(n, kinds=kinds, halved_axis=3, kept=[6, 5, 0], support=[4, 0, 0]))
     call plan%spectrum_size(extents)
     call check(all(extents == shape(modes)), 'spectrum_size')
     call plan%frequency(2, 4, mode)
@@ -196,10 +197,10 @@ contains
 
     call plan%make_field(field)
     call plan%make_spectrum(spectrum)
-    call scatter(field, grid)
+    call scatter(field, grid(:4, :, :))
     call poison(spectrum)
     call plan%forward(field, spectrum)
-    call check_complex_field(spectrum, modes, 'kinds, halved_axis and kept')
+    call check_complex_field(spectrum, modes, 'kinds, halved_axis, kept and support')
 
     call spectrum%destroy()
     call field%destroy()

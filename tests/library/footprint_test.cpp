@@ -164,6 +164,18 @@ TEST(Pruning, TheLayoutsAndFrequenciesNameEachMode) {
                                      "the spectrum has 12x9x6 modes"));
 }
 
+TEST(Padding, TheSupportMustLieInTheGridAndBeTiled) {
+  const Context context(MPI_COMM_WORLD, devices(1));
+  const auto refuses = [&](const Problem& problem, const char* cause) {
+    return fails_alike_everywhere([&] { Plan<float>(context, problem); }, cause);
+  };
+  EXPECT_TRUE(refuses({.size = {8, 6, 4}, .support = {4, 7, 0}}, "support is 4x7x0, but the grid has 8x6x4"));
+  EXPECT_TRUE(refuses({.size = {8, 6, 4}, .support = {-1, 0, 0}}, "support is -1x0x0"));
+  EXPECT_TRUE(refuses({.size = {8, 6, 4}, .kinds = {Kind::none}, .support = {4, 0, 0}}, "cannot be padded"));
+  EXPECT_TRUE(refuses({.size = {8, 6, 4}, .field = context.split({8, 6, 4}, {0, 1, 1}), .support = {0, 3, 2}},
+                      "8x3x2"));
+}
+
 TEST(Batch, StridesNeedABatchStride) {
   const Context context(MPI_COMM_WORLD, devices(1));
   Problem problem{{8, 4, 6}, context.split({8, 4, 6}, {0, 1, 1})};
@@ -197,6 +209,18 @@ TEST(UnitFootprint, TheTwoThirdsRuleSendsUnder46Percent) {
   const Index all = sum_over_ranks(problem, &planner::Schedule::exchanged_bytes);
   problem.kept = {341, 341, 171};
   EXPECT_LE(sum_over_ranks(problem, &planner::Schedule::exchanged_bytes), all * 46 / 100);
+}
+
+TEST(UnitFootprint, AFieldPaddedToTwiceItsSizeSendsAQuarter) {
+  Case problem{.size = {512, 512, 512},
+               .element = Element::real32,
+               .parts_per_rank = {4},
+               .multipliers = {Multiplier::real}};
+  const Index all = sum_over_ranks(problem, &planner::Schedule::exchanged_bytes);
+  problem.support = {256, 256, 256};
+  EXPECT_LE(sum_over_ranks(problem, &planner::Schedule::exchanged_bytes), all * 26 / 100);
+  problem.field = even_boxes(problem.support, {4, 1, 1});
+  EXPECT_LE(sum_over_ranks(problem, &planner::Schedule::exchanged_bytes), all * 26 / 100);
 }
 
 TEST(UnitFootprint, TheFieldsOfABatchShareTheirSteps) {

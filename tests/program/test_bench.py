@@ -32,6 +32,17 @@ class Bench(ProgramTest):
                 flags += ["--layout", layout, "--batch", "3", "--kept", "16x9x5"]
                 self.assertTrue(0 < self.report("bench", *flags, ranks=2)["error"] < 4e-15)
 
+    def test_padding(self):
+        for flags in [
+            "--kind r2c --op convolve",
+            "--layout pencil --kept 9x0x5 --batch 2",
+            "--kind r2r --kinds dct1,dst2,dct3 --op convolve --layout one",
+        ]:
+            with self.subTest(flags):
+                report = self.check(f"--size 24x15x12 --support 12x0x5 {flags}", ranks=2)
+                self.assertEqual(report["support"], [12, 0, 5])
+        self.assertIn("only 8x8 points", hyfft("bench", "--size", "8x8", "--support", "9x4").stderr)
+
     def test_kinds(self):
         for kind, kinds, more in [
             ("r2r", "dct1,dct2,dct3", "--scaling symmetric"),

@@ -116,6 +116,12 @@ class Plans(TestCase):
         self.check(library, Plan(context(), problem, float), grid, modes, grid)
 
     @each_library
+    def test_padding(self, library):
+        plan = Plan(context(), Problem((20, 10, 15), support=SIZE, scaling="backward"), float)
+        grid = random(SIZE, float)
+        self.check(library, plan, grid, np.fft.rfftn(grid, (20, 10, 15), AXES), grid)
+
+    @each_library
     def test_pruning_with_idle_parts(self, library):
         plan = Plan(context(), Problem(SIZE, kept=(3, 1, 2), scaling="backward"), float)
         self.assertEqual(plan.spectrum_size, (3, 1, 2))

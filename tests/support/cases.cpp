@@ -56,6 +56,12 @@ class Dice {
     return result;
   }
 
+  Index3 some_of_each_axis(Index3 all, const Kinds& kinds) {
+    std::ranges::transform(all, kinds, all.begin(),
+                           [&](Index most, Kind kind) { return kind == Kind::none ? 0 : below(most + 1); });
+    return all;
+  }
+
  private:
   void set_strides(Layout& layout, Index batch) {
     std::vector order{2, 1, 0};
@@ -80,7 +86,7 @@ void place_at_random(Case& problem, Dice& dice, int ranks) {
     const bool has_none = rank > 0 && (gives_field || gives_spectrum) && dice.one_in(8);
     problem.parts_per_rank.push_back(has_none ? 0 : 1 + dice.below(4));
   }
-  if (gives_field) problem.field = dice.tiling(problem.size, problem.parts(), problem.batch);
+  if (gives_field) problem.field = dice.tiling(problem.field_size(), problem.parts(), problem.batch);
   if (gives_spectrum) problem.spectrum = dice.tiling(problem.spectrum_size(), problem.parts(), problem.batch);
   problem.scaling = static_cast<Scaling>(dice.below(4));
   problem.in_place = dice.one_in(3);
@@ -97,6 +103,12 @@ void add_multipliers(Case& problem, Dice& dice) {
   problem.multipliers.resize(1 + dice.below(3));
   for (Multiplier& kind : problem.multipliers)
     kind = is_real(problem.spectrum_element()) || dice.one_in(2) ? Multiplier::real : Multiplier::complex;
+}
+
+Index3 some_of(Index3 all, const Index3& some) {
+  std::ranges::transform(some, all, all.begin(),
+                         [](Index count, Index most) { return count == 0 ? most : count; });
+  return all;
 }
 
 std::string to_string(const std::vector<Layout>& layouts) {
@@ -117,12 +129,9 @@ Index3 Case::unpruned_size() const {
   return result;
 }
 
-Index3 Case::spectrum_size() const {
-  Index3 result = unpruned_size();
-  std::ranges::transform(kept, result, result.begin(),
-                         [](Index some, Index all) { return some == 0 ? all : some; });
-  return result;
-}
+Index3 Case::field_size() const { return some_of(size, support); }
+
+Index3 Case::spectrum_size() const { return some_of(unpruned_size(), kept); }
 
 int Case::parts() const { return std::accumulate(parts_per_rank.begin(), parts_per_rank.end(), 0); }
 
@@ -142,19 +151,18 @@ std::string to_string(const Case& problem) {
   const Options& options = problem.options;
   return fmt::format(
       "seed {}: {} {}, parts {}, in place {}, overwrite {}, scaling {}, shift {}, streams {}, chunks {}, "
-      "peer {}, "
-      "route {}, exchange {}, multipliers {}, batch {}, kept {}, kinds ({}), halved {}, transposed {}, "
-      "computing {}, "
-      "spare {}, narrow {}\n  field{}\n  spectrum{}",
+      "peer {}, route {}, exchange {}, multipliers {}, batch {}, kept {}, support {}, kinds ({}), halved {}, "
+      "transposed {}, computing {}, spare {}, narrow {}\n  field{}\n  spectrum{}",
       problem.seed, fmt::join(problem.size, "x"), name_of(problem.element),
       fmt::join(problem.parts_per_rank, "+"), problem.in_place, problem.overwrite_input,
       static_cast<int>(problem.scaling), problem.shift, options.streams.value_or(0),
       options.chunks.value_or(0), name_of(options.peer.value_or(Peer::automatic)),
       name_of(options.mpi_route.value_or(MpiRoute::automatic)),
       name_of(options.exchange.value_or(Exchange::automatic)), problem.multipliers.size(), problem.batch,
-      fmt::join(problem.kept, "x"), hyfft::to_string(problem.kinds), problem.halved().value_or(-1),
-      problem.transposes_1d, problem.computing_parts.value_or(problem.parts()), problem.spare_parts,
-      problem.wire == Wire::narrow, to_string(problem.field), to_string(problem.spectrum));
+      fmt::join(problem.kept, "x"), fmt::join(problem.support, "x"), hyfft::to_string(problem.kinds),
+      problem.halved().value_or(-1), problem.transposes_1d, problem.computing_parts.value_or(problem.parts()),
+      problem.spare_parts, problem.wire == Wire::narrow, to_string(problem.field),
+      to_string(problem.spectrum));
 }
 
 std::vector<Layout> even_boxes(const Index3& size, const Index3& pieces) {
@@ -180,11 +188,8 @@ Case random_case(unsigned seed, int ranks, Index longest) {
   if (const int axis = dice.below(5);
       is_real(problem.element) && axis < grid_axes && problem.kinds[axis] == Kind::fourier)
     problem.halved_axis = axis;
-  if (dice.one_in(3)) {
-    std::ranges::transform(
-        problem.unpruned_size(), problem.kinds, problem.kept.begin(),
-        [&](Index all, Kind kind) { return kind == Kind::none ? 0 : dice.below(all + 1); });
-  }
+  if (dice.one_in(3)) problem.kept = dice.some_of_each_axis(problem.unpruned_size(), problem.kinds);
+  if (dice.one_in(3)) problem.support = dice.some_of_each_axis(problem.size, problem.kinds);
   place_at_random(problem, dice, ranks);
   return problem;
 }
@@ -204,8 +209,8 @@ Case random_line(unsigned seed, int ranks, Index longest) {
   problem.element = static_cast<Element>(dice.one_in(8) ? dice.below(2) : 2 + dice.below(2));
   if (dice.one_in(3)) problem.batch = 2 + dice.below(3);
   if (dice.one_in(8)) problem.kinds = dice.kinds(problem.size);
-  if (dice.one_in(12) && problem.kinds[axis] != Kind::none)
-    problem.kept[axis] = dice.below(problem.unpruned_size()[axis] + 1);
+  if (dice.one_in(12)) problem.kept = dice.some_of_each_axis(problem.unpruned_size(), problem.kinds);
+  if (dice.one_in(12)) problem.support = dice.some_of_each_axis(problem.size, problem.kinds);
   problem.transposes_1d = dice.one_in(2);
   if (dice.one_in(4)) add_multipliers(problem, dice);
   place_at_random(problem, dice, ranks);

@@ -34,10 +34,12 @@ struct Case {
   Wire wire = Wire::exact;
   Index workspace_limit = 0;
   bool has_gpu_for_each_part = false;  ///< on an invented machine; otherwise a rank's parts share one device
+  Index3 support{};
 
   /// The axis that is halved, chosen or not, if any is.
   [[nodiscard]] std::optional<int> halved() const;
   [[nodiscard]] Element spectrum_element() const { return halved() ? complex_of(element) : element; }
+  [[nodiscard]] Index3 field_size() const;
   [[nodiscard]] Index3 unpruned_size() const;
   [[nodiscard]] Index3 spectrum_size() const;
   [[nodiscard]] int parts() const;
@@ -56,8 +58,8 @@ std::vector<Layout> even_boxes(const Index3& size, const Index3& pieces);
 /// Any boxes that tile a grid, with any strides.
 std::vector<Layout> random_tiling(unsigned seed, const Index3& size, int parts, Index batch);
 
-/// Draws any size up to `longest`, and any kinds, batch, pruning, tiling, strides and settings. Some ranks
-/// may have no part.
+/// Draws any size up to `longest`, and any kinds, batch, pruning, padding, tiling, strides and settings. Some
+/// ranks may have no part.
 Case random_case(unsigned seed, int ranks, Index longest);
 /// The same, with one to three multipliers of the types that its spectrum takes.
 Case random_convolution(unsigned seed, int ranks, Index longest);

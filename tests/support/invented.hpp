@@ -132,6 +132,7 @@ struct Invented {
         problem.in_place, problem.overwrite_input};
     task.batch = problem.batch;
     task.kept = problem.kept;
+    task.support = problem.support;
     task.has_narrow_wire = problem.wire == Wire::narrow;
     task.transposes_1d = problem.transposes_1d;
     task.transforms = {problem.kinds, problem.halved().value_or(2)};

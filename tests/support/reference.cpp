@@ -171,6 +171,14 @@ Grid unprune(const Grid& kept, const Index3& size, bool is_real, const Kinds& ki
   return result;
 }
 
+Grid resized(const Grid& grid, const Index3& size) {
+  Box common;
+  std::ranges::transform(grid.size, size, common.upper.begin(), std::ranges::min);
+  Grid result(size);
+  for_each_point(common, [&](const Index3& point) { result[point] = grid[point]; });
+  return result;
+}
+
 Grid transposed(const Grid& line, const Index3& size) {
   Grid grid(size);
   for_each_point({{}, size},

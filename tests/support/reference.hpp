@@ -67,6 +67,9 @@ Grid prune(const Grid& spectrum, const Index3& kept, bool is_real, const Kinds& 
 Grid unprune(const Grid& kept, const Index3& size, bool is_real, const Kinds& kinds = {},
              std::optional<int> halved = {});
 
+/// Cut off at the far ends, or padded there with zeros.
+Grid resized(const Grid& grid, const Index3& size);
+
 /// The modes of a line in the grid 1 x n1 x n2, with mode i + n1 * j at (0, i, j).
 Grid transposed(const Grid& line, const Index3& size);
 Grid untransposed(const Grid& grid, const Index3& size);

@@ -53,7 +53,7 @@ Grid sum_along(const Grid& grid, const StepShape& shape, int axis) {
   };
 
   Index3 size = grid.size;
-  size[axis] = is_forward ? modes : n;
+  size[axis] = is_forward ? modes : shape.field().extent(axis);
   Grid result(size);
   Box lines{{}, size};
   lines.upper[axis] = 1;
@@ -234,8 +234,9 @@ void expect_right_in(const StepShape& shape, Index scratch_bytes, const Runner& 
   if (!shape.in_place) std::ranges::for_each(loads, &Stored<Real>::widen);
   std::ranges::for_each(stores, &Stored<Real>::widen);
 
-  // Rounding errors scale with the size of all modes, and the few that are kept may by chance be small.
-  const double chance = shape.prunes() ? 1 + 200 / static_cast<double>(shape.table().volume()) : 1;
+  // Rounding errors scale with the size of all values, and the few that are kept may by chance be small.
+  const double chance = (shape.prunes() ? 1 + 200 / static_cast<double>(shape.table().volume()) : 1) *
+                        (shape.pads() ? 1 + 200 / static_cast<double>(box_of(shape.field()).volume()) : 1);
   const bool rounds_load = shape.load.has_narrow();
   const double of_wire = sizeof(Real) == 4 ? 6e-4 : 6e-8;
   const double tolerance = (sizeof(Real) == 4 ? 4e-7 : 8e-16) * chance * (solve ? 20 : 1);

@@ -13,7 +13,7 @@ namespace hyfft::test {
 inline Block tile_of(const StepShape& shape, const Pieces& side) {
   const bool is_spectrum =
       shape.multipliers.empty() && (&side == &shape.store) == (shape.direction == Direction::forward);
-  return is_spectrum ? shape.kept_spectrum() : Block{{}, shape.size};
+  return is_spectrum ? shape.kept_spectrum() : shape.field();
 }
 
 /// Runs a step on operands that all lie in `memory`, which is on the host.

@@ -66,8 +66,10 @@ class Draw {
       if (shape.axes[axis] && shape.kinds[axis] == Kind::fourier && !shape.halves()) shape.halved = axis;
     }
     const bool prunes = one_in(3);
+    const bool pads = one_in(3);
     for (int axis = 0; axis < grid_axes; ++axis) {
       if (prunes && shape.axes[axis]) shape.kept[axis] = below(shape.spectrum().extent(axis));
+      if (pads && shape.axes[axis]) shape.support[axis] = below(shape.size[axis]);
     }
     for (Index i = one_in(3) ? 1 + below(3) : 0; i > 0; --i)
       shape.multipliers.push_back(one_in(2) ? shape.spectrum_element() : real_of(shape.load.element));
@@ -97,9 +99,11 @@ class Draw {
     std::vector<Block> boxes{tile_of(shape, side)};
     if (shape.in_place) {
       const bool is_padded = shape.halves() && is_real(side.element) && order.back() == shape.halved;
+      const bool has_room =
+          shape.pads() && shape.size[0] % 2 == 0 && !(shape.halves() && is_real(side.element));
       const Coordinates strides = is_padded
                                       ? padded_strides(dense_strides(shape.spectrum(), order), shape.halved)
-                                      : dense_strides(boxes[0], order);
+                                      : dense_strides(has_room ? shape.spectrum() : boxes[0], order);
       side = {side.element, {{boxes[0], strides}}, true};
       return;
     }
@@ -125,12 +129,13 @@ class Draw {
 
   // Alternates narrow and full-precision pieces, as a convolution stage has them when the wire is narrow.
   void split_by_format(StepShape& shape) {
-    Piece piece{{{}, shape.size}, dense_strides({{}, shape.size}, shape.order), true};
+    const Block field = shape.field();
+    Piece piece{field, dense_strides(field, shape.order), true};
     const int axis = shape.order[dimensions - grid_axes];
     shape.load = {shape.load.element};
-    for (Index lower = 0; lower < shape.size[axis]; lower = piece.box.upper[axis]) {
+    for (Index lower = 0; lower < field.extent(axis); lower = piece.box.upper[axis]) {
       piece.box.lower[axis] = lower;
-      piece.box.upper[axis] = lower + 1 + below(shape.size[axis] - lower);
+      piece.box.upper[axis] = lower + 1 + below(field.extent(axis) - lower);
       shape.load.list.push_back(piece);
       piece.is_narrow = !piece.is_narrow;
     }
@@ -163,7 +168,7 @@ bool has_shared_step(const fft::Design& design, int step) {
 }
 
 /// The features of the kernels that a pass has. The last ones need clusters and tensor copies.
-constexpr std::size_t features_before_hopper = 41;
+constexpr std::size_t features_before_hopper = 48;
 std::vector<bool> list_features(const fft::Pass& pass, bool is_fused) {
   using fft::Flow;
   using fft::RealToReal;
@@ -222,6 +227,13 @@ std::vector<bool> list_features(const fft::Pass& pass, bool is_fused) {
           problem.needs_bluestein && prunes,
           problem.needs_bluestein && convolves,
           problem.needs_bluestein && problem.sums(),
+          problem.pads() && is_real && is_onward,
+          problem.pads() && problem.has_split_twiddles() && problem.support[problem.split_axis] != 0,
+          problem.pads() && is_reversed && is_cut,
+          problem.pads() && convolves && problem.spans.size() > 1,
+          problem.pads() && is_fused,
+          problem.pads() && problem.real_to_real,
+          problem.pads() && problem.needs_bluestein,
           has_cluster && is_onward && !is_real,
           has_cluster && is_onward && is_real,
           has_cluster && is_reversed && is_real,
@@ -229,6 +241,7 @@ std::vector<bool> list_features(const fft::Pass& pass, bool is_fused) {
           has_cluster && convolves,
           has_cluster && problem.sums(),
           has_cluster && problem.needs_bluestein,
+          has_cluster && problem.pads(),
           has_cluster && is_cut,
           has_cluster && is_ragged,
           has_cluster && design.digits[0].extent % design.cluster_blocks != 0,

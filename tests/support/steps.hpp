@@ -11,7 +11,8 @@ namespace hyfft::test {
 /// All three axes, out of place. It is backward if it stores reals and loads none.
 StepShape dense_shape(const Index3& size, Element load, Element store);
 
-/// A step with random kinds, pruning, four-step twiddle, multipliers, solve and pieces, narrow ones too.
+/// A step with random kinds, pruning, padding, four-step twiddle, multipliers, solve and pieces, narrow ones
+/// too.
 StepShape random_shape(int seed);
 
 /// A kernel loads by tensor copies only if its source is aligned.

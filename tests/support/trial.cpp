@@ -85,6 +85,11 @@ void expect_only_poison(std::vector<Mirror>& memory) {
         << "written outside the boxes";
 }
 
+// Rounding errors scale with the size of all values, and the few that are kept may by chance be small.
+double allowance_for(const Index3& kept, const Index3& all) {
+  return kept == all ? 1 : 1 + 200 / static_cast<double>(Box{{}, kept}.volume());
+}
+
 template <class Value, class Mode = typename detail::Traits<Value>::Complex>
 class CaseTrial {
   using Real = decltype(std::real(Value{}));
@@ -104,7 +109,7 @@ class CaseTrial {
 
   Outcome transform() {
     const Problem& problem = plan_.problem();
-    run_one_way<Value, Mode>(problem.field, case_.size, problem.spectrum, &CaseTrial::forward,
+    run_one_way<Value, Mode>(problem.field, case_.field_size(), problem.spectrum, &CaseTrial::forward,
                              case_.scales().first,
                              [&](const auto& in, const auto& out) { plan_.forward(in, out); });
     run_one_way<Mode, Value>(problem.spectrum, plan_.spectrum_size(), problem.field, &CaseTrial::backward,
@@ -126,7 +131,7 @@ class CaseTrial {
     }
     Batch field;
     for (int repeat = 0; repeat < repeats_; ++repeat) {
-      field = random_batch<Value>(case_.size, repeat);
+      field = random_batch<Value>(case_.field_size(), repeat);
       in.fill(field);
       std::ranges::for_each(input_memory, &Mirror::push);
       for (std::size_t i = 0; i < results.size(); ++i)
@@ -207,7 +212,8 @@ class CaseTrial {
             .halved_axis = case_.halved_axis,
             .transposes_1d = case_.transposes_1d,
             .computing_parts = case_.computing_parts.value_or(case_.parts()),
-            .wire = case_.wire};
+            .wire = case_.wire,
+            .support = case_.support};
   }
 
   /// Every call has different values, so whatever an earlier one left in a buffer is wrong. The values of the
@@ -224,7 +230,7 @@ class CaseTrial {
   [[nodiscard]] Batch forward(const Batch& fields) const {
     const bool real = is_real(case_.element);
     return each_of(fields, [&](const Grid& field) {
-      const Grid whole = reference_forward(field, real, case_.kinds, case_.halved_axis);
+      const Grid whole = reference_forward(resized(field, case_.size), real, case_.kinds, case_.halved_axis);
       const Grid kept = prune(whole, case_.spectrum_size(), real, case_.kinds, case_.halved_axis);
       return case_.transposes_1d ? transposed(kept, plan_.spectrum_size()) : kept;
     });
@@ -235,7 +241,8 @@ class CaseTrial {
     return each_of(spectra, [&](const Grid& spectrum) {
       const Grid kept = case_.transposes_1d ? untransposed(spectrum, case_.spectrum_size()) : spectrum;
       const Grid whole = unprune(kept, case_.unpruned_size(), real, case_.kinds, case_.halved_axis);
-      return reference_backward(whole, case_.size, real, case_.kinds, case_.halved_axis);
+      return resized(reference_backward(whole, case_.size, real, case_.kinds, case_.halved_axis),
+                     case_.field_size());
     });
   }
 
@@ -301,10 +308,8 @@ class CaseTrial {
     MPI_Allreduce(MPI_IN_PLACE, sums.data(), sums.size(), MPI_DOUBLE, MPI_SUM, MPI_COMM_WORLD);
     EXPECT_EQ(sums[2], static_cast<double>(expected.size() * expected[0].values.size()))
         << "the layouts do not cover the grid";
-    // Rounding errors scale with the size of all modes, and the few that are kept may by chance be small.
-    const double chance = case_.spectrum_size() == case_.unpruned_size()
-                              ? 1
-                              : 1 + 200 / static_cast<double>(Box{{}, case_.spectrum_size()}.volume());
+    const double chance = allowance_for(case_.spectrum_size(), case_.unpruned_size()) *
+                          allowance_for(case_.field_size(), case_.size);
     const double error = std::sqrt(sums[0] / sums[1]) / chance;
     const auto [of_floats, of_doubles] =
         case_.wire == Wire::narrow ? std::pair(1e-3, 1e-7) : std::pair(1e-6, 2e-15);

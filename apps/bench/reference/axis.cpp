@@ -23,6 +23,7 @@ std::vector<Complex> list_roots(Index order, Index step, Index count) {
 Axis::Axis(const Grid& grid, int axis)
     : kind_(definition_of(grid.kinds[axis])),
       points_(grid.size[axis]),
+      support_(grid.field_size()[axis]),
       modes_(grid.spectrum_size()[axis]),
       is_halved_(grid.halved_axis == axis),
       is_pruned_(modes_ < grid.unpruned_size()[axis]),
@@ -77,7 +78,7 @@ Complex Axis::forward(const RandomSequence& field, Index index) const {
   const Index last = points_ - 1;
   sum *= 2.0 * root(position(0), k);
   if (position(0) == 0) sum -= field[0];
-  if (position(last) == period_) sum -= field[last] * root(period_, k);
+  if (position(last) == period_) sum -= padded(field, last) * root(period_, k);
   return basis_function_of(sum);
 }
 

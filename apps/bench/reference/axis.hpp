@@ -19,6 +19,11 @@ class Axis {
   Axis(const Grid& grid, int axis);
 
   [[nodiscard]] Index points() const { return points_; }
+  /// The number of points that are not padding, and a field's value at any of the `points()`.
+  [[nodiscard]] Index support() const { return support_; }
+  [[nodiscard]] double padded(const RandomSequence& field, Index point) const {
+    return point < support_ ? field[point] : 0;
+  }
   [[nodiscard]] Index modes() const { return modes_; }
   [[nodiscard]] bool is_halved() const { return is_halved_; }
   [[nodiscard]] bool is_pruned() const { return is_pruned_; }
@@ -65,6 +70,7 @@ class Axis {
 
   Definition kind_;
   Index points_;
+  Index support_;
   Index modes_;
   bool is_halved_;
   bool is_pruned_;

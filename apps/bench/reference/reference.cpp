@@ -19,7 +19,7 @@ Reference::Reference(const Grid& grid) : sides_{{{{grid, 0}}, {{grid, 1}}, {{gri
   std::uniform_real_distribution<double> small(-0.25, 0.25);
   for (int term = 0; term < Signal::term_count; ++term) {
     weights_[term] = grid.is_real ? 1 : std::polar<double>(1, term + small(random));
-    for (AxisFactors& side : sides_) side.sequences.emplace_back(side.axis.points(), random);
+    for (AxisFactors& side : sides_) side.sequences.emplace_back(side.axis.support(), random);
   }
   // The stencil's points lie far apart, so that the multiplier differs between neighbouring modes, and
   // reading it at a wrong index shows.
@@ -97,7 +97,9 @@ Factor Reference::there_and_back(const Axis& axis, const RandomSequence& field) 
   // is stored.
   const bool any_is_pruned = std::ranges::any_of(sides_, &Axis::is_pruned, &AxisFactors::axis);
   if (!axis.is_pruned() && !(axis.is_halved() && any_is_pruned))
-    return [&axis, &field](Index point) { return static_cast<double>(axis.period()) * field[point]; };
+    return [&axis, &field](Index point) {
+      return static_cast<double>(axis.period()) * axis.padded(field, point);
+    };
 
   constexpr Index most_products = Index{1} << 28;
   if (axis.points() * axis.modes() > most_products) {

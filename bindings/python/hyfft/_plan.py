@@ -35,6 +35,7 @@ class Problem:
     multipliers: Sequence[Multiplier] = ()
     batch: int = 1
     kept: Index3 = (0, 0, 0)
+    support: Index3 = (0, 0, 0)
     workspace_limit: int = 0
     borrows_scratch: bool = False
     kinds: tuple[Kind, Kind, Kind] = ("fourier", "fourier", "fourier")

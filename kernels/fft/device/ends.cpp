@@ -3,6 +3,7 @@
 #include <utility>
 
 #include "kernels/fft/device/hermitian.hpp"
+#include "kernels/fft/device/padding.hpp"
 #include "kernels/fft/device/parameters.hpp"
 #include "kernels/fft/device/pruning.hpp"
 #include "kernels/fft/device/real_to_real.hpp"
@@ -30,22 +31,24 @@ End Ends::on_spectrum(End end) const {
   return problem_.halved != none && !bluestein_ ? halved(problem_, end) : end;
 }
 
-// A pruned cosine or sine transform drops results going forward, whichever way its butterflies run.
+// A cosine or sine transform has its field first going forward, whichever way its butterflies run.
 Loader Ends::wrap(Loader loader) const {
   if (problem_.real_to_real)
-    return real_to_real(problem_, tables_,
-                        problem_.direction == Direction::backward ? pruned(problem_, loader) : loader);
-  if (problem_.flow == Flow::reversed) loader = on_spectrum(loader);
+    return real_to_real(
+        problem_, tables_,
+        problem_.direction == Direction::backward ? pruned(problem_, loader) : padded(problem_, loader));
+  loader = problem_.flow == Flow::reversed ? on_spectrum(loader) : padded(problem_, loader);
   return bluestein_ ? bluestein_->chirped(loader) : loader;
 }
 
 Storer Ends::storer() const {
   Storer storer = array(target).storer();
   if (problem_.real_to_real) {
-    storer = real_to_real(problem_, tables_,
-                          problem_.direction == Direction::forward ? pruned(problem_, storer) : storer);
-  } else if (problem_.flow == Flow::onward) {
-    storer = on_spectrum(storer);
+    storer = real_to_real(
+        problem_, tables_,
+        problem_.direction == Direction::forward ? pruned(problem_, storer) : padded(problem_, storer));
+  } else {
+    storer = problem_.flow == Flow::onward ? on_spectrum(storer) : padded(problem_, storer);
   }
   if (bluestein_) storer = bluestein_->chirped(storer);
   return problem_.scales && problem_.flow != Flow::there_and_back ? times(scale(), storer) : storer;

@@ -90,6 +90,7 @@ struct PassProblem {
   bool needs_bluestein = false;
 
   ByDimension<Gap> gaps{};     ///< of the spans that complete an axis
+  Coordinates support{};       ///< by axis, of the padded axes that its spans begin; otherwise 0
   Index four_step_length = 0;  ///< see `FourStepTwiddle`
   bool scales = false;
   /// Makes a convolution a PME solve. With no multiplier, the pass computes the influence function.
@@ -97,6 +98,7 @@ struct PassProblem {
 
   [[nodiscard]] int axis_of(int dimension) const { return dimension == rest ? split_axis : dimension; }
   [[nodiscard]] Index element_bytes(Role role) const { return Index{arrays[role].reals} * real_bytes; }
+  [[nodiscard]] bool pads() const { return support != Coordinates{}; }
   [[nodiscard]] bool sums() const { return solve && solve->sums; }
 
   /// Whether it transforms P, and so needs the twiddle factors that lead to Q.

@@ -28,6 +28,10 @@ struct Point {
     return moved;
   }
 
+  /// Its position along an axis of the field.
+  [[nodiscard]] ptx::Integer position(const PassProblem& problem, int axis) const {
+    return axis == problem.split_axis ? index[axis] * problem.extents[rest] + index[rest] : index[axis];
+  }
   /// Its frequency along an axis of the grid.
   [[nodiscard]] ptx::Integer mode(const PassProblem& problem, int axis) const {
     return axis == problem.split_axis ? index[axis] + index[rest] * problem.first_factor : index[axis];

@@ -62,7 +62,7 @@ Index count_contiguous_butterflies(const Pass& pass) {
 int choose_box_width(const Pass& pass) {
   const auto& [problem, design] = pass;
   const bool loads_plainly = problem.flow != Flow::reversed && !problem.real_to_real &&
-                             !problem.needs_bluestein && !problem.arrays[source].subarrays;
+                             !problem.needs_bluestein && !problem.pads() && !problem.arrays[source].subarrays;
   if (!loads_plainly || design.steps.size() == 1 || problem.arrays[source].remote_share > 0 ||
       count_source_bytes(problem) / problem.element_bytes(source) > most_elements)
     return 0;

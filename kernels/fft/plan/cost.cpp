@@ -132,7 +132,8 @@ double predict(std::span<const Pass> passes, const GpuLimits& gpu_limits) {
 }
 
 double predict_least(const PassProblem& problem, const GpuLimits& gpu_limits) {
-  const double megabytes = static_cast<double>(problem.bytes()) / 1e6 * share_of_modes_kept(problem);
+  const double megabytes = static_cast<double>(problem.bytes()) / 1e6 *
+                           std::min(share_of_modes_kept(problem), share_in_support(problem));
   return per_launch +
          megabytes * std::max(2 * per_memory_byte * share_missed(problem, gpu_limits), per_stored_byte);
 }

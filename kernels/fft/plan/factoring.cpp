@@ -26,7 +26,7 @@ std::optional<std::pair<RealToReal, Flow>> form_of(Kind kind) {
 /// Whether nothing but the direction tells its field from its spectrum.
 bool is_plain(const PassProblem& problem) {
   return problem.halved == none && !problem.has_split_twiddles() && problem.four_step_length == 0 &&
-         std::ranges::none_of(problem.gaps, &Gap::length);
+         !problem.pads() && std::ranges::none_of(problem.gaps, &Gap::length);
 }
 
 }  // namespace
@@ -38,9 +38,14 @@ Factoring::Factoring(const StepShape& shape, const AxisOrder& order, Index facto
   extents_[order[1]] = factor;
 }
 
-bool Factoring::is_like_spectrum(Group done) const {
+bool Factoring::fits_in_spectrum(Group done) const {
   return std::ranges::all_of(
-      in_order(), [&](int dimension) { return extent(dimension, done) == extent(dimension, ~Group()); });
+      in_order(), [&](int dimension) { return extent(dimension, done) <= extent(dimension, ~Group()); });
+}
+
+bool Factoring::pads(Group group) const {
+  return std::ranges::any_of(
+      in_order(), [&](int dimension) { return group[dimension] && shape_.support[axis_of(dimension)] != 0; });
 }
 
 Strides Factoring::factored(const Coordinates& strides, Element element, bool is_field) const {
@@ -54,12 +59,12 @@ Strides Factoring::factored(const Coordinates& strides, Element element, bool is
 }
 
 // The planes of a fused launch's ring are its slowest dimension, whatever the order of the spectrum.
-std::pair<Strides, Index> Factoring::lay_out(Group done, Group aligned, Index alignment) const {
+std::pair<Strides, Index> Factoring::lay_out(Group done, Group next, Group aligned, Index alignment) const {
   if (is_pruned_in_factors() && aligned[rest]) aligned.set(order_[1]);
   const Coordinates& model = spectrum_piece(shape_).strides;
   ByDimension<int> fastest_first = in_order();
   std::ranges::stable_sort(fastest_first, {}, [&](int dimension) {
-    const int axis = dimension == rest ? order_[1] : dimension;
+    const int axis = axis_of(dimension);
     const bool has_components = model[batch_axis] == 1 && shape_.size[batch_axis] > 1;
     return std::pair(axis == batch_axis ? !has_components : shape_.size[axis] == 1,
                      axis == batch_axis && !has_components ? std::numeric_limits<Index>::max() : model[axis]);
@@ -67,7 +72,8 @@ std::pair<Strides, Index> Factoring::lay_out(Group done, Group aligned, Index al
   Strides strides{};
   Index bytes = size_of(shape_.spectrum_element());
   for (bool is_first = true; const int dimension : fastest_first) {
-    const Index points = extent(dimension, done);
+    const Index points =
+        std::max(extent(dimension, done), is_whole_axis(dimension) ? extent(dimension, done | next) : 0);
     const bool is_padded = points > 1 && !std::exchange(is_first, false);
     const Index unit = aligned[dimension] ? line_bytes : alignment;
     strides[dimension].bytes = is_padded ? divide_up(bytes, unit) * unit : bytes;
@@ -93,9 +99,12 @@ std::optional<PassProblem> Factoring::make_pass_problem(Group group, Flow flow,
   for (const int dimension : in_order()) {
     if (group[dimension]) problem.spans.push_back(dimension);
     done.set(dimension, problem.spans.empty());
-    problem.extents[dimension] = extent(dimension, done);
+    problem.extents[dimension] = group[dimension] ? extents_[dimension] : extent(dimension, done);
   }
-  for (const int span : problem.spans) add_gap(problem, span);
+  for (const int span : problem.spans) {
+    add_gap(problem, span);
+    if (span != rest || is_whole_axis(rest)) problem.support[axis_of(span)] = shape_.support[axis_of(span)];
+  }
   add_columns_and_loops(problem, is_fused);
   if (!choose_transform(problem) ||
       problem.count(problem.columns) * problem.count(problem.loops) > most_lines)
@@ -159,10 +168,11 @@ void Factoring::add_columns_and_loops(PassProblem& problem, bool is_fused) const
 }
 
 Index Factoring::extent(int dimension, Group done) const {
-  const int axis = dimension == rest ? order_[1] : dimension;
+  const int axis = axis_of(dimension);
   const Index kept = shape_.kept_spectrum().extent(axis);
   if (axis == order_[1] && is_pruned_in_factors() && done[rest]) return dimension == rest ? 1 : kept;
-  return done[dimension] && extents_[dimension] == shape_.size[axis] ? kept : extents_[dimension];
+  if (!is_whole_axis(dimension)) return extents_[dimension];
+  return done[dimension] ? kept : shape_.field().extent(axis);
 }
 
 }  // namespace hyfft::fft

@@ -29,13 +29,17 @@ class Factoring {
   /// The last axis. With the batch, it counts the planes of a fused launch.
   [[nodiscard]] int plane_axis() const { return order_[2]; }
 
-  /// Whether it has the extents of the spectrum once those dimensions are transformed.
-  [[nodiscard]] bool is_like_spectrum(Group done) const;
+  /// Whether the spectrum has room for the tile once those dimensions are transformed.
+  [[nodiscard]] bool fits_in_spectrum(Group done) const;
+  /// Whether any of them belongs to a padded axis.
+  [[nodiscard]] bool pads(Group group) const;
 
   [[nodiscard]] Strides factored(const Coordinates& strides, Element element, bool is_field) const;
-  /// The strides and bytes of an array that holds the tile once `done` are transformed. It is dense, except
-  /// that strides along `aligned` are whole cache lines, and the others multiples of `alignment` bytes.
-  [[nodiscard]] std::pair<Strides, Index> lay_out(Group done, Group aligned, Index alignment = 1) const;
+  /// The strides and bytes of an array that holds the tile once `done` are transformed, and while
+  /// `next` are. It is dense, except that strides along `aligned` are whole cache lines, and the others
+  /// multiples of `alignment` bytes.
+  [[nodiscard]] std::pair<Strides, Index> lay_out(Group done, Group next, Group aligned,
+                                                  Index alignment = 1) const;
 
   /// Returns nothing if no kernel can do the pass.
   [[nodiscard]] std::optional<PassProblem> make_pass_problem(Group group, Flow flow,
@@ -53,6 +57,10 @@ class Factoring {
   /// Once a pruned axis is transformed, its first factor stands for all of it.
   [[nodiscard]] bool is_pruned_in_factors() const {
     return shape_.kept[order_[1]] != 0 && extents_[order_[1]] > 1 && extents_[rest] > 1;
+  }
+  [[nodiscard]] int axis_of(int dimension) const { return dimension == rest ? order_[1] : dimension; }
+  [[nodiscard]] bool is_whole_axis(int dimension) const {
+    return extents_[dimension] == shape_.size[axis_of(dimension)];
   }
   [[nodiscard]] Index extent(int dimension, Group done) const;
 

@@ -29,7 +29,7 @@ class FftPlanBuilder {
         shape_(factoring.shape()),
         subarrays_(subarrays),
         row_alignment_(between.row_alignment),
-        needs_scratch_(between.is_scratch || !factoring.is_like_spectrum(done_first())),
+        needs_scratch_(between.is_scratch || !factoring.fits_in_spectrum(done_first())),
         fft_plan_{.scale = shape_.scale, .four_step_first = shape_.four_step_twiddle.first} {}
 
   std::optional<FftPlan> follow() {
@@ -45,8 +45,9 @@ class FftPlanBuilder {
   // A plain complex transform takes the same passes in both directions, except that it conjugates when going
   // backward.
   void transform() {
-    const bool goes_back = shape_.direction == Direction::backward &&
-                           (shape_.halves() || shape_.prunes() || shape_.four_step_twiddle.length != 0);
+    const bool goes_back =
+        shape_.direction == Direction::backward &&
+        (shape_.halves() || shape_.prunes() || shape_.pads() || shape_.four_step_twiddle.length != 0);
     const Array field = given(goes_back ? ArrayLocation::Kind::store : ArrayLocation::Kind::load, 0, true);
     const Array spectrum =
         given(goes_back ? ArrayLocation::Kind::load : ArrayLocation::Kind::store, 0, false);
@@ -65,7 +66,8 @@ class FftPlanBuilder {
     const std::size_t convolution_launch = way_.size() - 1;
     is_sound_ = way_[convolution_launch].size() == 1 && (convolution_launch > 0 || !shape_.halves());
     const bool works_in_outputs =
-        convolution_launch == 0 || (!needs_scratch_ && !shape_.halves() && !shape_.has_narrow());
+        convolution_launch == 0 ||
+        (!needs_scratch_ && !shape_.halves() && !shape_.has_narrow() && !factoring_.pads(done_before_last()));
     const Array field = given(ArrayLocation::Kind::load, 0, true);
     std::vector<Array> products(shape_.multipliers.size());
     for (Index i = 0; i < std::ssize(products); ++i) {
@@ -116,9 +118,9 @@ class FftPlanBuilder {
       return;
     }
     const int planes = factoring_.plane_axis();
-    Addressing ring{factoring_.lay_out(groups[0], Group(groups[1]).set(planes)).first,
+    Addressing ring{factoring_.lay_out(groups[0], {}, Group(groups[1]).set(planes)).first,
                     reals_in(shape_.spectrum_element())};
-    launch_plan.ring = {.planes = shape_.size[planes] * shape_.size[batch_axis],
+    launch_plan.ring = {.planes = shape_.field().extent(planes) * shape_.size[batch_axis],
                         .slot_bytes = ring.strides[planes].bytes};
     ring.strides[planes] = ring.strides[batch_axis] = {};
     if (launch_plan.goes_back) std::swap(groups[0], groups[1]);
@@ -181,13 +183,20 @@ class FftPlanBuilder {
 
   Array make_scratch() {
     constexpr Index alignment = 256;
-    const auto [strides, bytes] = factoring_.lay_out(done_first(), way_.back().back(), row_alignment_);
+    const auto [strides, bytes] =
+        factoring_.lay_out(done_first(), done_before_last(), way_.back().back(), row_alignment_);
     const Index offset = fft_plan_.scratch_bytes;
     fft_plan_.scratch_bytes += divide_up(bytes, alignment) * alignment;
     return {{strides, reals_in(shape_.spectrum_element())}, {ArrayLocation::Kind::scratch, offset}};
   }
 
   [[nodiscard]] Group done_first() const { return way_[0].front() | way_[0].back(); }
+  [[nodiscard]] Group done_before_last() const {
+    Group done;
+    for (const Groups& launch : way_ | std::views::take(way_.size() - 1))
+      done |= launch.front() | launch.back();
+    return done;
+  }
 
   const Way& way_;
   const Factoring& factoring_;

@@ -63,7 +63,7 @@ class Ways {
     // A fused launch pays only where the cache cannot hold all planes, but does hold several.
     const Index bytes = shape.spectrum().volume() * size_of(shape.spectrum_element());
     const Coordinates& strides = spectrum_piece(shape).strides;
-    const bool are_planes_slowest = shape.size[order[2]] > 1 &&
+    const bool are_planes_slowest = shape.field().extent(order[2]) > 1 &&
                                     strides[order[2]] > std::max(strides[order[0]], strides[order[1]]) &&
                                     (shape.size[batch_axis] == 1 || strides[batch_axis] > 1);
     may_fuse_ = are_planes_slowest && bytes > gpu_limits.cache_bytes &&
@@ -93,7 +93,8 @@ class Ways {
       if (may_fuse_ && row.any() && middle.any() && !(is_split && shape_.prunes()))
         ways.push_back({{row | first, middle}, {outer}});
     }
-    if (is_split && has_long_columns_) ways.push_back({{row}, {first}, {middle}, {outer}});
+    if (is_split && has_long_columns_ && shape_.support[axis] == 0)
+      ways.push_back({{row}, {first}, {middle}, {outer}});
     for (Way& way : ways) std::erase(way, Groups{Group()});
     return ways;
   }

@@ -126,7 +126,7 @@ void add_moving(Work& work, const Pass& pass, const Phase& phase, Role role, boo
       role == multiplier || problem.flow == (role == target ? Flow::onward : Flow::reversed);
   const double bytes = static_cast<double>(problem.bytes()) / 1e6 *
                        (role == multiplier ? problem.arrays[role].reals / 2.0 : 1) *
-                       (is_spectrum ? share_of_modes_kept(problem) : 1);
+                       (is_spectrum ? share_of_modes_kept(problem) : share_in_support(problem));
   // Runs that lie close together share their cache lines.
   const Index reach = runs.bytes + line_bytes - runs.alignment;
   const double requests =
@@ -165,6 +165,15 @@ double share_of_modes_kept(const PassProblem& problem) {
     if (gap.length > 0)
       share *= span == problem.halved ? static_cast<double>(gap.start) / (modes / 2 + 1)
                                       : 1 - static_cast<double>(gap.length) / modes;
+  }
+  return share;
+}
+
+double share_in_support(const PassProblem& problem) {
+  double share = 1;
+  for (int axis = 0; axis < grid_axes; ++axis) {
+    const Index points = problem.extents[axis] * (axis == problem.split_axis ? problem.extents[rest] : 1);
+    if (problem.support[axis] != 0) share *= ratio(problem.support[axis], points);
   }
   return share;
 }

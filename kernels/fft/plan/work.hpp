@@ -46,5 +46,7 @@ Work count_work(std::span<const Pass> passes, const GpuLimits& gpu_limits);
 
 /// Of a pruned spectrum, as far as this pass prunes it.
 double share_of_modes_kept(const PassProblem& problem);
+/// Of a padded field, as far as this pass pads it.
+double share_in_support(const PassProblem& problem);
 
 }  // namespace hyfft::fft

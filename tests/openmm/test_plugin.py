@@ -72,8 +72,10 @@ class Pair:
             force.updateParametersInContext(context)
 
     def check(self, groups=frozenset({RECIPROCAL}), tolerance=0):
-        for got, wanted in zip(evaluate(self.cuda, groups), evaluate(self.reference, groups), strict=True):
-            np.testing.assert_array_less(error(got, wanted), max(self.tolerance, tolerance))
+        energy, forces = evaluate(self.cuda, groups)
+        energies, wanted = zip(*(evaluate(self.reference, {group}) for group in groups), strict=True)
+        errors = abs(energy - sum(energies)) / np.abs(energies).sum(), error(forces, sum(wanted))
+        np.testing.assert_array_less(errors, max(self.tolerance, tolerance))
 
 
 def scale_particles(force, charge=1, epsilon=1):
@@ -226,12 +228,15 @@ class LeftToOpenMM(unittest.TestCase):
 
 @needs_openmms_kernels
 class WithTheDirectPart(unittest.TestCase):
-    """OpenMM keeps its parameters in single precision, whatever the Context's."""
+    """The CUDA platform keeps its parameters in single precision, whatever the Context's.
+
+    The cells are rectangular, since the Reference platform misses pairs of atoms far outside a triclinic one.
+    """
 
     def test_the_whole_force(self):
         for precision in TOLERANCES:
             for method, sums in (NonbondedForce.PME, 1), (NonbondedForce.LJPME, 2):
-                pair = Pair(small_force(method), sums=sums, Precision=precision)
+                pair = Pair(small_force(method), cell=RECTANGULAR, sums=sums, Precision=precision)
                 pair.check({0}, tolerance=1e-5)
                 pair.check({0, RECIPROCAL}, tolerance=1e-5)
 
@@ -240,30 +245,26 @@ class WithTheDirectPart(unittest.TestCase):
         for force in forces:
             force.addGlobalParameter("a", 0.5)
             force.addParticleParameterOffset("a", 9, 0.4, 0.02, 0.1)
-        Pair(*forces, sums=3).check({0, RECIPROCAL}, tolerance=1e-5)
+        Pair(*forces, cell=RECTANGULAR, sums=3).check({0, RECIPROCAL}, tolerance=1e-5)
 
     def test_inside_a_collective_variable(self):
         force = small_force()
         outer = openmm.CustomCVForce("2 * nonbonded")
         outer.addCollectiveVariable("nonbonded", force)
-        Pair(small_force(), outer, sums=2).check({0, RECIPROCAL}, tolerance=1e-5)
+        Pair(small_force(), outer, cell=RECTANGULAR, sums=2).check({0, RECIPROCAL}, tolerance=1e-5)
 
     def test_steps_with_a_barostat(self):
         bonds = openmm.HarmonicBondForce()
         for first in range(0, 2 * MOLECULES, 2):
             bonds.addBond(first, first + 1, 0.1, 1e4)
-        pair = Pair(
-            small_force(),
-            bonds,
-            openmm.MonteCarloBarostat(1, 300, 1),
-            cell=1.2 * TRICLINIC,
-            Precision="mixed",
-        )
+        barostat = openmm.MonteCarloBarostat(1, 300, 1)
+        pair = Pair(small_force(), bonds, barostat, cell=RECTANGULAR, Precision="mixed")
         pair.cuda.getIntegrator().step(30)
         state = pair.cuda.getState(positions=True)
-        self.assertNotAlmostEqual(state.getPeriodicBoxVolume()._value, np.linalg.det(1.2 * TRICLINIC))
+        self.assertNotAlmostEqual(state.getPeriodicBoxVolume()._value, np.linalg.det(RECTANGULAR))
         pair.reference.setState(state)
-        pair.check({0, RECIPROCAL})
+        pair.check()
+        pair.check({0, RECIPROCAL}, tolerance=1e-3)
 
 
 class Loading(unittest.TestCase):

@@ -11,6 +11,8 @@
 #include <hyfft/types.hpp>
 #include <type_traits>
 
+#include "bindings/cufft/plans.hpp"
+
 namespace hyfft::cufft {
 
 template <class Signature>
@@ -20,20 +22,24 @@ class RealFunction;
 template <class... Arguments>
 class RealFunction<cufftResult(Arguments...)> {
  public:
-  constexpr RealFunction(const char* library, const char* name) noexcept : library_(library), name_(name) {}
+  constexpr RealFunction(int major, const char* library, const char* name) noexcept
+      : major_(major), library_(library), name_(name) {}
 
   cufftResult operator()(Arguments... arguments) {
     if (address_ == nullptr) {  // cuFFT's symbols have the library's name as their version
       void* library = dlopen(library_, RTLD_LAZY);
       address_ = library == nullptr ? nullptr : dlvsym(library, name_, library_);
     }
-    if (address_ != nullptr)
-      return reinterpret_cast<cufftResult (*)(Arguments...)>(address_.load())(arguments...);
-    std::fprintf(stderr, "hyfft: error: %s was not found in %s\n", name_, library_);
-    return CUFFT_NOT_IMPLEMENTED;
+    if (address_ == nullptr) {
+      std::fprintf(stderr, "hyfft: error: %s was not found in %s\n", name_, library_);
+      return CUFFT_NOT_IMPLEMENTED;
+    }
+    const NestedCalls nested(*hyfft_cufft_plans(major_));
+    return reinterpret_cast<cufftResult (*)(Arguments...)>(address_.load())(arguments...);
   }
 
  private:
+  int major_;
   const char* library_;
   const char* name_;
   std::atomic<void*> address_ = nullptr;
@@ -51,7 +57,7 @@ class RealFunction<cufftResult(Arguments...)> {
 #define HYFFT_NEWER_ENTRY(name, ...)                                                                \
   namespace {                                                                                       \
   constinit hyfft::cufft::RealFunction<cufftResult(__VA_ARGS__)> real_##name(                       \
-      "libcufft.so." HYFFT_TEXT(HYFFT_CUFFT_MAJOR), #name);                                         \
+      HYFFT_CUFFT_MAJOR, "libcufft.so." HYFFT_TEXT(HYFFT_CUFFT_MAJOR), #name);                      \
   }                                                                                                 \
   asm(".symver " HYFFT_TEXT(HYFFT_ALIAS(name, HYFFT_CUFFT_MAJOR)) ", " #name HYFFT_SYMBOL_VERSION); \
   extern "C" HYFFT_API cufftResult HYFFT_ALIAS(name, HYFFT_CUFFT_MAJOR)(__VA_ARGS__)

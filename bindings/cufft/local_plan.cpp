@@ -72,11 +72,14 @@ Problem problem_of(const Shape& shape, const Type& type, Direction direction, bo
   const Layout spectrum = layout_of(modes, modes, is_forward ? shape.output : shape.input, device);
   if (in_place && !rows_coincide(field, spectrum, shape, type))
     throw Obstacle("the rows of its input and its output do not coincide");
+  // cuFFT's C2R overwrites its input. Its R2C does not, and nor do hyfft's kernels, which work only in
+  // complex arrays. But without that permission, an R2C plan would hold scratch for an inverse that is never
+  // called.
   return {.size = size,
           .field = {field},
           .spectrum = {spectrum},
           .in_place = in_place,
-          .overwrite_input = type.only_direction == Direction::backward,  // as cuFFT's C2R does
+          .overwrite_input = type.is_real(),
           .batch = shape.batch};
 }
 
@@ -178,8 +181,7 @@ class LocalPlan final : public Executor {
     if (std::exchange(variant.is_tried, true)) return variant;
     const char* placement = in_place ? " in place" : " out of place";
     try {
-      const Context context({device_}, {.graph_events = false});  // nor does cuFFT order a graph's replays
-      plan(variant, context, type, problem_of(shape_, type, planned, in_place, device_), settings);
+      plan(variant, Context({device_}), type, problem_of(shape_, type, planned, in_place, device_), settings);
       log_info(fmt::format("took {}{}", name(), placement));
     } catch (...) {
       variant.transform.reset();
@@ -191,15 +193,19 @@ class LocalPlan final : public Executor {
 
   void plan(Variant& variant, const Context& context, const Type& type, Problem problem,
             const PlanSettings& settings) const try {
+    const Options unordered{.graph_events = false};  // nor does cuFFT order a graph's replays
     problem.borrows_scratch = true;
-    const Transform& borrowing = variant.transform.emplace(context, type, problem);
+    const Transform& borrowing = variant.transform.emplace(context, type, problem, unordered);
     if (borrowing.describe().find("cuFFT") != std::string::npos) throw Obstacle("hyfft would call cuFFT too");
     const Index scratch_bytes = borrowing.footprint().scratch_bytes;
     if (scratch_bytes <= (settings.work_area == nullptr ? 0 : work_bytes_)) return;
     variant.allowance.emplace(scratch_bytes, device_);
     problem.borrows_scratch = false;
-    variant.transform = Transform(context, type, problem);  // it shares the other's compiled kernels
-  } catch (const Error& error) {                            // such as inputs that overlap, which cuFFT allows
+    // A program may give each graph a work area, and replay them together. They all share this scratch.
+    const bool sets_work_areas = !settings.allocates || settings.work_area != nullptr;
+    // The new transform is made first, and so shares the other's compiled kernels.
+    variant.transform = Transform(context, type, problem, sets_work_areas ? Options{} : unordered);
+  } catch (const Error& error) {  // such as inputs that overlap, which cuFFT allows
     throw Obstacle(error.what());
   }
 

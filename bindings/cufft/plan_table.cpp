@@ -9,16 +9,7 @@
 namespace hyfft::cufft {
 namespace {
 
-// hyfft itself calls cuFFT, and under the preload those calls come back here. They are cuFFT's to answer.
-thread_local bool is_inside_hyfft = false;
-
-class InsideHyfft {
- public:
-  InsideHyfft() { is_inside_hyfft = true; }
-  InsideHyfft(const InsideHyfft&) = delete;
-  InsideHyfft& operator=(const InsideHyfft&) = delete;
-  ~InsideHyfft() { is_inside_hyfft = false; }
-};
+thread_local int nesting = 0;  // of `NestedCalls`
 
 }  // namespace
 
@@ -30,6 +21,7 @@ PlanTable& PlanTable::of(int major) {
 
 std::optional<cufftResult> PlanTable::with_entry(cufftHandle handle, cufftResult failure,
                                                  const std::function<void(PlanEntry&)>& work) {
+  if (nesting > 0) return std::nullopt;
   std::shared_ptr<PlanEntry> entry;
   {
     const std::scoped_lock lock(mutex_);
@@ -38,7 +30,7 @@ std::optional<cufftResult> PlanTable::with_entry(cufftHandle handle, cufftResult
     entry = found->second;
   }
   const std::scoped_lock lock(entry->mutex);
-  const InsideHyfft inside;
+  const NestedCalls nested(*this);
   try {
     work(*entry);
     return CUFFT_SUCCESS;
@@ -47,12 +39,14 @@ std::optional<cufftResult> PlanTable::with_entry(cufftHandle handle, cufftResult
   }
 }
 
+void PlanTable::change_nesting(int levels) { nesting += levels; }
+
 cufftResult PlanTable::change(cufftHandle handle, const std::function<void(PlanEntry&)>& work) {
   return with_entry(handle, CUFFT_INVALID_VALUE, work).value_or(CUFFT_SUCCESS);
 }
 
 cufftResult PlanTable::add(cufftHandle handle) try {
-  if (is_inside_hyfft) return CUFFT_SUCCESS;
+  if (nesting > 0) return CUFFT_SUCCESS;
   auto entry = std::make_shared<PlanEntry>();
   const std::scoped_lock lock(mutex_);
   entries_[handle].swap(entry);

@@ -17,8 +17,8 @@ struct PlanSettings {
   cudaStream_t stream = nullptr;
   bool allocates = true;
   void* work_area = nullptr;
-  const char* foreign_function =
-      nullptr;  ///< one that was given the plan, and that hyfft has no counterpart of
+  /// A function that was given the plan, and that hyfft has no counterpart of.
+  const char* foreign_function = nullptr;
 };
 
 /// What may execute a handle's calls. Its functions may throw.
@@ -44,7 +44,7 @@ class PlanTable final : public Plans {
   static PlanTable& of(int major);
 
   /// Runs `work` with the handle's entry locked. What it throws is printed, and becomes its own code or
-  /// `failure`. Returns nothing for a handle that is not in the table.
+  /// `failure`. Returns nothing for a handle that is not in the table, and in a nested call.
   std::optional<cufftResult> with_entry(cufftHandle handle, cufftResult failure,
                                         const std::function<void(PlanEntry&)>& work);
 
@@ -59,6 +59,7 @@ class PlanTable final : public Plans {
   std::optional<cufftResult> execute(cufftHandle handle, const Call& call) override;
 
  private:
+  void change_nesting(int levels) override;
   cufftResult change(cufftHandle handle, const std::function<void(PlanEntry&)>& work);
 
   std::mutex mutex_;

@@ -34,6 +34,25 @@ class Plans {
 
  protected:
   ~Plans() = default;
+
+ private:
+  friend class NestedCalls;
+
+  virtual void change_nesting(int levels) = 0;
+};
+
+/// While it lives, this thread's calls of cuFFT are cuFFT's alone to answer. They are not the program's:
+/// hyfft calls cuFFT, some versions of cuFFT call their own public functions, and both come back to the
+/// preload.
+class NestedCalls {
+ public:
+  explicit NestedCalls(Plans& plans) : plans_(plans) { plans_.change_nesting(1); }
+  NestedCalls(const NestedCalls&) = delete;
+  NestedCalls& operator=(const NestedCalls&) = delete;
+  ~NestedCalls() { plans_.change_nesting(-1); }
+
+ private:
+  Plans& plans_;
 };
 
 }  // namespace hyfft::cufft

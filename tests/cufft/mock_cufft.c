@@ -6,12 +6,21 @@ enum { most_arguments = 14 };
 const char* mock_function;
 long mock_arguments[most_arguments];
 int mock_status;
+size_t mock_work_bytes;
+void (*mock_nested_work)(void); /* what the next call does first */
+
+static void do_nested_work(void) {
+  void (*work)(void) = mock_nested_work;
+  mock_nested_work = NULL;
+  if (work != NULL) work();
+}
 
 /* Each argument of cuFFT travels in a whole word, so one signature serves all of its functions. */
 #define MOCK(name, action)                                                                                 \
   int name(long a, long b, long c, long d, long e, long f, long g, long h, long i, long j, long k, long l, \
            long m, long n) {                                                                               \
     const long arguments[most_arguments] = {a, b, c, d, e, f, g, h, i, j, k, l, m, n};                     \
+    do_nested_work();                                                                                      \
     for (int place = 0; place < most_arguments; ++place) mock_arguments[place] = arguments[place];         \
     mock_function = #name;                                                                                 \
     (void)(action);                                                                                        \
@@ -23,7 +32,7 @@ static int create(int* handle) {
   return *handle = ++last_handle;
 }
 
-static size_t ask_for_work_area(size_t* bytes) { return *bytes = (size_t)1 << 22; }
+static size_t ask_for_work_area(size_t* bytes) { return *bytes = mock_work_bytes; }
 
 /* NOLINTBEGIN(performance-no-int-to-ptr,bugprone-reserved-identifier) */
 MOCK(cufftCreate, create((int*)a))

@@ -157,6 +157,7 @@ class Plans(Case):
                 sides = draw_sides(kind, [4, 6, 10], 1, in_place, is_advanced=False)
                 text = self.check(plan, kind, [4, 6, 10], 1, sides, in_place, kind.signs[0])
                 self.assertEqual("took" in text, is_new, text)
+                self.assertNotRegex(text, "[1-9][0-9]* bytes of workspace")
 
     def test_what_is_taken_by_default(self):
         for lengths, reason in [
@@ -264,6 +265,15 @@ class Plans(Case):
             self.assert_near(download(modes, spectrum.astype(np.complex64, "C"), stream), spectrum)
             cuda.GraphLaunch(back, stream)
             self.assert_near(download(target, like, stream), field * field.size)
+
+    def test_numbers_that_cufft_ignores(self):
+        """CuPy gives a lone transform the distance 1, and many programs give it 0."""
+        for distance in [0, 1]:
+            for kind, lengths in [(R2C, [4, 6, 8]), (C2R, [6, 8])]:
+                sides = draw_sides(kind, lengths, 1, in_place=False, is_advanced=False)
+                given = [Side(side.extents, 1, distance) for side in sides]
+                plan = self.plan(kind, lengths, "PlanMany", 1, given)
+                self.assertIn("took", self.check(plan, kind, lengths, 1, sides, False, kind.signs[0]))
 
     def test_a_plan_on_the_last_gpu(self):
         cuda.SetDevice(GPUS - 1)

@@ -12,13 +12,29 @@ import unittest
 
 import numpy as np
 
-from support import C2C, FORWARD, R2C, Case, Library, Log, create, cufft, require_gpu, word
+from support import (
+    C2C,
+    FORWARD,
+    R2C,
+    Case,
+    Library,
+    Log,
+    create,
+    cuda,
+    cufft,
+    make_stream,
+    require_gpu,
+    result_of,
+    word,
+)
 
 mock = Library(os.environ["TEST_MOCK"], "cufft")
 modules = [Library(path, "linked_") for path in os.environ["TEST_MODULES"].split(":")]
 last_function = ctypes.c_char_p.in_dll(mock.library, "mock_function")
 last_arguments = (ctypes.c_long * 14).in_dll(mock.library, "mock_arguments")
 next_status = ctypes.c_int.in_dll(mock.library, "mock_status")
+work_bytes = ctypes.c_size_t.in_dll(mock.library, "mock_work_bytes")
+nested_work = ctypes.c_void_p.in_dll(mock.library, "mock_nested_work")
 
 LENGTHS = [4, 6, 8]
 CHANGES = {
@@ -32,10 +48,8 @@ CHANGES = {
 }
 
 
-def make(plan, kind=C2C, lengths=LENGTHS):
-    size = ctypes.c_size_t()
-    mock.MakePlan3d(plan, *lengths, kind.code, size)
-    return size.value
+def make(plan, lengths=LENGTHS):
+    mock.MakePlan3d(plan, *lengths, C2C.code, ctypes.c_size_t())
 
 
 class Preload(Case):
@@ -51,8 +65,8 @@ class Preload(Case):
         self.assertEqual(low_words[0], low_words[1][: len(arguments)], name)
         return log.text
 
-    def assert_taken(self, plan, kind=C2C, lengths=LENGTHS):
-        return self.check_dense(lambda *arrays: mock.XtExec(plan, *arrays, FORWARD), kind, lengths)
+    def assert_taken(self, plan):
+        return self.check_dense(lambda *arrays: mock.XtExec(plan, *arrays, FORWARD), C2C, LENGTHS)
 
     def assert_left(self, plan):
         return self.assert_passed_on("XtExec", plan, self.allocate(4096), self.allocate(4096), FORWARD)
@@ -99,6 +113,22 @@ class Preload(Case):
             self.assert_left(late)
             mock.Destroy(late)
 
+    def test_calls_that_cufft_makes_of_itself_are_its_own(self):
+        plan, arrays, reached = create(mock), [self.allocate(4096) for _ in range(2)], []
+
+        @ctypes.CFUNCTYPE(None)
+        def work():
+            inner = create(mock)
+            make(inner)
+            mock.XtExec(inner, *arrays, FORWARD)
+            reached.append(last_function.value)
+            mock.SetPlanPropertyInt64(plan, 1, 1)
+
+        nested_work.value = ctypes.cast(work, ctypes.c_void_p).value
+        make(plan)
+        self.assertEqual(reached, [b"cufftXtExec"])
+        self.assertIn("took", self.assert_taken(plan))
+
     def test_plans_that_are_never_taken(self):
         lengths, size = np.array(LENGTHS, np.int64), ctypes.c_size_t()
         half, mixed, one_sided, refused, destroyed = (create(mock) for _ in range(5))
@@ -118,31 +148,53 @@ class Preload(Case):
         array = self.allocate(4096)
         self.assertIn("do not coincide", self.assert_passed_on("ExecR2C", plan, array, array))
 
+    def plan_with_scratch(self, work_area_bytes=0):
+        """Few plans need scratch. This one does on Ampere, and is too large to execute here."""
+        cuda.SetDevice(1)
+        self.addCleanup(cuda.SetDevice, 0)
+        plan = create(mock)
+        self.addCleanup(mock.Destroy, plan)
+        work_bytes.value = work_area_bytes
+        make(plan, [512, 512, 512])
+        work_bytes.value = 0
+        return plan
+
     def test_scratch_lies_in_the_work_area_that_was_set_last(self):
-        plan, lengths = create(mock), [32, 32, 32]
+        plan = self.plan_with_scratch(2**25)
         mock.SetAutoAllocation(plan, 0)
-        size = make(plan, R2C, lengths)
-        self.assert_left(plan)  # for cuFFT to refuse
-        first, second = self.allocate(size), self.allocate(size)
-        for area in [first, second]:
+        self.assertEqual(self.assert_left(plan), "")  # for cuFFT to refuse
+        for area in sorted(self.allocate(2**25) for _ in range(2)):  # the second does not reach the first
             mock.SetWorkArea(plan, area)
-            self.assertNotRegex(self.assert_taken(plan, R2C, lengths), "[1-9][0-9]* bytes of workspace")
-            self.assertIn(
-                "overlaps the plan's scratch",
-                self.assert_passed_on("ExecR2C", plan, area, self.allocate(size)),
-            )
+            text = self.assert_passed_on("XtExec", plan, area, area, FORWARD)
+            self.assertIn("overlaps the plan's scratch", text)
+            self.assertNotRegex(text, "[1-9][0-9]* bytes of workspace")
 
     def test_scratch_beside_the_work_area_is_limited(self):
-        def is_taken(plan):  # hyfft refuses these arrays, which spares the time of a transform
-            make(plan, R2C, [256, 256, 256])
-            text = self.assert_passed_on("ExecR2C", plan, 256, 2**40)
+        def is_taken(plan):  # hyfft refuses these arrays
+            text = self.assert_passed_on("XtExec", plan, 256, 256, FORWARD)
             self.assertRegex(text, "took plan|exceed 1/16 of the GPU's memory")
             return "took plan" in text
 
-        plans = [create(mock) for _ in range(3)]
-        self.assertEqual([is_taken(plan) for plan in plans[:2]], [True, False])
+        plans = []
+        while len(plans) < 20 and is_taken(plan := self.plan_with_scratch()):
+            plans.append(plan)
+        self.assertLess(len(plans), 20)
         mock.Destroy(plans[0])
-        self.assertTrue(is_taken(plans[2]))
+        self.assertTrue(is_taken(self.plan_with_scratch()))
+
+    def test_replays_that_share_scratch_are_ordered_if_the_program_sets_work_areas(self):
+        def count_nodes(plan):
+            stream, array, count = make_stream(), self.allocate(4096), ctypes.c_size_t()
+            mock.SetStream(plan, stream)
+            cuda.StreamBeginCapture(stream, 0)
+            with Log():
+                mock.XtExec(plan, array, array, FORWARD)
+            cuda.GraphGetNodes(result_of(lambda graph: cuda.StreamEndCapture(stream, graph)), None, count)
+            return count.value
+
+        plain, with_areas = self.plan_with_scratch(), self.plan_with_scratch(256)
+        mock.SetWorkArea(with_areas, self.allocate(256))
+        self.assertEqual(count_nodes(with_areas), count_nodes(plain) + 2)  # a wait and a record
 
     def test_modules_of_cuda_12_and_13_in_one_process(self):
         plans = [ctypes.c_int() for _ in modules]

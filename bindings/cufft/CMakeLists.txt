@@ -14,6 +14,10 @@ target_link_libraries(hyfft_cufft_objects PUBLIC hyfft_mpi hyfft::hyfft CUDA::cu
 add_library(hyfft_cufft_plans MODULE)
 target_link_libraries(hyfft_cufft_plans PRIVATE hyfft_cufft_objects)
 target_link_options(hyfft_cufft_plans PRIVATE LINKER:--version-script=${PROJECT_SOURCE_DIR}/cmake/exports.map)
+# The program may have another MPI. hyfft does not call it, but the library of Open MPI's C++ bindings would, once loaded.
+foreach(target hyfft hyfft_cufft_plans)
+  target_link_options(${target} PRIVATE LINKER:--as-needed)
+endforeach()
 
 hyfft_cufft_library(hyfft_cufft SHARED preload.cpp)
 add_dependencies(hyfft_cufft hyfft_cufft_plans)

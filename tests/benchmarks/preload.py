@@ -20,7 +20,15 @@ from typing import IO, Any
 
 import numpy as np
 
-TIMED_SHAPES = [(256, 256, 256), (32, 32, 32), (48, 48, 64), (1024, 1024), (4096, 4096), (256, 64, 64)]
+# The first axis is a batch. Without it, PyTorch would split a real transform in two.
+TIMED_SHAPES = [
+    (1, 256, 256, 256),
+    (1, 32, 32, 32),
+    (1, 48, 48, 64),
+    (1, 1024, 1024),
+    (1, 4096, 4096),
+    (256, 64, 64),
+]
 FUNCTIONS = ["fftn", "ifftn", "rfftn", "irfftn"]
 
 
@@ -86,7 +94,10 @@ def serve(name: str) -> None:
         if seed is None:
             answer = microseconds(arrays, transform)
         else:
-            answer = arrays.to_host(arrays.run(transform, make_input(arrays, transform, seed)))
+            array = make_input(arrays, transform, seed)
+            before = arrays.to_host(array)
+            answer = arrays.to_host(arrays.run(transform, array))
+            assert np.array_equal(arrays.to_host(array), before), f"{transform} wrote its input"
         pickle.dump(answer, sys.stdout.buffer)
         sys.stdout.flush()
 
@@ -137,7 +148,7 @@ def compare_results(servers: list[Server], count: int) -> bool:
 def compare_times(servers: list[Server]) -> bool:
     is_fast = True
     for shape in TIMED_SHAPES:
-        axes = (1, 2) if shape == TIMED_SHAPES[-1] else tuple(range(len(shape)))
+        axes = tuple(range(1, len(shape)))
         for function in ["fftn", "rfftn", "irfftn"]:
             rounds = [
                 [server.ask(Transform(function, shape, axes), None) for server in servers] for _ in range(3)

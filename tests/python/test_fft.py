@@ -123,6 +123,15 @@ class Functions(TestCase):
             self.check("fftn", array.swapaxes(0, 2), axes=(0,))
         self.assertEqual(hyfft.Layout.of(hyfft.fftn(array.swapaxes(0, 2))).strides, (1, 6, 30))
 
+    @each_library
+    def test_a_field_is_padded_without_a_copy(self, library):
+        with mock.patch.object(_steps.Copy, "run", side_effect=AssertionError):
+            for name in "fftn", "rfftn":
+                array = to_library(library, input_for(name, (3, 1, 4, 2, 5)))
+                self.check(name, array[0, 0, :, 0], s=(9, 8), axes=(0, 1))
+                self.check(name, array, s=(7, 3, 2), axes=(2, 1, 0))
+                self.check(name, array, s=(4, 2, 5, 3, 7), axes=range(5), norm="ortho")
+
     def test_a_host_array_travels_to_the_parts_and_back(self):
         for most_points, parts in ((10**6, 1), (0, 4)):
             hyfft.clear_cache()

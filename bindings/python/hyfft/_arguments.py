@@ -43,9 +43,10 @@ class RepeatedAxisError(ValueError):
 
 
 class Request(NamedTuple):
-    """A transform of the axes `axes` of a field."""
+    """A transform of the axes `axes` of a field, which is zero beyond the corner `support`."""
 
     field_shape: Shape
+    support: Shape
     field_dtype: str
     axes: Shape
     kind: Kind
@@ -70,8 +71,10 @@ class Request(NamedTuple):
             raise RepeatedAxisError(f"the axes are {axes}; expected each axis at most once")
         if is_real and not lengths:
             raise ValueError("a real transform needs an axis")
+        field_shape = tuple(lengths.get(axis, length) for axis, length in enumerate(shape))
         return Request(
-            field_shape=tuple(lengths.get(axis, length) for axis, length in enumerate(shape)),
+            field_shape=field_shape,
+            support=field_shape,
             field_dtype=_dtypes.real_of(mode) if has_real_field else mode,
             axes=tuple(lengths),
             kind=kind,
@@ -82,12 +85,12 @@ class Request(NamedTuple):
 
     @property
     def field(self) -> tuple[Shape, str]:
-        return self.field_shape, self.field_dtype
+        return self.support, self.field_dtype
 
     @property
     def spectrum(self) -> tuple[Shape, str]:
         if self.halved is None:
-            return self.field
+            return self.field_shape, self.field_dtype
         shape = (n // 2 + 1 if axis == self.halved else n for axis, n in enumerate(self.field_shape))
         return tuple(shape), _dtypes.complex_of(self.field_dtype)
 
@@ -99,10 +102,22 @@ class Request(NamedTuple):
     def output(self) -> tuple[Shape, str]:
         return self.spectrum if self.is_forward else self.field
 
+    def reading(self, shape: Shape) -> "Request":
+        """The same for an input of this shape. The zeros that pad a field are then never stored."""
+        if not self.is_forward or 0 in shape:
+            return self
+        return self._replace(support=tuple(map(min, shape, self.field_shape)))
+
+    def along(self, axes: Shape) -> "Request":
+        """The transform of these axes alone, which pads no other."""
+        shape = (self.field_shape[axis] if axis in axes else n for axis, n in enumerate(self.support))
+        return self._replace(field_shape=tuple(shape), axes=axes)
+
     def transposed(self, order: Shape) -> "Request":
         """The same for arrays whose axis i is the present axis `order[i]`."""
         return self._replace(
             field_shape=tuple(self.field_shape[axis] for axis in order),
+            support=tuple(self.support[axis] for axis in order),
             axes=tuple(map(order.index, self.axes)),
             halved=None if self.halved is None else order.index(self.halved),
         )

@@ -109,6 +109,7 @@ class PlanCall(Step):
         x, y, z = map(kind, grouping.grid)
         return Problem(
             grouping.size(request.field_shape),
+            support=grouping.size(request.support),
             scaling=request.scaling,
             batch=points(grouping.batch, request.field_shape),
             kinds=(x, y, z),
@@ -213,10 +214,12 @@ def _corner_of(given: View | None, wanted: View) -> View | None:
 
 def _split(request: Request, batch_leads: bool) -> tuple[Request, Request]:
     """Two in a row that do the same. The one on the field's side has the halved axis, and one plan."""
-    axes, strides = request.axes, View.dense(*request.field, HOST).strides
-    cuts = range(1, len(axes))  # a single axis always fits
-    cut = next(cut for cut in cuts if regroup(request.field_shape, axes[cut:], strides, batch_leads))
-    near = request._replace(axes=axes[cut:])
-    shape, dtype = request.spectrum
-    far = request._replace(field_shape=shape, field_dtype=dtype, axes=axes[:cut], halved=None)
+    for cut in range(1, len(request.axes)):  # a single axis always fits
+        near = request.along(request.axes[cut:])
+        if regroup(near.field_shape, near.axes, View.dense(*near.field, HOST).strides, batch_leads):
+            break
+    (shape, dtype), (support, _) = request.spectrum, near.spectrum
+    far = request._replace(
+        field_shape=shape, support=support, field_dtype=dtype, axes=request.axes[:cut], halved=None
+    )
     return (near, far) if request.is_forward else (far, near)

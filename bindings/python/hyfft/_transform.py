@@ -31,7 +31,8 @@ def transform(
     if (call := prepared_calls.get(key)) is None:
         if len(prepared_calls) >= MAX_PREPARED_CALLS:
             prepared_calls.clear()
-        request = Request.of(name, tuple(array.shape), array.dtype, s, axes, norm)
+        shape = tuple(array.shape)
+        request = Request.of(name, shape, array.dtype, s, axes, norm).reading(shape)
         call = prepared_calls[key] = PreparedCall(request, library, array, out, keeps_order)
     return call.run(array, out)
 

@@ -1,5 +1,6 @@
 #include "bindings/openmm/charges.hpp"
 
+#include <algorithm>
 #include <cmath>
 #include <numbers>
 #include <utility>
@@ -48,8 +49,8 @@ Charges::Charges(const OpenMM::NonbondedForce& force, Interaction interaction)
   }
 }
 
-// An alchemical protocol changes a parameter in each step, so this takes time only for particles with
-// offsets.
+// An alchemical protocol changes a parameter in each step, so this computes only the particles with offsets.
+// The range reaches from the first of them to the last.
 Charges::Range Charges::update(const std::map<std::string, double>& global_parameters) {
   bool has_changed = is_new_;
   for (auto& [name, value] : applied_) {
@@ -73,11 +74,12 @@ Charges::Range Charges::update(const std::map<std::string, double>& global_param
   return {offset_particles_.begin()->first, offset_particles_.rbegin()->first + 1};
 }
 
-// C6 is 4 epsilon sigma^6.
+// C6 is 4 epsilon sigma^6. Offsets that cancel an epsilon can leave it just below zero.
 void Charges::set(int particle, const Parameters& parameters, Sums& sums) {
   const auto& [charge, sigma, epsilon] = parameters;
-  const double value =
-      interaction_ == Interaction::coulomb ? charge : 2 * std::sqrt(epsilon) * sigma * sigma * sigma;
+  const double value = interaction_ == Interaction::coulomb
+                           ? charge
+                           : 2 * std::sqrt(std::max(epsilon, 0.0)) * sigma * sigma * sigma;
   values_[particle] = value;
   sums.charges += value;
   sums.squares += value * value;

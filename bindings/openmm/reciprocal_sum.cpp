@@ -5,6 +5,8 @@
 #include <array>
 #include <bit>
 #include <cstdint>
+#include <cstdio>
+#include <utility>
 #include <vector>
 
 namespace hyfft::openmm {
@@ -68,10 +70,12 @@ void ReciprocalSum::enqueue(bool with_forces, bool with_energy, Stream stream) {
   };
   try {
     attempt();
-  } catch (const Error&) {
+  } catch (const Error& error) {
     // A `Pme` reports a position that was not finite in the call after. OpenMM has its own report of that,
     // and its users go on from a checkpoint, so it must not fail this call. Any other error comes again.
     attempt();
+    if (!std::exchange(has_warned_, true))
+      std::fprintf(stderr, "hyfft: an earlier step's reciprocal forces were spoilt: %s\n", error.what());
   }
 }
 

@@ -45,6 +45,7 @@ class ReciprocalSum {
   OpenMM::CudaArray device_charges_;
   OpenMM::CudaArray device_sums_;
   AnyPme pme_;
+  bool has_warned_ = false;
 };
 
 }  // namespace hyfft::openmm

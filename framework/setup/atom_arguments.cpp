@@ -193,8 +193,7 @@ std::string AtomArguments::describe(std::size_t box, AtomFault fault) const {
     case AtomFault::stray:
       return fmt::format(
           "{} has strayed from {} by more than AtomsProblem::stray, which is {}; raise that, or give the "
-          "atom "
-          "to the box that it is in",
+          "atom to the box that it is in",
           atom, planner::to_string(meshes_[box].owned), meshes_[box].stray);
     case AtomFault::fixed_point:
       return fmt::format("the force on {} overflows in fixed point; lower Forces::fixed_point_scale", atom);

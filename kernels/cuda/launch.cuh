@@ -18,7 +18,8 @@ __device__ inline void await_earlier_kernel() {
 #endif
 }
 
-/// Returns how such a kernel may start. Asking also loads it, which later could wait for a spinning barrier.
+/// Loads such a kernel, and returns how it may start. Loading it at its first launch could wait for a barrier
+/// that is spinning.
 template <class... Parameters>
 Start load_for_early_start(void (*kernel)(Parameters...)) {
   const RelaxedCapture relaxed;

@@ -167,16 +167,15 @@ __device__ bool add_atoms(const pme::Bins<Real>& bins, const ReachingAtoms& atom
   return earlier_sums >> 31U != 0;
 }
 
-// This undoes `sum_place`. The last four of a row may reach into its padding.
+// The last four of a row may reach into its padding.
 template <bool IsWide, class Real>
 __device__ void store_tile(const TileSums& sums, const FixedPoint<Real>& fixed_point, const pme::Mesh& mesh,
                            const pme::MeshTile& tile, Real* array) {
 #pragma unroll
   for (int first = 0; first < TileSums::fours; first += block_threads) {
+    // The remainder tells the compiler which bits of `four` the thread's number can set.
     const auto four = static_cast<int>(first + threadIdx.x % block_threads);
-    const int x = four / 4 % 2 + four / 128 * 2;
-    const int y = four % 4 + four / 32 % 4 * 4;
-    const int z = four / 8 % 4 * 4;
+    const auto [x, y, z] = pme::point_of_four(four);
     if (x >= tile.extents[0] || y >= tile.extents[1] || z >= tile.extents[2]) continue;
     Real* row = array + (tile.lower[0] + x) * mesh.axes[0].stride + (tile.lower[1] + y) * mesh.axes[1].stride;
     sums.store<IsWide>(four, fixed_point, row + tile.lower[2] + z);
@@ -197,6 +196,7 @@ __global__ __launch_bounds__(block_threads) void spread(const __grid_constant__ 
   atoms.find(sorter, tile);
   const FixedPoint<Real> fixed_point = choose_unit(sorter.bins, atoms, largest_exponent);
 
+  // If narrow sums may have overflowed, a second round adds wide ones, which cannot.
 #pragma unroll 1
   while (fixed_point.is_finite() &&
          __syncthreads_or(add_atoms<Real, Order>(sorter.bins, atoms, fixed_point, is_wide, sums)) != 0) {

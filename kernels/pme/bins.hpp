@@ -24,30 +24,30 @@ HYFFT_ANYWHERE Integer add_atomically(Integer* sum, Integer value) {
 }
 
 /// If several threads report, one of them wins.
-HYFFT_ANYWHERE inline void report(AtomFault& place, AtomFault::Kind kind, unsigned atom) {
+HYFFT_ANYWHERE inline void report(AtomFault& reported, AtomFault::Kind kind, unsigned atom) {
   const AtomFault fault{kind, atom};
 #ifdef __CUDA_ARCH__
-  place = fault;
+  reported = fault;
 #else
-  __atomic_store(&place, const_cast<AtomFault*>(&fault), __ATOMIC_RELAXED);
+  __atomic_store(&reported, const_cast<AtomFault*>(&fault), __ATOMIC_RELAXED);
 #endif
 }
 
 /// A GPU loads it in one instruction, or two in double precision.
 template <class Real>
 struct alignas(16) BinnedAtom {
-  using Place = std::conditional_t<sizeof(Real) == sizeof(float), std::uint32_t, std::uint64_t>;
-  static constexpr int fraction_bits = 8 * sizeof(Place) - 4;
-  static constexpr Place one = Place{1} << fraction_bits;
+  using Coordinate = std::conditional_t<sizeof(Real) == sizeof(float), std::uint32_t, std::uint64_t>;
+  static constexpr int fraction_bits = 8 * sizeof(Coordinate) - 4;
+  static constexpr Coordinate one = Coordinate{1} << fraction_bits;
 
-  Place places[grid_axes];  ///< within its tile, in fixed point
-  Real charge;              ///< infinite if the atom has a fault, which makes all results NaN
+  Coordinate coordinates[grid_axes];  ///< within its tile, in fixed point
+  Real charge;                        ///< infinite if the atom has a fault, which makes all results NaN
 
   [[nodiscard]] HYFFT_ANYWHERE int point(int axis) const {
-    return static_cast<int>(places[axis] >> fraction_bits);
+    return static_cast<int>(coordinates[axis] >> fraction_bits);
   }
   [[nodiscard]] HYFFT_ANYWHERE Real fraction(int axis) const {
-    return static_cast<Real>(places[axis] % one) * (1 / static_cast<Real>(one));
+    return static_cast<Real>(coordinates[axis] % one) * (1 / static_cast<Real>(one));
   }
 };
 
@@ -152,8 +152,8 @@ class AtomSorter {
   // Wrapping in single precision would lose digits. The multiply-adds are explicit, so that both kernels that
   // locate an atom round alike.
   [[nodiscard]] HYFFT_ANYWHERE Location locate(unsigned atom) const {
-    using Place = typename BinnedAtom<Real>::Place;
-    constexpr Place one = BinnedAtom<Real>::one;
+    using Coordinate = typename BinnedAtom<Real>::Coordinate;
+    constexpr Coordinate one = BinnedAtom<Real>::one;
     const auto spoil = [](AtomFault::Kind fault) {
       return Location{0, {{}, static_cast<Real>(INFINITY)}, fault};
     };
@@ -173,15 +173,16 @@ class AtomSorter {
       const double* row = inverse_->rows[i];
       const double fractional = std::fma(x, row[0], std::fma(y, row[1], z * row[2]));
       if (!std::isfinite(fractional)) return spoil(AtomFault::position);
-      const double place = (fractional - std::floor(fractional)) * axis.size;
-      const int below = place < axis.size ? static_cast<int>(place) : axis.size - 1;
-      const auto fraction = static_cast<Place>(std::fmax(place - below, 0.0) * static_cast<double>(one));
+      const double on_grid = (fractional - std::floor(fractional)) * axis.size;
+      const int below = on_grid < axis.size ? static_cast<int>(on_grid) : axis.size - 1;
+      const auto fraction =
+          static_cast<Coordinate>(std::fmax(on_grid - below, 0.0) * static_cast<double>(one));
 
       const int point = below - axis.origin + (below < axis.origin ? axis.size : 0);
       has_strayed = has_strayed || point >= axis.starts;
       const int tile = axis.tile_of(point);
       const int in_tile = point - axis.start_of(tile);
-      location.atom.places[i] = in_tile * one + (fraction < one ? fraction : one - 1);
+      location.atom.coordinates[i] = in_tile * one + (fraction < one ? fraction : one - 1);
       location.bin = location.bin * axis.tiles + tile;
       crossings = 2 * crossings + (in_tile + mesh.order > axis.extent_of(tile) ? 1 : 0);
     }

@@ -2,7 +2,6 @@
 #pragma once
 
 #include <cmath>
-#include <cstdint>
 
 #include "kernels/pme/bins.hpp"
 #include "kernels/pme/splines.hpp"
@@ -98,14 +97,15 @@ class ForceGatherer {
     if (!is_finite || !fits) report(*fault_, is_finite ? AtomFault::fixed_point : AtomFault::result, atom);
   }
 
-  // Fixed point has no NaN. Its least value stands for one, as it does in a GPU's own conversion.
+  // Fixed point has no NaN. What stands for one stays huge when several `Pme`s add it to the same array.
   [[nodiscard]] HYFFT_ANYWHERE bool give_in_fixed_point(unsigned atom, const Real (&force)[3]) const {
+    constexpr long long not_a_number = 5LL << 60;
     unsigned long long words[3];  // the type that CUDA adds atomically
     bool fits = true;
     for (int component = 0; component < 3; ++component) {
       const Real scaled = force[component] * static_cast<Real>(forces_.fixed_point_scale);
       const bool is_in_range = std::abs(scaled) < Real{0x1p62};
-      words[component] = is_in_range ? std::llrint(scaled) : INT64_MIN;
+      words[component] = is_in_range ? std::llrint(scaled) : not_a_number;
       fits = fits && is_in_range;
     }
     give(forces_.fixed_point, atom, words);
@@ -114,15 +114,24 @@ class ForceGatherer {
 
   template <class Given, class T>
   HYFFT_ANYWHERE void give(const Vectors<Given>& vectors, unsigned atom, const T (&force)[3]) const {
-    T* place = static_cast<T*>(static_cast<void*>(vectors.data)) + atom * vectors.stride;
-    for (int component = 0; component < 3; ++component, place += vectors.component_stride) {
-#ifdef __CUDA_ARCH__
-      if (forces_.adds) atomicAdd(place, force[component]);
-#else
-      if (forces_.adds) *place += force[component];
-#endif
-      if (!forces_.adds) *place = force[component];
+    T* to = static_cast<T*>(static_cast<void*>(vectors.data)) + atom * vectors.stride;
+    for (int component = 0; component < 3; ++component, to += vectors.component_stride) {
+      if (forces_.adds) {
+        add(to, force[component]);
+      } else {
+        *to = force[component];
+      }
     }
+  }
+
+  /// On a GPU, the caller's other kernels may add meanwhile.
+  template <class T>
+  static HYFFT_ANYWHERE void add(T* sum, T term) {
+#ifdef __CUDA_ARCH__
+    atomicAdd(sum, term);
+#else
+    *sum += term;
+#endif
   }
 
   Forces<void> forces_;

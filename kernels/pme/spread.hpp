@@ -110,6 +110,15 @@ HYFFT_ANYWHERE constexpr int sum_place(int axis, int point) {
   return axis == 1 ? point % 4 * 4 + point / 4 * 128 : point % 4 + point / 4 * 32;
 }
 
+struct TilePoint {
+  int x, y, z;
+};
+
+/// The inverse of `sum_place`: the point whose sum has the place `4 * four`.
+HYFFT_ANYWHERE constexpr TilePoint point_of_four(int four) {
+  return {four / 4 % 2 + four / 128 * 2, four % 4 + four / 32 % 4 * 4, four / 8 % 4 * 4};
+}
+
 /// An atom's stencil along one axis, within a tile. A point beyond the tile's sums has a weight of zero, and
 /// stands for the one that is a tile's side away.
 template <class Real, int Order>

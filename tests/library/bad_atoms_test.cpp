@@ -133,7 +133,7 @@ TEST(BadAtoms, ACallThatDoesNotWaitIsReportedLater) {
   };
   EXPECT_EQ(error_of(call), "no error");
   EXPECT_TRUE(says(error_of([&] { simulation.pme.synchronize(); }), "has a charge that is not finite"));
-  EXPECT_EQ(simulation.arrays.read().forces[0][0], -0x1p63 / 0x1p44);
+  EXPECT_EQ(simulation.arrays.read().forces[0][0], 0x5p60 / 0x1p44);
   if (ranks() > 1) return;
   simulation.arrays.load(system);
   call();

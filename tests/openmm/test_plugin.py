@@ -192,12 +192,29 @@ class ReciprocalPart(unittest.TestCase):
         pair.check()
 
     def test_a_context_goes_on_after_a_position_was_nan(self):
-        pair = Pair(small_force())
+        pair = Pair(small_force(NonbondedForce.LJPME), sums=2)
         positions = draw_positions(TRICLINIC, MOLECULES)
         positions[5, 1] = np.nan
         pair.cuda.setPositions(positions)
-        self.assertTrue(np.isnan(evaluate(pair.cuda)[0]))
+        energy, forces = evaluate(pair.cuda)
+        self.assertTrue(np.isnan(energy))
+        self.assertGreater(np.abs(forces).min(), 1e8)
         pair.move(TRICLINIC)
+        with catch_stderr() as log:
+            pair.check()
+        self.assertIn("has a position that is not finite", "".join(log))
+
+    def test_offsets_cancel_an_epsilon(self):
+        force = small_force(NonbondedForce.LJPME)
+        force.setParticleParameters(9, 0.5, 0.3, 0.3)
+        for name, epsilon in ("a", -0.1), ("b", -0.2):
+            force.addGlobalParameter(name, 0)
+            force.addParticleParameterOffset(name, 9, 0, 0, epsilon)
+        pair = Pair(force, sums=2)
+        pair.cuda.setParameter("a", 1)
+        pair.cuda.setParameter("b", 1)
+        force.setParticleParameters(9, 0.5, 0.3, 0)
+        force.updateParametersInContext(pair.reference)
         pair.check()
 
 

@@ -43,7 +43,7 @@ void Stopwatch::make_arrays() {
     add(outputs_, [&](int part) { return convolves ? field_bytes(part) : spectrum_bytes(part); });
   }
   for (const LocalArrays& table : placement.multipliers) {
-    if (!tables_.empty()) add(outputs_, field_bytes);
+    if (&table != &placement.multipliers.front()) add(outputs_, field_bytes);
     const bool is_computed = placement.spline_order != 0;
     add(tables_, [&](int part) { return is_computed ? 0 : table.bytes_on(part); });
   }

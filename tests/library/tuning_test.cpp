@@ -46,6 +46,17 @@ TEST_F(Tuning, TunedPlansAreRight) {
   EXPECT_EQ(files().size(), rank() == 0 ? seeds(4) : 0);
 }
 
+TEST_F(Tuning, ARankWithNoPartKeepsStepInAConvolutionOfTwoMultipliers) {
+  Case problem{.size = size,
+               .parts_per_rank = std::vector(ranks(), 0),
+               .field = even_boxes(size, {1, 1, 1}),
+               .options = options(),
+               .multipliers = {Multiplier::real, Multiplier::complex}};
+  problem.parts_per_rank[0] = 1;
+  problem.computing_parts = 1;
+  run_convolution_trial(problem);
+}
+
 TEST_F(Tuning, ASecondPlanReadsTheFileAndTimesNothing) {
   const std::string first = describe(options(0.3));
   const std::string second = describe(options(0.3));

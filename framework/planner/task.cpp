@@ -43,8 +43,11 @@ Index3 Task::unpruned_size() const {
 Index3 Task::size_after(Axes done) const {
   Index3 result{};
   for (int axis = 0; axis < grid_axes; ++axis) {
-    const Index some = (done[axis] ? kept : support)[axis];
-    result[axis] = some != 0 ? some : (done[axis] ? unpruned_size() : size)[axis];
+    if (done[axis]) {
+      result[axis] = kept[axis] != 0 ? kept[axis] : unpruned_size()[axis];
+    } else {
+      result[axis] = support[axis] != 0 ? support[axis] : size[axis];
+    }
   }
   return result;
 }

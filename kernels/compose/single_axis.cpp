@@ -49,12 +49,14 @@ void add_axis_and_rest(Composer& composer, int axis) {
   box.upper[axis] = shape.kept_spectrum().extent(axis);
   const Element element = (shape.is_halved(axis) ? spectrum : field).pieces.element;
 
-  const auto has_room = [&](const TileOperand& end) {
-    return end.pieces.is_workspace && end.pieces.element == element && end.pieces.list[0].box == box;
-  };
+  // A padded field grows within the array of its spectrum.
   TileOperand between = composer.in_scratch(element, box, order_of(field.pieces.largest()));
-  if (has_room(composer.load)) between = composer.load;
-  if (has_room(composer.store)) between = composer.store;
+  for (const TileOperand* end : {&composer.load, &composer.store}) {
+    const Block& room = end->pieces.list[0].box;
+    const bool has_room = room == box || (end == &spectrum && contains(room, box));
+    if (has_room && end->pieces.is_workspace && end->pieces.element == element) between = *end;
+  }
+  between.pieces.list[0].box = box;
   composer.claim(between);
 
   StepShape first = composer.transform(composer.load, between);

@@ -176,6 +176,14 @@ TEST(Padding, TheSupportMustLieInTheGridAndBeTiled) {
                       "8x3x2"));
 }
 
+TEST(Padding, ALargeConvolutionNeedsLittleMoreWorkspaceThanItsSpectrum) {
+  const Context context(devices(1));
+  const Problem problem{
+      .size = {512, 512, 512}, .multipliers = {Multiplier::real}, .support = {256, 256, 256}};
+  constexpr Index spectrum_bytes = Index{8} * 512 * 512 * 257;
+  EXPECT_LE(Plan<float>::dry_run(context, problem).workspace_bytes, spectrum_bytes * 11 / 10);
+}
+
 TEST(Batch, StridesNeedABatchStride) {
   const Context context(MPI_COMM_WORLD, devices(1));
   Problem problem{{8, 4, 6}, context.split({8, 4, 6}, {0, 1, 1})};

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <deque>
+#include <map>
 #include <mutex>
 #include <span>
 #include <vector>
@@ -177,8 +178,19 @@ class CudaCallersGraphs final : public CallersGraphs {
 
 std::weak_ptr<void> graph_lifetime(Stream stream) {
   if (stream == nullptr || stream == cudaStreamLegacy) return {};  // it never captures
-  CUgraph graph = look_at_capture(stream).graph;
-  return graph == nullptr ? std::weak_ptr<void>() : lifetime_of(graph);
+  const CaptureInfo capture = look_at_capture(stream);
+  if (capture.graph == nullptr) return {};
+
+  struct Watched {
+    std::mutex mutex;
+    std::map<cuuint64_t, std::weak_ptr<void>> by_capture;
+  };
+  static Watched& watched = *new Watched;  // other threads may use it to the very end
+  const std::scoped_lock lock(watched.mutex);
+  std::erase_if(watched.by_capture, [](const auto& entry) { return entry.second.expired(); });
+  std::weak_ptr<void>& lifetime = watched.by_capture[capture.id];
+  if (lifetime.expired()) lifetime = lifetime_of(capture.graph);
+  return lifetime;
 }
 
 bool is_stream_0_barred() {

@@ -9,7 +9,7 @@ namespace hyfft::cuda {
 
 /// The result has already expired if the stream is not capturing. Otherwise it expires when the graph that is
 /// being captured, its copies and its executables have been destroyed, and their last launch has ended.
-/// Tracking that costs each launch of the graph nearly 2 us.
+/// Tracking that costs each launch of the graph nearly 2 us, however often it is asked for.
 std::weak_ptr<void> graph_lifetime(Stream stream);
 
 /// Whether a blocking stream of the current context is capturing. Any use of stream 0 would invalidate that.

@@ -98,8 +98,10 @@ TEST(GraphLifetime, EndsWithTheLastExecutable) {
   const CallersStream stream;
   EXPECT_TRUE(detail::graph_lifetime(stream).expired());
   std::weak_ptr<void> lifetime;
-  std::optional<CapturedGraph> graph(std::in_place, stream,
-                                     [&] { lifetime = detail::graph_lifetime(stream); });
+  std::optional<CapturedGraph> graph(std::in_place, stream, [&] {
+    lifetime = detail::graph_lifetime(stream);
+    EXPECT_EQ(detail::graph_lifetime(stream).lock(), lifetime.lock());
+  });
   const auto has_expired_after = [&](int naps) {
     for (; naps > 0 && !lifetime.expired(); --naps)  // CUDA lets go on a thread of its own
       std::this_thread::sleep_for(std::chrono::milliseconds(10));

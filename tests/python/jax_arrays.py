@@ -13,6 +13,7 @@ from support import ON_GPU, TestCase, alone, random, use_devices
 if importlib.util.find_spec("jax"):
     os.environ["XLA_PYTHON_CLIENT_PREALLOCATE"] = "false"
     import jax
+    import jax.experimental
 
     jax.config.update("jax_num_cpu_devices", 2)
 
@@ -40,6 +41,14 @@ class Jax(TestCase):
             np.testing.assert_array_equal(array, values)
         for result, expected in results:  # no later call has written to it
             np.testing.assert_allclose(result, expected, atol=1e-5 * np.abs(expected).max())
+
+    def test_double_precision_is_kept_only_while_it_is_enabled(self):
+        values = random((64, 64), "float64")
+        with jax.experimental.enable_x64():
+            array = on_last_device(values)
+            self.assert_close(np.asarray(hyfft.rfft(array)), np.fft.rfft(values))
+        self.assertEqual((result := hyfft.rfft(array)).dtype, "complex64")
+        self.assert_close(np.asarray(result), np.fft.rfft(values))
 
     def test_transformations_are_refused_by_name(self):
         array = on_last_device(values := random(SIZE, "float32"))

@@ -157,6 +157,12 @@ class Energy(TestCase):
             torch.autograd.gradgradcheck(energy, leaves(), atol=1e-6, rtol=1e-4)
 
     @one_rank
+    def test_a_loss_that_overflows_gives_nan(self):
+        x, q, cell = leaves()
+        (gradient,) = torch.autograd.grad(prepare().energy(x, q, cell, ALPHA), x, create_graph=True)
+        self.assertTrue(torch.autograd.grad(torch.inf * gradient.sum(), q)[0].isnan().all())
+
+    @one_rank
     def test_under_torch_func_and_compile(self):
         pme, (x, q, _) = prepare(), leaves()
 

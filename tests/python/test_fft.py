@@ -91,6 +91,9 @@ class Functions(TestCase):
             self.check(name, array)
             self.check(name, array, axes=2)
 
+    def test_minus_one_is_no_length_of_a_single_axis(self):
+        self.assertRaisesRegex(ValueError, "Invalid number of FFT data points", hyfft.fft, np.ones(4), n=-1)
+
     def test_it_has_all_of_numpys_names(self):
         self.assertLessEqual(set(np.fft.__all__) - {"helper"}, set(hyfft.__all__))
         self.assertIs(pickle.loads(pickle.dumps(hyfft.rfft2)), hyfft.rfft2)

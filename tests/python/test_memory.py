@@ -105,6 +105,13 @@ class Memory(TestCase):
         with mock.patch.object(_plan_cache, "Plan", make_if_cache_is_empty):
             self.assert_close(hyfft.fftn(array := random((7,), complex)), np.fft.fftn(array))
 
+    def test_an_array_of_the_host_stays_there_if_the_gpus_are_full(self):
+        use_devices(self, 1)
+        full = mock.Mock(side_effect=hyfft.Error("out of memory on GPU 0"))
+        with on_gpus(), mock.patch.object(hyfft._core.Plan, "transform_grid", full):
+            self.assert_close(hyfft.fftn(array := random((7, 6), complex)), np.fft.fftn(array))
+        full.assert_called_once()
+
     @gpu
     @each_library
     def test_all_free_memory_lies_in_the_pool(self, library):

@@ -201,6 +201,13 @@ class Functions(TorchCase):
                 self.assert_close(hyfft.rfftn(a), torch.fft.rfftn(a))
                 self.assert_close(with_out(a), torch.fft.fftn(a).abs())
 
+    def test_a_result_of_a_transposed_tensor_may_be_changed_under_autograd(self):
+        a, weight = tensor().transpose(0, -1), torch.ones((), device=tensor().device, requires_grad=True)
+        with torch.no_grad():
+            result = hyfft.fft(a)
+        result.mul_(weight).real.sum().backward()
+        self.assert_close(weight.grad, torch.fft.fft(a).real.sum().to(weight.dtype))
+
     def test_out_over_a_saved_tensor(self):
         out = tensor(dtype=complex)
         self.assert_is_noticed(out, lambda: hyfft.fftn(tensor(dtype=complex), out=out))

@@ -154,6 +154,13 @@ def check_like_result(out: tuple[Any, Any, Any], result: tuple[Any, Any, Any]) -
         raise ValueError(f"out is on the device {device}; expected the input's, {wanted_device}")
 
 
+def one_length(n: Any) -> Lengths:
+    """`n` as an `s`, in which alone -1 stands for the whole axis."""
+    if isinstance(n, int) and n == -1:
+        raise ValueError("Invalid number of FFT data points: -1; expected at least one")
+    return None if n is None else (n,)
+
+
 def integers(values: Any) -> tuple[Any, ...]:
     """A lone integer counts as a list of one, and an entry may be None."""
     try:

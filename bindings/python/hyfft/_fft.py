@@ -6,7 +6,7 @@ from typing import Any, Protocol, TypeVar
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ._arguments import Axes, Lengths, Norm, RepeatedAxisError, adjoint_norm, axis_by_axis
+from ._arguments import Axes, Lengths, Norm, RepeatedAxisError, adjoint_norm, axis_by_axis, one_length
 from ._transform import transform
 from ._types import Array
 
@@ -104,7 +104,7 @@ def _of_one_axis(name: str) -> OneAxisFunction:
         a: Any, n: Any = None, axis: int = -1, norm: Norm = None, out: Any = None, *, dim: int | None = None
     ) -> Any:
         axes = (axis if dim is None else _either(axis, -1, dim),)
-        return call(general, a, None if n is None else (n,), axes, norm, out)
+        return call(general, a, one_length(n), axes, norm, out)
 
     return _named(function, name)
 

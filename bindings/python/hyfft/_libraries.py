@@ -229,7 +229,7 @@ class PyTorch(Library):
         return device
 
     def transpose(self, array: Any, order: Shape) -> Any:
-        return array.permute(order)
+        return array.permute(order).detach()  # autograd restricts what may be done to a view
 
     def assign(self, target: Any, values: Any) -> None:
         target.copy_(values)
@@ -276,9 +276,11 @@ class Jax(Library):
             )
         if len(value.devices()) > 1:
             raise ValueError("the array of JAX is sharded or replicated; expected one on a single device")
-        if value.dtype.kind in "biu":  # JAX may have no double precision
+        # Unless double precision is enabled now, JAX would make the result too small for it.
+        dtype = self._jax.dtypes.canonicalize_dtype(float if value.dtype.kind in "biu" else value.dtype)
+        if dtype != value.dtype:
             with self._jax.ensure_compile_time_eval():
-                value = value.astype(float)
+                value = value.astype(dtype)
         return value.block_until_ready()
 
     def signature(self, array: Any) -> Hashable:

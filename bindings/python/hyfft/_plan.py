@@ -180,6 +180,7 @@ def _request(
         members["wire"] = number_of("wire", members["wire"], Wire)
         check_three_axes("kinds", members["kinds"], "none")
         check_three_axes("kept", members["kept"], 0)
+        check_three_axes("support", members["support"], 0)
         if len(kinds := _numbers_of("kinds", members["kinds"], "a kind", Kind)) != 3:
             raise TypeError(f"kinds is {members['kinds']!r}; expected one for each of three axes")
         members["kinds"] = kinds

@@ -4,7 +4,7 @@ import math
 import os
 from typing import Any
 
-from . import _core, _dtypes, _plan_cache
+from . import _core, _dtypes, _plan_cache, _pools
 from ._arguments import Request
 from ._graphs import Graph
 from ._grouping import Grouping, points, regroup
@@ -148,6 +148,18 @@ class PlanCall(Step):
 
 class StagedPlanCall(PlanCall):
     """Copies a dense array of the host to the GPUs, transforms it there, and copies the result back."""
+
+    def __init__(self, request: Request, grouping: Grouping, read: View, library: Library) -> None:
+        super().__init__(request, grouping, read, library)
+        self._on_host = PlanCall(request, grouping, read, library)
+
+    def run(self, array: Any, target: Any, stream: int | None, graph: Graph | None) -> Any:
+        try:
+            return super().run(array, target, stream, graph)
+        except _core.Error as error:
+            if not (_core.has_fftw and _pools.lacks_memory(error)):
+                raise
+        return self._on_host.run(array, target, stream, graph)
 
     def _find_plan(self, graph: Graph | None) -> tuple[Entry, Plan]:
         is_large = math.prod(self._request.field_shape) > MAX_POINTS_ON_ONE_GPU

@@ -9,6 +9,7 @@ import weakref
 from collections.abc import Callable
 from typing import Any
 
+import numpy as np
 import torch
 from torch._functorch.utils import enable_single_level_autograd_function
 from torch.autograd import forward_ad
@@ -57,7 +58,7 @@ def call(name: str, a: Any, s: Lengths, axes: Axes, norm: Norm, out: Any) -> Any
 def _list(values: Any) -> Any:
     if values is None or isinstance(values, torch.fx.Proxy):
         return values
-    return [values] if isinstance(values, (int, torch.SymInt)) else list(values)
+    return [values] if isinstance(values, (int, np.integer, torch.SymInt)) else list(values)
 
 
 def _is_eager() -> bool:

@@ -96,6 +96,10 @@ def _hessian_product(ewald: Ewald, tensors: Sequence[Any]) -> tuple[Any, ...]:
         torch.zeros_like(value) if part is None else part.detach().double()
         for value, part in zip(point, tensors[3:], strict=True)
     )
+    if not all(
+        part.isfinite().all() for part in (moves, charging, stretch)
+    ):  # as when a scaled loss overflows
+        return tuple(torch.full_like(tensor, torch.nan) for tensor in tensors[:3])
     products = [torch.zeros_like(value) for value in point]
 
     def add_difference(direction: Sequence[Any], step: float) -> None:

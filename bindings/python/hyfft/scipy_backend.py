@@ -14,7 +14,7 @@ from typing import Any
 
 import numpy as np
 
-from ._arguments import Axes, Lengths, Norm, Request, adjoint_norm, integers
+from ._arguments import Axes, Lengths, Norm, Request, adjoint_norm, integers, one_length
 from ._fft import call
 
 __ua_domain__ = "numpy.scipy.fft"
@@ -44,7 +44,7 @@ def _reader_of(name: str) -> Callable[..., Callable[[], Any]]:
     if match := re.fullmatch("(i?[rh]?fft)([2n]?)", name):
         read = functools.partial(_read_fourier, match[1] + "n")
         if not match[2]:
-            return lambda x, n=None, axis=-1, *rest, **named: read(x, _one_length(n), (axis,), *rest, **named)
+            return lambda x, n=None, axis=-1, *rest, **named: read(x, one_length(n), (axis,), *rest, **named)
         default = (-2, -1) if match[2] == "2" else None
         return lambda x, s=None, axes=default, *rest, **named: read(x, s, axes, *rest, **named)
     if match := re.fullmatch("(i?)(d[cs]t)(n?)", name):
@@ -52,15 +52,9 @@ def _reader_of(name: str) -> Callable[..., Callable[[], Any]]:
         if match[3]:
             return read
         return lambda x, type=2, n=None, axis=-1, *rest, **named: read(
-            x, type, _one_length(n), (axis,), *rest, **named
+            x, type, one_length(n), (axis,), *rest, **named
         )
     raise ValueError(f"hyfft has no {name}")
-
-
-def _one_length(n: int | None) -> Lengths:
-    if n is not None and n < 1:
-        raise ValueError("-1 stands for the whole axis only in `s`")
-    return None if n is None else (n,)
 
 
 def _read_fourier(

@@ -70,6 +70,8 @@ scipy.fft.register_backend(BACKEND := CountingBackend())  # in the processes tha
 
 def run(package, arguments):
     arguments = ["-q", "-p", "no:cacheprovider", "--assert=plain", "--pyargs", *MODULES[package], *arguments]
+    if package == "numpy":
+        arguments.append("--noconftest")  # it needs Hypothesis, which the FFT tests do not use
     return pytest.main(arguments, [Exceptions(EXCEPTIONS[package])])
 
 

@@ -32,7 +32,7 @@ PmeParameters choose_pme_parameters(const std::array<std::array<double, 3>, 3>& 
   pme::check_cell(cell, "the cell");
   if (!std::isfinite(cutoff) || cutoff <= 0)
     fail("the cutoff is {}, but it must be finite and above zero", cutoff);
-  if (!(tolerance >= 1e-15 && tolerance <= 0.1))
+  if (std::isnan(tolerance) || tolerance < 1e-15 || tolerance > 0.1)
     fail("the tolerance is {}, but it must be from 1e-15 to 0.1", tolerance);
   check_spline_order(order, "the order");
   check_interaction(interaction);

@@ -69,7 +69,7 @@ void add_axis_and_rest(Composer& composer, int axis) {
   rest.axes.reset(axis);
   rest.kept = shape.kept;
   rest.support = shape.support;
-  for (Coordinates StepShape::* extents : {&StepShape::size, &StepShape::kept, &StepShape::support})
+  for (const auto extents : {&StepShape::size, &StepShape::kept, &StepShape::support})
     std::swap((alone.*extents)[axis], (rest.*extents)[axis]);
   composer.add_step(first, composer.load, between);
   composer.add_step(second, between, composer.store);

@@ -114,7 +114,7 @@ class ForceGatherer {
 
   template <class Given, class T>
   HYFFT_ANYWHERE void give(const Vectors<Given>& vectors, unsigned atom, const T (&force)[3]) const {
-    T* to = static_cast<T*>(static_cast<void*>(vectors.data)) + atom * vectors.stride;
+    T* to = reinterpret_cast<T*>(vectors.data) + atom * vectors.stride;
     for (int component = 0; component < 3; ++component, to += vectors.component_stride) {
       if (forces_.adds) {
         add(to, force[component]);

@@ -229,7 +229,8 @@ class DataflowCheck {
     const Block store = hull(step.stores);
     const bool goes_on = step.direction == decomposition_.direction;
     const Block& before = goes_on ? load : store;
-    const Block after = step.multipliers.empty() ? (goes_on ? store : load) : hull(step.multipliers);
+    const Block& other_end = goes_on ? store : load;
+    const Block after = step.multipliers.empty() ? other_end : hull(step.multipliers);
     for (int axis = 0; axis < dimensions; ++axis) {
       const bool is_whole =
           before.extent(axis) == first_size_[axis] && after.extent(axis) == last_size_[axis];

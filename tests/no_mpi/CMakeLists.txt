@@ -30,7 +30,7 @@ if(HYFFT_BUILD_PYTHON)
   list(APPEND binaries $<TARGET_FILE:hyfft_python>)
   find_package(Python REQUIRED COMPONENTS Interpreter)
   no_mpi_test(python ${CMAKE_COMMAND} -E env PYTHONPATH=${PROJECT_BINARY_DIR}/python
-    ${Python_EXECUTABLE} ${CMAKE_CURRENT_SOURCE_DIR}/test_python.py)
+    ${Python_EXECUTABLE} ${CMAKE_CURRENT_SOURCE_DIR}/test_python.py WithoutMpi)
 endif()
 no_mpi_test(binaries ${CMAKE_CURRENT_SOURCE_DIR}/test_binaries.sh ${binaries})
 if(HYFFT_INSTALL AND NOT HYFFT_SANITIZE)

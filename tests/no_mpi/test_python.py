@@ -1,4 +1,4 @@
-"""The wheel of scripts/wheel, installed in an environment of its own, against NumPy."""
+"""The package of a build without MPI, against NumPy."""
 
 import re
 import subprocess
@@ -28,6 +28,14 @@ class WithoutMpi(unittest.TestCase):
         for array, layout in zip(spectrum, spectrum.layouts, strict=True):
             np.testing.assert_allclose(array, np.fft.rfftn(self.grid)[layout.box.slices], atol=1e-13)
 
+    def test_a_communicator_is_refused(self):
+        with self.assertRaisesRegex(hyfft.Error, "built without MPI; make the Context with no communicator"):
+            hyfft.Context(object())
+
+
+class Wheel(unittest.TestCase):
+    """That of scripts/wheel, installed in an environment of its own."""
+
     def test_it_needs_only_the_runtimes_of_c_and_cpp_from_the_system(self):
         listing = subprocess.run(["ldd", hyfft._core.__file__], capture_output=True, text=True, check=True)
         places = dict(re.findall(r"(\S+)\.so\S* => (\S+)", listing.stdout))
@@ -36,10 +44,6 @@ class WithoutMpi(unittest.TestCase):
         self.assertLessEqual(
             outside, {"libc", "libdl", "libgcc_s", "libm", "libpthread", "librt", "libstdc++"}
         )
-
-    def test_a_communicator_is_refused(self):
-        with self.assertRaisesRegex(hyfft.Error, "built without MPI; make the Context with no communicator"):
-            hyfft.Context(object())
 
 
 if __name__ == "__main__":

@@ -179,16 +179,16 @@ template <class Real>
 AtomArrays<Real>::AtomArrays(const AtomsProblem& problem, std::vector<Layout> all_boxes,
                              std::size_t first_box, Storage storage)
     : problem_(problem), all_boxes_(std::move(all_boxes)), first_box_(first_box), storage_(storage) {
-  std::vector<Device> devices;
-  for (const Layout& layout : problem.boxes) devices.push_back(layout.device);
+  std::vector<Device> devices(problem.boxes.size());
+  std::ranges::transform(problem.boxes, devices.begin(), &Layout::device);
   parts_ = open_parts(devices);
   const Index most = problem.most_atoms;
   const Index bytes = 5 * (most + 1) * Index{sizeof(double)};
+  const Index reals = bytes / Index{sizeof(Real)};
   for (const auto& part : parts_) {
     const Memory& memory = memory_.emplace_back(Mirror(*part, bytes), Mirror(*part, bytes));
     const auto scalars = [&](Real* start, Packing packing) {
-      return packing == Packing::fours ? Scalars<Real>{start + 3, 4}
-                                       : Scalars<Real>{start + bytes / sizeof(Real) - most};
+      return packing == Packing::fours ? Scalars<Real>{start + 3, 4} : Scalars<Real>{start + reals - most};
     };
     auto* const inputs = memory.inputs.address().template as<Real>();
     const auto [stride, component_stride] = strides_for(storage.atoms, most);

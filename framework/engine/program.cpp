@@ -46,7 +46,7 @@ void Program::lay_out_buffers() {
     Index& used =
         buffer.kind == Buffer::Kind::pinned ? needs_[buffer.part].pinned : needs_[buffer.part].device;
     offsets_.push_back(used);
-    if (!buffer.is_callers()) used += divide_up(buffer.bytes, buffer_alignment) * buffer_alignment;
+    if (!buffer.is_callers()) used += round_up(buffer.bytes, buffer_alignment);
   }
 }
 

@@ -38,7 +38,7 @@ void Workspace::allocate(const Communicator& communicator, const IpcGroups& ipc_
   control_ = open_control_block(communicator, ipc_groups, {static_cast<std::size_t>(parts), parts + steps});
   if (control_) {
     const auto words = static_cast<Index>(words_before_flags + control_->flags().size());
-    barrier_bytes_ = divide_up(words * Index{sizeof(barrier::Word)}, buffer_alignment) * buffer_alignment;
+    barrier_bytes_ = round_up(words * Index{sizeof(barrier::Word)}, buffer_alignment);
   }
 
   const auto own = static_cast<int>(parts_.size());

@@ -41,7 +41,7 @@ double unevenness_of_messages(const Machine& machine) {
         machine.parts() - machine.parts_of(machine.rank_of(machine.first_part_of_endpoint(endpoint)));
     const int peers = std::max(far_parts / parts, 1);
     const int messages = peers * messages_per_peer(parts, peers);
-    most = std::max(most, static_cast<double>(divide_up(messages, parts) * parts) / messages);
+    most = std::max(most, static_cast<double>(round_up(messages, parts)) / messages);
   }
   return most;
 }

@@ -196,7 +196,7 @@ Array ExchangeRound::lay_out(const Block& box, bool is_narrow) const {
 Region ExchangeRound::place(Array packed_block, int buffer, bool follows) {
   Index& used = used_[buffer];
   packed_block.buffer = buffer;
-  packed_block.offset = follows ? used : divide_up(used, array_alignment) * array_alignment;
+  packed_block.offset = follows ? used : round_up(used, array_alignment);
   used = packed_block.offset + packed_block.bytes_of(packed_block.box);
   return builder_.add_array(packed_block);
 }

@@ -56,7 +56,7 @@ Regions add_grid(Builder& builder, int part, int slot, const std::vector<Array>&
     array.buffer = builder.buffer_for(part, Buffer::Kind::device, Use::grid, slot);
     array.offset = offset;
     grid.push_back(builder.add_array(array));
-    offset = divide_up(builder.schedule().access(grid.back(), true).end, array_alignment) * array_alignment;
+    offset = round_up(builder.schedule().access(grid.back(), true).end, array_alignment);
   }
   return grid;
 }

@@ -15,7 +15,7 @@ bool fills_lines(Index elements, Element element) { return elements * size_of(el
 
 Index round_up_to_lines(Index elements, Element element) {
   const Index per_line = line_bytes / size_of(element);
-  return divide_up(elements, per_line) * per_line;
+  return round_up(elements, per_line);
 }
 
 // Whether a kernel's warps run on from each row of the tile into the next. They do if it transforms neither

@@ -12,7 +12,7 @@ namespace hyfft {
 Sequence::Place Sequence::reserve(Index bytes) {
   constexpr Index alignment = 256;
   const Place place = unreserved();
-  reserved_bytes_ += divide_up(bytes, alignment) * alignment;
+  reserved_bytes_ += round_up(bytes, alignment);
   return place;
 }
 

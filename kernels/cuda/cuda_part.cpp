@@ -285,7 +285,7 @@ class CudaPart final : public Part {
     const bool is_pinned = memory == Memory::pinned;
     auto allocation = std::make_unique<CudaAllocation>(is_pinned ? cudaFreeHost : cudaFree);
     void* pointer = nullptr;
-    const auto size = static_cast<std::size_t>(divide_up(bytes, page) * page);
+    const auto size = static_cast<std::size_t>(round_up(bytes, page));
     const cudaError_t status =
         is_pinned ? cudaHostAlloc(&pointer, size, cudaHostAllocPortable) : cudaMalloc(&pointer, size);
     if (status == cudaErrorMemoryAllocation) {

@@ -19,8 +19,7 @@ constexpr bool uses_shared_memory = sizeof(Real) == sizeof(float);
 
 /// A thread loads one line across the planes.
 template <class Real, int Order>
-constexpr int block_threads =
-    uses_shared_memory<Real> ? divide_up(reach<Order> * reach<Order>, 32) * 32 : 256;
+constexpr int block_threads = uses_shared_memory<Real> ? round_up(reach<Order> * reach<Order>, 32) : 256;
 
 template <class Real, int Order>
 __device__ void load_tile(const ForceGatherer<Real, Order>& gatherer, const pme::MeshTile& tile, Real* copy) {

@@ -44,7 +44,7 @@ struct MeshShape {
   [[nodiscard]] Index3 strides() const {
     constexpr Index row_unit = 8;
     const Index3 extents = stored().extents();
-    const Index row = divide_up(std::max<Index>(extents[2], 1), row_unit) * row_unit;
+    const Index row = round_up(std::max<Index>(extents[2], 1), row_unit);
     return {std::max<Index>(extents[1], 1) * row, row, 1};
   }
 };

@@ -28,6 +28,14 @@ constexpr int reals_in(Element element) { return is_real(element) ? 1 : 2; }
 constexpr Index size_of(Element element) { return Index{is_single(element) ? 4 : 8} * reals_in(element); }
 
 constexpr Index divide_up(Index count, Index unit) { return (count + unit - 1) / unit; }
+constexpr Index round_up(Index count, Index unit) { return divide_up(count, unit) * unit; }
+
+constexpr Index largest_prime_factor(Index length) {
+  for (Index factor = 2; factor * factor <= length; ++factor) {
+    while (length % factor == 0 && length > factor) length /= factor;
+  }
+  return length;
+}
 
 /// A narrow box has its elements in half the bytes, since each two reals are a `NarrowPair`.
 constexpr Index size_of(Element element, bool is_narrow) { return size_of(element) / (is_narrow ? 2 : 1); }

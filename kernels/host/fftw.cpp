@@ -37,13 +37,6 @@ struct Fftw;
 HYFFT_FFTW_FUNCTIONS(float, fftwf_);
 HYFFT_FFTW_FUNCTIONS(double, fftw_);
 
-Index largest_prime_factor(Index length) {
-  for (Index factor = 2; factor * factor <= length; ++factor) {
-    while (length % factor == 0 && length > factor) length /= factor;
-  }
-  return length;
-}
-
 /// What FFTW allocates by itself, as measured on the estimated plans of FFTW 3.3.10. It ends the process if
 /// it cannot.
 struct FftwMemory {

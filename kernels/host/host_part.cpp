@@ -224,7 +224,7 @@ class HostPart final : public Part {
   [[nodiscard]] std::unique_ptr<Allocation> try_allocate(Index bytes, Memory /*memory*/,
                                                          IpcHandle* ipc_handle) const override {
     constexpr Index alignment = 256;
-    const Index size = divide_up(bytes, alignment) * alignment;
+    const Index size = round_up(bytes, alignment);
     std::unique_ptr<Allocation> allocation;
     if (ipc_handle != nullptr) {
       allocation = std::make_unique<SharedAllocation>(SharedPages(size, *ipc_handle));

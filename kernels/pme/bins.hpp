@@ -64,7 +64,7 @@ struct Bins {
     const auto take = [&](auto*& array, Index count) {
       constexpr Index alignment = 256;
       if (memory != nullptr) array = reinterpret_cast<std::decay_t<decltype(array)>>(memory + bytes);
-      bytes += divide_up(count * static_cast<Index>(sizeof *array), alignment) * alignment;
+      bytes += round_up(count * static_cast<Index>(sizeof *array), alignment);
     };
     const Index count = Index{Mesh(shape).tiles()} * bins_per_tile;
     take(counts, count);

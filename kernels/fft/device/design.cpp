@@ -96,7 +96,7 @@ DigitList Pass::order_threads(const Phase& phase) const {
 Index Pass::box_bytes() const {
   constexpr Index alignment = 128;
   const Index points = Index{design.box_width} * design.count_points(0, Side::positions);
-  return divide_up(points * problem.element_bytes(source), alignment) * alignment;
+  return round_up(points * problem.element_bytes(source), alignment);
 }
 
 Index Pass::buffer_bytes() const {

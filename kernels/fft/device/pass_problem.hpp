@@ -98,6 +98,14 @@ struct PassProblem {
 
   [[nodiscard]] int axis_of(int dimension) const { return dimension == rest ? split_axis : dimension; }
   [[nodiscard]] Index element_bytes(Role role) const { return Index{arrays[role].reals} * real_bytes; }
+  /// The points along an axis of the grid, which may be split.
+  [[nodiscard]] Index axis_length(int axis) const {
+    return extents[axis] * (axis == split_axis ? extents[rest] : 1);
+  }
+  /// Whether its fastest span is contiguous in the source.
+  [[nodiscard]] bool has_rows() const {
+    return arrays[source].strides[spans[0]].bytes == element_bytes(source);
+  }
   [[nodiscard]] bool pads() const { return support != Coordinates{}; }
   [[nodiscard]] bool sums() const { return solve && solve->sums; }
 

@@ -15,7 +15,7 @@ using ptx::Integer;
 /// Offsets in shared memory. The buffer comes first.
 struct SharedLayout {
   explicit SharedLayout(const Pass& pass)
-      : twiddles(divide_up(pass.buffer_bytes(), Twiddles::alignment) * Twiddles::alignment),
+      : twiddles(round_up(pass.buffer_bytes(), Twiddles::alignment)),
         twiddle_barrier(twiddles + (pass.design.copies_twiddles ? Twiddles::count_bytes(pass) : 0)),
         copy_barrier(twiddle_barrier + (pass.design.copies_twiddles ? ptx::ByteBarrier::bytes : 0)),
         exchange_barriers(copy_barrier + (pass.design.box_width > 0 ? ptx::ByteBarrier::bytes : 0)),

@@ -20,13 +20,11 @@ inline Point among_kept(const PassProblem& problem, Point point) {
   return point;
 }
 
-inline Loader pruned(const PassProblem& problem, const Loader& loader) {
-  return [&problem, loader](const Point& point) { return loader(among_kept(problem, point)); };
-}
-
-inline Storer pruned(const PassProblem& problem, const Storer& storer) {
-  return [&problem, storer](const Point& point, const ptx::Complex& value) {
-    storer(among_kept(problem, point), value);
+/// It wraps a loader or a storer.
+template <class End>
+End pruned(const PassProblem& problem, const End& end) {
+  return [&problem, end](const Point& point, const auto&... value) {
+    return end(among_kept(problem, point), value...);
   };
 }
 

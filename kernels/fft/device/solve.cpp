@@ -63,7 +63,7 @@ Solve::Solve(const Pass& pass, ptx::Tables& tables, Loader table)
 
 // Points that do not exist get an entry that makes their influence zero.
 ptx::Complex Solve::load_mode(const Point& point, int axis) const {
-  const Index count = problem_.extents[axis] * (axis == problem_.split_axis ? problem_.extents[rest] : 1);
+  const Index count = problem_.axis_length(axis);
   const ptx::Pointer table = tables_.add(fmt::format("modes {}", axis), [&] {
     std::vector<std::complex<double>> entries = pme::list_modes(problem_.solve.value(), axis, count);
     entries.emplace_back(1, 0);

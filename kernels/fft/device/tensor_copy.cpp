@@ -69,7 +69,7 @@ int choose_box_width(const Pass& pass) {
   const Index run = count_contiguous_butterflies(pass);
   const Index share = divide_up(design.count_first_butterflies_of_tile(), design.cluster_blocks);
   for (Index width = std::min(run, widest_box / count_words(problem)); width > 0; --width) {
-    const bool needs_more_warps = divide_up(divide_up(share, width) * width, warp) > divide_up(share, warp);
+    const bool needs_more_warps = divide_up(round_up(share, width), warp) > divide_up(share, warp);
     if (run % width == 0 && width * problem.element_bytes(source) % TensorShape::alignment == 0 &&
         !needs_more_warps)
       return static_cast<int>(width);

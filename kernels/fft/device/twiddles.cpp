@@ -38,7 +38,7 @@ std::vector<std::complex<double>> list_digit_twiddles(const Pass& pass) {
 
 // The split axis's table has a row for each index along the second factor. Most tiles need only one.
 Index split_row_length(const PassProblem& problem) {
-  return divide_up(problem.first_factor, count_per_load(problem)) * count_per_load(problem);
+  return round_up(problem.first_factor, count_per_load(problem));
 }
 
 bool needs_all_split_rows(const Pass& pass) {

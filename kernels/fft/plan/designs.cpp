@@ -41,17 +41,18 @@ Counts list_columns(const Pass& one_column, const GpuLimits& gpu_limits, int thr
   const auto& [problem, design] = one_column;
   const Index all = problem.count(problem.columns);
   const Index run_bytes = count_run_bytes(problem);
-  const Index line_bytes = count_block_bytes(one_column);
+  const Index column_bytes = count_block_bytes(one_column);
   const Index largest_tile = gpu_limits.shared_bytes * std::max(gpu_limits.cluster_blocks / 2, 1);
   const Index shortest_run = 2 * problem.bytes() > gpu_limits.cache_bytes ? 64 : 32;
   Counts counts;
   for (Index count = 1; count <= most_columns && count < 2 * all; count *= 2) {
     const bool can_grow =
-        count < std::min<Index>(all, most_columns) && 4 * count * line_bytes <= largest_tile;
+        count < std::min<Index>(all, most_columns) && 4 * count * column_bytes <= largest_tile;
     const bool is_too_small = (run_bytes > 0 && count * run_bytes < shortest_run) ||
-                              count * line_bytes * 128 < gpu_limits.shared_bytes;
+                              count * column_bytes * 128 < gpu_limits.shared_bytes;
     const bool is_long_enough = count > 1 && (run_bytes == 0 || count * run_bytes > 256);
-    if (is_long_enough && design.steps.size() > 1 && count * line_bytes * 3 > gpu_limits.shared_bytes) break;
+    if (is_long_enough && design.steps.size() > 1 && count * column_bytes * 3 > gpu_limits.shared_bytes)
+      break;
     if (!is_too_small || !can_grow) counts.push_back(static_cast<int>(std::min(count, all)));
   }
   if (design.steps.size() == 1 && threads != 0) counts.push_back(threads);
@@ -101,10 +102,10 @@ int count_resident_blocks(const Pass& pass, const GpuLimits& gpu_limits) {
   constexpr int quarters = 4;
   constexpr int registers = 512;
   constexpr int most_registers = 255;
-  const Index needed = divide_up(count_registers(pass), 8) * 8;
+  const Index needed = round_up(count_registers(pass), 8);
   if (needed > most_registers) return 0;
   const Index threads = std::min<Index>(registers / needed * quarters * warp, gpu_limits.threads);
-  const Index bytes = divide_up(count_shared_bytes(pass), shared_unit) * shared_unit + reserved_bytes;
+  const Index bytes = round_up(count_shared_bytes(pass), shared_unit) + reserved_bytes;
   return static_cast<int>(
       std::min<Index>({threads / pass.design.threads, gpu_limits.shared_bytes / bytes, 16}));
 }

@@ -76,7 +76,7 @@ std::pair<Strides, Index> Factoring::lay_out(Group done, Group next, Group align
         std::max(extent(dimension, done), is_whole_axis(dimension) ? extent(dimension, done | next) : 0);
     const bool is_rounded_up = points > 1 && !std::exchange(is_first, false);
     const Index unit = aligned[dimension] ? line_bytes : alignment;
-    strides[dimension].bytes = is_rounded_up ? divide_up(bytes, unit) * unit : bytes;
+    strides[dimension].bytes = is_rounded_up ? round_up(bytes, unit) : bytes;
     bytes = strides[dimension].bytes * points;
   }
   if (is_pruned_in_factors()) strides[rest].bytes = strides[order_[1]].bytes * extents_[order_[1]];

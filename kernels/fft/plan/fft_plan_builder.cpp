@@ -186,7 +186,7 @@ class FftPlanBuilder {
     const auto [strides, bytes] =
         factoring_.lay_out(done_first(), done_before_last(), way_.back().back(), row_alignment_);
     const Index offset = fft_plan_.scratch_bytes;
-    fft_plan_.scratch_bytes += divide_up(bytes, alignment) * alignment;
+    fft_plan_.scratch_bytes += round_up(bytes, alignment);
     return {{strides, reals_in(shape_.spectrum_element())}, {ArrayLocation::Kind::scratch, offset}};
   }
 

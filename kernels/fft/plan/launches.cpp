@@ -10,7 +10,7 @@ namespace {
 
 constexpr Index table_alignment = 256;
 
-Index aligned(Index bytes) { return divide_up(bytes, table_alignment) * table_alignment; }
+Index aligned(Index bytes) { return round_up(bytes, table_alignment); }
 
 // The second pass lags by one and a half times as many planes as the GPU works on at once, so that it seldom
 // waits for the first. The ring has slots for the planes in progress too, so that the first pass seldom waits
@@ -44,7 +44,7 @@ void choose_hints(LaunchPlan& launch_plan, bool is_last, Index scratch_bytes, co
   // Prefetching helps where a multiprocessor has too few blocks to hide each other's loads. With short
   // contiguous runs, it would fetch too much. This GPU's L2 cache would not keep what lies on another.
   const Addressing& array = problem.arrays[source];
-  const bool has_rows = array.strides[problem.spans[0]].bytes == problem.element_bytes(source);
+  const bool has_rows = problem.has_rows();
   const bool are_few = first.blocks_per_multiprocessor <= (is_fused || !has_rows ? 1 : 2);
   const Index run = has_rows ? problem.extents[problem.spans[0]] : first.columns();
   first.prefetches = are_few && run * 2 * problem.real_bytes >= line_bytes && !array.subarrays &&

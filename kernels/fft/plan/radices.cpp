@@ -127,21 +127,13 @@ std::vector<int> list_lengths(const PassProblem& problem) {
   if (!problem.needs_bluestein) return {static_cast<int>(problem.length(problem.spans.back()))};
   constexpr std::size_t choices = 6;
   std::vector<int> lengths;
-  for (Index length = divide_up(Bluestein::least_length(problem), 4) * 4; lengths.size() < choices;
-       length += 4) {
+  for (Index length = round_up(Bluestein::least_length(problem), 4); lengths.size() < choices; length += 4) {
     if (largest_prime_factor(length) <= 7) lengths.push_back(static_cast<int>(length));
   }
   return lengths;
 }
 
 }  // namespace
-
-Index largest_prime_factor(Index length) {
-  for (Index factor = 2; factor * factor <= length; ++factor) {
-    while (length % factor == 0 && length > factor) length /= factor;
-  }
-  return length;
-}
 
 std::vector<Design> list_factorizations(const PassProblem& problem, bool is_thorough) {
   const bool is_real = problem.halved != none && !problem.needs_bluestein;
@@ -156,8 +148,6 @@ std::vector<Design> list_factorizations(const PassProblem& problem, bool is_thor
     seen.push_back(*factorization);
   };
   const int banks = 64 / problem.real_bytes;  // in elements
-  const bool has_rows =
-      problem.arrays[source].strides[problem.spans[0]].bytes == problem.element_bytes(source);
   for (const int slow : list_lengths(problem)) {
     for (const int largest : {2, 4, 8, 12, 16, 20, 24, 32, 48, 64}) {
       // The smallest radices are for short rows, which a thread alone would load in scattered pieces.
@@ -167,7 +157,7 @@ std::vector<Design> list_factorizations(const PassProblem& problem, bool is_thor
       const Factorization plain = factorize(slow, fast, largest, is_real);
       add(plain);
       const int last = plain.radices[fast > 1 ? 1 : 0].back();
-      if (!is_thorough || !has_rows || last % 2 == 1 || last % banks == 0) continue;
+      if (!is_thorough || !problem.has_rows() || last % 2 == 1 || last % banks == 0) continue;
       for (const int other : {banks, 7, 9, 15, 21, 25, 27}) add(ending_with(other, plain, largest, is_real));
     }
   }

@@ -10,8 +10,6 @@ namespace hyfft::fft {
 /// The most complex numbers that a thread holds for one butterfly. It holds twice as many reals.
 constexpr int largest_radix(int real_bytes) { return real_bytes == 4 ? 64 : 32; }
 
-Index largest_prime_factor(Index length);
-
 /// The designs have their digits and steps, and one batch column.
 std::vector<Design> list_factorizations(const PassProblem& problem, bool is_thorough);
 

@@ -172,8 +172,7 @@ double share_of_modes_kept(const PassProblem& problem) {
 double share_in_support(const PassProblem& problem) {
   double share = 1;
   for (int axis = 0; axis < grid_axes; ++axis) {
-    const Index points = problem.extents[axis] * (axis == problem.split_axis ? problem.extents[rest] : 1);
-    if (problem.support[axis] != 0) share *= ratio(problem.support[axis], points);
+    if (problem.support[axis] != 0) share *= ratio(problem.support[axis], problem.axis_length(axis));
   }
   return share;
 }

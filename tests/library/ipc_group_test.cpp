@@ -148,6 +148,7 @@ class QueuedCalls : public IpcGroup {
     return std::sqrt(sum);
   }
 
+  const Variable barriers_{"HYFFT_MPS_BARRIERS", "on"};
   const Grid values_ = random_grid(size, false, 1);
   std::unique_ptr<Plan<Complex>> plan_;
   std::unique_ptr<Field<Complex>> field_;

@@ -29,6 +29,10 @@ Pointer Tables::add(const std::string& name, const std::function<std::vector<std
   return find(name);
 }
 
+Pointer Tables::alias(const Pointer& place) const {
+  return load_pointer(address_ + Index{sizeof(void*)}, Space::constant) + place.offset;
+}
+
 Integer Tables::look_up(std::span<const Index> entries, const Integer& index) {
   const Index last = std::ssize(entries) - 1;
   const Index first_reached = std::clamp<Index>(index.low(), 0, last);

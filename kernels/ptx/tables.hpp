@@ -13,13 +13,17 @@ namespace hyfft::ptx {
 
 class Tables {
  public:
-  /// `address` is the parameter that points to the GPU's copy.
+  /// `address` is that of two parameters, both of which point to the GPU's copy.
   explicit Tables(Pointer address) : address_(std::move(address)) {}
 
   [[nodiscard]] const std::vector<std::byte>& bytes() const { return bytes_; }
 
   /// `fill` is called only for a new name. Its numbers are rounded to the function's precision.
   Pointer add(const std::string& name, const std::function<std::vector<std::complex<double>>()>& fill);
+
+  /// The same place in a table, by an address that the assembler takes for another. It would merge two loads
+  /// from one address however far apart they are, and spill the value if registers run short in between.
+  [[nodiscard]] Pointer alias(const Pointer& place) const;
 
   /// Entry `index`, or the nearest one if there is none. It loads nothing if the bounds of the index decide
   /// it, or if a division does.

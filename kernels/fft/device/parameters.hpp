@@ -32,8 +32,8 @@ struct Parameters {
   double scale_in_double = 1;
   float scale_in_single = 1;
 
-  std::array<std::byte*, roles> arrays{};  ///< those that are whole
-  const std::byte* tables = nullptr;
+  std::array<std::byte*, roles> arrays{};    ///< those that are whole
+  std::array<const std::byte*, 2> tables{};  ///< twice the same: see `ptx::Tables::alias`
 
   const void* lattice = nullptr;  ///< a `pme::Lattice` of the kernel's precision
   pme::Moments* moments_of_blocks = nullptr;

@@ -76,6 +76,9 @@ Twiddles::Twiddles(const Pass& pass, const TileMap& map, ptx::Tables& tables, co
   };
   digits_ = place(tables.add("digits " + pass.describe(), [&] { return list_digit_twiddles(pass); }), 0,
                   offset_of(pass, pass.design.digits.size()));
+  const bool loads_twice =
+      !pass.design.copies_twiddles && (problem.flow == Flow::there_and_back || problem.needs_bluestein);
+  backward_digits_ = loads_twice ? tables.alias(digits_.in_use) : digits_.in_use;
   if (!problem.has_split_twiddles()) return;
   const Point corner = map.point_at(Digits(pass.design.digits.size()), Side::frequencies);
   const ptx::Integer start = (needs_all_split_rows(pass) ? 0 : corner.index[rest]) *
@@ -94,8 +97,8 @@ void Twiddles::start_copying(const ptx::ByteBarrier& barrier) const {
 Values Twiddles::of_digit(int number, const Digits& digits, Direction direction) const {
   const Digit& digit = pass_.design.digits[number];
   Values twiddles(digit.position == 1 ? digit.extent : 1, ptx::Real(1));
-  ptx::Pointer place =
-      digits_.in_use + offset_of(pass_, number) + map_.position_below(number, digits) * alignment;
+  ptx::Pointer place = (direction == Direction::forward ? digits_.in_use : backward_digits_) +
+                       offset_of(pass_, number) + map_.position_below(number, digits) * alignment;
   for (; std::ssize(twiddles) < digit.extent; place.offset += digit.position * alignment) {
     const std::vector<ptx::Real> reals =
         load_reals(place, static_cast<int>(alignment / pass_.problem.real_bytes));

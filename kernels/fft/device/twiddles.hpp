@@ -36,6 +36,7 @@ class Twiddles {
   const Pass& pass_;
   const TileMap& map_;
   Table digits_;
+  ptx::Pointer backward_digits_;
   Table split_;
 };
 

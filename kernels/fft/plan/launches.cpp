@@ -108,7 +108,7 @@ void Launches::bind(const Launch& launch, const Operands& operands, const std::b
                     Parameters& parameters) const {
   const LaunchPlan& plan = launch.plan;
   const PassProblem& first = plan.problems.front();
-  parameters.tables = constants + launch.tables;
+  parameters.tables.fill(constants + launch.tables);
   parameters.scale_in_double = scale_;
   parameters.scale_in_single = static_cast<float>(scale_);
   parameters.four_step_first = static_cast<std::uint32_t>(four_step_first_);

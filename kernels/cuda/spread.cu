@@ -12,8 +12,22 @@ using pme::AtomSorter;
 using pme::FixedPoint;
 
 constexpr int block_threads = 256;
+constexpr int fours_in_plane = pme::tile_side * pme::tile_side / 4;
+constexpr int spreading_threads = 5 * fours_in_plane;
+
+constexpr unsigned all_lanes = ~0U;
+constexpr unsigned warp = 32;
 
 __device__ unsigned thread_in_grid() { return blockIdx.x * block_threads + threadIdx.x; }
+
+/// The sum of the values of this lane and the lower ones. All of the block's threads call it.
+__device__ unsigned scan_warp(unsigned value) {
+  for (unsigned distance = 1; distance < warp; distance *= 2) {
+    const unsigned lower = __shfl_up_sync(all_lanes, value, distance);
+    if (threadIdx.x % warp >= distance) value += lower;
+  }
+  return value;
+}
 
 template <class Real>
 __global__ __launch_bounds__(block_threads) void count_atoms(
@@ -23,21 +37,16 @@ __global__ __launch_bounds__(block_threads) void count_atoms(
   if (thread_in_grid() < sorter.atoms()) sorter.count(thread_in_grid());
 }
 
-// The tiles may lie in any order, so two atomic additions take the place of a scan.
+// The tiles may lie in any order, so an atomic addition takes the place of a scan across the warps.
 template <class Real>
 __global__ __launch_bounds__(block_threads) void allot_bins(const __grid_constant__ AtomSorter<Real> sorter) {
-  __shared__ unsigned count_in_block;
-  __shared__ unsigned first_of_block;
-  const auto tile = static_cast<int>(thread_in_grid());
-  const bool has_tile = tile < sorter.mesh.tiles();
-  if (threadIdx.x == 0) count_in_block = 0;
-  __syncthreads();
+  const unsigned bin = thread_in_grid();
   await_earlier_kernel();
-  const unsigned first_in_block = atomicAdd(&count_in_block, has_tile ? sorter.count_in(tile) : 0);
-  __syncthreads();
-  if (threadIdx.x == 0) first_of_block = gridDim.x == 1 ? 0 : atomicAdd(sorter.bins.allotted, count_in_block);
-  __syncthreads();
-  if (has_tile) sorter.allot(tile, first_of_block + first_in_block);
+  const unsigned count = bin < sorter.count_bins() ? sorter.bins.count_of(bin) : 0;
+  const unsigned end = scan_warp(count);
+  const unsigned taken = threadIdx.x % warp == warp - 1 ? atomicAdd(sorter.bins.allotted, end) : 0;
+  const unsigned first = __shfl_sync(all_lanes, taken, warp - 1) + end - count;
+  if (bin < sorter.count_bins()) sorter.allot(bin, {first, count});
 }
 
 template <class Real>
@@ -49,142 +58,136 @@ __global__ __launch_bounds__(block_threads) void place_atoms(
 
 /// The atoms that reach a tile, as one list.
 struct ReachingAtoms {
-  static constexpr int padded_bins = 32;
-
   /// All of the block's threads call it.
   template <class Real>
   __device__ void find(const AtomSorter<Real>& sorter, const pme::MeshTile& tile) {
     const auto own = static_cast<int>(threadIdx.x);
-    if (own < pme::reaching_bins) bins[own] = find_reaching_bin(sorter.mesh, sorter.bins, tile, own);
-    __syncthreads();
-    if (own < padded_bins) {
-      unsigned start = 0;
-      for (int other = 0; other < pme::reaching_bins; ++other)
-        start += other < own ? bins[other].bin.count : 0;
+    pme::ReachingBin reaching{};
+    if (own < pme::reaching_bins) reaching = find_reaching_bin(sorter.mesh, sorter.bins, tile, own);
+    const unsigned start = scan_warp(reaching.bin.count) - reaching.bin.count;
+    if (threadIdx.x < warp) {
+      reaching.bin.first -= start;
+      bins[own] = reaching;
       starts[own] = start;
     }
     __syncthreads();
   }
 
-  [[nodiscard]] __device__ unsigned count() const { return starts[padded_bins - 1]; }
+  [[nodiscard]] __device__ unsigned count() const { return starts[warp - 1]; }
 
   /// Returns the atom's bin, with the atom's own place as its first.
   [[nodiscard]] __device__ pme::ReachingBin operator[](unsigned atom) const {
     int number = 0;
-    for (int step = padded_bins / 2; step > 0; step /= 2) number += starts[number + step] <= atom ? step : 0;
+    for (int step = warp / 2; step > 0; step /= 2) number += starts[number + step] <= atom ? step : 0;
     pme::ReachingBin found = bins[number];
-    found.bin.first += atom - starts[number];
+    found.bin.first += atom;
     return found;
   }
 
-  pme::ReachingBin bins[pme::reaching_bins];
-  unsigned starts[padded_bins];
+  pme::ReachingBin bins[warp];
+  unsigned starts[warp];
 };
 
-/// Shared memory adds only 32 bits atomically. Narrow sums have the low words alone, and notice if they come
-/// near an overflow. Wide sums carry into the high words. Both give the same integers.
+/// Shared memory adds only 32 bits atomically, and each point has two such words. In narrow sums, each half
+/// of a warp adds to a word of its own, and notices if that comes near an overflow. Wide sums carry from the
+/// first word into the second. Both give the same integers.
 struct TileSums {
-  static constexpr unsigned bias = 1U << 30;  // keeps a usual sum far from both ends of its low word
-
-  static constexpr int fours = pme::tile_points / 4;
+  static constexpr unsigned bias = 1U << 29;  // keeps a usual sum within the lower 30 bits of its word
 
   __device__ void clear(bool is_wide) {
-    for (int first = 0; first < fours; first += block_threads) {
-      const unsigned four = first + threadIdx.x;
-      reinterpret_cast<uint4*>(low)[four] = {bias, bias, bias, bias};
-      if (is_wide) reinterpret_cast<uint4*>(high)[four] = {};
-    }
+    const bool has_second_words = threadIdx.x * 4 / pme::to_second_place % 2 == 1;
+    const unsigned start = is_wide && has_second_words ? 0 : bias;
+#pragma unroll 4
+    for (unsigned place = 4 * threadIdx.x; place < pme::sum_places; place += 4 * spreading_threads)
+      four_at(place) = {start, start, start, start};
   }
 
-  __device__ void add_wide(unsigned* low_word, std::int64_t term) {
-    const std::uint64_t sum =
-        static_cast<std::uint64_t>(term) + atomicAdd(low_word, static_cast<unsigned>(term));
+  static __device__ void add_wide(unsigned* word, std::int64_t term) {
+    const std::uint64_t sum = static_cast<std::uint64_t>(term) + atomicAdd(word, static_cast<unsigned>(term));
     if (const auto carry = static_cast<unsigned>(sum >> 32U); carry != 0)
-      atomicAdd(high + (low_word - low), carry);
+      atomicAdd(word + pme::to_second_place, carry);
   }
 
   /// Stores four sums as charges.
   template <bool IsWide, class Real>
-  __device__ void store(int four, const FixedPoint<Real>& fixed_point, Real* place) const {
-    const uint4 lows = reinterpret_cast<const uint4*>(low)[four];
-    const uint4 highs = IsWide ? reinterpret_cast<const uint4*>(high)[four] : uint4{};
+  __device__ void store(unsigned place, const FixedPoint<Real>& fixed_point, Real* to) {
+    // The order does not matter to narrow sums, and taking turns avoids bank conflicts.
+    if (!IsWide) place += place / 32 % 2 * pme::to_second_place;
+    const uint4 firsts = four_at(place);
+    const uint4 seconds = four_at(place ^ pme::to_second_place);
     const auto charge = [&](unsigned uint4::* word) {
-      const std::uint64_t sum = (std::uint64_t{highs.*word} << 32U | lows.*word) - bias;
-      return fixed_point.to_charge(static_cast<std::conditional_t<IsWide, std::int64_t, int>>(sum));
+      if (!IsWide) return fixed_point.to_charge(static_cast<int>(firsts.*word + seconds.*word - 2 * bias));
+      return fixed_point.to_charge(
+          static_cast<std::int64_t>((std::uint64_t{seconds.*word} << 32U | firsts.*word) - bias));
     };
     // Plain assignments would be split into a store for each real.
     if constexpr (sizeof(Real) == sizeof(float)) {
-      __stwb(reinterpret_cast<float4*>(place),
+      __stwb(reinterpret_cast<float4*>(to),
              {charge(&uint4::x), charge(&uint4::y), charge(&uint4::z), charge(&uint4::w)});
     } else {
-      __stwb(reinterpret_cast<double2*>(place), {charge(&uint4::x), charge(&uint4::y)});
-      __stwb(reinterpret_cast<double2*>(place + 2), {charge(&uint4::z), charge(&uint4::w)});
+      __stwb(reinterpret_cast<double2*>(to), {charge(&uint4::x), charge(&uint4::y)});
+      __stwb(reinterpret_cast<double2*>(to + 2), {charge(&uint4::z), charge(&uint4::w)});
     }
   }
 
-  alignas(16) unsigned low[pme::tile_points];
-  alignas(16) unsigned high[pme::tile_points];
+  __device__ uint4& four_at(unsigned place) { return *reinterpret_cast<uint4*>(words + place); }
+
+  alignas(16) unsigned words[pme::sum_places];
 };
 
-/// All of the block's threads call it. `largest` is in shared memory, and holds the least exponent.
-template <class Real>
-__device__ FixedPoint<Real> choose_unit(const pme::Bins<Real>& bins, const ReachingAtoms& atoms,
-                                        int& largest) {
-  Real own = 0;
-#pragma unroll 2
-  for (unsigned atom = threadIdx.x; atom < atoms.count(); atom += block_threads)
-    own = std::fmax(own, std::abs(bins.atoms[atoms[atom].bin.first].charge));
-  atomicMax(&largest, FixedPoint<Real>::exponent_of(own));
-  __syncthreads();
-  return {largest, atoms.count()};
-}
-
-/// Returns whether narrow sums may have overflowed, which they cannot without first setting their highest
-/// bit.
+/// Returns whether narrow sums may have overflowed, which they cannot without first leaving their 30 bits. It
+/// raises `largest` to the exponent of each charge.
 template <class Real, int Order>
-__device__ bool add_atoms(const pme::Bins<Real>& bins, const ReachingAtoms& atoms,
-                          const FixedPoint<Real>& fixed_point, bool is_wide, TileSums& sums) {
-  using Spline = pme::ClippedSpline<Real, Order>;
-  const auto lane = static_cast<int>(threadIdx.x % 32);
+__device__ bool add_atoms(const pme::Bins<Real>& bins, const ReachingAtoms& atoms, int planes,
+                          const FixedPoint<Real>& fixed_point, bool is_wide, TileSums& sums, int& largest) {
+  unsigned* own_words = sums.words + (threadIdx.x & pme::to_second_place);
   unsigned earlier_sums = 0;
+  Real largest_charge = 0;
 #pragma unroll 1
-  for (unsigned number = threadIdx.x; number < atoms.count(); number += block_threads) {
+  for (unsigned number = threadIdx.x; number < atoms.count(); number += spreading_threads) {
     const auto [bin, shifts] = atoms[number];
     const pme::BinnedAtom<Real> atom = bins.atoms[bin.first];
-    const Spline x(atom, 0, shifts[0], lane / 16);
-    const Spline y(atom, 1, shifts[1], lane / 4);
-    const Spline z(atom, 2, shifts[2], lane);
+    const pme::ClippedStencil<Real, Order> stencil(atom, shifts, threadIdx.x);
     const auto charge = fixed_point.from_charge(atom.charge);
+    largest_charge = std::fmax(largest_charge, std::abs(atom.charge));
     if (is_wide) {
-      spread_stencil(charge, x, y, z, sums.low,
-                     [&](unsigned* sum, std::int64_t term) { sums.add_wide(sum, term); });
+      stencil.spread(charge, planes, sums.words,
+                     [](unsigned* sum, std::int64_t term) { TileSums::add_wide(sum, term); });
     } else {
-      spread_stencil(charge, x, y, z, sums.low, [&](unsigned* sum, auto term) {
+      stencil.spread(charge, planes, own_words, [&](unsigned* sum, auto term) {
         earlier_sums |= atomicAdd(sum, static_cast<unsigned>(term));
       });
     }
   }
-  return earlier_sums >> 31U != 0;
+  atomicMax(&largest, FixedPoint<Real>::exponent_of(largest_charge));
+  return earlier_sums >= 2 * TileSums::bias;
 }
 
-// The last four of a row may reach into its padding.
+// A thread stores a four of points in some of the planes. The last four of a row may reach into its padding.
 template <bool IsWide, class Real>
-__device__ void store_tile(const TileSums& sums, const FixedPoint<Real>& fixed_point, const pme::Mesh& mesh,
+__device__ void store_tile(TileSums& sums, const FixedPoint<Real>& fixed_point, const pme::Mesh& mesh,
                            const pme::MeshTile& tile, Real* array) {
-#pragma unroll
-  for (int first = 0; first < TileSums::fours; first += block_threads) {
-    // The remainder tells the compiler which bits of `four` the thread's number can set.
-    const auto four = static_cast<int>(first + threadIdx.x % block_threads);
-    const auto [x, y, z] = pme::point_of_four(four);
-    if (x >= tile.extents[0] || y >= tile.extents[1] || z >= tile.extents[2]) continue;
-    Real* row = array + (tile.lower[0] + x) * mesh.axes[0].stride + (tile.lower[1] + y) * mesh.axes[1].stride;
-    sums.store<IsWide>(four, fixed_point, row + tile.lower[2] + z);
-  }
+  const auto y = static_cast<int>(threadIdx.x % 4 + threadIdx.x / 16 % 4 * 4);
+  const auto z = static_cast<int>(threadIdx.x / 4 % 4 * 4);
+  if (y >= tile.extents[1] || z >= tile.extents[2]) return;
+  const int in_plane = pme::sum_place(1, y) + pme::sum_place(2, z);
+  Real* line = array + (tile.lower[1] + y) * mesh.axes[1].stride + tile.lower[2] + z;
+#pragma unroll 2
+  for (auto x = static_cast<int>(threadIdx.x / fours_in_plane); x < tile.extents[0];
+       x += spreading_threads / fours_in_plane)
+    sums.store<IsWide>(pme::sum_place(0, x) + in_plane, fixed_point,
+                       line + (tile.lower[0] + x) * mesh.axes[0].stride);
 }
 
 template <class Real, int Order>
-__global__ __launch_bounds__(block_threads) void spread(const __grid_constant__ AtomSorter<Real> sorter,
-                                                        Real* array) {
+constexpr int resident_blocks = sizeof(Real) == sizeof(float) && Order <= 5 ? 3 : 1;
+
+// The first round guesses that the largest charge has the exponent that it had in the last call, and that
+// narrow sums will do. Another round follows where either was wrong, so the results never depend on the
+// guess.
+template <class Real, int Order>
+__global__ __launch_bounds__(spreading_threads, (resident_blocks<Real, Order>)) void spread(
+    const __grid_constant__ AtomSorter<Real> sorter, Real* array) {
   __shared__ TileSums sums;
   __shared__ ReachingAtoms atoms;
   __shared__ int largest_exponent;
@@ -193,17 +196,22 @@ __global__ __launch_bounds__(block_threads) void spread(const __grid_constant__ 
   sums.clear(is_wide);
   if (threadIdx.x == 0) largest_exponent = FixedPoint<Real>::least_exponent;
   await_earlier_kernel();
+  int exponent = sorter.bins.exponents[blockIdx.x];
   atoms.find(sorter, tile);
-  const FixedPoint<Real> fixed_point = choose_unit(sorter.bins, atoms, largest_exponent);
 
-  // If narrow sums may have overflowed, a second round adds wide ones, which cannot.
 #pragma unroll 1
-  while (fixed_point.is_finite() &&
-         __syncthreads_or(add_atoms<Real, Order>(sorter.bins, atoms, fixed_point, is_wide, sums)) != 0) {
-    is_wide = true;
+  while (true) {
+    const bool may_overflow = __syncthreads_or(add_atoms<Real, Order>(sorter.bins, atoms, tile.extents[0],
+                                                                      {exponent, atoms.count()}, is_wide,
+                                                                      sums, largest_exponent)) != 0;
+    if (exponent == largest_exponent && !may_overflow) break;
+    is_wide = is_wide || exponent == largest_exponent;
+    exponent = largest_exponent;
+    if (threadIdx.x == 0) sorter.bins.exponents[blockIdx.x] = exponent;
     sums.clear(is_wide);
     __syncthreads();
   }
+  const FixedPoint<Real> fixed_point(exponent, atoms.count());
   if (is_wide) {
     store_tile<true>(sums, fixed_point, sorter.mesh, tile, array);
   } else {
@@ -231,9 +239,9 @@ class Spread final : public Kernel {
       check(launch_kernel(start_, kernel, blocks, block_threads, target, sorter), "sorting atoms");
     };
     sort(count_atoms<Real>, sorter.atoms());
-    sort(allot_bins<Real>, sorter.mesh.tiles());
+    sort(allot_bins<Real>, sorter.count_bins());
     sort(place_atoms<Real>, sorter.atoms());
-    check(launch_kernel(start_, spread_, sorter.mesh.tiles(), block_threads, target, sorter,
+    check(launch_kernel(start_, spread_, sorter.mesh.tiles(), spreading_threads, target, sorter,
                         operands.stores[0].as<Real>()),
           "spreading charges");
   }

@@ -20,8 +20,10 @@ template <class Real>
 void sort_atoms(const pme::AtomSorter<Real>& sorter, bool has_threads) {
   parallel_for(sorter.atoms(), has_threads, [&](Index atom) { sorter.count(static_cast<unsigned>(atom)); });
   unsigned allotted = 0;
-  for (int tile = 0; tile < sorter.mesh.tiles(); ++tile)
-    sorter.allot(tile, std::exchange(allotted, allotted + sorter.count_in(tile)));
+  for (unsigned bin = 0; bin < sorter.count_bins(); ++bin) {
+    const unsigned count = sorter.bins.count_of(bin);
+    sorter.allot(bin, {std::exchange(allotted, allotted + count), count});
+  }
   parallel_for(sorter.atoms(), has_threads, [&](Index atom) { sorter.place(static_cast<unsigned>(atom)); });
 }
 
@@ -42,12 +44,12 @@ void spread_on_tile(const pme::Mesh& mesh, const pme::Bins<Real>& bins, const pm
   });
   const pme::FixedPoint<Real> fixed_point(pme::FixedPoint<Real>::exponent_of(largest), count);
 
-  std::array<std::int64_t, pme::tile_points> sums{};
+  std::array<std::int64_t, pme::sum_places> sums{};
   for_each_atom([&](const pme::BinnedAtom<Real>& atom, const std::int8_t* shifts) {
     if (!fixed_point.is_finite()) return;
-    const auto along = [&](int axis) { return pme::ClippedSpline<Real, Order>(atom, axis, shifts[axis], 0); };
-    pme::spread_stencil(fixed_point.from_charge(atom.charge), along(0), along(1), along(2), sums.data(),
-                        [](std::int64_t* sum, std::int64_t term) { *sum += term; });
+    pme::ClippedStencil<Real, Order>(atom, shifts, 0)
+        .spread(fixed_point.from_charge(atom.charge), tile.extents[0], sums.data(),
+                [](std::int64_t* sum, std::int64_t term) { *sum += term; });
   });
 
   for (int x = 0; x < tile.extents[0]; ++x) {

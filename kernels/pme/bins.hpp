@@ -14,12 +14,16 @@ namespace hyfft::pme {
 
 constexpr int bins_per_tile = 8;
 
-template <class Integer>
-HYFFT_ANYWHERE Integer add_atomically(Integer* sum, Integer value) {
+/// Adds one to the count of a bin, and returns what it was. Atoms that follow each other are often in one
+/// bin, so the lanes of a warp that share it add together.
+HYFFT_ANYWHERE inline unsigned take_slot(unsigned& count, [[maybe_unused]] unsigned bin) {
 #ifdef __CUDA_ARCH__
-  return atomicAdd(sum, value);
+  const unsigned sharing = __match_any_sync(__activemask(), bin);
+  const unsigned lower = __popc(sharing & ((1U << threadIdx.x % 32) - 1));
+  const unsigned first = lower == 0 ? atomicAdd(&count, __popc(sharing)) : 0;
+  return __shfl_sync(sharing, first, __ffs(sharing) - 1) + lower;
 #else
-  return __atomic_fetch_add(sum, value, __ATOMIC_RELAXED);
+  return __atomic_fetch_add(&count, 1, __ATOMIC_RELAXED);
 #endif
 }
 
@@ -59,6 +63,10 @@ struct alignas(8) Bin {
 /// The arrays of the sort, in one piece of memory.
 template <class Real>
 struct Bins {
+  /// A GPU does the atomic additions to one line of its cache in turn, so each tile counts in a line of its
+  /// own.
+  static constexpr int words_in_line = 32;
+
   /// With no memory, it only counts the bytes.
   Bins(const MeshShape& shape, std::byte* memory) {
     const auto take = [&](auto*& array, Index count) {
@@ -66,13 +74,18 @@ struct Bins {
       if (memory != nullptr) array = reinterpret_cast<std::decay_t<decltype(array)>>(memory + bytes);
       bytes += round_up(count * static_cast<Index>(sizeof *array), alignment);
     };
-    const Index count = Index{Mesh(shape).tiles()} * bins_per_tile;
-    take(counts, count);
-    take(list, count);
+    const Index tiles = Mesh(shape).tiles();
+    take(counts, tiles * words_in_line);
+    take(list, tiles * bins_per_tile);
+    take(exponents, tiles);
     take(allotted, 1);
     take(slots, shape.most_atoms);
     take(atoms, shape.most_atoms);
     take(numbers, shape.most_atoms);
+  }
+
+  [[nodiscard]] HYFFT_ANYWHERE unsigned& count_of(unsigned bin) const {
+    return counts[Index{bin / bins_per_tile} * words_in_line + bin % bins_per_tile];
   }
 
   /// The atoms of all of a tile's bins follow each other.
@@ -83,8 +96,9 @@ struct Bins {
   }
 
   Index bytes = 0;
-  unsigned* counts = nullptr;  ///< by bin; zeros between calls
+  unsigned* counts = nullptr;  ///< zeros between calls
   Bin* list = nullptr;
+  int* exponents = nullptr;      ///< of each tile's largest charge in the last call, which a GPU tries first
   unsigned* allotted = nullptr;  ///< how much of `atoms` the tiles have taken
   unsigned* slots = nullptr;     ///< of each of the caller's atoms within its bin
   BinnedAtom<Real>* atoms = nullptr;
@@ -95,7 +109,7 @@ inline Index count_bin_bytes(const MeshShape& shape) {
   return is_single(shape.element) ? Bins<float>(shape, nullptr).bytes : Bins<double>(shape, nullptr).bytes;
 }
 
-/// The sort is `count` for each atom, then `allot` for each tile, and then `place` for each atom.
+/// The sort is `count` for each atom, then `allot` for each bin, and then `place` for each atom.
 template <class Real>
 class AtomSorter {
  public:
@@ -111,23 +125,14 @@ class AtomSorter {
   HYFFT_ANYWHERE void count(unsigned atom) const {
     const Location location = locate(atom);
     if (location.fault != AtomFault::none) report(*fault_, location.fault, atom);
-    bins.slots[atom] = add_atomically(bins.counts + location.bin, 1U);
+    bins.slots[atom] = take_slot(bins.count_of(location.bin), location.bin);
   }
 
-  [[nodiscard]] HYFFT_ANYWHERE unsigned count_in(int tile) const {
-    unsigned count = 0;
-    for (int bin = 0; bin < bins_per_tile; ++bin) count += bins.counts[Index{tile} * bins_per_tile + bin];
-    return count;
-  }
+  [[nodiscard]] HYFFT_ANYWHERE unsigned count_bins() const { return mesh.tiles() * unsigned{bins_per_tile}; }
 
-  HYFFT_ANYWHERE void allot(int tile, unsigned first) const {
-    const Index own = Index{tile} * bins_per_tile;
-    unsigned counts[bins_per_tile];
-    for (int bin = 0; bin < bins_per_tile; ++bin) counts[bin] = bins.counts[own + bin];
-    for (int bin = 0; bin < bins_per_tile; first += counts[bin++]) {
-      bins.list[own + bin] = {first, counts[bin]};
-      bins.counts[own + bin] = 0;
-    }
+  HYFFT_ANYWHERE void allot(unsigned bin, Bin places) const {
+    bins.list[bin] = places;
+    bins.count_of(bin) = 0;
   }
 
   // Locating the atom again moves fewer bytes than keeping its location would.

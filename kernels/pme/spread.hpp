@@ -102,66 +102,105 @@ class FixedPoint {
   Real unit_;
 };
 
-/// The place of a point among a tile's sums is the sum of this over the axes. The points of any box of
-/// 2 x 4 x 4 then lie in different banks of a GPU's shared memory, and aligned fours of a row lie side by
-/// side.
+/// The place of a point among a tile's sums is the sum of this over the axes. Any 4 x 4 points of a plane
+/// then lie in 16 different banks of a GPU's shared memory, and aligned fours of a row lie side by side.
 HYFFT_ANYWHERE constexpr int sum_place(int axis, int point) {
-  if (axis == 0) return point % 2 * 16 + point / 2 * 512;
+  if (axis == 0) return point * 512;
   return axis == 1 ? point % 4 * 4 + point / 4 * 128 : point % 4 + point / 4 * 32;
 }
 
-struct TilePoint {
-  int x, y, z;
-};
+/// Each point has a second place this much further on, in the other 16 banks.
+constexpr int to_second_place = 16;
+constexpr int sum_places = 2 * tile_points;
 
-/// The inverse of `sum_place`: the point whose sum has the place `4 * four`.
-HYFFT_ANYWHERE constexpr TilePoint point_of_four(int four) {
-  return {four / 4 % 2 + four / 128 * 2, four % 4 + four / 32 % 4 * 4, four / 8 % 4 * 4};
+/// Hides from nvcc how an address in shared memory came about. It would compute it again for each use.
+template <class Sum>
+HYFFT_ANYWHERE Sum* computed_once(Sum* sum) {
+#ifdef __CUDA_ARCH__
+  auto address = static_cast<unsigned>(__cvta_generic_to_shared(sum));
+  asm("" : "+r"(address));
+  return static_cast<Sum*>(__cvta_shared_to_generic(address));
+#else
+  return sum;
+#endif
 }
 
-/// An atom's stencil along one axis, within a tile. A point beyond the tile's sums has a weight of zero, and
-/// stands for the one that is a tile's side away.
+/// The part of an atom's stencil that falls on a tile's sums.
 template <class Real, int Order>
-struct ClippedSpline {
-  typename FixedPoint<Real>::Integer weights[Order];
-  int places[Order];
-
-  /// The points are rotated so that they start with one that equals `phase` modulo four. If each lane of a
-  /// warp has phases of its own, stencils of order 4 or 8 have no bank conflict at all.
-  HYFFT_ANYWHERE ClippedSpline(const BinnedAtom<Real>& atom, int axis, int shift, int phase) {
-    const Spline<Real, Order> spline(atom.fraction(axis));
-    const int first = atom.point(axis) + shift;
-    const unsigned rotation = static_cast<unsigned>(phase - first) % 4;
-    Real turned_once[Order];
-    HYFFT_UNROLL(Order)
-    for (int i = 0; i < Order; ++i)
-      turned_once[i] = rotation % 2 == 1 ? spline.weights[(i + 1) % Order] : spline.weights[i];
-    HYFFT_UNROLL(Order)
-    for (int i = 0; i < Order; ++i) {
-      const unsigned point = first + (i + rotation) % Order;
-      const Real weight = rotation >= 2 ? turned_once[(i + 2) % Order] : turned_once[i];
-      weights[i] = point < tile_side ? FixedPoint<Real>::from_weight(weight) : 0;
-      places[i] = sum_place(axis, static_cast<int>(point % tile_side));
-    }
-  }
-};
-
-/// Calls `add(sum, term)` for each point of a stencil, with the address of its sum among `sums`.
-template <class Real, int Order, class Sum, class Add>
-HYFFT_ANYWHERE void spread_stencil(typename FixedPoint<Real>::Integer charge,
-                                   const ClippedSpline<Real, Order>& x, const ClippedSpline<Real, Order>& y,
-                                   const ClippedSpline<Real, Order>& z, Sum* sums, const Add& add) {
+class ClippedStencil {
   using Fixed = FixedPoint<Real>;
-  HYFFT_UNROLL(unrolled_planes<Order>)
-  for (int i = 0; i < Order; ++i) {
+  using Integer = typename Fixed::Integer;
+
+ public:
+  /// Each of the 16 values of `lane` takes the points of a plane in another order. Lanes that differ so have
+  /// no bank conflicts within the stencil's whole fours.
+  HYFFT_ANYWHERE ClippedStencil(const BinnedAtom<Real>& atom, const std::int8_t* shifts, unsigned lane)
+      : first_plane_(atom.point(0) + shifts[0]),
+        x_fraction_(atom.fraction(0)),
+        y_(atom, 1, shifts[1], lane / 4),
+        z_(atom, 2, shifts[2], lane) {}
+
+  /// Calls `add(sum, term)` for each point in the first `planes`, with the address of its sum among `sums`.
+  template <class Sum, class Add>
+  HYFFT_ANYWHERE void spread(Integer charge, unsigned planes, Sum* sums, const Add& add) const {
+    const Spline<Real, Order> x(x_fraction_);
+    Sum* in_first_plane[Order][Order];
     HYFFT_UNROLL(Order)
     for (int j = 0; j < Order; ++j) {
-      Sum* row = sums + x.places[i] + y.places[j];
-      const auto in_row = Fixed::product(Fixed::product(charge, x.weights[i]), y.weights[j]);
+      Sum* row = computed_once(sums + sum_place(0, first_plane_) + y_.places[j]);
       HYFFT_UNROLL(Order)
-      for (int k = 0; k < Order; ++k) add(row + z.places[k], Fixed::product(in_row, z.weights[k]));
+      for (int k = 0; k < Order; ++k) in_first_plane[j][k] = computed_once(row + z_.places[k]);
+    }
+    HYFFT_UNROLL(unrolled_planes<Order>)
+    for (int i = 0; i < Order; ++i) {
+      if (static_cast<unsigned>(first_plane_ + i) >= planes) continue;
+      const Integer in_plane = Fixed::product(charge, Fixed::from_weight(x.weights[i]));
+      HYFFT_UNROLL(Order)
+      for (int j = 0; j < Order; ++j) {
+        const Integer in_row = Fixed::product(in_plane, y_.weights[j]);
+        HYFFT_UNROLL(Order)
+        for (int k = 0; k < Order; ++k)
+          add(in_first_plane[j][k] + sum_place(0, i), Fixed::product(in_row, z_.weights[k]));
+      }
     }
   }
-}
+
+ private:
+  /// A point beyond the tile's sums has a weight of zero, and stands for the one that is a tile's side away.
+  struct Line {
+    Integer weights[Order];
+    int places[Order];
+
+    /// Each whole four of points is rotated, so that it starts with the one that equals `phase` modulo four.
+    HYFFT_ANYWHERE Line(const BinnedAtom<Real>& atom, int axis, int shift, unsigned phase) {
+      const Spline<Real, Order> spline(atom.fraction(axis));
+      const auto first = static_cast<unsigned>(atom.point(axis) + shift);
+      const unsigned rotation = phase - first;
+      const auto set = [&](int i, Real weight, unsigned in_four, unsigned point_of_four) {
+        weights[i] = Fixed::from_weight(point_of_four < tile_side ? weight : 0);
+        places[i] = in_four * sum_place(axis, 1) + (point_of_four & 12U) * (sum_place(axis, 4) / 4);
+      };
+      HYFFT_UNROLL(Order)
+      for (int i = 0; i < Order; ++i) {
+        if (i >= Order / 4 * 4) {
+          set(i, spline.weights[i], (first + i) % 4, first + i);
+          continue;
+        }
+        const Real* four = spline.weights + i / 4 * 4;
+        const auto turned_once = [&](int j) {
+          return (rotation & 1U) != 0 ? four[(j + 1) % 4] : four[j % 4];
+        };
+        const unsigned in_four = (phase + i) % 4;
+        set(i, (rotation & 2U) != 0 ? turned_once(i + 2) : turned_once(i), in_four,
+            first + (i / 4 * 4 + 3 - in_four));
+      }
+    }
+  };
+
+  int first_plane_;
+  Real x_fraction_;
+  Line y_;
+  Line z_;
+};
 
 }  // namespace hyfft::pme

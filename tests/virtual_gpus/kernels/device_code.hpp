@@ -58,6 +58,11 @@ T __shfl_down_sync(unsigned lanes, T value, unsigned distance) {
 }
 
 template <class T>
+T __shfl_up_sync(unsigned lanes, T value, unsigned distance) {
+  return __shfl_sync(lanes, value, threadIdx.x % 32 - distance);
+}
+
+template <class T>
 T atomicAdd(T* sum, T value) {
   return std::exchange(*sum, *sum + value);
 }

@@ -32,7 +32,12 @@ template <class Real, int... Orders>
 void list_kernels_for_atoms() {
   using namespace hyfft::cuda;
   list_kernels<file_spread::count_atoms<Real>, file_spread::allot_bins<Real>, file_spread::place_atoms<Real>,
-               file_spread::spread<Real, Orders>..., file_gather::gather<Real, Orders>...>();
+               file_spread::spread<Real, Orders>...>();
+  if constexpr (sizeof(Real) == sizeof(float)) {
+    list_kernels<file_gather::gather_from_copy<Orders>...>();
+  } else {
+    list_kernels<file_gather::gather_from_array<Real, Orders>...>();
+  }
 }
 
 template <class Real>

@@ -3,6 +3,7 @@
 import functools
 import importlib
 import importlib.util
+import operator
 import sys
 from collections.abc import Callable, Hashable
 from types import ModuleType
@@ -12,8 +13,10 @@ import numpy as np
 
 from . import _core, _dtypes
 from ._graphs import Graph
-from ._layouts import HOST
+from ._layouts import HOST, dense_strides
 from ._types import Shape
+
+Allocator = Callable[[Any], Any]  # makes an array on the device of the one that it is given
 
 IMMUTABLE = ("jax", "jaxlib", "tensorflow")  # the packages whose arrays never change
 
@@ -22,11 +25,12 @@ class Library:
     """NumPy, and what can be done with an array of a library that is not known here.
 
     view.cpp calls the members up to `current_stream` in every transform, so they must be quick. So must
-    those from `adopt` to `empty`, which the one-line functions call.
+    those from `adopt` to `address`, and the allocators, which the one-line functions call.
     """
 
     array_type: type = np.ndarray
     has_streams = False
+    has_views = True
     # DLPack's table of C functions, if the library has one. It then takes the place of `current_stream`.
     exchange: object = None
     # Called with each array that a call will write to.
@@ -59,9 +63,14 @@ class Library:
     def address(self, array: Any) -> int:
         return _core.buffer_address(array)
 
-    def empty(self, like: Any, shape: Shape, dtype: str) -> Any:
-        """A dense array on the device of `like`."""
-        return np.empty(shape, dtype)
+    def allocator(self, shape: Shape, dtype: str) -> Allocator:
+        """Of dense arrays in C order."""
+        return lambda _: np.empty(shape, dtype)
+
+    def transposed_allocator(self, shape: Shape, dtype: str, order: Shape) -> Allocator:
+        """Of the same arrays, transposed."""
+        allocate = self.allocator(shape, dtype)
+        return lambda like: self.transpose(allocate(like), order)
 
     def device_of(self, array: Any) -> int:
         return HOST
@@ -129,9 +138,12 @@ class CuPy(Library):
         address: int = array.data.ptr
         return address
 
-    def empty(self, like: Any, shape: Shape, dtype: str) -> Any:
-        with like.device:
-            return self._cupy.empty(shape, dtype)
+    def allocator(self, shape: Shape, dtype: str) -> Allocator:
+        def allocate(like: Any) -> Any:
+            with like.device:
+                return self._cupy.empty(shape, dtype)
+
+        return allocate
 
     def device_of(self, array: Any) -> int:
         device: int = array.device.id
@@ -221,15 +233,20 @@ class PyTorch(Library):
         address: int = array.data_ptr()
         return address
 
-    def empty(self, like: Any, shape: Shape, dtype: str) -> Any:
-        return like.new_empty(shape, dtype=getattr(self._torch, dtype))
+    def allocator(self, shape: Shape, dtype: str) -> Allocator:
+        return self.transposed_allocator(shape, dtype, tuple(range(len(shape))))
+
+    def transposed_allocator(self, shape: Shape, dtype: str, order: Shape) -> Allocator:
+        """They are no views, on which autograd has restrictions."""
+        sizes, strides = (tuple(values[axis] for axis in order) for values in (shape, dense_strides(shape)))
+        return operator.methodcaller("new_empty_strided", sizes, strides, dtype=getattr(self._torch, dtype))
 
     def device_of(self, array: Any) -> int:
         device: int = array.get_device()  # which is HOST on the host
         return device
 
     def transpose(self, array: Any, order: Shape) -> Any:
-        return array.permute(order).detach()  # autograd restricts what may be done to a view
+        return array.permute(order)
 
     def assign(self, target: Any, values: Any) -> None:
         target.copy_(values)
@@ -264,6 +281,8 @@ class Jax(Library):
     The result is written into a new array before any other code can see that.
     """
 
+    has_views = False
+
     def __init__(self, jax: ModuleType) -> None:
         self._jax = jax
         self.array_type = jax.Array
@@ -290,16 +309,15 @@ class Jax(Library):
         address: int = array.unsafe_buffer_pointer()
         return address
 
-    def empty(self, like: Any, shape: Shape, dtype: str) -> Any:
-        with self._jax.ensure_compile_time_eval():  # `jit` may be tracing a function that refers to `like`
-            return self._jax.numpy.zeros(shape, dtype, device=like.sharding).block_until_ready()
+    def allocator(self, shape: Shape, dtype: str) -> Allocator:
+        def allocate(like: Any) -> Any:
+            with self._jax.ensure_compile_time_eval():  # `jit` may be tracing code that refers to `like`
+                return self._jax.numpy.zeros(shape, dtype, device=like.sharding).block_until_ready()
+
+        return allocate
 
     def device_of(self, array: Any) -> int:
         return _core.look_at(array)[2]
-
-    def transpose(self, array: Any, order: Shape) -> Any:
-        with self._jax.ensure_compile_time_eval():
-            return array.transpose(order).block_until_ready()
 
     def fit(self, array: Any, shape: Shape, dtype: str) -> Any:
         widths = [(0, wanted - length, 0) for length, wanted in zip(array.shape, shape, strict=True)]

@@ -1,5 +1,6 @@
 """The copies and the calls of plans that a transform of an array consists of."""
 
+import functools
 import math
 import os
 from typing import Any
@@ -9,14 +10,12 @@ from ._arguments import Request
 from ._graphs import Graph
 from ._grouping import Grouping, points, regroup
 from ._layouts import HOST, View
-from ._libraries import Library
+from ._libraries import Allocator, Library
 from ._plan import Kind, Plan, Problem
 from ._plan_cache import Entry, Key
 from ._types import Shape
 
 SCRATCH_ALIGNMENT = 256
-# A GPU transforms fewer points in less time than Python takes for the call, so they get cuFFT's kernels.
-MIN_COMPILED_POINTS = 1 << 18
 # Fewer points of the host are not worth starting CUDA for.
 MIN_STAGED_POINTS = 1 << 20
 # More points of the host are shared among all GPUs, since they might not fit on one.
@@ -49,7 +48,7 @@ class Copy(Step):
 
 
 class PlanCall(Step):
-    """Transforms an array where it lies. It reads only the corner that `read` describes."""
+    """Transforms an array where it lies. It takes only the address, and reads what `read` describes."""
 
     def __init__(self, request: Request, grouping: Grouping, read: View, library: Library) -> None:
         super().__init__(request.output, library, read.device)
@@ -59,12 +58,16 @@ class PlanCall(Step):
         self._views = (read, written) if request.is_forward else (written, read)
         self._read_bytes, self._written_bytes = read.bytes, written.bytes
         self._entry = Entry(None, 0)  # of the plan for calls outside captures
+        self._allocate = library.allocator(*request.output)
+
+    def transpose_results(self, order: Shape) -> None:
+        self._allocate = self._library.transposed_allocator(self._shape, self._dtype, order)
 
     def run(self, array: Any, target: Any, stream: int | None, graph: Graph | None) -> Any:
         library = self._library
         source = library.address(array)
         if target is None or -self._read_bytes < source - library.address(target) < self._written_bytes:
-            target = library.empty(array, self._shape, self._dtype)
+            target = self._allocate(array)
             if graph:
                 graph.keep_arrays(library, self._device, target)
 
@@ -89,8 +92,7 @@ class PlanCall(Step):
             context = _plan_cache.context_of(self._device)
         else:
             context, problem = _plan_cache.with_helpers(problem, dtype)
-        is_small = self._device != HOST and math.prod(self._request.field_shape) < MIN_COMPILED_POINTS
-        entry, plan = _plan_cache.find(Key(context, problem, dtype), _kernels(is_small and not graph))
+        entry, plan = _plan_cache.find(Key(context, problem, dtype), None)
         if graph:
             graph.kept.append(plan)
         else:
@@ -123,27 +125,32 @@ class PlanCall(Step):
             streams = []  # the call waits for its result
         else:
             streams = [stream] if len(devices) == 1 else list(map(library.current_stream, devices))
-        scratch = self._lend_scratch(plan, target, stream, graph) if plan.footprint.scratch_bytes else None
+        needed = plan.footprint.scratch_bytes
+        # Its pool gives the scratch only to later work on the same stream.
+        scratch = self._borrow(needed + SCRATCH_ALIGNMENT, devices, target, stream, graph) if needed else ()
+        if needed:
+            starts = [start + -start % SCRATCH_ALIGNMENT for start in map(library.address, scratch)]
+            _core.Plan.use_scratch(plan._handle, starts, needed, None)
         _core.Plan.transform_addresses(
             plan._handle, self._request.is_forward, source, library.address(target), streams
         )
-        del scratch  # its pool gives it only to later work on the same stream
 
-    def _lend_scratch(self, plan: Plan, like: Any, stream: int | None, graph: Graph | None) -> list[Any]:
-        library, needed = self._library, plan.footprint.scratch_bytes
-        size = needed + SCRATCH_ALIGNMENT
+    def _borrow(self, size: int, devices: Shape, like: Any, stream: int | None, graph: Graph | None) -> Any:
+        """An array of so many bytes on each device."""
+        library, allocate = self._library, _allocator_of_bytes(self._library, size)
         if graph and stream is not None and not library.allocates_for(graph, self._device):
             if len(graph.scratch.get(stream, ())) < size:
-                graph.scratch[stream] = library.empty(like, (size,), "uint8")
+                graph.scratch[stream] = allocate(like)
                 graph.kept.append(graph.scratch[stream])
-            arrays = [graph.scratch[stream]]
-        elif len(plan.devices) == 1:
-            arrays = [library.empty(like, (size,), "uint8")]
-        else:
-            arrays = [library.make("empty", (size,), "uint8", device) for device in plan.devices]
-        starts = [start + -start % SCRATCH_ALIGNMENT for start in map(library.address, arrays)]
-        _core.Plan.use_scratch(plan._handle, starts, needed, None)
-        return arrays
+            return [graph.scratch[stream]]
+        if len(devices) == 1:
+            return [allocate(like)]
+        return [library.make("empty", (size,), "uint8", device) for device in devices]
+
+
+@functools.lru_cache(maxsize=_plan_cache.MAX_PLANS)
+def _allocator_of_bytes(library: Library, size: int) -> Allocator:
+    return library.allocator((size,), "uint8")
 
 
 class StagedPlanCall(PlanCall):
@@ -165,17 +172,14 @@ class StagedPlanCall(PlanCall):
         is_large = math.prod(self._request.field_shape) > MAX_POINTS_ON_ONE_GPU
         problem = self._problem(overwrite_input=True, computing_parts=0 if is_large else 1)
         key = Key(_plan_cache.default_context(), problem, self._request.field[1])
-        self._entry, plan = _plan_cache.find(key, _kernels(compiles_nothing=True))  # the copies take the time
+        # The copies take the time, so compiling would gain nothing.
+        self._entry, plan = _plan_cache.find(key, None if os.environ.get("HYFFT_KERNELS") else "cufft")
         return self._entry, plan
 
     def _launch(self, plan: Plan, source: int, target: Any, stream: int | None, graph: Graph | None) -> None:
         _core.Plan.transform_grid(
             plan._handle, self._request.is_forward, source, self._library.address(target)
         )
-
-
-def _kernels(compiles_nothing: bool) -> str | None:
-    return "cufft" if compiles_nothing and not os.environ.get("HYFFT_KERNELS") else None
 
 
 def plan_steps(request: Request, given: View | None, library: Library, device: int) -> list[Step]:

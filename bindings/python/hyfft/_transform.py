@@ -11,8 +11,7 @@ from ._arguments import Axes, Lengths, Norm, Request, check_like_result, integer
 from ._layouts import HOST, View
 from ._libraries import Library, library_of
 from ._plan_cache import free_plans, prepared_calls
-from ._steps import is_aligned, plan_steps
-from ._types import Shape
+from ._steps import Copy, PlanCall, is_aligned, plan_steps
 
 MAX_PREPARED_CALLS = 4096
 
@@ -52,14 +51,17 @@ class PreparedCall:
                 raise ValueError("out is read-only; expected an array that the call may write to")
 
         # The steps see the axes in the order that they have in memory, and so need not transpose.
-        leading = written or (read if keeps_order else None)
-        self._order = leading.memory_order if leading else None
-        if self._order:
-            self._inverse_order: Shape = tuple(map(self._order.index, range(len(self._order))))
-            request = request.transposed(self._order)
-            read, written = (view and view.transposed(self._order) for view in (read, written))
+        leading = written or (read if keeps_order and library.has_views else None)
+        order = leading.memory_order if leading and request.axes and 0 not in request.field_shape else None
+        if order:
+            request = request.transposed(order)
+            read, written = (view and view.transposed(order) for view in (read, written))
         self._can_write_out = written is not None and written.is_dense and is_aligned(written)
-        *self._earlier_steps, self._last_step = plan_steps(request, read, library, self._device)
+        steps = plan_steps(request, read, library, self._device)
+        *self._earlier_steps, self._last_step = steps
+        self._order_for_copy = order if isinstance(steps[0], Copy) else None
+        if order and isinstance(self._last_step, PlanCall):
+            self._last_step.transpose_results(tuple(map(order.index, range(len(order)))))
 
     def run(self, array: Any, out: Any) -> Any:
         library = self._library
@@ -85,17 +87,14 @@ class PreparedCall:
         return self._run_steps(array, out, stream, graph)
 
     def _run_steps(self, array: Any, out: Any, stream: int | None, graph: _graphs.Graph | None) -> Any:
-        library, target = self._library, out
-        if self._order:
-            array = library.transpose(array, self._order)
-            target = None if out is None else library.transpose(out, self._order)
+        if self._order_for_copy:
+            array = self._library.transpose(array, self._order_for_copy)
         for step in self._earlier_steps:
             array = step.run(array, None, stream, graph)
-        result = self._last_step.run(array, target if self._can_write_out else None, stream, graph)
-        if out is None:
-            return library.transpose(result, self._inverse_order) if self._order else result
-        if result is not target:
-            library.assign(target, result)
+        result = self._last_step.run(array, out if self._can_write_out else None, stream, graph)
+        if out is None or result is out:
+            return result
+        self._library.assign(out, result)
         return out
 
 

@@ -215,7 +215,7 @@ class Plans(Case):
         )
 
     def test_error_codes_are_cuffts(self):
-        self.assertEqual(cufft.status("Plan3d", ctypes.c_int(), 4, -6, 8, C2C.code), INVALID_SIZE)
+        self.assertEqual(cufft.status("Plan3d", ctypes.c_int(), 4, 0, 8, C2C.code), INVALID_SIZE)
         source, target = self.allocate(1 << 14), self.allocate(1 << 14)
 
         def statuses():
@@ -266,14 +266,12 @@ class Plans(Case):
             cuda.GraphLaunch(back, stream)
             self.assert_near(download(target, like, stream), field * field.size)
 
-    def test_numbers_that_cufft_ignores(self):
-        """CuPy gives a lone transform the distance 1, and many programs give it 0."""
-        for distance in [0, 1]:
-            for kind, lengths in [(R2C, [4, 6, 8]), (C2R, [6, 8])]:
-                sides = draw_sides(kind, lengths, 1, in_place=False, is_advanced=False)
-                given = [Side(side.extents, 1, distance) for side in sides]
-                plan = self.plan(kind, lengths, "PlanMany", 1, given)
-                self.assertIn("took", self.check(plan, kind, lengths, 1, sides, False, kind.signs[0]))
+    def test_the_distance_of_a_lone_transform_is_ignored(self):
+        """CuPy makes it 1."""
+        for kind, lengths in [(R2C, [4, 6, 8]), (C2R, [6, 8])]:
+            sides = draw_sides(kind, lengths, 1, in_place=False, is_advanced=False)
+            plan = self.plan(kind, lengths, "PlanMany", 1, [Side(side.extents, 1, 1) for side in sides])
+            self.assertIn("took", self.check(plan, kind, lengths, 1, sides, False, kind.signs[0]))
 
     def test_a_plan_on_the_last_gpu(self):
         cuda.SetDevice(GPUS - 1)

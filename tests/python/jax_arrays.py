@@ -44,9 +44,11 @@ class Jax(TestCase):
 
     def test_double_precision_is_kept_only_while_it_is_enabled(self):
         values = random((64, 64), "float64")
-        with jax.experimental.enable_x64():
-            array = on_last_device(values)
-            self.assert_close(np.asarray(hyfft.rfft(array)), np.fft.rfft(values))
+        self.addCleanup(jax.config.update, "jax_enable_x64", False)
+        jax.config.update("jax_enable_x64", True)
+        array = on_last_device(values)
+        self.assert_close(np.asarray(hyfft.rfft(array)), np.fft.rfft(values))
+        jax.config.update("jax_enable_x64", False)
         self.assertEqual((result := hyfft.rfft(array)).dtype, "complex64")
         self.assert_close(np.asarray(result), np.fft.rfft(values))
 

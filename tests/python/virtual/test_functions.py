@@ -66,10 +66,9 @@ class Functions(unittest.TestCase):
             self.assertTrue(all((other.get() == 1).all() for other in others))
 
     def test_only_an_array_that_is_large_enough_gets_compiled_kernels(self):
-        for least, expected in ((1 << 18, True), (1 << 15, False)):
+        for side, expected in ((16, True), (32, False)):
             hyfft.clear_cache()
-            with mock.patch.object(_steps, "MIN_COMPILED_POINTS", least):
-                result = hyfft.fftn(cupy.array(values := random(32, 32, 32)))
+            result = hyfft.fftn(cupy.array(values := random(side, side, side)))
             self.assert_close(result.get(), np.fft.fftn(values))
             self.assertEqual("cuFFT" in plans()[0].describe(), expected)
 

@@ -154,9 +154,17 @@ void convolve(const Plan& plan, const Side& field, nb::handle input, const nb::t
   call.run(hyfft_plan_convolve, plan.get(), read, products.size(), products.data());
 }
 
-// For arrays that the caller has checked, on a plan with one layout for each side.
+constexpr std::uintptr_t scratch_alignment = 256;
+
+// For arrays that the caller has checked, on a plan with one layout for each side. The scratch starts at the
+// next aligned addresses.
 void transform_addresses(const Plan& plan, bool is_forward, std::uintptr_t input, std::uintptr_t output,
+                         std::vector<std::uintptr_t> scratch, hyfft_index scratch_bytes,
                          const std::vector<std::uintptr_t>& stream_addresses) {
+  for (std::uintptr_t& start : scratch) start += -start % scratch_alignment;
+  if (!scratch.empty())
+    check(hyfft_plan_use_scratch(plan.get(), scratch.size(), pointers_at<void*>(scratch).data(),
+                                 scratch_bytes));
   void* const from = std::bit_cast<void*>(input);
   void* const to = std::bit_cast<void*>(output);
   const auto streams = pointers_at<hyfft_stream>(stream_addresses);
@@ -231,6 +239,7 @@ NB_MODULE(_core, module) {
   error.attr("__module__") = "hyfft";
   error.attr("__doc__") = "What the library refused or failed to do: the cause, the cure and the rank.";
   module.attr("version") = HYFFT_VERSION;
+  module.attr("scratch_alignment") = scratch_alignment;
   module.attr("has_fftw") = HYFFT_HAS_FFTW == 1;
   module.attr("mpi_version") = MPI_VERSION;  // 0 in a build without MPI
   module.attr("communicator_bytes") = sizeof(MPI_Comm);

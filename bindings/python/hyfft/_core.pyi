@@ -10,6 +10,7 @@ _Layout: TypeAlias = tuple[tuple[list[int], list[int]], int, list[int], int]
 
 version: str
 has_fftw: bool
+scratch_alignment: int
 mpi_version: int
 communicator_bytes: int
 
@@ -83,7 +84,7 @@ class Plan(Operation):
         /,
     ) -> None: ...
     def transform_addresses(
-        self, is_forward: bool, input: int, output: int, streams: list[int], /
+        self, is_forward: bool, input: int, output: int, scratch: list[int], bytes: int, streams: list[int], /
     ) -> None: ...
     def transform_grid(self, is_forward: bool, input: int, output: int, /) -> None: ...
     def field_layouts(self) -> list[_Layout]: ...

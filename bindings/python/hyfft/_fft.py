@@ -43,8 +43,7 @@ def _can_register_operators(torch: Any) -> bool:
     return hasattr(getattr(torch, "library", None), "register_fake")
 
 
-if _can_register_operators(sys.modules.get("torch")):  # a saved trace needs them before any call
-    from . import _torch  # noqa: F401
+_operators: Any = None  # the module, once it is imported
 
 
 def _is_tensor(a: object) -> bool:
@@ -52,12 +51,18 @@ def _is_tensor(a: object) -> bool:
     return torch is not None and (isinstance(a, torch.Tensor) or isinstance(a, torch.fx.Proxy))  # noqa: SIM101
 
 
-def _transform_tensor(name: str, a: Any, s: Lengths, axes: Axes, norm: Norm, out: Any) -> Any:
-    if "hyfft._torch" not in sys.modules and not _can_register_operators(torch := sys.modules["torch"]):
+def _import_operators() -> Any:
+    if not _can_register_operators(torch := sys.modules["torch"]):
         raise TypeError(f"hyfft needs PyTorch 2.4 or later for a tensor, not {torch.__version__}")
+    global _operators
     import hyfft._torch
 
-    return hyfft._torch.call(name, a, s, axes, norm, out)
+    _operators = hyfft._torch
+    return _operators
+
+
+if _can_register_operators(sys.modules.get("torch")):  # a saved trace needs them before any call
+    _import_operators()
 
 
 def call(name: str, a: Any, s: Lengths, axes: Axes, norm: Norm, out: Any) -> Any:
@@ -70,7 +75,9 @@ def call(name: str, a: Any, s: Lengths, axes: Axes, norm: Norm, out: Any) -> Any
             out[...] = modes
         return modes if out is None else out
     try:
-        return (_transform_tensor if _is_tensor(a) else transform)(name, a, s, axes, norm, out)
+        if _is_tensor(a):
+            return (_operators or _import_operators()).call(name, a, s, axes, norm, out)
+        return transform(name, a, s, axes, norm, out)
     except RepeatedAxisError:
         *earlier, last = axis_by_axis(name, np.shape(a), s, axes)
     for arguments in earlier:

@@ -3,7 +3,6 @@
 import functools
 import importlib
 import importlib.util
-import operator
 import sys
 from collections.abc import Callable, Hashable
 from types import ModuleType
@@ -63,13 +62,13 @@ class Library:
     def address(self, array: Any) -> int:
         return _core.buffer_address(array)
 
-    def allocator(self, shape: Shape, dtype: str) -> Allocator:
+    def allocator(self, shape: Shape, dtype: str, device: int) -> Allocator:
         """Of dense arrays in C order."""
         return lambda _: np.empty(shape, dtype)
 
-    def transposed_allocator(self, shape: Shape, dtype: str, order: Shape) -> Allocator:
+    def transposed_allocator(self, shape: Shape, dtype: str, device: int, order: Shape) -> Allocator:
         """Of the same arrays, transposed."""
-        allocate = self.allocator(shape, dtype)
+        allocate = self.allocator(shape, dtype, device)
         return lambda like: self.transpose(allocate(like), order)
 
     def device_of(self, array: Any) -> int:
@@ -138,7 +137,7 @@ class CuPy(Library):
         address: int = array.data.ptr
         return address
 
-    def allocator(self, shape: Shape, dtype: str) -> Allocator:
+    def allocator(self, shape: Shape, dtype: str, device: int) -> Allocator:
         def allocate(like: Any) -> Any:
             with like.device:
                 return self._cupy.empty(shape, dtype)
@@ -176,6 +175,10 @@ class PyTorch(Library):
         self._forward_ad = torch.autograd.forward_ad
         self.exchange = getattr(torch.Tensor, "__dlpack_c_exchange_api__", None)
         self.mark_written = torch.autograd.graph.increment_version
+        # Methods around these would take longer than they do.
+        self.address = torch.Tensor.data_ptr  # type: ignore[method-assign]
+        if hasattr(torch._C, "_cuda_getCurrentRawStream"):
+            self.current_stream = torch._C._cuda_getCurrentRawStream  # type: ignore[method-assign]
 
     def export(self, array: Any) -> object:
         if (refusal := self.refusal(array)) is not None:
@@ -215,31 +218,24 @@ class PyTorch(Library):
     def is_immutable(self, array: Any) -> bool:
         return False
 
-    def current_stream(self, device: int) -> int:
-        address: int = self._torch._C._cuda_getCurrentRawStream(device)
-        return address
-
     def adopt(self, value: Any) -> Any:
-        if not (value.is_cpu or value.is_cuda):
-            raise ValueError(f"the tensor is on {value.device}; expected cpu or cuda")
-        if value.requires_grad or value.is_conj() or value.is_neg():
-            return value.detach().resolve_conj().resolve_neg()
+        """`_torch` has done that."""
         return value
 
     def signature(self, array: Any) -> Hashable:
         return array.shape, array.stride(), array.dtype, array.get_device()
 
-    def address(self, array: Any) -> int:
-        address: int = array.data_ptr()
-        return address
+    def allocator(self, shape: Shape, dtype: str, device: int) -> Allocator:
+        return self.transposed_allocator(shape, dtype, device, tuple(range(len(shape))))
 
-    def allocator(self, shape: Shape, dtype: str) -> Allocator:
-        return self.transposed_allocator(shape, dtype, tuple(range(len(shape))))
-
-    def transposed_allocator(self, shape: Shape, dtype: str, order: Shape) -> Allocator:
+    def transposed_allocator(self, shape: Shape, dtype: str, device: int, order: Shape) -> Allocator:
         """They are no views, on which autograd has restrictions."""
         sizes, strides = (tuple(values[axis] for axis in order) for values in (shape, dense_strides(shape)))
-        return operator.methodcaller("new_empty_strided", sizes, strides, dtype=getattr(self._torch, dtype))
+        empty, element, place = self._torch.empty_strided, getattr(self._torch, dtype), self._place(device)
+        return lambda _: empty(sizes, strides, dtype=element, device=place)
+
+    def _place(self, device: int) -> Any:
+        return self._torch.device("cpu" if device == HOST else f"cuda:{device}")
 
     def device_of(self, array: Any) -> int:
         device: int = array.get_device()  # which is HOST on the host
@@ -268,8 +264,7 @@ class PyTorch(Library):
         )
 
     def make(self, how: str, shape: Shape, dtype: str, device: int) -> Any:
-        place = "cpu" if device == HOST else f"cuda:{device}"
-        return getattr(self._torch, how)(shape, dtype=getattr(self._torch, dtype), device=place)
+        return getattr(self._torch, how)(shape, dtype=getattr(self._torch, dtype), device=self._place(device))
 
     def view(self, memory: Any, shape: Shape, strides: Shape, dtype: str) -> Any:
         return memory.view(getattr(self._torch, dtype)).as_strided(shape, strides)
@@ -309,7 +304,7 @@ class Jax(Library):
         address: int = array.unsafe_buffer_pointer()
         return address
 
-    def allocator(self, shape: Shape, dtype: str) -> Allocator:
+    def allocator(self, shape: Shape, dtype: str, device: int) -> Allocator:
         def allocate(like: Any) -> Any:
             with self._jax.ensure_compile_time_eval():  # `jit` may be tracing code that refers to `like`
                 return self._jax.numpy.zeros(shape, dtype, device=like.sharding).block_until_ready()

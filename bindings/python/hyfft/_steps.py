@@ -15,7 +15,6 @@ from ._plan import Kind, Plan, Problem
 from ._plan_cache import Entry, Key
 from ._types import Shape
 
-SCRATCH_ALIGNMENT = 256
 # Fewer points of the host are not worth starting CUDA for.
 MIN_STAGED_POINTS = 1 << 20
 # More points of the host are shared among all GPUs, since they might not fit on one.
@@ -53,15 +52,15 @@ class PlanCall(Step):
     def __init__(self, request: Request, grouping: Grouping, read: View, library: Library) -> None:
         super().__init__(request.output, library, read.device)
         written = View.dense(*request.output, read.device)
-        self._request = request
+        self._request, self._is_forward = request, request.is_forward
         self._grouping = grouping
         self._views = (read, written) if request.is_forward else (written, read)
         self._read_bytes, self._written_bytes = read.bytes, written.bytes
         self._entry = Entry(None, 0)  # of the plan for calls outside captures
-        self._allocate = library.allocator(*request.output)
+        self._allocate = library.allocator(*request.output, read.device)
 
     def transpose_results(self, order: Shape) -> None:
-        self._allocate = self._library.transposed_allocator(self._shape, self._dtype, order)
+        self._allocate = self._library.transposed_allocator(self._shape, self._dtype, self._device, order)
 
     def run(self, array: Any, target: Any, stream: int | None, graph: Graph | None) -> Any:
         library = self._library
@@ -120,37 +119,34 @@ class PlanCall(Step):
         )
 
     def _launch(self, plan: Plan, source: int, target: Any, stream: int | None, graph: Graph | None) -> None:
-        library, devices = self._library, plan.devices
-        if stream is None:
-            streams = []  # the call waits for its result
-        else:
-            streams = [stream] if len(devices) == 1 else list(map(library.current_stream, devices))
-        needed = plan.footprint.scratch_bytes
+        library, needed = self._library, plan.footprint.scratch_bytes
+        streams = [] if stream is None else [stream]  # with none, the call waits for its result
+        if streams and len(plan.devices) > 1:
+            streams = list(map(library.current_stream, plan.devices))
         # Its pool gives the scratch only to later work on the same stream.
-        scratch = self._borrow(needed + SCRATCH_ALIGNMENT, devices, target, stream, graph) if needed else ()
-        if needed:
-            starts = [start + -start % SCRATCH_ALIGNMENT for start in map(library.address, scratch)]
-            _core.Plan.use_scratch(plan._handle, starts, needed, None)
+        scratch = self._borrow(needed, plan.devices, target, stream, graph) if needed else ()
+        starts = [*map(library.address, scratch)] if needed else []
         _core.Plan.transform_addresses(
-            plan._handle, self._request.is_forward, source, library.address(target), streams
+            plan._handle, self._is_forward, source, library.address(target), starts, needed, streams
         )
 
-    def _borrow(self, size: int, devices: Shape, like: Any, stream: int | None, graph: Graph | None) -> Any:
-        """An array of so many bytes on each device."""
-        library, allocate = self._library, _allocator_of_bytes(self._library, size)
-        if graph and stream is not None and not library.allocates_for(graph, self._device):
-            if len(graph.scratch.get(stream, ())) < size:
-                graph.scratch[stream] = allocate(like)
-                graph.kept.append(graph.scratch[stream])
-            return [graph.scratch[stream]]
-        if len(devices) == 1:
+    def _borrow(self, needed: int, devices: Shape, like: Any, stream: int | None, graph: Graph | None) -> Any:
+        """An array on each device, which holds so many aligned bytes."""
+        library, size = self._library, needed + _core.scratch_alignment
+        if len(devices) > 1:
+            return [library.make("empty", (size,), "uint8", device) for device in devices]
+        allocate = _allocator_of_bytes(library, size, self._device)
+        if not graph or stream is None or library.allocates_for(graph, self._device):
             return [allocate(like)]
-        return [library.make("empty", (size,), "uint8", device) for device in devices]
+        if len(graph.scratch.get(stream, ())) < size:
+            graph.scratch[stream] = allocate(like)
+            graph.kept.append(graph.scratch[stream])
+        return [graph.scratch[stream]]
 
 
 @functools.lru_cache(maxsize=_plan_cache.MAX_PLANS)
-def _allocator_of_bytes(library: Library, size: int) -> Allocator:
-    return library.allocator((size,), "uint8")
+def _allocator_of_bytes(library: Library, size: int, device: int) -> Allocator:
+    return library.allocator((size,), "uint8", device)
 
 
 class StagedPlanCall(PlanCall):
@@ -177,9 +173,7 @@ class StagedPlanCall(PlanCall):
         return self._entry, plan
 
     def _launch(self, plan: Plan, source: int, target: Any, stream: int | None, graph: Graph | None) -> None:
-        _core.Plan.transform_grid(
-            plan._handle, self._request.is_forward, source, self._library.address(target)
-        )
+        _core.Plan.transform_grid(plan._handle, self._is_forward, source, self._library.address(target))
 
 
 def plan_steps(request: Request, given: View | None, library: Library, device: int) -> list[Step]:

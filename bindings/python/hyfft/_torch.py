@@ -11,6 +11,7 @@ from typing import Any
 
 import numpy as np
 import torch
+from torch import _C
 from torch._functorch.utils import enable_single_level_autograd_function
 from torch.autograd import forward_ad
 
@@ -37,7 +38,7 @@ def call(name: str, a: Any, s: Lengths, axes: Axes, norm: Norm, out: Any) -> Any
     if _is_eager() and _is_plain(a):  # the dispatcher would take longer than a small transform
         if not (a.requires_grad and torch.is_grad_enabled()):
             if out is None or (_is_plain(out) and not out.requires_grad):
-                return transform(name, a, s, axes, norm, out)
+                return transform(name, a.detach() if a.requires_grad else a, s, axes, norm, out)
         elif out is None:
             s, axes = None if s is None else integers(s), None if axes is None else integers(axes)
             return Differentiable.apply(_compute, name, a, s, axes, norm)
@@ -65,10 +66,10 @@ def _is_eager() -> bool:
     """Whether no tracer, mode or transform needs to know of a call."""
     return not (
         torch.compiler.is_compiling()
-        or torch._C._len_torch_dispatch_stack()
-        or torch._C._len_torch_function_stack()
-        or torch._C._are_functorch_transforms_active()
-        or torch._C._is_tracing()
+        or _C._len_torch_dispatch_stack()
+        or _C._len_torch_function_stack()
+        or _C._are_functorch_transforms_active()
+        or _C._is_tracing()
         or forward_ad._current_level >= 0
     )
 
@@ -77,8 +78,9 @@ def _is_plain(tensor: Any) -> bool:
     """Whether its memory holds its values."""
     return (
         type(tensor) in PLAIN_TYPES
-        and torch._C._has_storage(tensor)
-        and not (tensor.is_meta or tensor.is_conj() or tensor.is_neg() or tensor._is_zerotensor())
+        and _C._has_storage(tensor)
+        and (tensor.is_cuda or tensor.is_cpu)
+        and not (tensor.is_conj() or tensor.is_neg() or tensor._is_zerotensor())
     )
 
 
@@ -91,7 +93,9 @@ def _check_output(out: Any, result: Any) -> None:
 
 
 def _compute(name: str, a: Any, s: Lengths = None, axes: Axes = None, norm: Norm = None) -> Any:
-    return transform(name, a.detach(), s, axes, norm, None, keeps_order=False)
+    if not (a.is_cuda or a.is_cpu):
+        raise ValueError(f"the tensor is on {a.device}; expected cpu or cuda")
+    return transform(name, a.detach().resolve_conj().resolve_neg(), s, axes, norm, None, keeps_order=False)
 
 
 def _describe(name: str, a: Any, s: Any = None, axes: Any = None, norm: Norm = None) -> Any:
@@ -101,13 +105,13 @@ def _describe(name: str, a: Any, s: Any = None, axes: Any = None, norm: Norm = N
 
 def _differentiate(name: str, a: Any, s: Lengths = None, axes: Axes = None, norm: Norm = None) -> Any:
     """Like a built-in operator, it records one level of `torch.func` and passes the call on to the next."""
-    records_gradients, records_tangents = torch.is_grad_enabled(), torch._C._is_fwd_grad_enabled()
+    records_gradients, records_tangents = torch.is_grad_enabled(), _C._is_fwd_grad_enabled()
 
     def pass_on(name: str, *arguments: Any) -> Any:
         with (
             torch.set_grad_enabled(records_gradients),
             forward_ad._set_fwd_grad_enabled(records_tangents),
-            torch._C._AutoDispatchBelowAutograd(),
+            _C._AutoDispatchBelowAutograd(),
         ):
             return getattr(torch.ops.hyfft, name).default(*arguments)
 

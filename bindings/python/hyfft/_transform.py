@@ -70,32 +70,31 @@ class PreparedCall:
         stream = library.current_stream(self._device) if self._has_stream else None
         graph = None if stream is None else _graphs.capturing(stream)
         if graph is None:
-            return self._run_with_retry(array, out, stream, None)
+            return self._run_steps(array, out, stream, None)
         graph.keep_arrays(library, self._device, array, out)
         with _driver.relaxed_capture():
-            return self._run_with_retry(array, out, stream, graph)
+            return self._run_steps(array, out, stream, graph)
 
-    def _run_with_retry(self, array: Any, out: Any, stream: int | None, graph: _graphs.Graph | None) -> Any:
+    def _run_steps(
+        self, given: Any, out: Any, stream: int | None, graph: _graphs.Graph | None, may_retry: bool = True
+    ) -> Any:
         """If memory runs out, it tries again without the other plans and the pools' idle memory."""
         try:
-            return self._run_steps(array, out, stream, graph)
+            array = self._library.transpose(given, self._order_for_copy) if self._order_for_copy else given
+            for step in self._earlier_steps:
+                array = step.run(array, None, stream, graph)
+            array = self._last_step.run(array, out if self._can_write_out else None, stream, graph)
+            if out is None or array is out:
+                return array
+            self._library.assign(out, array)
+            return out
         except (MemoryError, RuntimeError) as error:
-            if not _pools.lacks_memory(error):
+            if not (may_retry and _pools.lacks_memory(error)):
                 raise
+        array = None
         free_plans()
         _pools.release_idle_memory()
-        return self._run_steps(array, out, stream, graph)
-
-    def _run_steps(self, array: Any, out: Any, stream: int | None, graph: _graphs.Graph | None) -> Any:
-        if self._order_for_copy:
-            array = self._library.transpose(array, self._order_for_copy)
-        for step in self._earlier_steps:
-            array = step.run(array, None, stream, graph)
-        result = self._last_step.run(array, out if self._can_write_out else None, stream, graph)
-        if out is None or result is out:
-            return result
-        self._library.assign(out, result)
-        return out
+        return self._run_steps(given, out, stream, graph, may_retry=False)
 
 
 def _view_if_possible(array: Any) -> View | None:

@@ -31,8 +31,10 @@ void arrive_in_cluster(bool has_read) {
 
 void await_cluster() { perform("barrier.cluster.wait"); }
 
+// The warp's barrier is for compute-sanitizer, which otherwise takes the first two instructions for a race.
 void ByteBarrier::expect(const Integer& copied_bytes) const {
   perform("mbarrier.init.shared::cta.b64 [$], 1", {place_.operand()});
+  perform("bar.warp.sync 1");
   perform("mbarrier.arrive.expect_tx.shared::cta.b64 _, [$], $", {place_.operand(), copied_bytes.operand()});
   perform("fence.mbarrier_init.release.cluster");
 }

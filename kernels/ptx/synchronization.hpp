@@ -23,7 +23,7 @@ class ByteBarrier {
 
   explicit ByteBarrier(Pointer place) : place_(std::move(place)) {}
 
-  /// For one thread. A barrier must separate it from the copies and the waits.
+  /// For the block's first thread. A barrier must separate it from the copies and the waits.
   void expect(const Integer& copied_bytes) const;
   void await() const;
 

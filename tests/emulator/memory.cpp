@@ -199,6 +199,7 @@ Handler find_access(Instruction& instruction) {
       {"mbarrier.arrive.expect_tx", expect_bytes},
       {"mbarrier.try_wait", try_barrier},
       {"bar.sync", synchronize_block},
+      {"bar.warp.sync", do_nothing},  // of one lane
       {"barrier.cluster.arrive", arrive_in_cluster},
       {"barrier.cluster.wait", await_cluster},
       {"atom.global.add", count_up<true>},

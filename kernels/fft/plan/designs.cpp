@@ -35,15 +35,18 @@ Index count_run_bytes(const PassProblem& problem) {
   return 0;
 }
 
-// Columns must fill a sector if they can, and two if it comes from memory and not from the cache. Beyond long
-// runs, they only make a small tile larger.
+// Columns must fill a sector if they can, and two if it comes from memory and not from the cache. In a fused
+// launch, which gives `threads`, unaligned rows need four. Beyond long runs, they only make a small tile
+// larger.
 Counts list_columns(const Pass& one_column, const GpuLimits& gpu_limits, int threads) {
   const auto& [problem, design] = one_column;
   const Index all = problem.count(problem.columns);
   const Index run_bytes = count_run_bytes(problem);
   const Index column_bytes = count_block_bytes(one_column);
   const Index largest_tile = gpu_limits.shared_bytes * std::max(gpu_limits.cluster_blocks / 2, 1);
-  const Index shortest_run = 2 * problem.bytes() > gpu_limits.cache_bytes ? 64 : 32;
+  const bool has_unaligned_rows = problem.arrays[target].strides[problem.spans[0]].bytes % 32 != 0;
+  Index shortest_run = 2 * problem.bytes() > gpu_limits.cache_bytes ? 64 : 32;
+  if (threads != 0 && has_unaligned_rows) shortest_run = line_bytes;
   Counts counts;
   for (Index count = 1; count <= most_columns && count < 2 * all; count *= 2) {
     const bool can_grow =

@@ -14,14 +14,17 @@ Index aligned(Index bytes) { return round_up(bytes, table_alignment); }
 
 // The second pass lags by one and a half times as many planes as the GPU works on at once, so that it seldom
 // waits for the first. The ring has slots for the planes in progress too, so that the first pass seldom waits
-// for the second. But the whole ring must stay in the L2 cache.
+// for the second. But the whole ring must stay in the L2 cache. It may take half of that only if it has few
+// slots.
 Ring make_ring(const LaunchPlan& launch_plan, Index resident_blocks, const GpuLimits& gpu_limits) {
+  constexpr Index enough_slots = 10;
   Ring ring = launch_plan.ring;
   if (ring.planes == 0) return ring;
   const Index tiles = (launch_plan.pass(0).count_tiles() + launch_plan.pass(1).count_tiles()) / ring.planes;
   const Index wanted = 5 * resident_blocks / (2 * tiles) + 2;
-  ring.slots =
-      std::clamp<Index>(std::min(wanted, gpu_limits.cache_bytes / 2 / ring.slot_bytes), 2, ring.planes);
+  const Index in_cache = gpu_limits.cache_bytes / ring.slot_bytes;
+  const Index room = std::max(std::min(in_cache / 2, enough_slots), 3 * in_cache / 8);
+  ring.slots = std::clamp<Index>(std::min(wanted, room), 2, ring.planes);
   ring.lag = ring.slots * 5 / 8;
   return ring;
 }

@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <hyfft/plan.hpp>
 #include <optional>
+#include <span>
 
 #include "bindings/python/operation.hpp"
 #include "framework/c/for_bindings.hpp"
@@ -13,7 +14,36 @@ namespace {
 
 using Plan = Operation<hyfft_plan>;
 
+// Appends how many there are, and then the integers. Returns false for anything but None or a plain sequence.
+bool append_integers(nb::handle given, std::vector<hyfft_index>& words) {
+  if (given.is_none()) {
+    words.push_back(-1);
+    return true;
+  }
+  if (!PyTuple_CheckExact(given.ptr()) && !PyList_CheckExact(given.ptr())) return false;
+  words.push_back(PySequence_Fast_GET_SIZE(given.ptr()));
+  for (PyObject* entry : std::span(PySequence_Fast_ITEMS(given.ptr()), words.back())) {
+    if (!nb::try_cast(nb::handle(entry), words.emplace_back(), /*convert=*/false)) return false;
+  }
+  return true;
+}
+
+// Bytes that differ wherever the signatures of two arrays do, or their lengths or axes. None if those cannot
+// be had quickly.
+nb::object quick_key(const Library& library, nb::handle array, nb::handle lengths, nb::handle axes) {
+  constexpr std::size_t usual_words = 32;
+  std::vector<hyfft_index> words;
+  words.reserve(usual_words);
+  if (!append_integers(lengths, words) || !append_integers(axes, words) ||
+      !library.append_signature(array, words))
+    return nb::none();
+  return nb::bytes(words.data(), words.size() * sizeof(hyfft_index));
+}
+
 void bind_arrays(nb::module_& module) {
+  nb::class_<Library>(module, "Library")
+      .def(nb::init<nb::handle>())
+      .def("quick_key", quick_key, plain(), unchecked(), unchecked());
   nb::class_<Side>(module, "Side").def(nb::init<std::string, std::string, std::vector<Side::Array>, bool>());
   const auto look_at = [](nb::handle array) {
     const View view = Library(array).view(array, /*for_writing=*/true);

@@ -114,6 +114,20 @@ View Library::view(nb::handle array, bool for_writing) const {
           .tensor = exported};
 }
 
+bool Library::append_signature(nb::handle array, std::vector<hyfft_index>& words) const {
+  if (exchange_ == nullptr) return false;
+  nb::dlpack::dltensor tensor;
+  if (exchange_->view(array.ptr(), &tensor) != 0) {
+    PyErr_Clear();
+    return false;
+  }
+  words.insert(words.end(), {tensor.dtype.code, tensor.dtype.bits, tensor.dtype.lanes,
+                             tensor.device.device_type, tensor.device.device_id});
+  words.insert(words.end(), tensor.shape, tensor.shape + tensor.ndim);
+  words.insert(words.end(), tensor.strides, tensor.strides + tensor.ndim);
+  return true;
+}
+
 hyfft_stream Library::current_stream(hyfft_device device) const {
   if (exchange_ == nullptr) {
     const nb::object address = call_python([&] { return library_.attr("current_stream")(device); });

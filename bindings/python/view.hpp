@@ -36,6 +36,10 @@ class Library {
   /// It orders no streams. Unless `for_writing`, a read-only array may pass for writable.
   [[nodiscard]] View view(nb::handle array, bool for_writing) const;
 
+  /// Appends the array's type, device, shape and strides, with no Python code and none of `view`'s checks.
+  /// Returns whether the library has a way to do that.
+  bool append_signature(nb::handle array, std::vector<hyfft_index>& words) const;
+
   [[nodiscard]] hyfft_stream current_stream(hyfft_device device) const;
 
   /// Tells the library that the array's values are about to change.

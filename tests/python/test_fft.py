@@ -119,6 +119,26 @@ class Functions(TestCase):
         self.assertEqual(plan_steps.call_count, 1)
 
     @each_library
+    def test_calls_that_differ_in_one_respect_are_told_apart(self, library):
+        grid = to_library(library, random((8, 8), complex))
+        for _ in range(2):
+            for array in (
+                grid,
+                grid.T,
+                grid[:4],
+                grid[::2],
+                to_library(library, random((8, 8), "complex64")),
+            ):
+                for arguments in (
+                    {},
+                    {"axes": (0,)},
+                    {"axes": [1]},
+                    {"s": (3,), "axes": (1,)},
+                    {"norm": "ortho"},
+                ):
+                    self.check("fftn", array, **arguments)
+
+    @each_library
     def test_a_view_is_not_copied_and_gives_its_order_to_the_result(self, library):
         array = to_library(library, random((4, 5, 6), complex))
         with mock.patch.object(_steps.Copy, "run", side_effect=AssertionError):

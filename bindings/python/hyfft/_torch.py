@@ -27,7 +27,7 @@ from ._arguments import (
     integers,
 )
 from ._torch_derivatives import Differentiable
-from ._transform import transform
+from ._transform import transform, transform_tensor
 
 PLAIN_TYPES = (torch.Tensor, torch.nn.Parameter)
 
@@ -36,9 +36,11 @@ _operators = torch.library.Library("hyfft", "DEF")
 
 def call(name: str, a: Any, s: Lengths, axes: Axes, norm: Norm, out: Any) -> Any:
     if _is_eager() and _is_plain(a):  # the dispatcher would take longer than a small transform
+        if out is None and not a.requires_grad:
+            return transform_tensor(name, a, s, axes, norm)
         if not (a.requires_grad and torch.is_grad_enabled()):
             if out is None or (_is_plain(out) and not out.requires_grad):
-                return transform(name, a.detach() if a.requires_grad else a, s, axes, norm, out)
+                return transform(name, a.detach(), s, axes, norm, out)
         elif out is None:
             s, axes = None if s is None else integers(s), None if axes is None else integers(axes)
             return Differentiable.apply(_compute, name, a, s, axes, norm)

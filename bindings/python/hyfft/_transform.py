@@ -4,9 +4,11 @@ All that follows from the arguments, and from the arrays' shapes, strides and ty
 such call. Later ones only allocate and launch.
 """
 
+import functools
+import sys
 from typing import Any
 
-from . import _driver, _graphs, _pools
+from . import _core, _driver, _graphs, _pools
 from ._arguments import Axes, Lengths, Norm, Request, check_like_result, integers
 from ._layouts import HOST, View
 from ._libraries import Library, library_of
@@ -24,16 +26,37 @@ def transform(
     array = library.adopt(a)
     if out is not None and not isinstance(out, library.array_type):
         raise TypeError(f"out is a {type(out).__name__}; expected an array of the input's library")
+    return _prepare(name, library, array, s, axes, norm, out, keeps_order).run(array, out)
+
+
+def transform_tensor(name: str, a: Any, s: Lengths, axes: Axes, norm: Norm) -> Any:
+    """`transform` into a new tensor. It finds the call sooner, since a small one takes only microseconds."""
+    if (signature := _tensors().quick_key(a, s, axes)) is None:
+        return transform(name, a, s, axes, norm, None)
+    if (call := prepared_calls.get(key := (name, signature, norm))) is None:
+        call = prepared_calls[key] = _prepare(name, library_of(a.__class__), a, s, axes, norm, None, True)
+    return call.run(a, None)
+
+
+@functools.cache
+def _tensors() -> _core.Library:
+    return _core.Library(sys.modules["torch"].Tensor())
+
+
+def _prepare(
+    name: str, library: Library, array: Any, s: Lengths, axes: Axes, norm: Norm, out: Any, keeps_order: bool
+) -> "PreparedCall":
     s, axes = None if s is None else integers(s), None if axes is None else integers(axes)
     result_key = keeps_order if out is None else library.signature(out)
     key = name, s, axes, norm, library, library.signature(array), result_key
-    if (call := prepared_calls.get(key)) is None:
+    call: PreparedCall | None = prepared_calls.get(key)
+    if call is None:
         if len(prepared_calls) >= MAX_PREPARED_CALLS:
             prepared_calls.clear()
         shape = tuple(array.shape)
         request = Request.of(name, shape, array.dtype, s, axes, norm).reading(shape)
         call = prepared_calls[key] = PreparedCall(request, library, array, out, keeps_order)
-    return call.run(array, out)
+    return call
 
 
 class PreparedCall:

@@ -162,6 +162,12 @@ class Functions(TestCase):
                 self.check_cases(lambda array: array[::-1] if parts == 1 else np.asfortranarray(array))  # noqa: B023
             self.assertEqual(max(len(entry.plan.devices) for entry in _plan_cache._entries.values()), parts)
 
+    @unittest.skipUnless(hyfft._core.has_fftw, "the host needs FFTW")
+    def test_a_host_array_stays_if_the_gpus_lack_memory(self):
+        lack = hyfft._core.Error("out of memory")
+        with on_gpus(), mock.patch.object(_steps.StagedPlanCall, "_find_plan", side_effect=lack):
+            self.check_cases(np.asfortranarray)
+
     def test_a_host_array_travels_only_if_it_is_large_and_the_cores_are_few(self):
         for shape, axes, threads, travels in [
             ((256, 256, 256), None, 2, True),

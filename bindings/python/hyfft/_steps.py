@@ -156,6 +156,10 @@ class StagedPlanCall(PlanCall):
         super().__init__(request, grouping, read, library)
         self._on_host = PlanCall(request, grouping, read, library)
 
+    def transpose_results(self, order: Shape) -> None:
+        super().transpose_results(order)
+        self._on_host.transpose_results(order)
+
     def run(self, array: Any, target: Any, stream: int | None, graph: Graph | None) -> Any:
         try:
             return super().run(array, target, stream, graph)

@@ -22,8 +22,8 @@ bool append_integers(nb::handle given, std::vector<hyfft_index>& words) {
   }
   if (!PyTuple_CheckExact(given.ptr()) && !PyList_CheckExact(given.ptr())) return false;
   words.push_back(PySequence_Fast_GET_SIZE(given.ptr()));
-  for (PyObject* entry : std::span(PySequence_Fast_ITEMS(given.ptr()), words.back())) {
-    if (!nb::try_cast(nb::handle(entry), words.emplace_back(), /*convert=*/false)) return false;
+  for (const nb::handle entry : std::span(PySequence_Fast_ITEMS(given.ptr()), words.back())) {
+    if (!nb::try_cast(entry, words.emplace_back(), /*convert=*/false)) return false;
   }
   return true;
 }

@@ -64,7 +64,7 @@ class FixedPoint {
         power_((is_single ? 28 : 59 - std::ilogb(atoms + 1.0)) - largest_exponent),
         unit_(is_finite_ ? std::ldexp(Real{1}, -power_) : static_cast<Real>(NAN)) {}
 
-  /// If not, nothing may be spread, and all sums are NaN.
+  /// If not, all sums are NaN. The host must then convert no charge, whereas a GPU's conversion saturates.
   [[nodiscard]] HYFFT_ANYWHERE bool is_finite() const { return is_finite_; }
 
   /// A weight is held as half of its value, which leaves room for the sign. The charge makes up for that.
@@ -153,7 +153,7 @@ class ClippedStencil {
     }
     HYFFT_UNROLL(unrolled_planes<Order>)
     for (int i = 0; i < Order; ++i) {
-      if (static_cast<unsigned>(first_plane_ + i) >= planes) continue;
+      if (const auto plane = static_cast<unsigned>(first_plane_ + i); plane >= planes) continue;
       const Integer in_plane = Fixed::product(charge, Fixed::from_weight(x.weights[i]));
       HYFFT_UNROLL(Order)
       for (int j = 0; j < Order; ++j) {

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "kernels/device/step.hpp"
 #include "kernels/fft/device/pass_writer.hpp"
 #include "kernels/fft/device/tensor_copy.hpp"
 #include "kernels/fft/plan/radices.hpp"

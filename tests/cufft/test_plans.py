@@ -11,7 +11,6 @@ from support import (
     C2R,
     FORWARD,
     INVALID_PLAN,
-    INVALID_SIZE,
     INVERSE,
     POISON,
     R2C,
@@ -215,7 +214,6 @@ class Plans(Case):
         )
 
     def test_error_codes_are_cuffts(self):
-        self.assertEqual(cufft.status("Plan3d", ctypes.c_int(), 4, 0, 8, C2C.code), INVALID_SIZE)
         source, target = self.allocate(1 << 14), self.allocate(1 << 14)
 
         def statuses():
@@ -234,6 +232,7 @@ class Plans(Case):
                 cufft.status("ExecC2C", complex_plan, source, target, 0),
                 cufft.status("ExecR2C", bare, source, target),
                 cufft.status("ExecR2C", unmade, source, target),
+                cufft.status("MakePlan3d", unmade, 4, 0, 8, C2C.code, ctypes.c_size_t()),
             ]
             for plan in [bare, unmade]:
                 cufft.Destroy(plan)

@@ -52,7 +52,7 @@ class PlanCall(Step):
     def __init__(self, request: Request, grouping: Grouping, read: View, library: Library) -> None:
         super().__init__(request.output, library, read.device)
         written = View.dense(*request.output, read.device)
-        self._request, self._is_forward = request, request.is_forward
+        self._request = request
         self._grouping = grouping
         self._views = (read, written) if request.is_forward else (written, read)
         self._read_bytes, self._written_bytes = read.bytes, written.bytes
@@ -125,9 +125,9 @@ class PlanCall(Step):
             streams = list(map(library.current_stream, plan.devices))
         # Its pool gives the scratch only to later work on the same stream.
         scratch = self._borrow(needed, plan.devices, target, stream, graph) if needed else ()
-        starts = [*map(library.address, scratch)] if needed else []
+        starts = list(map(library.address, scratch))
         _core.Plan.transform_addresses(
-            plan._handle, self._is_forward, source, library.address(target), starts, needed, streams
+            plan._handle, self._request.is_forward, source, library.address(target), starts, needed, streams
         )
 
     def _borrow(self, needed: int, devices: Shape, like: Any, stream: int | None, graph: Graph | None) -> Any:
@@ -177,7 +177,9 @@ class StagedPlanCall(PlanCall):
         return self._entry, plan
 
     def _launch(self, plan: Plan, source: int, target: Any, stream: int | None, graph: Graph | None) -> None:
-        _core.Plan.transform_grid(plan._handle, self._is_forward, source, self._library.address(target))
+        _core.Plan.transform_grid(
+            plan._handle, self._request.is_forward, source, self._library.address(target)
+        )
 
 
 def plan_steps(request: Request, given: View | None, library: Library, device: int) -> list[Step]:

@@ -40,7 +40,7 @@ def call(name: str, a: Any, s: Lengths, axes: Axes, norm: Norm, out: Any) -> Any
             return transform_tensor(name, a, s, axes, norm)
         if not (a.requires_grad and torch.is_grad_enabled()):
             if out is None or (_is_plain(out) and not out.requires_grad):
-                return transform(name, a.detach(), s, axes, norm, out)
+                return transform(name, a.detach() if a.requires_grad else a, s, axes, norm, out)
         elif out is None:
             s, axes = None if s is None else integers(s), None if axes is None else integers(axes)
             return Differentiable.apply(_compute, name, a, s, axes, norm)

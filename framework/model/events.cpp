@@ -87,8 +87,11 @@ void order_graph(Events& events, const std::vector<Step>& steps, const Hardware&
     const bool has_barrier = std::ranges::any_of(
         step.waits, [&](int wait) { return are_of_two_ranks(members, steps[wait], step); });
     const double barrier = has_barrier ? hardware.barrier_seconds : 0;
-    for (const int wait : step.waits)
-      events.order(Events::run(wait), Events::run(i), has_barrier ? barrier : hardware.wait_seconds);
+    // A wait for another part of the same rank is an edge of the graph, which leads to the barrier.
+    for (const int wait : step.waits) {
+      const double edge = are_of_two_ranks(members, steps[wait], step) ? 0 : hardware.wait_seconds;
+      events.order(Events::run(wait), Events::run(i), edge + barrier);
+    }
     if (const auto [last, is_first] = last_of_stream.try_emplace({step.part, step.stream}, i); !is_first)
       events.order(Events::run(std::exchange(last->second, i)), Events::run(i), barrier);
   }

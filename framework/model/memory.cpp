@@ -2,8 +2,6 @@
 
 #include <algorithm>
 
-#include "framework/model/simulation.hpp"
-
 namespace hyfft::model {
 namespace {
 
@@ -11,10 +9,20 @@ using planner::Buffer;
 using planner::Schedule;
 using planner::Step;
 
+bool is_surely_one_pass(const StepShape& shape) {
+  constexpr Index longest_line = 4096;  // that a tile holds
+  int passes = 0;
+  for (int axis = 0; axis < grid_axes; ++axis) {
+    if (shape.axes[axis] && shape.size[axis] > 1) passes += shape.size[axis] > longest_line ? 2 : 1;
+  }
+  return passes <= 1 && shape.multipliers.size() <= 1;
+}
+
 // Between two passes a tile lies in the step's load or store, if one is large enough and may be overwritten.
 Index scratch_bytes(const Schedule& schedule, const Step& step) {
-  if (count_passes(step) == 1) return 0;
+  if (!step.has_operation()) return 0;
   const StepShape shape = schedule.shape(step);
+  if (is_surely_one_pass(shape)) return 0;
   const auto can_hold_it = [&](const Pieces& side) {
     return side.is_workspace && (shape.in_place || side.element == shape.spectrum_element());
   };

@@ -1,7 +1,7 @@
 #include "framework/model/simulation.hpp"
 
 #include <algorithm>
-#include <bit>
+#include <cmath>
 #include <optional>
 #include <utility>
 
@@ -17,12 +17,30 @@ using planner::Regions;
 using planner::Schedule;
 using planner::Step;
 
-// Up to this size, a plain transform of three axes has no pass for the middle one. Its butterflies slow the
-// other two passes by about half a pass.
-bool shares_middle_axis(const Step& step) {
-  constexpr Index most_modes = Index{1} << 24;
-  return step.axes.count() == grid_axes && step.multipliers.empty() &&
-         std::min(hull(step.loads).volume(), hull(step.stores).volume()) <= most_modes;
+// The axis along which an array is contiguous. It is `grid_axes` or more if that is no axis of the grid.
+int row_axis_of(const planner::Array& array) {
+  return static_cast<int>(std::ranges::find(array.strides, 1) - array.strides.begin());
+}
+
+// A step's time on its own GPU, in passes over memory. The kernels share out the butterflies of all axes
+// among their passes, so what counts is the number of points that the step combines, not the number of its
+// axes. Where it does not transform the rows, a tile must hold several columns as well.
+double count_passes(const Schedule& schedule, const Step& step) {
+  if (!step.has_operation()) return 1;
+  constexpr double bits_per_pass = 10;
+  constexpr double bits_of_columns = 2;
+  const Block loaded = hull(step.loads);
+  const Block stored = hull(step.stores);
+  const int row_axis = row_axis_of(schedule.array_of(step.loads[0]));
+  double bits = row_axis < grid_axes && step.axes[row_axis] ? 0 : bits_of_columns;
+  for (int axis = 0; axis < grid_axes; ++axis) {
+    if (step.axes[axis]) bits += std::log2(std::max(loaded.extent(axis), stored.extent(axis)));
+  }
+  const double passes = std::max(bits / bits_per_pass, 1.0);
+  // A convolution's last pass forward is also its first one back, but it has the butterflies of both.
+  constexpr double second_butterflies = 0.75;
+  const auto results = static_cast<double>(step.multipliers.size());
+  return step.multipliers.empty() ? passes : passes - 1 + results * (passes + second_butterflies);
 }
 
 bool is_one_graph(const Schedule& schedule, int groups) { return groups == 1 && is_worth_a_graph(schedule); }
@@ -122,12 +140,12 @@ class Node {
     double ragged_rows = 0;  // that do not fill whole lines
   };
 
-  [[nodiscard]] Traffic traffic_of(const Step& step, int passes) const {
+  [[nodiscard]] Traffic traffic_of(const Step& step, double passes) const {
     Traffic traffic;
     const auto add = [&](const Regions& regions, double share) {
       for (const planner::Region& region : regions) {
         const planner::Array& array = schedule_.array_of(region);
-        const auto along = static_cast<int>(std::ranges::find(array.strides, 1) - array.strides.begin());
+        const int along = row_axis_of(array);
         const Index row = along < grid_axes ? region.box.extent(along) : 1;
         const bool is_ragged = row > 1 && row * size_of(array.element) % line_bytes != 0;
         const Index ragged_rows = is_ragged ? region.box.volume() / row : 0;
@@ -153,7 +171,7 @@ class Node {
     return std::max(ratio * traffic.bytes * uncached_cost_, copy_seconds(traffic));
   }
 
-  // Only the first pass loads from peers, and only the last stores to them. A kernel is limited by its own
+  // Only the first kernel loads from peers, and only the last stores to them. Each is limited by its own
   // GPU's link, since all GPUs access all their peers at once.
   double run_kernels(const Step& step, double ready) {
     const auto far_seconds = [&](const Regions& regions) {
@@ -164,17 +182,21 @@ class Node {
       }
       return static_cast<double>(bytes) * peer_cost_;
     };
-    const int passes = count_passes(step);
+    const double passes = count_passes(schedule_, step);
     const Traffic traffic = traffic_of(step, passes);
+    const double busy = step.has_operation()
+                            ? first_pass_seconds(traffic) + (passes - 1) * copy_seconds(traffic)
+                            : copy_seconds(traffic);
+    // The shortest pass loads a tile and then stores it, and so takes as long as two of the shortest kernels.
+    const double latencies = step.has_operation() ? 2 * passes : 1;
+    const auto kernels = static_cast<int>(std::lround(passes));
     Gpu& own = gpu(step.part);
-    for (int pass = 0; pass < passes; ++pass) {
-      const double busy =
-          pass == 0 && step.has_operation() ? first_pass_seconds(traffic) : copy_seconds(traffic);
-      const double share = pass == 1 && shares_middle_axis(step) ? 0.5 : 1;
-      double end = own.memory.use(ready, share * (kernel_cost_ + busy)) + share * kernel_latency_;
-      if (const double seconds = pass == 0 ? far_seconds(step.loads) : 0; seconds > 0)
+    for (int kernel = 0; kernel < kernels; ++kernel) {
+      double end = own.memory.use(ready, (latencies * kernel_cost_ + busy) / kernels) +
+                   latencies * kernel_latency_ / kernels;
+      if (const double seconds = kernel == 0 ? far_seconds(step.loads) : 0; seconds > 0)
         end = std::max(end, own.peers.in.use(ready, seconds));
-      if (const double seconds = pass + 1 == passes ? far_seconds(step.stores) : 0; seconds > 0)
+      if (const double seconds = kernel + 1 == kernels ? far_seconds(step.stores) : 0; seconds > 0)
         end = std::max(end, own.peers.out.use(ready, seconds));
       ready = end;
     }
@@ -224,8 +246,8 @@ class Node {
 
 // A call starts once the one before it has ended on all parts.
 double seconds_between_calls(const Hardware& hardware, const Machine& members) {
-  if (members.ranks() > 1) return hardware.barrier_seconds;
-  return members.parts() > 1 ? hardware.wait_seconds : 0;
+  return (members.ranks() > 1 ? hardware.barrier_seconds : 0) +
+         (members.parts() > members.ranks() ? hardware.wait_seconds : 0);
 }
 
 // The host launches a call's graph while the call before it runs, so the slower of the two sets the pace.
@@ -259,22 +281,6 @@ bool is_worth_a_graph(const Schedule& schedule) {
 
 // A poll looks at every open request, so with many messages the polls are further apart.
 Index sends_between_polls(Index messages) { return std::max<Index>(8, messages / 64); }
-
-int count_passes(const Step& step) {
-  if (!step.has_operation()) return 1;
-  constexpr int bits_per_pass = 12;  // a line of 4096 points is about the longest that a tile holds
-  const Block loaded = hull(step.loads);
-  const Block stored = hull(step.stores);
-  int passes = 0;
-  for (int axis = 0; axis < grid_axes; ++axis) {
-    const auto length = static_cast<std::size_t>(std::max(loaded.extent(axis), stored.extent(axis)));
-    const auto bits = static_cast<int>(std::bit_width(length - 1));
-    if (step.axes[axis]) passes += (bits + bits_per_pass - 1) / bits_per_pass;
-  }
-  passes = std::max(passes, 1);
-  // The last pass forward is also the first one back.
-  return step.multipliers.empty() ? passes : passes - 1 + passes * static_cast<int>(step.multipliers.size());
-}
 
 double simulate(const Schedule& schedule, const Hardware& hardware, const Machine& members, int groups) {
   const std::vector<Step>& steps = schedule.steps;

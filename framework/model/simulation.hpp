@@ -16,9 +16,6 @@ bool is_worth_a_graph(const planner::Schedule& schedule);
 /// moves a large message only once its receiver polls, so a longer burst would leave the network idle.
 Index sends_between_polls(Index messages);
 
-/// How many passes over memory a step's kernels make.
-int count_passes(const planner::Step& step);
-
 /// The seconds of one call among many that run back to back. The IPC group is one of `groups`, and its ranks
 /// are `members`.
 double simulate(const planner::Schedule& schedule, const Hardware& hardware, const planner::Machine& members,

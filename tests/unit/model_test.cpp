@@ -2,6 +2,7 @@
 #include <fmt/format.h>
 #include <unistd.h>
 
+#include <cmath>
 #include <filesystem>
 
 #include "framework/model/decision.hpp"
@@ -47,29 +48,38 @@ double seconds_of(const Case& problem, const Hardware& hardware, std::vector<int
   return simulate(plan.schedules[0], hardware, planner::Machine(members), plan.machine.ranks());
 }
 
-// Of 80^3 on four parts, whose rows fill whole lines.
-constexpr double share = 1.024e6;
+// Of 128^3 on four parts, whose rows fill whole lines. Its planes have 14 bits, and so take 1.4 passes. Its
+// columns take one.
+constexpr double share = 128 * 128 * 32 * 8;
 constexpr double pass = 2 * share / plain.memory_rate;
 
-TEST(UnitModel, AnAxisIsAPassAndAConvolutionSharesItsLastStage) {
-  EXPECT_NEAR(seconds_of(cube(80, 1, 4), plain), 3 * pass, 1e-9);
-  Case convolution = cube(80, 1, 4);
-  convolution.multipliers = {Multiplier::complex};
-  EXPECT_NEAR(seconds_of(convolution, plain), 5.5 * pass, 1e-9);
+TEST(UnitModel, TenBitsOfATransformAreAPassAndColumnsAddTwo) {
+  EXPECT_NEAR(seconds_of(cube(128, 1, 1), plain), 2.1 * 4 * pass, 1e-9);
+  EXPECT_NEAR(seconds_of(cube(128, 1, 4), plain), (1.4 + 1) * pass, 1e-9);
+  EXPECT_NEAR(seconds_of(cube(1024, 1, 4, 1), plain), (2 + 1.2) * 512 * pass, 1e-9);
   Hardware shared = plain;
   shared.is_one_gpu = true;
-  EXPECT_NEAR(seconds_of(cube(80, 1, 4), shared), 4 * 3 * pass, 1e-9);
+  EXPECT_NEAR(seconds_of(cube(128, 1, 4), shared), 4 * (1.4 + 1) * pass, 1e-9);
 }
 
-TEST(UnitModel, TheMiddleAxisOfASmallGridOnOnePartCostsHalfAPass) {
-  EXPECT_NEAR(seconds_of(cube(80, 1, 1), plain), 2.5 * 4 * pass, 1e-9);
-  EXPECT_NEAR(seconds_of(cube(320, 1, 1), plain), 3 * 256 * pass, 1e-9);
+TEST(UnitModel, AConvolutionTurnsBackWithinItsLastPass) {
+  Case convolution = cube(128, 1, 4);
+  convolution.multipliers = {Multiplier::complex};
+  constexpr double multiplier = 0.5;  // it is loaded and not stored
+  EXPECT_NEAR(seconds_of(convolution, plain), (1.4 + 1.75 + multiplier + 1.4) * pass, 1e-9);
 }
 
-TEST(UnitModel, APassThatReachesPeersTakesTheLongerOfMemoryAndLink) {
+TEST(UnitModel, APassTakesAtLeastTwoOfTheShortestKernels) {
+  Hardware hardware = plain;
+  hardware.kernel_seconds = 1;
+  EXPECT_NEAR(seconds_of(cube(128, 1, 1), hardware), 2.1 * (4 * pass + 2), 1e-9);
+  EXPECT_NEAR(seconds_of(cube(512, 1, 1), hardware), 2.7 * (256 * pass + 2), 1e-9);
+}
+
+TEST(UnitModel, TheKernelThatReachesPeersTakesTheLongerOfMemoryAndLink) {
   Hardware slow = plain;
   slow.peer_rate = 1e8;
-  EXPECT_NEAR(seconds_of(cube(80, 1, 4), slow), 2 * pass + 0.75 * share / slow.peer_rate, 1e-9);
+  EXPECT_NEAR(seconds_of(cube(128, 1, 4), slow), 1.4 * pass + 0.75 * share / slow.peer_rate, 1e-9);
 }
 
 TEST(UnitModel, ChunksHideTheNetworkAndStagingAddsTheHostLink) {
@@ -77,32 +87,35 @@ TEST(UnitModel, ChunksHideTheNetworkAndStagingAddsTheHostLink) {
   slow.network_rate = 1e8;
   slow.gpus_per_node = 1;
   const double wire = 0.75 * share / slow.network_rate;
-  EXPECT_NEAR(seconds_of(cube(80, 4, 1, 1), slow), 3 * pass + wire, 1e-9);
-  EXPECT_NEAR(seconds_of(cube(80, 4, 1, 5), slow), 2 * pass / 5 + wire + pass, 1e-9);
+  EXPECT_NEAR(seconds_of(cube(128, 4, 1, 1), slow), 1.4 * pass + wire + pass, 1e-9);
+  EXPECT_NEAR(seconds_of(cube(128, 4, 1, 4), slow), 1.4 * pass / 4 + wire + pass, 1e-9);
 
-  Case staged = cube(80, 2, 1, 1);
+  Case staged = cube(128, 2, 1, 1);
   staged.options.mpi_route = MpiRoute::staged;
   slow.host_rate = 5e8;
-  EXPECT_NEAR(seconds_of(staged, slow), 6 * pass + share / slow.network_rate + 2 * share / slow.host_rate,
-              1e-9);
+  EXPECT_NEAR(seconds_of(staged, slow),
+              2 * 2.4 * pass + share / slow.network_rate + 2 * share / slow.host_rate, 1e-9);
 }
 
+// Of 100^3, whose rows have 800 bytes.
+constexpr double rows = 2 * 100 * 100;  // loaded and stored
+double passes_of_100_cubed() { return std::log2(1e6) / 10; }
+
 TEST(UnitModel, ARowThatDoesNotFillItsLinesCostsOneMore) {
-  constexpr double rows = 2 * 100 * 100;  // loaded and stored
-  EXPECT_NEAR(seconds_of(cube(100, 1, 1), plain), 2.5 * rows * (800 + 128) / plain.memory_rate, 1e-9);
+  EXPECT_NEAR(seconds_of(cube(100, 1, 1), plain),
+              passes_of_100_cubed() * rows * (800 + 128) / plain.memory_rate, 1e-9);
 }
 
 TEST(UnitModel, AStepsFirstPassHasItsRatioAndNoHelpFromTheCache) {
   Hardware hardware = plain;
   hardware.pass_ratio = 1.5;
   hardware.ragged_ratio = 2;
-  EXPECT_NEAR(seconds_of(cube(80, 1, 4), hardware), (1.5 + 1 + 1.5) * pass, 1e-9);
-  constexpr double rows = 2 * 100 * 100;
-  EXPECT_NEAR(seconds_of(cube(100, 1, 1), hardware), rows * (2 * 800 + 1.5 * (800 + 128)) / plain.memory_rate,
-              1e-9);
+  EXPECT_NEAR(seconds_of(cube(128, 1, 4), hardware), (1.5 + 0.4 + 1.5) * pass, 1e-9);
+  EXPECT_NEAR(seconds_of(cube(100, 1, 1), hardware),
+              rows * (2 * 800 + (passes_of_100_cubed() - 1) * (800 + 128)) / plain.memory_rate, 1e-9);
   hardware.cache_bytes = 1e9;
   hardware.cache_rate = 4 * plain.memory_rate;
-  EXPECT_NEAR(seconds_of(cube(80, 1, 4), hardware), (1.5 + 0.25 + 1.5) * pass, 1e-9);
+  EXPECT_NEAR(seconds_of(cube(128, 1, 4), hardware), (1.5 + 0.1 + 1.5) * pass, 1e-9);
 }
 
 TEST(UnitModel, ARankWithOneGpuHasOneThreadForLaunchesAndMessages) {
@@ -121,7 +134,7 @@ TEST(UnitModel, EachRankOfANodeHasItsOwnThreadAndItsOwnCards) {
   hardware.memory_rate = 1e18;
   hardware.gpus_per_node = hardware.cards_per_node = 4;
   hardware.network_rate = 1e8;
-  Case problem = cube(80, 2, 4, 1);
+  Case problem = cube(128, 2, 4, 1);
   problem.options.mpi_route = MpiRoute::staged;
   const double wire = share / hardware.network_rate;  // a node sends a quarter of the grid
   EXPECT_NEAR(seconds_of(problem, hardware), 4 * wire, 1e-9);
@@ -160,10 +173,18 @@ TEST(UnitModel, ASmallCallWithinANodeIsOneGraphAndALargeOneIsNot) {
 TEST(UnitModel, RanksOfANodeMeetAtABarrierAtTheStartAndAtTheExchange) {
   Hardware hardware = plain;
   hardware.barrier_seconds = 1;
-  EXPECT_NEAR(seconds_of(cube(80, 1, 4), hardware), 3 * pass, 1e-9);
-  EXPECT_NEAR(seconds_of(cube(80, 1, 4), hardware, {1, 1, 1, 1}), 3 * pass + 2, 1e-9);
+  EXPECT_NEAR(seconds_of(cube(128, 1, 4), hardware), 2.4 * pass, 1e-9);
+  EXPECT_NEAR(seconds_of(cube(128, 1, 4), hardware, {1, 1, 1, 1}), 2.4 * pass + 2, 1e-9);
   const Case large = cube(400, 1, 4, 1);
   EXPECT_NEAR(seconds_of(large, hardware, {1, 1, 1, 1}), seconds_of(large, hardware) + 2, 1e-9);
+}
+
+TEST(UnitModel, PartsOfOneRankWaitForEachOtherBesideTheBarriers) {
+  Hardware hardware = plain;
+  hardware.barrier_seconds = 1;
+  hardware.wait_seconds = 10;
+  EXPECT_NEAR(seconds_of(cube(128, 1, 4), hardware, {1, 1, 1, 1}), 2.4 * pass + 2, 1e-9);
+  EXPECT_NEAR(seconds_of(cube(128, 1, 4), hardware, {2, 2}), 2.4 * pass + 2 * 11, 1e-9);
 }
 
 /// A task with open sides, and what the model makes of it.

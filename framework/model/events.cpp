@@ -87,7 +87,7 @@ void order_graph(Events& events, const std::vector<Step>& steps, const Hardware&
     const bool has_barrier = std::ranges::any_of(
         step.waits, [&](int wait) { return are_of_two_ranks(members, steps[wait], step); });
     const double barrier = has_barrier ? hardware.barrier_seconds : 0;
-    // A wait for another part of the same rank is an edge of the graph, which leads to the barrier.
+    // A wait within the rank is an edge of the graph. If the step has a barrier, that comes after the edge.
     for (const int wait : step.waits) {
       const double edge = are_of_two_ranks(members, steps[wait], step) ? 0 : hardware.wait_seconds;
       events.order(Events::run(wait), Events::run(i), edge + barrier);

@@ -9,20 +9,20 @@ using planner::Buffer;
 using planner::Schedule;
 using planner::Step;
 
-bool is_surely_one_pass(const StepShape& shape) {
+bool is_surely_one_pass(const Schedule& schedule, const Step& step) {
   constexpr Index longest_line = 4096;  // that a tile holds
+  if (!step.has_operation()) return true;
   int passes = 0;
-  for (int axis = 0; axis < grid_axes; ++axis) {
-    if (shape.axes[axis] && shape.size[axis] > 1) passes += shape.size[axis] > longest_line ? 2 : 1;
+  for (const Index length : schedule.lengths_of(step)) {
+    if (length > 1) passes += length > longest_line ? 2 : 1;
   }
-  return passes <= 1 && shape.multipliers.size() <= 1;
+  return passes <= 1 && step.multipliers.size() <= 1;
 }
 
 // Between two passes a tile lies in the step's load or store, if one is large enough and may be overwritten.
 Index scratch_bytes(const Schedule& schedule, const Step& step) {
-  if (!step.has_operation()) return 0;
+  if (is_surely_one_pass(schedule, step)) return 0;
   const StepShape shape = schedule.shape(step);
-  if (is_surely_one_pass(shape)) return 0;
   const auto can_hold_it = [&](const Pieces& side) {
     return side.is_workspace && (shape.in_place || side.element == shape.spectrum_element());
   };

@@ -22,20 +22,17 @@ int row_axis_of(const planner::Array& array) {
   return static_cast<int>(std::ranges::find(array.strides, 1) - array.strides.begin());
 }
 
-// A step's time on its own GPU, in passes over memory. The kernels share out the butterflies of all axes
-// among their passes, so what counts is the number of points that the step combines, not the number of its
-// axes. Where it does not transform the rows, a tile must hold several columns as well.
-double count_passes(const Schedule& schedule, const Step& step) {
+// A step's time on its own GPU, as a multiple of one pass over memory. The kernels share out the butterflies
+// of all axes among their passes, so it follows the product of the transformed lengths: a pass does ten
+// stages of radix 2. Where the rows are not transformed, a tile must also hold several columns, and so does
+// fewer.
+double weigh_in_passes(const Schedule& schedule, const Step& step) {
   if (!step.has_operation()) return 1;
   constexpr double bits_per_pass = 10;
   constexpr double bits_of_columns = 2;
-  const Block loaded = hull(step.loads);
-  const Block stored = hull(step.stores);
   const int row_axis = row_axis_of(schedule.array_of(step.loads[0]));
   double bits = row_axis < grid_axes && step.axes[row_axis] ? 0 : bits_of_columns;
-  for (int axis = 0; axis < grid_axes; ++axis) {
-    if (step.axes[axis]) bits += std::log2(std::max(loaded.extent(axis), stored.extent(axis)));
-  }
+  for (const Index length : schedule.lengths_of(step)) bits += std::log2(length);
   const double passes = std::max(bits / bits_per_pass, 1.0);
   // A convolution's last pass forward is also its first one back, but it has the butterflies of both.
   constexpr double second_butterflies = 0.75;
@@ -172,7 +169,8 @@ class Node {
   }
 
   // Only the first kernel loads from peers, and only the last stores to them. Each is limited by its own
-  // GPU's link, since all GPUs access all their peers at once.
+  // GPU's link, since all GPUs access all their peers at once. If one kernel does both, each direction of
+  // that link carries its loads or its stores, and also the peers' stores or loads.
   double run_kernels(const Step& step, double ready) {
     const auto far_seconds = [&](const Regions& regions) {
       Index bytes = 0;
@@ -182,22 +180,23 @@ class Node {
       }
       return static_cast<double>(bytes) * peer_cost_;
     };
-    const double passes = count_passes(schedule_, step);
+    const double passes = weigh_in_passes(schedule_, step);
     const Traffic traffic = traffic_of(step, passes);
     const double busy = step.has_operation()
                             ? first_pass_seconds(traffic) + (passes - 1) * copy_seconds(traffic)
                             : copy_seconds(traffic);
-    // The shortest pass loads a tile and then stores it, and so takes as long as two of the shortest kernels.
-    const double latencies = step.has_operation() ? 2 * passes : 1;
+    // However small it is, a pass must wait for its loads and then for its stores. It pays a kernel's least
+    // time for each.
+    const double least_times = step.has_operation() ? 2 * passes : 1;
     const auto kernels = static_cast<int>(std::lround(passes));
     Gpu& own = gpu(step.part);
     for (int kernel = 0; kernel < kernels; ++kernel) {
-      double end = own.memory.use(ready, (latencies * kernel_cost_ + busy) / kernels) +
-                   latencies * kernel_latency_ / kernels;
-      if (const double seconds = kernel == 0 ? far_seconds(step.loads) : 0; seconds > 0)
-        end = std::max(end, own.peers.in.use(ready, seconds));
-      if (const double seconds = kernel + 1 == kernels ? far_seconds(step.stores) : 0; seconds > 0)
-        end = std::max(end, own.peers.out.use(ready, seconds));
+      double end = own.memory.use(ready, (least_times * kernel_cost_ + busy) / kernels) +
+                   least_times * kernel_latency_ / kernels;
+      const double loading = kernel == 0 ? far_seconds(step.loads) : 0;
+      const double storing = kernel + 1 == kernels ? far_seconds(step.stores) : 0;
+      if (loading > 0) end = std::max(end, own.peers.in.use(ready, loading + storing));
+      if (storing > 0) end = std::max(end, own.peers.out.use(ready, loading + storing));
       ready = end;
     }
     return ready;

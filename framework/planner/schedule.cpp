@@ -78,6 +78,14 @@ std::vector<Access> Schedule::accesses(const Step& step) const {
   return all;
 }
 
+Index3 Schedule::lengths_of(const Step& step) const {
+  const Block field = hull(step.direction == Direction::forward ? step.loads : step.stores);
+  Index3 result{};
+  for (int axis = 0; axis < grid_axes; ++axis)
+    result[axis] = step.axes[axis] ? std::max(field.extent(axis), lengths[axis]) : 1;
+  return result;
+}
+
 StepShape Schedule::shape(const Step& step) const {
   StepShape shape{.axes = step.axes,
                   .direction = step.direction,

@@ -165,6 +165,8 @@ struct Schedule {
 
   /// Describes a step with an operation to its device, which makes a kernel for that shape.
   [[nodiscard]] StepShape shape(const Step& step) const;
+  /// The lengths of its transforms, with any padding, and 1 along the other axes.
+  [[nodiscard]] Index3 lengths_of(const Step& step) const;
 };
 
 /// Formats a step as "pack (stage 0, chunk 3)".

@@ -67,6 +67,8 @@ TEST(UnitModel, AConvolutionTurnsBackWithinItsLastPass) {
   convolution.multipliers = {Multiplier::complex};
   constexpr double multiplier = 0.5;  // it is loaded and not stored
   EXPECT_NEAR(seconds_of(convolution, plain), (1.4 + 1.75 + multiplier + 1.4) * pass, 1e-9);
+  convolution.multipliers.push_back(Multiplier::complex);
+  EXPECT_NEAR(seconds_of(convolution, plain), (1.4 + 2 * (1.75 + multiplier + 1.4)) * pass, 1e-9);
 }
 
 TEST(UnitModel, APassTakesAtLeastTwoOfTheShortestKernels) {

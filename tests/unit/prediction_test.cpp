@@ -52,6 +52,18 @@ TEST(UnitPrediction, CountsBytesAndKeepsToTheMemoryBounds) {
   EXPECT_LE(predict({0, 0, 1}, {1, 0, 0})["workspace_bytes"], 2.3 * share_bytes);
 }
 
+// With bricks, a kernel may both load from peers and store to them.
+TEST(UnitPrediction, NoPlanIsFasterThanItsBytesCanCrossTheLinks) {
+  const Context context = Context::imagine(HYFFT_MACHINES "/dgx-h100.json", 8);
+  for (const Index side : {384, 512, 1024}) {
+    const Index3 size{side, side, side};
+    const auto bricks = context.split(size, {0, 0, 0});
+    const auto report = nlohmann::json::parse(Plan<Complex>::predict(context, {size, bricks, bricks}));
+    EXPECT_GE(report["seconds"], report["exchanged_bytes"].get<double>() / 8 / shipped("dgx-h100").peer_rate)
+        << side;
+  }
+}
+
 TEST(UnitPrediction, RefusesWhatItCannotDo) {
   const std::string workstation = HYFFT_MACHINES "/pcie-workstation.json";
   const Context context = Context::imagine(workstation);

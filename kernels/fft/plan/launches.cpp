@@ -37,13 +37,13 @@ void choose_hints(LaunchPlan& launch_plan, bool is_last, Index scratch_bytes, co
   if (bytes < gpu_limits.cache_bytes / 4) return;
 
   // Data that no pass reads again is marked to be evicted first. That leaves the L2 cache to a ring, or to an
-  // array of which it can keep a good share. By the last launch, scratch has made a third array in the cache.
+  // array of which it can keep a good share. The last launch also competes with the scratch for room.
   const bool is_crowded =
       2 * bytes + scratch_bytes > 4 * gpu_limits.cache_bytes / 5 || (is_last && scratch_bytes > 0);
   const bool nearly_fits = is_crowded && bytes < 3 * gpu_limits.cache_bytes / 2;
-  const bool is_read_again = !is_last && launch_plan.from == launch_plan.to;
+  const bool rewrites_for_next_launch = !is_last && launch_plan.from == launch_plan.to;
   const bool is_final = is_last && !launch_plan.problems.back().arrays[target].subarrays;
-  first.is_streamed[source] = is_fused || (nearly_fits && !is_read_again);
+  first.is_streamed[source] = is_fused || (nearly_fits && !rewrites_for_next_launch);
   launch_plan.designs.back().is_streamed[target] = is_fused || (nearly_fits && is_final);
 
   // Prefetching helps where a multiprocessor has too few blocks to hide each other's loads. With short

@@ -34,6 +34,8 @@ struct Hardware {
   double host_rate = 50e9;      ///< of one GPU, to host memory or the network
   double network_rate = 100e9;  ///< of one node; 0 without a network
 
+  bool messages_take_peer_link = false;  ///< and not the host link. No file sets it
+
   // The time of a transform along one axis, over that of a copy at `memory_rate`. These are an H200's.
   double pass_ratio = 1.1;
   double ragged_ratio = 1.37;  ///< if its rows do not fill whole lines of memory
@@ -45,16 +47,17 @@ struct Hardware {
   double message_seconds = 4e-6;   ///< of the thread that calls MPI, for a send or a receive
   double network_seconds = 5e-6;   ///< of a small message, from GPU to GPU
 
-  // A small call with no messages is one CUDA graph for all parts of a rank. These are an H100's.
+  // A small call with no messages is one CUDA graph for all parts of a rank. These are of Hopper GPUs.
   double graph_seconds = 2e-6;         ///< of the host thread, to launch that graph
   double graph_part_seconds = 2.5e-6;  ///< and in addition for each part
-  double barrier_seconds = 6.5e-6;     ///< of the kernel in which a part waits for other ranks of its node
+  double barrier_seconds = 5.5e-6;     ///< of the kernel in which a part waits for other ranks of its node
 };
 
-/// The generic machine when CUDA-aware MPI carries data between the GPUs of one node. It copies over their
-/// peer link, but each message costs more.
+/// The generic machine when CUDA-aware MPI carries data between the GPUs of one node. It copies over the same
+/// peer link that the kernels use, but each message costs more.
 constexpr Hardware one_generic_node{.host_rate = Hardware{}.peer_rate,
                                     .network_rate = Hardware{}.gpus_per_node * Hardware{}.peer_rate,
+                                    .messages_take_peer_link = true,
                                     .message_seconds = 5e-6};
 
 /// Both throw an Error that names the key, the value and what is valid.

@@ -223,8 +223,9 @@ class Node {
                                 (rank_of(step.part).cards.*way).use(ready, bytes * cards_cost_));
     if (schedule_.buffer_of(blocks[0]).kind == Buffer::Kind::pinned) return end;
     Gpu& own = gpu(step.part);
-    return std::max(end, hardware_.is_one_gpu ? own.memory.use(ready, bytes * memory_cost_)
-                                              : (own.host.*way).use(ready, bytes * host_cost_));
+    if (hardware_.is_one_gpu) return std::max(end, own.memory.use(ready, bytes * memory_cost_));
+    Link& link = hardware_.messages_take_peer_link ? own.peers : own.host;
+    return std::max(end, (link.*way).use(ready, bytes * host_cost_));
   }
 
   const Schedule& schedule_;

@@ -236,6 +236,15 @@ TEST(UnitModel, OneRankKeepsItsMeasuredChoices) {
   }
 }
 
+// If the last stage is cut, its loads from peers run while messages fly. That gains only if they have two
+// links.
+TEST(UnitModel, MessagesWithinANodeShareTheLinkOfTheKernels) {
+  Hardware hardware = model::one_generic_node;
+  EXPECT_EQ(Estimate(cube(512, 2, 2), hardware).choice().cut.first, 0);
+  hardware.messages_take_peer_link = false;
+  EXPECT_EQ(Estimate(cube(512, 2, 2), hardware).choice().cut.first, 1);
+}
+
 TEST(UnitModel, WorkspaceGrowsToThreePercentOfMemoryOnlyForAGainAndNeverPastItsLimit) {
   const auto chosen = [](double message_seconds, Index memory_bytes, Index limit = 0) {
     Estimate estimate(cube(640, 4, 2), {.gpus_per_node = 2, .message_seconds = message_seconds});

@@ -185,14 +185,14 @@ class Node {
     const double busy = step.has_operation()
                             ? first_pass_seconds(traffic) + (passes - 1) * copy_seconds(traffic)
                             : copy_seconds(traffic);
-    // However small it is, a pass must wait for its loads and then for its stores. It pays a kernel's least
-    // time for each.
-    const double least_times = step.has_operation() ? 2 * passes : 1;
+    // A pass of a transform waits for its first loads, and later for its last stores. The second wait takes
+    // as long as the shortest kernel, but other streams may use the memory meanwhile.
+    const double occupied = busy + passes * kernel_cost_;
+    const double latency = passes * (kernel_latency_ + (step.has_operation() ? hardware_.kernel_seconds : 0));
     const auto kernels = static_cast<int>(std::lround(passes));
     Gpu& own = gpu(step.part);
     for (int kernel = 0; kernel < kernels; ++kernel) {
-      double end = own.memory.use(ready, (least_times * kernel_cost_ + busy) / kernels) +
-                   least_times * kernel_latency_ / kernels;
+      double end = own.memory.use(ready, occupied / kernels) + latency / kernels;
       const double loading = kernel == 0 ? far_seconds(step.loads) : 0;
       const double storing = kernel + 1 == kernels ? far_seconds(step.stores) : 0;
       if (loading > 0) end = std::max(end, own.peers.in.use(ready, loading + storing));
@@ -308,8 +308,11 @@ double simulate(const Schedule& schedule, const Hardware& hardware, const Machin
     end = std::max(end, finished);
     return finished;
   });
-  // A call's first step is issued while the call before it still runs.
-  return std::max(end - start.value() + seconds_between_calls(hardware, members), returned);
+  // A call's first step is issued while the call before it still runs. But if it has messages, the host must
+  // first complete that call's, post the new receives and wake its threads. Six launches fit that time.
+  const double between_calls_on_host = groups > 1 ? 6 * hardware.launch_seconds : 0;
+  return std::max(end - start.value() + seconds_between_calls(hardware, members),
+                  returned + between_calls_on_host);
 }
 
 }  // namespace hyfft::model

@@ -125,7 +125,9 @@ TEST(UnitModel, ARankWithOneGpuHasOneThreadForLaunchesAndMessages) {
   hardware.memory_rate = 1e18;
   hardware.launch_seconds = hardware.message_seconds = 1;
   const auto busy_seconds = [](const Case& problem) {
-    return static_cast<double>(Invented(problem, Direction::forward).schedules[0].steps.size());
+    constexpr double between_calls = 6;
+    return between_calls +
+           static_cast<double>(Invented(problem, Direction::forward).schedules[0].steps.size());
   };
   EXPECT_NEAR(seconds_of(cube(80, 2, 1, 5), hardware), busy_seconds(cube(80, 2, 1, 5)), 1e-6);
   EXPECT_LT(seconds_of(cube(80, 2, 2, 5), hardware), busy_seconds(cube(80, 2, 2, 5)));

@@ -2,7 +2,7 @@
 
 speed   ns/day of Langevin dynamics, in turns
 errors  those of the reciprocal forces, against the Reference platform
-drift   that of the total energy, over 100 ps with no thermostat
+drift   that of the total energy, over 100 ps with no thermostat, from other velocities in each turn
 """
 
 import argparse
@@ -137,20 +137,32 @@ def pme_parameters_of(system, force):
     return parameters
 
 
-def drift(system, positions, _force, options):
+def drift_from(seed, context, positions, picoseconds):
+    """In kJ/mol/ps, from velocities of that seed."""
     samples = 100
-    steps = round(options.picoseconds / samples / STEP)
-    slopes = []
-    for context in make_both(system, positions, lambda: openmm.VerletIntegrator(STEP), options.precision):
-        context.getIntegrator().setConstraintTolerance(1e-8)
-        context.applyConstraints(1e-8)
-        context.setVelocitiesToTemperature(300, 1)
-        run(context, 5 * steps)
-        energies = [run(context, steps)[1] for _ in range(samples)]
-        (slope, _), covariance = np.polyfit(np.arange(samples) * steps * STEP, energies, 1, cov=True)
-        slopes.append((slope, np.sqrt(covariance[0, 0])))
-    text = " and ".join(f"{slope:.4f} +- {deviation:.4f}" for slope, deviation in slopes)
-    return abs(slopes[1][0] / slopes[0][0]), f"{text} kJ/mol/ps"
+    steps = round(picoseconds / samples / STEP)
+    context.setPositions(positions)
+    context.getIntegrator().setConstraintTolerance(1e-8)
+    context.applyConstraints(1e-8)
+    context.setVelocitiesToTemperature(300, seed)
+    run(context, 5 * steps)
+    energies = [run(context, steps)[1] for _ in range(samples)]
+    return np.polyfit(np.arange(samples) * steps * STEP, energies, 1)[0]
+
+
+def drift(system, positions, _force, options):
+    """The energy wanders, so only the scatter between trajectories tells how certain a drift is."""
+    contexts = make_both(system, positions, lambda: openmm.VerletIntegrator(STEP), options.precision)
+    seeds = range(1, options.turns + 1)
+    slopes = np.array(
+        [
+            [drift_from(seed, context, positions, options.picoseconds) for context in contexts]
+            for seed in seeds
+        ]
+    )
+    means, uncertainties = slopes.mean(axis=0), slopes.std(axis=0, ddof=1) / np.sqrt(options.turns)
+    text = " and ".join(f"{a:.4f} +- {b:.4f}" for a, b in zip(means, uncertainties, strict=True))
+    return abs(means[1] / means[0]), f"{text} kJ/mol/ps"
 
 
 def measure(name, options):

@@ -62,9 +62,12 @@ bool Barriers::is_up(Flag flag, Word stamp) const {
   return barrier::has_reached(theirs, stamp);
 }
 
-bool Barriers::have_all_begun(Word stamp) const {
+// This rank's own parts are ordered by their streams. To wait for their flags too would leave the GPU idle,
+// and a rank that takes turns on it would lose its turn.
+bool Barriers::have_others_begun(Word stamp) const {
   bool have_begun = true;
-  for (int part = 0; part < group_parts_; ++part) have_begun &= is_up(entry_flag(part), stamp);
+  for (auto part = static_cast<int>(parts_.size()); part < group_parts_; ++part)
+    have_begun &= is_up(entry_flag(part), stamp);
   return have_begun;
 }
 

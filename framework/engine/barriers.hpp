@@ -54,7 +54,7 @@ class Barriers {
 
   // These are for a rank that waits on the host.
   /// Throws if a rank has begun the call with another schedule.
-  [[nodiscard]] bool have_all_begun(barrier::Word stamp) const;
+  [[nodiscard]] bool have_others_begun(barrier::Word stamp) const;
   /// The ranks that have not begun the call or, if all have, those with a flag that this rank still needs.
   /// Throws if one of them has stopped.
   [[nodiscard]] std::set<int> find_late(const Program& program, barrier::Word stamp) const;

@@ -241,7 +241,7 @@ void Engine::enter(std::span<Queue* const> queues, bool is_graph) {
   };
   if (waits_on_host_) {
     launch_on_all(&BarrierKernels::signal);
-    idle_until([&] { return barriers_.value().have_all_begun(stamp_); });
+    idle_until([&] { return barriers_.value().have_others_begun(stamp_); });
   } else if (queues.size() == 1) {
     launch_on_all(&BarrierKernels::signal_and_wait);
   } else {

@@ -129,21 +129,21 @@ class FftPlanBuilder {
   }
 
   LaunchPlan& start_launch_plan(const Array& from, const Array& to) {
-    return fft_plan_.launch_plans.emplace_back(LaunchPlan{{}, from.location, to.location});
+    return fft_plan_.launch_plans.emplace_back(LaunchPlan{
+        .from = from.location, .to = to.location, .is_in_place = is_same(from.location, to.location)});
   }
 
   void add(LaunchPlan& launch_plan, std::optional<PassProblem> problem) {
     const bool is_fused = launch_plan.ring.planes > 0;
     is_sound_ =
         is_sound_ && problem &&
-        (!is_in_place(launch_plan) || (is_fused ? do_planes_stay(launch_plan) : does_tile_stay(*problem)));
+        (!launch_plan.is_in_place || (is_fused ? do_planes_stay(launch_plan) : does_tile_stay(*problem)));
     if (problem) launch_plan.problems.push_back(std::move(*problem));
   }
 
-  [[nodiscard]] bool is_in_place(const LaunchPlan& launch_plan) const {
-    return launch_plan.from == launch_plan.to ||
-           (shape_.in_place && launch_plan.from == ArrayLocation{ArrayLocation::Kind::load} &&
-            launch_plan.to == ArrayLocation{ArrayLocation::Kind::store});
+  [[nodiscard]] bool is_same(ArrayLocation from, ArrayLocation to) const {
+    return from == to || (shape_.in_place && from == ArrayLocation{ArrayLocation::Kind::load} &&
+                          to == ArrayLocation{ArrayLocation::Kind::store});
   }
 
   // In place, the points that are loaded together must be stored where they were.

@@ -25,6 +25,7 @@ struct LaunchPlan {
   std::vector<PassProblem> problems{};
   ArrayLocation from{};
   ArrayLocation to{};
+  bool is_in_place = false;            ///< also from the load to the store of a step that is in place
   std::optional<std::size_t> table{};  ///< the multiplier's index among the loads
   Ring ring{};                         ///< of a fused launch, with only its planes and their bytes
   bool goes_back = false;              ///< from the spectrum towards the field

@@ -41,7 +41,7 @@ void choose_hints(LaunchPlan& launch_plan, bool is_last, Index scratch_bytes, co
   const bool is_crowded =
       2 * bytes + scratch_bytes > 4 * gpu_limits.cache_bytes / 5 || (is_last && scratch_bytes > 0);
   const bool nearly_fits = is_crowded && bytes < 3 * gpu_limits.cache_bytes / 2;
-  const bool rewrites_for_next_launch = !is_last && launch_plan.from == launch_plan.to;
+  const bool rewrites_for_next_launch = !is_last && launch_plan.is_in_place;
   const bool is_final = is_last && !launch_plan.problems.back().arrays[target].subarrays;
   first.is_streamed[source] = is_fused || (nearly_fits && !rewrites_for_next_launch);
   launch_plan.designs.back().is_streamed[target] = is_fused || (nearly_fits && is_final);

@@ -165,8 +165,17 @@ def drift(system, positions, _force, options):
     return abs(means[1] / means[0]), f"{text} kJ/mol/ps"
 
 
+def smooth_cutoff(force):
+    """The energy's jumps at the cutoff would hide a small drift that comes from the reciprocal part."""
+    force.setUseSwitchingFunction(True)
+    force.setSwitchingDistance(CUTOFF - 0.15)
+    force.setEwaldErrorTolerance(1e-5)
+
+
 def measure(name, options):
     system, positions, force = make_case(name, options.method)
+    if options.smooth:
+        smooth_cutoff(force)
     ratio, text = globals()[options.what](system, positions, force, options)
     print(f"{name}, {system.getNumParticles()} atoms: {ratio:.3f} times OpenMM's own ({text})", flush=True)
     return ratio
@@ -182,6 +191,9 @@ def main():
     )
     parser.add_argument("--precision", choices=["single", "mixed", "double"], default="mixed")
     parser.add_argument("--method", choices=["PME", "LJPME"], default="PME")
+    parser.add_argument(
+        "--smooth", action="store_true", help="let the direct part fall to zero at the cutoff"
+    )
     parser.add_argument("--turns", type=int, default=3)
     parser.add_argument("--seconds", type=float, default=1, help="of one turn")
     parser.add_argument("--picoseconds", type=float, default=100, help="of the drift")

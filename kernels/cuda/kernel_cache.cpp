@@ -28,13 +28,16 @@ bool is_wanted(const StepShape& shape, Kernels kernels) {
 }
 
 // The parts on one GPU share its cache. They share its multiprocessors only if their steps are too small to
-// fill it, and otherwise take turns.
+// fill it, and otherwise take turns. Kernels that run side by side do better with small radices, and so with
+// short code and many threads, than the cost model expects from having seen each kernel alone.
 fft::GpuLimits share_of(fft::GpuLimits gpu, const StepShape& shape, int parts) {
   constexpr Index bytes_per_multiprocessor = 65536;
+  const Index bytes = Block{{}, shape.size}.volume() * size_of(shape.load.element);
   gpu.cache_bytes /= parts;
-  if (Block{{}, shape.size}.volume() * size_of(shape.load.element) <
-      gpu.multiprocessors * bytes_per_multiprocessor)
+  if (parts > 1 && bytes < gpu.multiprocessors * bytes_per_multiprocessor) {
     gpu.multiprocessors = std::max(gpu.multiprocessors / parts, 1);
+    gpu.radix = 16;
+  }
   return gpu;
 }
 

@@ -82,6 +82,25 @@ TEST(UnitFft, LaunchesFitAV100AndAT4) {
   }
 }
 
+TEST(UnitFft, OnlyAPrimeExceedsTheLimitOnRadices) {
+  const auto find_largest = [](const Index3& size, const fft::GpuLimits& gpu) {
+    const fft::FftPlan fft_plan =
+        fft::choose_fft_plan(dense_shape(size, Element::complex32, Element::complex32), gpu).value();
+    int largest = 0;
+    for (const fft::LaunchPlan& launch_plan : fft_plan.launch_plans) {
+      for (const auto& designs : std::views::values(fft::rank_designs(launch_plan, gpu, 20))) {
+        const fft::Design& design = designs[0];
+        for (int step = 0; step < design.steps.size(); ++step)
+          largest = std::max(largest, design.count_points(step, fft::Side::positions));
+      }
+    }
+    return largest;
+  };
+  EXPECT_GT(find_largest({32, 128, 128}, {}), 16);
+  EXPECT_EQ(find_largest({32, 128, 128}, {.radix = 16}), 16);
+  EXPECT_EQ(find_largest({1, 128, 116}, {.radix = 16}), 29);
+}
+
 TEST(UnitFft, ALargeComplexConvolutionWorksInItsOutputs) {
   StepShape shape = dense_shape({1024, 512, 512}, Element::complex32, Element::complex32);
   shape.multipliers = {Element::real32, Element::complex32};

@@ -150,7 +150,7 @@ bool complete_design(const PassProblem& problem, Design& design, const GpuLimits
 
 void list_designs(const PassProblem& problem, const GpuLimits& gpu_limits, const Search& search,
                   const std::function<void(const Design&)>& visit) {
-  for (Design& design : list_factorizations(problem, search.is_thorough)) {
+  for (Design& design : list_factorizations(problem, gpu_limits.radix, search.is_thorough)) {
     const Pass pass{problem, design};
     const auto visit_threads = [&] {
       for (const int count : list_threads(design, search)) {

@@ -135,7 +135,7 @@ std::vector<int> list_lengths(const PassProblem& problem) {
 
 }  // namespace
 
-std::vector<Design> list_factorizations(const PassProblem& problem, bool is_thorough) {
+std::vector<Design> list_factorizations(const PassProblem& problem, int radix_limit, bool is_thorough) {
   const bool is_real = problem.halved != none && !problem.needs_bluestein;
   const int fast = problem.spans.size() == 1 ? 1 : static_cast<int>(problem.length(problem.spans[0]));
   std::vector<Factorization> seen;
@@ -150,9 +150,9 @@ std::vector<Design> list_factorizations(const PassProblem& problem, bool is_thor
   const int banks = 64 / problem.real_bytes;  // in elements
   for (const int slow : list_lengths(problem)) {
     for (const int largest : {2, 4, 8, 12, 16, 20, 24, 32, 48, 64}) {
+      if (largest > std::min(radix_limit, largest_radix(problem.real_bytes))) break;
       // The smallest radices are for short rows, which a thread alone would load in scattered pieces.
-      if (largest > largest_radix(problem.real_bytes) || (largest < 8 && slow * fast > 4 * largest * largest))
-        continue;
+      if (largest < 8 && slow * fast > 4 * largest * largest) continue;
       if (!is_thorough && largest != 16 && largest != 32) continue;
       const Factorization plain = factorize(slow, fast, largest, is_real);
       add(plain);

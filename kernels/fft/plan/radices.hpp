@@ -11,6 +11,6 @@ namespace hyfft::fft {
 constexpr int largest_radix(int real_bytes) { return real_bytes == 4 ? 64 : 32; }
 
 /// The designs have their digits and steps, and one batch column.
-std::vector<Design> list_factorizations(const PassProblem& problem, bool is_thorough);
+std::vector<Design> list_factorizations(const PassProblem& problem, int radix_limit, bool is_thorough);
 
 }  // namespace hyfft::fft

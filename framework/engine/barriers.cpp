@@ -62,8 +62,8 @@ bool Barriers::is_up(Flag flag, Word stamp) const {
   return barrier::has_reached(theirs, stamp);
 }
 
-// This rank's own parts are ordered by their streams. To wait for their flags too would leave the GPU idle,
-// and a rank that takes turns on it would lose its turn.
+// This rank's own kernels and messages follow the event that ends its last call. To wait for its own flags
+// too would leave the GPU idle, and a rank that takes turns on it would lose its turn.
 bool Barriers::have_others_begun(Word stamp) const {
   bool have_begun = true;
   for (auto part = static_cast<int>(parts_.size()); part < group_parts_; ++part)

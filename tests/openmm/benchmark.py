@@ -192,7 +192,9 @@ def main():
     parser.add_argument("--precision", choices=["single", "mixed", "double"], default="mixed")
     parser.add_argument("--method", choices=["PME", "LJPME"], default="PME")
     parser.add_argument(
-        "--smooth", action="store_true", help="let the direct part fall to zero at the cutoff"
+        "--smooth",
+        action="store_true",
+        help="switch Lennard-Jones off smoothly, and set the Ewald tolerance to 1e-5",
     )
     parser.add_argument("--turns", type=int, default=3)
     parser.add_argument("--seconds", type=float, default=1, help="of one turn")

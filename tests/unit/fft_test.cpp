@@ -101,6 +101,12 @@ TEST(UnitFft, OnlyAPrimeExceedsTheLimitOnRadices) {
   EXPECT_EQ(find_largest({1, 128, 116}, {.radix = 16}), 29);
 }
 
+TEST(UnitFft, TheLimitOnRadicesLeavesBluesteinsLongRowsAPlan) {
+  const fft::GpuLimits quarter_of_t4{10, 64 << 10, 1024, 1 << 20, 1, false, {75}, 16};
+  const StepShape shape = dense_shape({1, 16, 3967}, Element::complex32, Element::complex32);
+  EXPECT_TRUE(fft::choose_fft_plan(shape, quarter_of_t4));
+}
+
 TEST(UnitFft, ALargeComplexConvolutionWorksInItsOutputs) {
   StepShape shape = dense_shape({1024, 512, 512}, Element::complex32, Element::complex32);
   shape.multipliers = {Element::real32, Element::complex32};

@@ -14,7 +14,7 @@ struct GpuLimits {
   int cluster_blocks = 16;          ///< the most that a tile may span
   bool has_tensor_copies = true;
   ptx::Target target{};
-  int radix = 64;  ///< the largest complex one that a design takes, unless a prime factor is larger
+  int radix = 64;  ///< the largest complex one, except for larger primes and in Bluestein's algorithm
 };
 
 }  // namespace hyfft::fft

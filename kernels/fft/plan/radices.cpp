@@ -150,7 +150,8 @@ std::vector<Design> list_factorizations(const PassProblem& problem, int radix_li
   const int banks = 64 / problem.real_bytes;  // in elements
   for (const int slow : list_lengths(problem)) {
     for (const int largest : {2, 4, 8, 12, 16, 20, 24, 32, 48, 64}) {
-      if (largest > std::min(radix_limit, largest_radix(problem.real_bytes))) break;
+      if (largest > largest_radix(problem.real_bytes) || (largest > radix_limit && !problem.needs_bluestein))
+        break;
       // The smallest radices are for short rows, which a thread alone would load in scattered pieces.
       if (largest < 8 && slow * fast > 4 * largest * largest) continue;
       if (!is_thorough && largest != 16 && largest != 32) continue;
